@@ -1,0 +1,99 @@
+#include "base/buf.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/vec.h"
+
+void pfz_bytes_fini(struct pfz_bytes *bytes)
+{
+	free(bytes->data);
+	*bytes = (struct pfz_bytes){ 0 };
+}
+
+void pfz_buf_fini(struct pfz_buf *buf)
+{
+	free(buf->data);
+	*buf = (struct pfz_buf){ 0 };
+}
+
+char *pfz_buf_room(struct pfz_buf *buf, size_t more)
+{
+	if (buf->failed)
+		return NULL;
+	if (more >= buf->cap - buf->len) {
+		if (more >= SIZE_MAX / 2 - buf->len ||
+		    !pfz_vec_grow(&buf->data, &buf->cap, buf->len + more + 1, 1)) {
+			buf->failed = true;
+			return NULL;
+		}
+		buf->data[buf->len] = '\0';
+	}
+	return buf->data + buf->len;
+}
+
+void pfz_buf_cut(struct pfz_buf *buf, size_t len)
+{
+	if (len >= buf->cap)
+		return;
+	buf->len = len;
+	buf->data[len] = '\0';
+}
+
+void pfz_buf_add(struct pfz_buf *buf, const void *data, size_t len)
+{
+	char *room = pfz_buf_room(buf, len);
+	if (!room || !len)
+		return;
+	memcpy(room, data, len);
+	pfz_buf_cut(buf, buf->len + len);
+}
+
+void pfz_buf_repeat(struct pfz_buf *buf, char byte, size_t count)
+{
+	char *room = pfz_buf_room(buf, count);
+	if (!room)
+		return;
+	memset(room, byte, count);
+	pfz_buf_cut(buf, buf->len + count);
+}
+
+void pfz_buf_number(struct pfz_buf *buf, uint64_t value)
+{
+	char digits[20];
+	size_t start = sizeof(digits);
+	do {
+		digits[--start] = (char)('0' + value % 10);
+		value /= 10;
+	} while (value);
+	pfz_buf_add(buf, digits + start, sizeof(digits) - start);
+}
+
+void pfz_buf_printf(struct pfz_buf *buf, const char *fmt, ...)
+{
+	for (size_t want = 128;;) {
+		char *room = pfz_buf_room(buf, want);
+		if (!room)
+			return;
+		va_list args;
+		va_start(args, fmt);
+		int len = vsnprintf(room, want + 1, fmt, args);
+		va_end(args);
+		if (len >= 0 && (size_t)len <= want) {
+			pfz_buf_cut(buf, buf->len + (size_t)len);
+			return;
+		}
+		*room = '\0';
+		buf->failed = len < 0;
+		want = (size_t)len;
+	}
+}
+
+bool pfz_buf_finish(struct pfz_buf *buf, struct pfz_bytes *out, struct pfz_error *err)
+{
+	if (!pfz_buf_room(buf, 0))
+		return pfz_fail_nomem(err);
+	*out = (struct pfz_bytes){ .data = (uint8_t *)buf->data, .len = buf->len };
+	*buf = (struct pfz_buf){ 0 };
+	return true;
+}

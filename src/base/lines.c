@@ -1,0 +1,164 @@
+#include "base/lines.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "base/limits.h"
+
+#define CHUNK ((size_t)128 << 10)
+
+void pfz_lines_fini(struct pfz_lines *lines)
+{
+	pfz_buf_fini(&lines->window);
+}
+
+// Moves `head` past a byte-order mark. Without one, ASCII in UTF-16 shows by its zero bytes.
+static enum pfz_encoding detect(struct cursor *head)
+{
+	const uint8_t *at = head->base;
+	if (head->len >= 3 && memcmp(at, "\xef\xbb\xbf", 3) == 0) {
+		head->pos = 3;
+	} else if (head->len >= 2 &&
+		   (memcmp(at, "\xff\xfe", 2) == 0 || memcmp(at, "\xfe\xff", 2) == 0)) {
+		head->pos = 2;
+		return at[0] == 0xff ? PFZ_ENCODING_UTF16LE : PFZ_ENCODING_UTF16BE;
+	} else if (head->len >= 6 && at[0] && at[2] && at[4] && !(at[1] | at[3] | at[5])) {
+		return PFZ_ENCODING_UTF16LE;
+	} else if (head->len >= 6 && at[1] && at[3] && at[5] && !(at[0] | at[2] | at[4])) {
+		return PFZ_ENCODING_UTF16BE;
+	}
+	return PFZ_ENCODING_BYTES;
+}
+
+// Unless this is the `last` of the input, half a surrogate pair at the end stays in `in`.
+static void decode_utf16(struct cursor *in, enum pfz_encoding encoding, bool last,
+			 struct pfz_buf *out)
+{
+	in->big = encoding == PFZ_ENCODING_UTF16BE;
+	while (cursor_left(in) >= (last ? 2U : 4U)) {
+		uint32_t point = cursor_u16(in);
+		struct cursor after = *in;
+		uint32_t low = cursor_u16(&after);
+		if ((point & 0xfc00) == 0xd800 && (low & 0xfc00) == 0xdc00) {
+			point = 0x10000 + ((point & 0x3ff) << 10 | (low & 0x3ff));
+			*in = after;
+		}
+		pfz_utf8_encode(out, (point & ~0x7ffU) == 0xd800 ? 0xfffd : point);
+	}
+}
+
+void pfz_text_decode_head(struct cursor head, struct pfz_buf *out)
+{
+	enum pfz_encoding encoding = detect(&head);
+	if (encoding == PFZ_ENCODING_BYTES)
+		pfz_buf_add(out, head.base + head.pos, cursor_left(&head));
+	else
+		decode_utf16(&head, encoding, true, out);
+}
+
+static bool append_chunk(struct pfz_lines *lines, struct pfz_error *err)
+{
+	struct pfz_buf *window = &lines->window;
+	struct cursor in;
+	if (lines->encoding == PFZ_ENCODING_UNSEEN) {
+		if (!pfz_source_peek(lines->source, 6, &in, err))
+			return false;
+		lines->encoding = detect(&in);
+		pfz_source_pass(lines->source, in.pos);
+	}
+	if (lines->encoding != PFZ_ENCODING_BYTES) {
+		if (!pfz_source_peek(lines->source, CHUNK, &in, err))
+			return false;
+		lines->drained = lines->source->ended;
+		decode_utf16(&in, lines->encoding, lines->drained, window);
+		pfz_source_pass(lines->source, in.pos);
+		return pfz_buf_check(window, err);
+	}
+	char *room = pfz_buf_room(window, CHUNK);
+	size_t got;
+	if (!room)
+		return pfz_fail_nomem(err);
+	if (!pfz_source_read(lines->source, room, CHUNK, &got, err))
+		return false;
+	pfz_buf_cut(window, window->len + got);
+	lines->drained = got < CHUNK;
+	return true;
+}
+
+static bool refill(struct pfz_lines *lines, struct pfz_error *err)
+{
+	struct pfz_buf *window = &lines->window;
+	if (lines->pos) {
+		memmove(window->data, window->data + lines->pos, window->len - lines->pos);
+		pfz_buf_cut(window, window->len - lines->pos);
+		lines->pos = 0;
+	}
+	if (window->len > PFZ_MAX_LINE)
+		return pfz_fail(err, PFZ_LIMIT,
+				"line %" PRIu64 " is longer than the limit of %zu MiB",
+				lines->number + 1, PFZ_MAX_LINE >> 20);
+	bool first = lines->encoding == PFZ_ENCODING_UNSEEN;
+	if (!append_chunk(lines, err))
+		return false;
+	// A CR alone ends a line only in a file with no LF: elsewhere it may be part of a name.
+	if (first && window->len > 1)
+		lines->cr_ends_lines = !memchr(window->data, '\n', window->len) &&
+				       memchr(window->data, '\r', window->len - 1);
+	return true;
+}
+
+bool pfz_lines_next(struct pfz_lines *lines, struct pfz_error *err)
+{
+	char *end = NULL;
+	size_t searched = 0, left;
+	while (!lines->failed) {
+		left = lines->window.len - lines->pos;
+		if (left > searched)
+			end = memchr(lines->window.data + lines->pos + searched,
+				     lines->cr_ends_lines ? '\r' : '\n', left - searched);
+		if (end || lines->drained)
+			break;
+		searched = left;
+		lines->failed = !refill(lines, err);
+	}
+	left = lines->window.len - lines->pos;
+	if (lines->failed || !left)
+		return false;
+	char *text = lines->window.data + lines->pos;
+	size_t len = end ? (size_t)(end - text) : left;
+	lines->pos += len + (end != NULL);
+	while (len && text[len - 1] == '\r')
+		len--;
+	text[len] = '\0';
+	// Files that were joined with cat have a mark at the start of each part.
+	size_t mark = len >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+	lines->text = text + mark;
+	lines->len = len - mark;
+	lines->number++;
+	return true;
+}
+
+// The length of the white space at `text`, or 0.
+static size_t blank(const char *text)
+{
+	if (*text == ' ' || (*text >= '\t' && *text <= '\r'))
+		return 1;
+	return pfz_starts_with(text, "\xc2\xa0") ? 2 : 0;
+}
+
+char *pfz_text_trim(char *text)
+{
+	while (blank(text))
+		text += blank(text);
+	size_t len = strlen(text);
+	for (;;) {
+		size_t cut = len >= 1 && blank(text + len - 1) == 1 ? 1 : 0;
+		if (len >= 2 && blank(text + len - 2) == 2)
+			cut = 2;
+		if (!cut)
+			break;
+		len -= cut;
+	}
+	text[len] = '\0';
+	return text;
+}

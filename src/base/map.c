@@ -1,0 +1,32 @@
+#include "base/map.h"
+
+void pfz_map_fini(struct pfz_map *map)
+{
+	free(map->slots);
+	*map = (struct pfz_map){ 0 };
+}
+
+static bool grow(struct pfz_map *map)
+{
+	struct pfz_map bigger = { .len = map->len, .cap = map->cap ? map->cap * 2 : 64 };
+	bigger.shift = 64 - (unsigned)__builtin_ctzll(bigger.cap);
+	bigger.slots = calloc(bigger.cap, sizeof(*bigger.slots));
+	if (!bigger.slots)
+		return false;
+	for (size_t i = 0; i < map->cap; i++)
+		if (map->slots[i].stored)
+			*pfz_map_probe(&bigger, map->slots[i].key) = map->slots[i];
+	free(map->slots);
+	*map = bigger;
+	return true;
+}
+
+bool pfz_map_put(struct pfz_map *map, uint64_t key, uint32_t value)
+{
+	if (map->len >= map->cap / 8 * 5 && !grow(map))
+		return false;
+	struct pfz_map_slot *slot = pfz_map_probe(map, key);
+	map->len += !slot->stored;
+	*slot = (struct pfz_map_slot){ .key = key, .stored = value + 1 };
+	return true;
+}

@@ -1,0 +1,37 @@
+#include "base/trie.h"
+
+bool pfz_trie_init(struct pfz_trie *trie)
+{
+	*trie = (struct pfz_trie){ 0 };
+	return VEC_PUSH(&trie->nodes, (struct pfz_node){ .key = PFZ_NONE });
+}
+
+void pfz_trie_fini(struct pfz_trie *trie)
+{
+	free(trie->nodes.at);
+	pfz_map_fini(&trie->later_children);
+	*trie = (struct pfz_trie){ 0 };
+}
+
+uint32_t pfz_trie_append(struct pfz_trie *trie, uint32_t parent, uint32_t key)
+{
+	if (trie->nodes.len >= PFZ_NONE || !VEC_RESERVE(&trie->nodes, trie->nodes.len + 1))
+		return PFZ_NONE;
+	uint32_t id = (uint32_t)trie->nodes.len;
+	struct pfz_node *above = &trie->nodes.at[parent];
+	if (!above->first_child)
+		above->first_child = id;
+	else if (!pfz_map_put(&trie->later_children, pfz_pair(parent, key), id))
+		return PFZ_NONE;
+	trie->nodes.at[trie->nodes.len++] =
+		(struct pfz_node){ .parent = parent, .key = key, .depth = above->depth + 1 };
+	return id;
+}
+
+uint32_t pfz_trie_path(const struct pfz_trie *trie, uint32_t node, uint32_t *keys)
+{
+	uint32_t depth = trie->nodes.at[node].depth;
+	for (uint32_t i = depth; i > 0; node = trie->nodes.at[node].parent)
+		keys[--i] = trie->nodes.at[node].key;
+	return depth;
+}

@@ -1,0 +1,19 @@
+// What a reader of one input format provides. A new format is a file, a row, a fixture and a
+// fuzzer.
+#ifndef PFZ_INPUT_READER_H
+#define PFZ_INPUT_READER_H
+
+#include <pfz/input.h>
+
+#include "base/source.h"
+#include "profile/profile.h"
+
+// Whether the input, which starts with `head` once any compression is undone, is in this format.
+typedef bool pfz_sniffer(struct cursor head);
+
+// Adds all of `source` to `into`, which is new. The caller then checks the profile for faults and
+// for having no samples, and puts the source's name before any error.
+typedef bool pfz_reader(struct pfz_source *source, const struct pfz_read_options *options,
+			struct pfz_profile *into, struct pfz_error *err);
+
+#endif

@@ -1,0 +1,11 @@
+#include "profile/about.h"
+
+const char *const pfz_figure_keys[PFZ_FIGURE_COUNT] = {
+	[PFZ_FIGURE_LOST] = "lost",
+	[PFZ_FIGURE_CUT_BY_DUMP] = "cut_by_dump_size",
+	[PFZ_FIGURE_BROKEN_CHAIN] = "broken_chains",
+	[PFZ_FIGURE_NO_UNWIND_INFO] = "no_unwind_info",
+	[PFZ_FIGURE_NO_CHAIN] = "no_call_chain",
+	[PFZ_FIGURE_CUT_INPUTS] = "cut_inputs",
+	[PFZ_FIGURE_SKIPPED_LINES] = "skipped_lines",
+};

@@ -1,0 +1,36 @@
+// What a profile says about its run, its quality and its redaction. Strings are the profile's ids.
+#ifndef PFZ_PROFILE_ABOUT_H
+#define PFZ_PROFILE_ABOUT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// What only the reader can know. Truncated and unnamed shares are measured from the stacks.
+enum pfz_figure {
+	PFZ_FIGURE_LOST,	   // samples that the kernel dropped
+	PFZ_FIGURE_CUT_BY_DUMP,	   // stacks that were longer than the copy that perf took
+	PFZ_FIGURE_BROKEN_CHAIN,   // frame-pointer chains that ran into data
+	PFZ_FIGURE_NO_UNWIND_INFO, // stacks that stopped in code with no unwind table at hand
+	PFZ_FIGURE_NO_CHAIN,	   // samples recorded without a call chain
+	PFZ_FIGURE_CUT_INPUTS,	   // recordings that were killed or cut short
+	PFZ_FIGURE_SKIPPED_LINES,  // lines of text that could not be read
+	PFZ_FIGURE_COUNT,
+};
+
+// Each figure's name in a manifest and in JSON output.
+extern const char *const pfz_figure_keys[PFZ_FIGURE_COUNT];
+
+struct pfz_about {
+	uint32_t arch, kernel_release, cpu_model;
+	uint64_t duration_ns; // or 0
+	uint64_t figures[PFZ_FIGURE_COUNT];
+	bool approximate; // made from rounded percentages
+	bool imported;	  // some of it came from another profiler's output
+
+	uint32_t policy; // the built-in policy that redaction started from; none in a raw profile
+	bool policy_changed; // by a setting or a rule
+	uint64_t removed;    // a bit for each enum pfz_removal that took something out
+	uint32_t note;	     // the sender's words, a line for each note
+};
+
+#endif

@@ -1,0 +1,126 @@
+// Adding one profile to another, so that the order of the inputs does not show in the result.
+#include "base/buf.h"
+#include "profile/copy.h"
+
+// With no build-id, nothing tells whether a start in two inputs is the same function.
+static bool is_ambiguous(const struct pfz_profile *profile, uint32_t frame)
+{
+	return profile->frames.at[frame].start != PFZ_NO_START &&
+	       pfz_frame_module(profile, frame)->build_id == PFZ_NO_TEXT;
+}
+
+static uint32_t copy_unambiguous(struct pfz_profile *to, const struct pfz_profile *from,
+				 uint32_t frame, void *context PFZ_UNUSED)
+{
+	if (!is_ambiguous(from, frame))
+		return pfz_copy_frame(to, from, frame);
+	return pfz_profile_unnamed(to, pfz_copy_module(to, from, from->frames.at[frame].module),
+				   PFZ_NO_START);
+}
+
+static bool forget_ambiguous_starts(struct pfz_profile *profile, struct pfz_error *err)
+{
+	for (uint32_t frame = 0; frame < profile->frames.len; frame++) {
+		if (!is_ambiguous(profile, frame))
+			continue;
+		AUTO_PROFILE struct pfz_profile *clean =
+			pfz_profile_map(profile, copy_unambiguous, NULL, err);
+		if (!clean)
+			return false;
+		struct pfz_profile old = *profile;
+		*profile = *clean;
+		*clean = old;
+		break;
+	}
+	return true;
+}
+
+// Periods cannot be added to plain counts, or to another unit. Sample counts always can.
+static void reconcile_weights(struct pfz_profile *into, const struct pfz_profile *from)
+{
+	for (uint32_t i = 0; i < from->events.len; i++) {
+		const struct pfz_event *theirs = &from->events.at[i];
+		uint32_t id = pfz_copy_event(into, from, i);
+		struct pfz_event *ours = &into->events.at[id];
+		if (ours->weighted == theirs->weighted && ours->unit == theirs->unit)
+			continue;
+		ours->weighted = false;
+		ours->unit = PFZ_UNIT_COUNT;
+		ours->weight = ours->samples;
+		for (size_t j = 0; j < into->stacks.len; j++)
+			if (into->stacks.at[j].event == id)
+				into->stacks.at[j].weight = into->stacks.at[j].samples;
+		pfz_profile_warn(
+			into,
+			"the inputs weigh %s in different ways, so its samples are counted instead",
+			pfz_text(into, ours->name));
+	}
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+// Each distinct note once, sorted.
+static void merge_notes(struct pfz_profile *into, const char *more)
+{
+	AUTO_BUF struct pfz_buf both = { 0 };
+	AUTO_BUF struct pfz_buf merged = { 0 };
+	AUTO_VEC VEC(char *) lines = { 0 };
+	pfz_buf_printf(&both, "%s\n%s", pfz_text(into, into->about.note), more);
+	bool ok = !both.failed;
+	char *rest = both.data;
+	for (char *line; ok && (line = strsep(&rest, "\n"));)
+		ok = !*line || VEC_PUSH(&lines, line);
+	VEC_SORT(&lines, compare_lines);
+	for (size_t i = 0; i < lines.len; i++)
+		if (!i || strcmp(lines.at[i - 1], lines.at[i]) != 0)
+			pfz_buf_printf(&merged, "%s%s", i ? "\n" : "", lines.at[i]);
+	if (!ok || merged.failed)
+		pfz_profile_out_of_memory(into);
+	into->about.note = pfz_profile_string(into, pfz_buf_text(&merged));
+}
+
+static uint32_t agreed(struct pfz_profile *into, uint32_t ours, const char *theirs,
+		       const char *otherwise)
+{
+	return strcmp(pfz_text(into, ours), theirs) == 0 ? ours
+							 : pfz_profile_string(into, otherwise);
+}
+
+static void merge_about(struct pfz_profile *into, const struct pfz_profile *from)
+{
+	struct pfz_about *ours = &into->about;
+	const struct pfz_about *theirs = &from->about;
+	ours->arch = agreed(into, ours->arch, pfz_text(from, theirs->arch), "");
+	ours->kernel_release =
+		agreed(into, ours->kernel_release, pfz_text(from, theirs->kernel_release), "");
+	ours->cpu_model = agreed(into, ours->cpu_model, pfz_text(from, theirs->cpu_model), "");
+	ours->policy = agreed(into, ours->policy, pfz_text(from, theirs->policy), "mixed");
+	// A sum that leaves one input out would be wrong, so one unknown duration makes all
+	// unknown.
+	ours->duration_ns = ours->duration_ns && theirs->duration_ns
+				    ? pfz_add_saturating(ours->duration_ns, theirs->duration_ns)
+				    : 0;
+	ours->duration_ns = PFZ_MIN(ours->duration_ns, PFZ_MAX_TOTAL);
+	for (size_t i = 0; i < PFZ_FIGURE_COUNT; i++)
+		ours->figures[i] = PFZ_MIN(pfz_add_saturating(ours->figures[i], theirs->figures[i]),
+					   PFZ_MAX_TOTAL);
+	ours->approximate |= theirs->approximate;
+	ours->imported |= theirs->imported;
+	ours->policy_changed |= theirs->policy_changed;
+	ours->removed |= theirs->removed;
+	merge_notes(into, pfz_text(from, theirs->note));
+}
+
+bool pfz_profile_merge(struct pfz_profile *into, const struct pfz_profile *from,
+		       struct pfz_error *err)
+{
+	if (!forget_ambiguous_starts(into, err))
+		return false;
+	merge_about(into, from);
+	pfz_copy_remarks(into, from);
+	reconcile_weights(into, from);
+	return pfz_copy_stacks(into, from, copy_unambiguous, NULL, err);
+}

@@ -1,0 +1,141 @@
+#include "profile/module.h"
+
+#include <fnmatch.h>
+
+#include "base/buf.h"
+
+#define DELETED " (deleted)"
+
+static bool matches_any(const char *text, const char *const *patterns, int flags)
+{
+	for (; *patterns; patterns++)
+		if (fnmatch(*patterns, text, flags) == 0)
+			return true;
+	return false;
+}
+
+bool pfz_path_is_jit(const char *path)
+{
+	static const char *const paths[] = {
+		"//anon*",  "/dev/zero*",   "/anon_hugepage*", "/SYSV*",    "/memfd:*",
+		"memfd:*",  "/dev/ashmem*", "anon_inode:*",    "\\[stack*", "\\[heap]",
+		"\\[anon*", "\\[JIT*",	    "\\[jit]",	       NULL
+	};
+	static const char *const names[] = { "perf-[0-9]*.map*",   "jit-[0-9]*.dump*",
+					     "jitted-[0-9]*.so*",  "*jit_app_cache*",
+					     "*jit_zygote_cache*", NULL };
+	return matches_any(path, paths, 0) || matches_any(pfz_base_name(path), names, 0);
+}
+
+static bool is_system(const char *path)
+{
+	static const char *const places[] = { "/lib/*",
+					      "/lib32/*",
+					      "/lib64/*",
+					      "/libx32/*",
+					      "/bin/*",
+					      "/sbin/*",
+					      "/usr/lib/*",
+					      "/usr/lib32/*",
+					      "/usr/lib64/*",
+					      "/usr/libx32/*",
+					      "/usr/libexec/*",
+					      "/usr/bin/*",
+					      "/usr/sbin/*",
+					      "/System/Library/*",
+					      "/system/*",
+					      "/apex/*",
+					      NULL };
+	return matches_any(path, places, 0) && !strstr(path, "/../");
+}
+
+static bool is_temporary(const char *path)
+{
+	static const char *const places[] = { "/tmp/*",
+					      "/var/tmp/*",
+					      "/dev/shm/*",
+					      "/run/shm/*",
+					      "/run/user/*/*",
+					      "/private/tmp/*",
+					      "/private/var/tmp/*",
+					      "/data/local/tmp/*",
+					      "/var/folders/*/*/T/*",
+					      "/private/var/folders/*/*/T/*",
+					      NULL };
+	return matches_any(path, places, FNM_PATHNAME);
+}
+
+static bool is_core_kernel(const char *path)
+{
+	static const char *const names[] = { "\\[kernel]", "\\[kernel.*",  "\\[guest.kernel*",
+					     "vmlinux",	   "vmlinux[-.]*", "no-vmlinux",
+					     "kallsyms",   "kcore",	   NULL };
+	return matches_any(pfz_base_name(path), names, 0);
+}
+
+static bool is_kernel_page(const char *path)
+{
+	static const char *const names[] = { "\\[vdso]",     "\\[vdso32]",  "\\[vdsox32]",
+					     "\\[vsyscall]", "\\[vectors]", "\\[sigpage]",
+					     "\\[uprobes]",  NULL };
+	return matches_any(path, names, 0);
+}
+
+static void note_user(struct pfz_profile *profile, const char *path)
+{
+	static const char *const homes[] = { "/home/", "/Users/", "\\Users\\" };
+	for (size_t i = 0; i < PFZ_COUNT(homes); i++) {
+		const char *user = strstr(path, homes[i]);
+		if (!user)
+			continue;
+		user += strlen(homes[i]);
+		size_t len = strcspn(user, "/\\");
+		if (user[len])
+			pfz_profile_private_word(profile, user, len);
+	}
+}
+
+static uint32_t fixed_module(struct pfz_profile *profile, const char *name, uint32_t build_id,
+			     uint32_t flags)
+{
+	struct pfz_module module = { .name = pfz_profile_string(profile, name),
+				     .build_id = build_id,
+				     .flags = flags };
+	return pfz_profile_module(profile, module);
+}
+
+uint32_t pfz_profile_module_at(struct pfz_profile *profile, const char *path, const char *build_id,
+			       uint32_t flags)
+{
+	static const char *const nothing[] = { "",	    "\\[unknown]", "unknown", "\\?\\?\\?",
+					       "//toolong", "//enomem",	   "*/",      NULL };
+	static const char *const kernel_modules[] = { "*.ko", "*.ko.[gx]z", "*.ko.zst", "\\[*]",
+						      NULL };
+	const uint32_t kernel = PFZ_MODULE_KERNEL | PFZ_MODULE_SYSTEM;
+
+	if ((flags & PFZ_MODULE_JIT) || pfz_path_is_jit(path))
+		return fixed_module(profile, PFZ_MARK_JIT, PFZ_NO_TEXT, PFZ_MODULE_JIT);
+	if (matches_any(path, nothing, 0))
+		return PFZ_NO_MODULE;
+	if (strcmp(path, PFZ_MARK_BPF) == 0 || pfz_starts_with(path, "bpf_prog_") ||
+	    pfz_starts_with(path, "bpf_trampoline_"))
+		return fixed_module(profile, PFZ_MARK_BPF, PFZ_NO_TEXT, kernel);
+	uint32_t id = pfz_profile_string(profile, build_id ? build_id : "");
+	if (is_core_kernel(path))
+		return fixed_module(profile, PFZ_MARK_KERNEL, id, flags | kernel);
+	if (is_kernel_page(path))
+		return fixed_module(profile, path, id, flags | PFZ_MODULE_SYSTEM);
+
+	note_user(profile, path);
+	size_t len = strlen(path) - (pfz_ends_with(path, DELETED) ? strlen(DELETED) : 0);
+	struct pfz_module module = { .path = pfz_profile_bytes(profile, path, len),
+				     .build_id = id,
+				     .flags = flags };
+	path = pfz_text(profile, module.path);
+	const char *name = pfz_base_name(path), *backslash = strrchr(name, '\\');
+	module.name = pfz_profile_string(profile, backslash ? backslash + 1 : name);
+	module.flags |= is_system(path) ? PFZ_MODULE_SYSTEM : 0;
+	module.flags |= is_temporary(path) ? PFZ_MODULE_TEMPORARY : 0;
+	module.flags |= matches_any(path, kernel_modules, 0) ? PFZ_MODULE_KERNEL : 0;
+	return pfz_profile_module(profile, module);
+}

@@ -1,0 +1,18 @@
+// What a module's path says about it. Every reader goes through here, so policies see one answer.
+#ifndef PFZ_PROFILE_MODULE_H
+#define PFZ_PROFILE_MODULE_H
+
+#include "profile/profile.h"
+
+// Whether code at `path` was made at run time: anonymous or shared memory, a memfd, or a JIT's
+// file.
+bool pfz_path_is_jit(const char *path);
+
+// The module for a path as a profiler prints it, with the flags that follow from it added to
+// `flags`. All JIT code shares the module [jit], and the core kernel is [kernel]. A path that says
+// nothing, such as "[unknown]", gives PFZ_NO_MODULE. `build_id` is hexadecimal, or NULL. The user
+// name in a home directory becomes a private word.
+uint32_t pfz_profile_module_at(struct pfz_profile *profile, const char *path, const char *build_id,
+			       uint32_t flags);
+
+#endif

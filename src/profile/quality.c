@@ -1,0 +1,121 @@
+#include "profile/quality.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define FEW_SAMPLES 200
+
+enum trait {
+	TRUNCATED = 1 << 0,
+	REPLACED = 1 << 1,
+	MISSING = 1 << 2,
+	UNNAMED = 1 << 3,
+	STRIPPED = 1 << 4,
+	INHERITED = TRUNCATED | REPLACED | MISSING, // these hold for everything that a frame calls
+};
+
+static uint8_t traits_of(const struct pfz_profile *profile, uint32_t id)
+{
+	const struct pfz_frame *frame = &profile->frames.at[id];
+	const char *name = pfz_frame_name(profile, id);
+	if (frame->origin == PFZ_ORIGIN_MARKER) {
+		if (strcmp(name, PFZ_MARK_TRUNCATED) == 0)
+			return TRUNCATED;
+		return strcmp(name, PFZ_MARK_UNKNOWN) == 0 || strcmp(name, PFZ_MARK_JIT) == 0
+			       ? UNNAMED
+			       : 0;
+	}
+	if (frame->origin != PFZ_ORIGIN_UNNAMED)
+		return 0;
+	uint32_t flags = pfz_frame_module(profile, id)->flags;
+	if (flags & PFZ_MODULE_REPLACED)
+		return UNNAMED | REPLACED;
+	return UNNAMED | (flags & PFZ_MODULE_MISSING ? MISSING : STRIPPED);
+}
+
+bool pfz_quality_measure(const struct pfz_profile *profile, struct pfz_quality *quality,
+			 struct pfz_error *err)
+{
+	AUTO_FREE uint8_t *frames = pfz_array(profile->frames.len, 1);
+	AUTO_FREE uint8_t *nodes = pfz_array(profile->tree.nodes.len, 1);
+	if (!frames || !nodes)
+		return pfz_fail_nomem(err);
+	for (uint32_t i = 0; i < profile->frames.len; i++)
+		frames[i] = traits_of(profile, i);
+	for (size_t i = 1; i < profile->tree.nodes.len; i++) {
+		const struct pfz_node *node = &profile->tree.nodes.at[i];
+		nodes[i] = frames[node->key] | (nodes[node->parent] & INHERITED);
+	}
+	*quality = (struct pfz_quality){ .samples = pfz_profile_samples(profile),
+					 .lost = profile->about.figures[PFZ_FIGURE_LOST] };
+	uint64_t *const totals[] = { &quality->truncated, &quality->replaced, &quality->missing,
+				     &quality->unnamed,
+				     &quality->stripped }; // in the order of the traits
+	for (size_t i = 0; i < profile->stacks.len; i++) {
+		const struct pfz_stack *stack = &profile->stacks.at[i];
+		for (size_t bit = 0; bit < PFZ_COUNT(totals); bit++)
+			if (nodes[stack->node] >> bit & 1)
+				*totals[bit] = pfz_add_saturating(*totals[bit], stack->samples);
+	}
+	return true;
+}
+
+size_t pfz_quality_advise(const struct pfz_profile *profile, const struct pfz_quality *quality,
+			  struct pfz_advice advice[PFZ_MAX_ADVICE])
+{
+	const uint64_t *figures = profile->about.figures, all = quality->samples;
+	const struct {
+		double share, matters_from;
+		const char *key, *problem, *remedy;
+	} rows[] = {
+		{ pfz_lost_percent(quality), 0.5, "lost",
+		  "of the samples were lost while recording",
+		  "record with a larger buffer (-m 1024) or a lower rate (-F 499)" },
+		{ pfz_percent(figures[PFZ_FIGURE_CUT_BY_DUMP], all), 1, "dump-size",
+		  "of the stacks were cut by the size of the stack dump",
+		  "record with --call-graph dwarf,32768 (65528 at most)" },
+		{ pfz_percent(figures[PFZ_FIGURE_BROKEN_CHAIN], all), 5, "frame-pointers",
+		  "of the stacks break off in code with no frame pointers",
+		  "record with --call-graph dwarf, or build with -fno-omit-frame-pointer" },
+		{ pfz_percent(figures[PFZ_FIGURE_NO_UNWIND_INFO], all), 5, "unwind-tables",
+		  "of the stacks stop in code with no unwind table at hand",
+		  "run pfbundle where the binaries are, or give it --symfs or --debug-dir" },
+		{ pfz_percent(figures[PFZ_FIGURE_NO_CHAIN], all), 5, "call-chains",
+		  "of the samples have no call chain", "record with --call-graph dwarf" },
+		{ pfz_percent(quality->replaced, all), 1, "replaced",
+		  "of the stacks pass through a binary that was replaced after it was loaded",
+		  "give pfbundle the old build with --debug-dir, or restart the program and record again" },
+		{ pfz_percent(quality->missing, all), 5, "missing-files",
+		  "of the stacks pass through a binary or kernel whose symbols were not found",
+		  "run pfbundle on the machine that recorded, or give it --symfs or --kallsyms" },
+		{ pfz_percent(quality->stripped, all), 5, "debug-symbols",
+		  "of the samples are in code with no debug symbols",
+		  "install the debug symbols before bundling, or open with pfopen --debug-dir DIR" },
+	};
+	size_t count = 0;
+	for (size_t i = 0; i < PFZ_COUNT(rows); i++) {
+		if (rows[i].share < rows[i].matters_from)
+			continue;
+		advice[count] = (struct pfz_advice){ .key = rows[i].key, .remedy = rows[i].remedy };
+		snprintf(advice[count].problem, sizeof(advice->problem), "%.1f%% %s", rows[i].share,
+			 rows[i].problem);
+		count++;
+	}
+	if (figures[PFZ_FIGURE_CUT_INPUTS])
+		advice[count++] = (struct pfz_advice){
+			"cut-input", "the recording was killed or cut short",
+			"stop perf with Ctrl-C, and check that the disk has room"
+		};
+	if (all < FEW_SAMPLES && !profile->about.approximate) {
+		advice[count] = (struct pfz_advice){
+			.key = "few-samples",
+			.remedy =
+				"record for longer, or at a higher rate (-F 4000), while the program is busy"
+		};
+		snprintf(advice[count].problem, sizeof(advice->problem),
+			 "only %" PRIu64 " sample%s, so the shares are rough", all,
+			 all == 1 ? "" : "s");
+		count++;
+	}
+	return count;
+}

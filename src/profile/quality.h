@@ -1,0 +1,44 @@
+// How far a profile can be trusted, and what would make the next one better. Both programs show it.
+#ifndef PFZ_PROFILE_QUALITY_H
+#define PFZ_PROFILE_QUALITY_H
+
+#include "profile/profile.h"
+
+// Sample counts over all events. The rest of the figures are in the profile's `about`.
+struct pfz_quality {
+	uint64_t samples;
+	uint64_t lost;	    // not among `samples`
+	uint64_t truncated; // the stack starts with [truncated]
+	uint64_t unnamed;   // the sampled function has no name
+	uint64_t replaced;  // a frame is unnamed because its file is another build now
+	uint64_t missing;   // a frame is unnamed because its file was not found
+	uint64_t stripped;  // the sampled function is unnamed in a file that was there
+};
+
+bool pfz_quality_measure(const struct pfz_profile *profile, struct pfz_quality *quality,
+			 struct pfz_error *err);
+
+#define PFZ_MAX_ADVICE 12
+
+// Plain ASCII that quotes nothing from the profile.
+struct pfz_advice {
+	const char *key; // for JSON output
+	char problem[160];
+	const char *remedy;
+};
+
+// Fills `advice` with each problem that is large enough to matter, and returns how many there are.
+size_t pfz_quality_advise(const struct pfz_profile *profile, const struct pfz_quality *quality,
+			  struct pfz_advice advice[PFZ_MAX_ADVICE]);
+
+static inline double pfz_percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0.0;
+}
+
+static inline double pfz_lost_percent(const struct pfz_quality *quality)
+{
+	return pfz_percent(quality->lost, pfz_add_saturating(quality->samples, quality->lost));
+}
+
+#endif

@@ -1,0 +1,41 @@
+#include "symbols/demangle.h"
+
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+
+#include "base/limits.h"
+
+struct attempt {
+	struct pfz_buf *out;
+	size_t start;
+	bool too_long;
+};
+
+static void collect(const char *text, size_t len, void *context)
+{
+	struct attempt *attempt = context;
+	attempt->too_long |= attempt->out->len - attempt->start + len > PFZ_MAX_NAME_LENGTH;
+	if (!attempt->too_long)
+		pfz_buf_add(attempt->out, text, len);
+}
+
+static bool try_with(int (*demangler)(const char *, int, demangle_callbackref, void *),
+		     struct pfz_buf *out, const char *symbol)
+{
+	struct attempt attempt = { .out = out, .start = out->len };
+	if (demangler(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, collect, &attempt) &&
+	    !attempt.too_long)
+		return true;
+	pfz_buf_cut(out, attempt.start);
+	return false;
+}
+
+void pfz_demangle(struct pfz_buf *out, const char *symbol)
+{
+	bool itanium = pfz_starts_with(symbol, "_Z");
+	// Rust's older scheme is valid C++ mangling too, ending in a hash: "17h" and 16 digits.
+	bool rust = pfz_starts_with(symbol, "_R") || (itanium && strstr(symbol, "17h"));
+	if (!(rust && try_with(rust_demangle_callback, out, symbol)) &&
+	    !(itanium && try_with(cplus_demangle_v3_callback, out, symbol)))
+		pfz_buf_puts(out, symbol);
+}

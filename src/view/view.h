@@ -1,0 +1,35 @@
+// What a view is given, and what it provides. One file makes each output format.
+#ifndef PFZ_VIEW_VIEW_H
+#define PFZ_VIEW_VIEW_H
+
+#include "base/buf.h"
+#include "profile/profile.h"
+
+struct pfz_view_input {
+	// The stacks that are left after the rules, the matcher and the renames, of every event.
+	// Views tell functions apart by frame name alone.
+	const struct pfz_profile *profile;
+	uint32_t event;
+	// The same for --diff's older side, or NULL.
+	const struct pfz_profile *base;
+	uint32_t base_event;
+	const struct pfz_profile *whole; // before the matcher: the source of quality figures
+
+	bool by_samples;		  // weigh a stack by its samples, and not by its weight
+	bool threads;			  // keep threads apart: "program/thread"
+	const char *title;		  // the bundles' names
+	const char *matcher;		  // as typed, or NULL
+	const char *path;		  // where the output will go, or NULL for standard output
+	const char *sql_table, *sql_date; // or NULL
+};
+
+typedef bool pfz_view_writer(const struct pfz_view_input *in, struct pfz_buf *out,
+			     struct pfz_error *err);
+
+static inline uint64_t pfz_view_weight(const struct pfz_view_input *in,
+				       const struct pfz_stack *stack)
+{
+	return in->by_samples ? stack->samples : stack->weight;
+}
+
+#endif

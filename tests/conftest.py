@@ -1,0 +1,12 @@
+"""Every test runs in an empty folder that is also its home, so no key or cache of the user's is met."""
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("XDG_CONFIG_HOME", "PFZ_IDENTITY", "NO_COLOR", "COLUMNS", "PERF_BUILDID_DIR"):
+        monkeypatch.delenv(name, raising=False)
