@@ -1,0 +1,78 @@
+/** Policies, and reducing a profile to what one of them allows. See docs/policies.md. */
+#ifndef PFZ_REDACT_H
+#define PFZ_REDACT_H
+
+#include <pfz/profile.h>
+
+struct pfz_policy;    /**< The settings and rules for what may leave the machine. */
+struct pfz_redaction; /**< The private record of what a policy did. It never enters a bundle. */
+
+/**
+ * Zero gives the default policy. Each list is NULL, or ends with NULL. New members are added at the
+ * end, so initialise by name.
+ */
+struct pfz_policy_options {
+	const char *policy;	      /**< A built-in policy's name, or else a file's path. */
+	const char *const *settings;  /**< Each is "KEY=VALUE". */
+	const char *const *rules;     /**< Each is "ACTION FIELD REGEX". */
+	const char *const *processes; /**< Patterns for the programs to keep. */
+	const char *pseudonym_key;    /**< A file with a secret; NULL takes a fresh random key. */
+	const char *const *notes;     /**< The sender's own words, which leave unchanged. */
+};
+
+/**
+ * Read and check a policy. Do this before reading a large input, so that a typo fails at once.
+ * @return A policy for pfz_policy_free(), to be used by one thread at a time; or NULL with @p err
+ *         set. It holds nothing of @p options.
+ */
+struct pfz_policy *pfz_policy_new(const struct pfz_policy_options *options, struct pfz_error *err);
+
+/** Release @p policy and wipe its key. NULL is fine. */
+void pfz_policy_free(struct pfz_policy *policy);
+
+/** The name of a built-in policy, or NULL when @p index is past the last. */
+const char *pfz_policy_builtin(size_t index);
+
+/** The key of a setting, or NULL when @p index is past the last. */
+const char *pfz_policy_setting(size_t index);
+
+/**
+ * Build a new profile from the parts of @p raw that @p policy allows. No sample is lost.
+ * @param record If not NULL, receives a record for pfz_redaction_free() on success. It refers to
+ *               @p raw, @p policy and the result, so it is of use only while all three live.
+ * @return A profile that shares no memory with @p raw, for pfz_safe_profile_free(); or NULL with
+ *         @p err set. A rule that cannot finish is an error.
+ */
+struct pfz_safe_profile *pfz_redact(const struct pfz_profile *raw, const struct pfz_policy *policy,
+				    struct pfz_redaction **record, struct pfz_error *err);
+
+/** Release @p record, before or after what it refers to. NULL is fine. */
+void pfz_redaction_free(struct pfz_redaction *record);
+
+/**
+ * A warning from redaction, such as of a rule that matched nothing. The warnings from reading stay
+ * with pfz_profile_warning(). Like those, it may quote a name, so escape it before showing it.
+ * @return Text that lives as long as @p record, or NULL when @p index is past the last.
+ */
+const char *pfz_redaction_warning(const struct pfz_redaction *record, size_t index);
+
+/**
+ * A few whole lines, fit for a terminal: the policy, what was kept and removed, the profile's
+ * quality and advice on it. They hold no warnings, and nothing about files or sizes.
+ */
+bool pfz_redaction_summary(const struct pfz_redaction *record, struct pfz_bytes *text,
+			   struct pfz_error *err);
+
+/**
+ * Every string and figure that would leave, then what was removed and by which setting or rule, as
+ * whole lines that are fit for a terminal.
+ * @param decoded The finished bundle, read back. All that is said to leave comes from it.
+ */
+bool pfz_redaction_preview(const struct pfz_redaction *record, const struct pfz_profile *decoded,
+			   struct pfz_bytes *text, struct pfz_error *err);
+
+/** The table from pseudonyms to names. It is private: save it with mode 0600. */
+bool pfz_redaction_map(const struct pfz_redaction *record, struct pfz_bytes *text,
+		       struct pfz_error *err);
+
+#endif
