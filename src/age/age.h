@@ -1,0 +1,23 @@
+// The age v1 envelope (age-encryption.org/v1), in memory. Other folders need only this header.
+#ifndef PFZ_AGE_AGE_H
+#define PFZ_AGE_AGE_H
+
+#include <pfz/keys.h>
+
+#include "base/buf.h"
+#include "base/cursor.h"
+
+// Appends `plain` to `out`, encrypted to `recipients`; with `armor`, as text.
+bool pfz_age_encrypt(struct cursor plain, const struct pfz_recipients *recipients, bool armor,
+		     struct pfz_buf *out, struct pfz_error *err);
+
+// Whether `head` starts an age file, or is text that shows the first line of an armored one. A
+// saved message may have that line anywhere, so pass as much of the input as is at hand.
+bool pfz_age_sniff(struct cursor head);
+
+// Appends to `out` the plaintext of `input`: an age file, or a saved message that holds an armored
+// one. On failure `out` gains nothing. `identities` may be NULL, which opens nothing.
+bool pfz_age_open(struct cursor input, struct pfz_identities *identities, struct pfz_buf *out,
+		  struct pfz_error *err);
+
+#endif

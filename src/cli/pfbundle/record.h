@@ -1,0 +1,24 @@
+// pfbundle --record, from its options to the profile.
+#ifndef PFZ_CLI_PFBUNDLE_RECORD_H
+#define PFZ_CLI_PFBUNDLE_RECORD_H
+
+#include <pfz/input.h>
+
+// Each option's value as it was typed, or NULL.
+struct cli_record_request {
+	const char *pid, *duration, *frequency, *call_graph, *event;
+	const char *const *command; // the words after --, ended by NULL
+	bool quiet;
+};
+
+// Fails with PFZ_USAGE if the request makes no sense. Call it before anything asks for a
+// passphrase.
+bool cli_record_check(const struct cli_record_request *request, struct pfz_error *err);
+
+// Records until the target ends, the duration passes, or SIGINT, SIGTERM or SIGHUP arrives. Says
+// when recording has begun, and how the command ended. Call it once keys, policy and output path
+// have been checked. NULL with `err` set.
+struct pfz_profile *cli_record(const struct cli_record_request *request,
+			       const struct pfz_read_options *reading, struct pfz_error *err);
+
+#endif
