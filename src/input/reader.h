@@ -16,4 +16,17 @@ typedef bool pfz_sniffer(struct cursor head);
 typedef bool pfz_reader(struct pfz_source *source, const struct pfz_read_options *options,
 			struct pfz_profile *into, struct pfz_error *err);
 
+// As pfz_read_file(), from a source that the caller closes.
+struct pfz_profile *pfz_read_source(struct pfz_source *source,
+				    const struct pfz_read_options *options, struct pfz_error *err);
+
+// Tells whoever is watching how much of `source` has been read.
+static inline void pfz_report_progress(const struct pfz_source *source,
+				       const struct pfz_read_options *options)
+{
+	if (options->progress)
+		options->progress(options->progress_context, pfz_source_progress(source),
+				  source->size);
+}
+
 #endif

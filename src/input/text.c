@@ -1,0 +1,150 @@
+#include "input/text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#define LINES_PER_REPORT 16384
+#define MAX_PROMPT 200
+
+static bool is_login_byte(char c)
+{
+	return isalnum((unsigned char)c) || c == '_' || c == '-' || c == '.';
+}
+
+// The "user@host" of a prompt such as "ann@box:~/src$ ", "[ann@box src]# " or "ann@mac src % ".
+static bool find_login(struct span line, struct span *user, struct span *host)
+{
+	struct span before, after;
+	line.len = PFZ_MIN(line.len, MAX_PROMPT);
+	if (span_starts(line, "(") && span_split(line, ") ", &before, &after))
+		line = after; // the name of an environment
+	span_take(&line, "[");
+	*user = (struct span){ line.at, span_leading(line, is_login_byte) };
+	line = span_after(line, user->len);
+	if (!user->len || !span_take(&line, "@"))
+		return false;
+	*host = (struct span){ line.at, span_leading(line, is_login_byte) };
+	for (size_t at = host->len; host->len && at < line.len && line.at[at] != ';'; at++)
+		if (line.at[at] && strchr("$#%>", line.at[at]) &&
+		    (at + 1 == line.len || line.at[at + 1] == ' '))
+			return true;
+	return false;
+}
+
+// A command often ends in a number, and would pass for a folded stack. `into` may be NULL.
+static bool is_prompt(struct span line, struct pfz_profile *into)
+{
+	static const char *const signs[] = { "$", "%", ">", "\xe2\x9d\xaf", "\xe2\x9e\x9c" };
+	struct span user, host;
+	if (!line.len || is_blank(line.at[0]))
+		return false;
+	if (find_login(line, &user, &host)) {
+		if (into) {
+			pfz_profile_private_word(into, user.at, user.len);
+			pfz_profile_private_word(into, host.at, host.len);
+		}
+		return true;
+	}
+	struct span word = span_take_word(&line);
+	for (size_t i = 0; i < PFZ_COUNT(signs); i++)
+		if (span_is(word, signs[i]))
+			return true;
+	if (span_is(word, "PS"))
+		word = span_take_word(&line);
+	bool drive = word.len > 3 && span_starts(span_after(word, 1), ":\\");
+	bool shell = span_starts(word, "bash-") || span_starts(word, "sh-") ||
+		     span_starts(word, "~") || span_starts(word, "/");
+	return !span_find(word, ";") && ((drive && span_find(word, ">")) ||
+					 (shell && (span_ends(word, "$") || span_ends(word, "#"))));
+}
+
+static struct span current_line(const struct pfz_lines *lines)
+{
+	struct span line = { lines->text, lines->len };
+	// Word processors and web pages leave no-break spaces, and DOS an end-of-file mark.
+	do
+		line.len -= span_trailing(line, is_blank);
+	while (span_drop(&line, "\xc2\xa0") || span_drop(&line, "\x1a"));
+	return line;
+}
+
+bool pfz_text_skip(struct pfz_text_input *in)
+{
+	if (!in->started)
+		in->first_ignored = in->first_ignored ? in->first_ignored : in->lines.number;
+	else if (!in->skipped++)
+		in->first_skipped = in->lines.number;
+	return true;
+}
+
+bool pfz_text_damaged(struct pfz_error *err, const char *problem)
+{
+	pfz_error_set(err, PFZ_CORRUPT, "%s", problem);
+	return pfz_hint(err, "save the profiler's output again, whole and unedited");
+}
+
+static bool report_skipped(const struct pfz_text_input *in, const char *what, struct pfz_error *err)
+{
+	if (!in->started && in->first_ignored) {
+		pfz_error_set(err, PFZ_CORRUPT,
+			      "line %" PRIu64 ": this is not %s, and no samples follow",
+			      in->first_ignored, what);
+		return pfz_hint(err, "check the file, or name its format with --from");
+	}
+	in->profile->about.figures[PFZ_FIGURE_SKIPPED_LINES] += in->skipped;
+	const char *name = in->lines.source->name;
+	if (in->first_ignored)
+		pfz_profile_warn(in->profile,
+				 "%s: skipped the text above the data, from line %" PRIu64, name,
+				 in->first_ignored);
+	if (in->skipped)
+		pfz_profile_warn(
+			in->profile,
+			"%s: skipped %" PRIu64 " line%s that could not be read (%s %" PRIu64 ")",
+			name, in->skipped, in->skipped == 1 ? "" : "s",
+			in->skipped == 1 ? "line" : "the first is line", in->first_skipped);
+	return true;
+}
+
+static void release_input(struct pfz_text_input *in)
+{
+	pfz_lines_fini(&in->lines);
+}
+
+bool pfz_text_read(struct pfz_source *source, const struct pfz_read_options *options,
+		   struct pfz_profile *into, const char *what, pfz_line_reader *read_line,
+		   void *state, struct pfz_error *err)
+{
+	AUTO(release_input)
+	struct pfz_text_input in = { .profile = into, .lines.source = source };
+	while (pfz_lines_next(&in.lines, err)) {
+		in.line = current_line(&in.lines);
+		if (is_prompt(in.line, into))
+			continue;
+		if (!read_line(&in, state, err) || !pfz_profile_check(into, err))
+			return pfz_within(err, "line %" PRIu64, in.lines.number);
+		if (in.lines.number % LINES_PER_REPORT == 0)
+			pfz_report_progress(source, options);
+	}
+	return !in.lines.failed && report_skipped(&in, what, err);
+}
+
+struct pfz_census pfz_text_census(struct cursor head, bool (*test)(struct span line))
+{
+	struct pfz_census census = { 0 };
+	struct pfz_error ignored;
+	AUTO_SOURCE struct pfz_source source = { 0 };
+	AUTO_LINES struct pfz_lines lines = { .source = &source };
+	if (!pfz_source_from_memory(&source, head.base, head.len, "", &ignored))
+		return census;
+	while (pfz_lines_next(&lines, &ignored)) {
+		struct span line = current_line(&lines);
+		if (!line.len || is_prompt(line, NULL))
+			continue;
+		if (!memchr(line.at, '\0', line.len) && test(line))
+			census.passed++;
+		else
+			census.failed++;
+	}
+	return census;
+}
