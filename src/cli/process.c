@@ -1,0 +1,49 @@
+#include "cli/process.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "base/util.h"
+
+static struct rlimit usual_core_limit;
+
+static void restore_core_limit(void)
+{
+	setrlimit(RLIMIT_CORE, &usual_core_limit);
+}
+
+// A core dump would hold stack memory or keys. The limit alone does not stop one that the kernel
+// pipes to a collector.
+static void forbid_core_dumps(void)
+{
+	prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
+	if (getrlimit(RLIMIT_CORE, &usual_core_limit) == 0 &&
+	    pthread_atfork(NULL, NULL, restore_core_limit) == 0)
+		setrlimit(RLIMIT_CORE, &(struct rlimit){ .rlim_max = usual_core_limit.rlim_max });
+}
+
+// Otherwise a file that we open could become standard error. Each stand-in is open the wrong way
+// round, so using it still fails.
+static void fill_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 &&
+		    open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) != fd)
+			return;
+}
+
+static void do_nothing(int number PFZ_UNUSED)
+{
+}
+
+void cli_harden_process(void)
+{
+	forbid_core_dumps();
+	fill_standard_descriptors();
+	sigaction(SIGPIPE, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
+	// Unlike SIG_IGN, a handler is not passed on to a command that we start.
+	sigaction(SIGXFSZ, &(struct sigaction){ .sa_handler = do_nothing }, NULL);
+}

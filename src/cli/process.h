@@ -1,0 +1,10 @@
+// The state of the process itself.
+#ifndef PFZ_CLI_PROCESS_H
+#define PFZ_CLI_PROCESS_H
+
+// Turns core dumps off, makes a closed pipe end the program quietly and a file-size limit an
+// ordinary error, and fills any closed standard descriptor. A child of fork() gets the usual core
+// limit back, and exec() undoes the rest.
+void cli_harden_process(void);
+
+#endif
