@@ -1,0 +1,194 @@
+#include "query/calltree.h"
+
+#include "query/graft.h"
+
+struct builder {
+	struct pfz_calltree *tree;
+	struct pfz_label_cache threads, frames;
+	struct pfz_graft graft;
+	struct pfz_labeling labeling;
+};
+
+static void builder_fini(struct builder *builder)
+{
+	pfz_label_cache_fini(&builder->threads);
+	pfz_label_cache_fini(&builder->frames);
+	pfz_graft_fini(&builder->graft);
+}
+
+static bool start_trie(struct pfz_calltree *tree)
+{
+	return pfz_trie_init(&tree->trie) && VEC_PUSH(&tree->ending_at, 0);
+}
+
+// PFZ_NONE when memory runs out, also for `label`.
+static inline uint32_t child_of(struct pfz_calltree *tree, uint32_t parent, uint32_t label)
+{
+	uint32_t node = label == PFZ_NONE ? label : pfz_trie_child(&tree->trie, parent, label);
+	return node == tree->ending_at.len && !VEC_PUSH(&tree->ending_at, 0) ? PFZ_NONE : node;
+}
+
+static bool add_self(struct pfz_calltree *tree, uint32_t node, size_t side, struct pfz_tally tally)
+{
+	uint32_t *at = &tree->ending_at.at[node];
+	if (!*at) {
+		if (!VEC_PUSH(&tree->endings, (struct pfz_ending){ .node = node }))
+			return false;
+		*at = (uint32_t)tree->endings.len;
+	}
+	pfz_tally_add(&tree->endings.at[*at - 1].self[side], tally);
+	return true;
+}
+
+// The node where `stack` ends, or PFZ_NONE when memory runs out.
+static uint32_t place(struct builder *builder, const struct pfz_stack *stack, uint32_t thread_label)
+{
+	struct pfz_calltree *tree = builder->tree;
+	struct pfz_graft *graft = &builder->graft;
+	uint32_t node = PFZ_ROOT;
+	if (tree->labels.items.at[thread_label].len)
+		node = child_of(tree, node, thread_label);
+	if (node == PFZ_NONE || !builder->labeling.frame || stack->node == PFZ_ROOT)
+		return node;
+	const struct pfz_node *nodes = graft->from->nodes.at;
+	if (builder->labeling.leaf_only)
+		return child_of(tree, node, pfz_label(&builder->frames, nodes[stack->node].key));
+	uint32_t stamp = thread_label + 1;
+	uint32_t pending = pfz_graft_climb(graft, stack->node, 0, stamp, &node);
+	while (pending && node != PFZ_NONE) {
+		uint32_t source = graft->pending[--pending];
+		node = child_of(tree, node, pfz_label(&builder->frames, nodes[source].key));
+		graft->copies[source] = (struct pfz_graft_copy){ stamp, node };
+	}
+	return node;
+}
+
+struct queued {
+	uint32_t thread_label, stack;
+};
+
+static int compare_queued(const void *left, const void *right)
+{
+	const struct queued *a = left, *b = right;
+	return PFZ_COMPARE(pfz_pair(a->thread_label, a->stack),
+			   pfz_pair(b->thread_label, b->stack));
+}
+
+static bool add_side(struct pfz_calltree *tree, const struct pfz_side *sides, size_t side,
+		     struct pfz_labeling labeling, struct pfz_error *err)
+{
+	const struct pfz_profile *profile = sides[side].profile;
+	AUTO(builder_fini) struct builder builder = { .tree = tree, .labeling = labeling };
+	AUTO_FREE struct queued *queue = pfz_array(profile->stacks.len, sizeof(*queue));
+	if (!queue || !pfz_graft_init(&builder.graft, &profile->tree) ||
+	    !pfz_label_cache_init(&builder.threads, &tree->labels, profile, labeling.thread,
+				  profile->threads.len) ||
+	    !pfz_label_cache_init(&builder.frames, &tree->labels, profile, labeling.frame,
+				  profile->frames.len))
+		return pfz_fail_nomem(err);
+	size_t count = 0;
+	for (uint32_t i = 0; i < profile->stacks.len; i++) {
+		if (profile->stacks.at[i].event != sides[side].event)
+			continue;
+		uint32_t label = pfz_label(&builder.threads, profile->stacks.at[i].thread);
+		if (label == PFZ_NONE)
+			return pfz_fail_nomem(err);
+		queue[count++] = (struct queued){ label, i };
+	}
+	// A thread's stacks come together, so that they can share their outer frames.
+	if (labeling.thread && labeling.frame && profile->threads.len > 1)
+		pfz_sort(queue, count, sizeof(*queue), compare_queued);
+	for (size_t i = 0; i < count; i++) {
+		const struct pfz_stack *stack = &profile->stacks.at[queue[i].stack];
+		uint32_t node = place(&builder, stack, queue[i].thread_label);
+		if (node == PFZ_NONE ||
+		    !add_self(tree, node, side, pfz_tally_of(stack, sides[side].by_samples)))
+			return pfz_fail_nomem(err);
+		if (tree->trie.nodes.len > (size_t)PFZ_SIDES * PFZ_MAX_NODES)
+			return pfz_fail(err, PFZ_LIMIT,
+					"the view is past the limit of %u call-tree nodes",
+					PFZ_SIDES * PFZ_MAX_NODES);
+	}
+	return true;
+}
+
+bool pfz_calltree_build(struct pfz_calltree *tree, const struct pfz_side *sides, size_t side_count,
+			struct pfz_labeling labeling, struct pfz_error *err)
+{
+	tree->side_count = side_count;
+	if (!start_trie(tree))
+		return pfz_fail_nomem(err);
+	for (size_t side = 0; side < side_count; side++)
+		if (!add_side(tree, sides, side, labeling, err))
+			return false;
+	return true;
+}
+
+void pfz_calltree_fini(struct pfz_calltree *tree)
+{
+	pfz_intern_fini(&tree->labels);
+	pfz_trie_fini(&tree->trie);
+	free(tree->endings.at);
+	free(tree->ending_at.at);
+	free(tree->totals);
+	*tree = (struct pfz_calltree){ 0 };
+}
+
+bool pfz_calltree_sum(struct pfz_calltree *tree, struct pfz_error *err)
+{
+	size_t sides = tree->side_count;
+	struct pfz_tally *totals = pfz_array(tree->trie.nodes.len * sides, sizeof(*totals));
+	if (!totals)
+		return pfz_fail_nomem(err);
+	for (size_t i = 0; i < tree->endings.len; i++)
+		memcpy(&totals[tree->endings.at[i].node * sides], tree->endings.at[i].self,
+		       sides * sizeof(*totals));
+	for (size_t node = tree->trie.nodes.len - 1; node > 0; node--)
+		for (size_t side = 0; side < sides; side++)
+			pfz_tally_add(&totals[tree->trie.nodes.at[node].parent * sides + side],
+				      totals[node * sides + side]);
+	free(tree->totals);
+	tree->totals = totals;
+	return true;
+}
+
+static bool copy_leaves(struct pfz_calltree *to, const struct pfz_calltree *from, const bool *kept)
+{
+	const struct pfz_node *nodes = from->trie.nodes.at;
+	size_t count = from->trie.nodes.len;
+	AUTO_FREE bool *has_self = pfz_array(count, sizeof(*has_self));
+	AUTO_FREE uint32_t *copies = pfz_array(count, sizeof(*copies));
+	if (!has_self || !copies || !start_trie(to))
+		return false;
+	for (size_t node = count - 1; node > 0; node--)
+		has_self[kept[node] ? node : nodes[node].parent] |=
+			!kept[node] || from->ending_at.at[node];
+	for (size_t node = 1; node < count; node++) {
+		copies[node] = copies[nodes[node].parent];
+		if (kept[node] && has_self[node])
+			copies[node] = child_of(to, copies[node], nodes[node].key);
+		if (copies[node] == PFZ_NONE)
+			return false;
+	}
+	for (size_t i = 0; i < from->endings.len; i++) {
+		const struct pfz_ending *ending = &from->endings.at[i];
+		for (size_t side = 0; side < from->side_count; side++)
+			if (!add_self(to, copies[ending->node], side, ending->self[side]))
+				return false;
+	}
+	return true;
+}
+
+bool pfz_calltree_keep_leaves(struct pfz_calltree *tree, const bool *kept, struct pfz_error *err)
+{
+	AUTO_CALLTREE struct pfz_calltree old = *tree;
+	*tree = (struct pfz_calltree){ .labels = old.labels, .side_count = old.side_count };
+	old.labels = (struct pfz_intern){ 0 };
+	return copy_leaves(tree, &old, kept) || pfz_fail_nomem(err);
+}
+
+int pfz_calltree_by_label(const void *left, const void *right, void *tree)
+{
+	return strcmp(pfz_calltree_label(tree, *(const uint32_t *)left)->data,
+		      pfz_calltree_label(tree, *(const uint32_t *)right)->data);
+}

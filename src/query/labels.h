@@ -1,0 +1,52 @@
+// What a table calls a frame or a thread. Things with one label are one row, so a labeling is also
+// a way of grouping. Labels are visible text (base/escape.h).
+#ifndef PFZ_QUERY_LABELS_H
+#define PFZ_QUERY_LABELS_H
+
+#include <pfz/view.h>
+
+#include "base/buf.h"
+#include "profile/profile.h"
+
+// Appends the label of a frame, or of a thread.
+typedef void pfz_labeler(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t id);
+
+struct pfz_labeling {
+	pfz_labeler *thread; // stands above a stack's frames, unless it is empty; or NULL
+	pfz_labeler *frame;  // NULL leaves the frames out
+	bool leaf_only;	     // of each stack's frames
+};
+
+pfz_labeler pfz_label_function, pfz_label_module;
+// "program", and "program/thread". Both are empty for a stack from folded text.
+pfz_labeler pfz_label_program, pfz_label_thread;
+
+// A labeling under which every stack with frames has a label.
+struct pfz_labeling pfz_labeling_by(enum pfz_grouping grouping);
+// "function", "module", "thread" or "program".
+const char *pfz_grouping_word(enum pfz_grouping grouping);
+
+// The labels of one profile's frames or threads, each made when it is first needed.
+struct pfz_label_cache {
+	struct pfz_intern *labels;
+	const struct pfz_profile *profile;
+	pfz_labeler *labeler;
+	uint32_t *known; // the label plus one
+	struct pfz_buf text;
+};
+
+#define AUTO_LABEL_CACHE AUTO(pfz_label_cache_fini)
+
+// For ids below `count`. False when memory runs out.
+bool pfz_label_cache_init(struct pfz_label_cache *cache, struct pfz_intern *labels,
+			  const struct pfz_profile *profile, pfz_labeler *labeler, size_t count);
+void pfz_label_cache_fini(struct pfz_label_cache *cache);
+uint32_t pfz_label_make(struct pfz_label_cache *cache, uint32_t id);
+
+// The label's id in `labels`, or PFZ_NONE when memory runs out.
+static inline uint32_t pfz_label(struct pfz_label_cache *cache, uint32_t id)
+{
+	return cache->known[id] ? cache->known[id] - 1 : pfz_label_make(cache, id);
+}
+
+#endif

@@ -1,0 +1,59 @@
+// Matchers: patterns over the frames of a stack, in the language of docs/queries.md.
+#ifndef PFZ_QUERY_MATCHER_H
+#define PFZ_QUERY_MATCHER_H
+
+#include "base/regex.h"
+#include "profile/profile.h"
+
+#define PFZ_MAX_MATCHER_PATTERNS 64 // so that what a frame matches fits one word
+#define PFZ_MAX_MATCHER_TERMS 256
+
+enum pfz_term_kind {
+	PFZ_TERM_FRAME,	 // {re}: `left` is the pattern
+	PFZ_TERM_ANY,	 // .
+	PFZ_TERM_THEN,	 // left,right
+	PFZ_TERM_EITHER, // left/right
+	PFZ_TERM_NOT,	 // !left
+	PFZ_TERM_SKIP,	 // ..right, or !left..right where `left` is not PFZ_NONE
+};
+
+struct pfz_term {
+	enum pfz_term_kind kind;
+	uint32_t left, right;
+};
+
+struct pfz_matcher {
+	VEC(struct pfz_regex *) patterns;
+	VEC(struct pfz_term) terms; // operands come before their operator, and the whole is last
+	bool negates;		    // it depends on what is absent from a stack
+};
+
+// The frames of a match, as depths: `start` frames are above it, and `end` are not below it.
+struct pfz_span {
+	uint32_t start, end;
+};
+
+#define PFZ_MISS ((struct pfz_span){ PFZ_NONE, PFZ_NONE })
+
+enum pfz_search {
+	PFZ_SEARCH_FIRST,     // the outermost match, as a query takes it
+	PFZ_SEARCH_INNERMOST, // of all matches, the one that ends nearest to the leaf
+};
+
+#define AUTO_MATCHER AUTO(pfz_matcher_fini)
+
+// `matcher` starts zeroed, and is safe to release whatever happens. An error has a caret.
+bool pfz_matcher_parse(struct pfz_matcher *matcher, const char *text, struct pfz_error *err);
+void pfz_matcher_fini(struct pfz_matcher *matcher);
+
+// Fills in a span for each of the profile's stacks. The time is at most the number of terms times
+// the sum of the stacks' depths.
+bool pfz_matcher_run(const struct pfz_matcher *matcher, const struct pfz_profile *profile,
+		     enum pfz_search search, struct pfz_span *spans, struct pfz_error *err);
+
+static inline bool pfz_span_matched(struct pfz_span span)
+{
+	return span.start != PFZ_NONE;
+}
+
+#endif

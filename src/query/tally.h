@@ -1,0 +1,47 @@
+// Sums over stacks.
+#ifndef PFZ_QUERY_TALLY_H
+#define PFZ_QUERY_TALLY_H
+
+#include "profile/profile.h"
+
+struct pfz_tally {
+	uint64_t weight, samples;
+	double squares; // the sum of each sample's weight squared, which decides the noise
+};
+
+enum {
+	PFZ_AFTER,  // the profile that is shown
+	PFZ_BEFORE, // the base of a comparison
+	PFZ_SIDES
+};
+
+// One event of one profile, as a view reads it.
+struct pfz_side {
+	const struct pfz_profile *profile;
+	uint32_t event;
+	bool by_samples;
+	struct pfz_tally whole; // what its shares are of
+};
+
+// A profile keeps no single periods, so each of a stack's samples is taken to have their mean.
+static inline struct pfz_tally pfz_tally_of(const struct pfz_stack *stack, bool by_samples)
+{
+	uint64_t weight = by_samples ? stack->samples : stack->weight;
+	return (struct pfz_tally){ weight, stack->samples,
+				   (double)weight * (double)weight /
+					   (double)PFZ_MAX(stack->samples, 1) };
+}
+
+static inline void pfz_tally_add(struct pfz_tally *sum, struct pfz_tally more)
+{
+	sum->weight += more.weight;
+	sum->samples += more.samples;
+	sum->squares += more.squares;
+}
+
+static inline bool pfz_tally_empty(struct pfz_tally tally)
+{
+	return !(tally.weight | tally.samples);
+}
+
+#endif
