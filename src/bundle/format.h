@@ -1,0 +1,57 @@
+// The words and limits of format 1, which docs/format.md specifies. Words are added, never changed.
+#ifndef PFZ_BUNDLE_FORMAT_H
+#define PFZ_BUNDLE_FORMAT_H
+
+#include "profile/profile.h"
+
+#define PFZ_MAX_BUNDLE ((size_t)128 << 20) // bytes in a file, or in the message around it
+#define PFZ_MAX_MANIFEST ((size_t)4 << 20) // bytes
+#define PFZ_MAX_MEMBERS 1024U		   // of the tar archive
+#define PFZ_MAX_WINDOW_LOG 27		   // zstd's window is 2 to this power at most
+
+#define PFZ_DAMAGE_HINT "copy or download the file again, or ask the sender for another"
+
+// In the order written.
+enum pfz_member {
+	PFZ_MEMBER_MANIFEST,
+	PFZ_MEMBER_THREADS,
+	PFZ_MEMBER_MODULES,
+	PFZ_MEMBER_FRAMES,
+	PFZ_MEMBER_STACKS,
+	PFZ_MEMBER_COUNT,
+};
+
+struct pfz_member_format {
+	const char *name;
+	const char *columns; // a table's first line
+};
+
+extern const struct pfz_member_format pfz_members[PFZ_MEMBER_COUNT];
+
+// Each list ends with NULL. A word's place in it is the enum's value, or the flag's bit.
+extern const char *const pfz_origin_words[], *const pfz_unit_words[];
+extern const char *const pfz_thread_flag_words[], *const pfz_module_flag_words[];
+extern const char *const pfz_frame_flag_words[];
+
+// The place of `text` in `words`, or PFZ_NONE.
+uint32_t pfz_word_index(const char *const *words, const char *text, size_t len);
+
+// An event of the manifest, as the stacks refer to it.
+struct pfz_bundle_event {
+	uint32_t id;	 // in the profile
+	uint64_t period; // the weight of each sample in a row that gives no weight
+	uint64_t samples, weight;
+};
+
+struct pfz_bundle_events {
+	struct pfz_bundle_event *at;
+	size_t len;
+};
+
+// A build-id is looked up as a path, so it must be nothing but hexadecimal.
+static inline bool pfz_is_build_id(const char *text)
+{
+	return !text[strspn(text, "0123456789abcdef")];
+}
+
+#endif

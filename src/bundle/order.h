@@ -1,0 +1,25 @@
+// The order in which a profile is written. It follows from content alone, so that a bundle says
+// nothing of when something was first seen. What no stack reaches has no place in it.
+#ifndef PFZ_BUNDLE_ORDER_H
+#define PFZ_BUNDLE_ORDER_H
+
+#include "bundle/format.h"
+
+struct pfz_numbering {
+	uint32_t *ids; // row by row
+	size_t len;
+	uint32_t *numbers; // by id: its row, counted from 1; or 0
+};
+
+struct pfz_order {
+	struct pfz_numbering events, threads, modules, frames;
+	uint32_t *stacks; // the id of each, by event, thread, and frames from the root
+	struct pfz_bundle_events periods;
+};
+
+// `order` starts as zero, and is safe to release either way.
+bool pfz_order_init(struct pfz_order *order, const struct pfz_profile *profile,
+		    struct pfz_error *err);
+void pfz_order_fini(struct pfz_order *order);
+
+#endif

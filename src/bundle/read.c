@@ -1,0 +1,177 @@
+#include "bundle/read.h"
+
+#include "age/age.h"
+#include "bundle/compress.h"
+#include "bundle/members.h"
+#include "bundle/tar.h"
+
+#define BUNDLE_IT_HINT "make a bundle of it first: pfbundle FILE -o safe.pfz"
+
+static struct cursor contents(const struct pfz_buf *buf)
+{
+	return cursor_of(buf->data, buf->len, false);
+}
+
+static bool starts_with(struct cursor head, const char *magic)
+{
+	return head.len >= strlen(magic) && memcmp(head.base, magic, strlen(magic)) == 0;
+}
+
+static bool is_recording(struct cursor head)
+{
+	return starts_with(head, "PERFILE2") || starts_with(head, "2ELIFREP") ||
+	       starts_with(head, "PERFFILE");
+}
+
+// Says what a file is, if it is not a bundle.
+static bool fail_stranger(struct cursor head, struct pfz_error *err)
+{
+	if (!head.len) {
+		pfz_error_set(err, PFZ_CORRUPT, "it is empty");
+		return pfz_hint(err, PFZ_DAMAGE_HINT);
+	}
+	if (is_recording(head)) {
+		pfz_error_set(err, PFZ_CORRUPT, "this is a raw perf recording, not a bundle");
+		return pfz_hint(err, BUNDLE_IT_HINT);
+	}
+	size_t len = PFZ_MIN(head.len, 1024);
+	if (memmem(head.base, len, "AGE-SECRET-KEY-", 15) ||
+	    memmem(head.base, len, "PRIVATE KEY-----", 16)) {
+		pfz_error_set(err, PFZ_CORRUPT, "this is a secret key, not a bundle");
+		return pfz_hint(err, "give a key with -i: pfopen -i KEY BUNDLE");
+	}
+	pfz_error_set(err, PFZ_CORRUPT, "this is not a bundle");
+	return pfz_hint(err, "if it is a profiler's output, " BUNDLE_IT_HINT);
+}
+
+static bool read_tar(struct cursor tar, struct pfz_profile *into, struct pfz_error *err)
+{
+	struct cursor members[PFZ_MEMBER_COUNT];
+	if (!pfz_tar_sniff(tar))
+		return fail_stranger(tar, err);
+	if (!pfz_tar_read(tar, members, err))
+		return false;
+	struct cursor manifest = members[PFZ_MEMBER_MANIFEST];
+	if (manifest.bad)
+		return fail_stranger(tar, err);
+	if (manifest.len > PFZ_MAX_MANIFEST)
+		return pfz_fail(err, PFZ_LIMIT, "the manifest is past the limit of %zu MiB",
+				PFZ_MAX_MANIFEST >> 20);
+	AUTO_VEC struct pfz_bundle_events events = { 0 };
+	if (!pfz_manifest_read(manifest, into, &events, err))
+		return err->code == PFZ_CORRUPT &&
+		       pfz_within(err, "%s", pfz_members[PFZ_MEMBER_MANIFEST].name);
+	return pfz_tables_read(members, &events, into, err) &&
+	       (pfz_profile_samples(into) || pfz_fail(err, PFZ_EMPTY, "it holds no samples"));
+}
+
+static bool is_plain(struct cursor head)
+{
+	return pfz_zstd_sniff(head) || pfz_tar_sniff(head);
+}
+
+// Each layer takes the place of the one around it, so that memory holds two at most.
+static void replace(struct pfz_buf *outer, struct pfz_buf *inner)
+{
+	pfz_buf_fini(outer);
+	*outer = *inner;
+	*inner = (struct pfz_buf){ 0 };
+}
+
+static bool read_layers(struct pfz_buf *data, struct pfz_identities *identities,
+			struct pfz_profile *into, struct pfz_bundle_file *file,
+			struct pfz_error *err)
+{
+	AUTO_BUF struct pfz_buf inner = { 0 };
+	file->size = data->len;
+	file->encrypted = !is_plain(contents(data)) && pfz_age_sniff(contents(data));
+	if (file->encrypted) {
+		if (!pfz_age_open(contents(data), identities, &inner, err))
+			return false;
+		replace(data, &inner);
+	}
+	if (pfz_zstd_sniff(contents(data))) {
+		if (!pfz_zstd_decompress(contents(data), true, &inner, err))
+			return false;
+		replace(data, &inner);
+	}
+	return read_tar(contents(data), into, err);
+}
+
+static bool read_stored(struct pfz_source *source, struct pfz_buf *data, struct pfz_error *err)
+{
+	if (source->is_folder) {
+		pfz_error_set(err, PFZ_IO, "this is a folder, not a bundle");
+		return pfz_hint(err, "if it is a perf recording, " BUNDLE_IT_HINT);
+	}
+	struct cursor head;
+	if (!pfz_source_peek(source, PFZ_TAR_BLOCK, &head, err))
+		return false;
+	if (is_recording(head))
+		return fail_stranger(head, err);
+	// A tar archive is what is left of a bundle after `zstd -d`.
+	size_t limit = pfz_tar_sniff(head) ? PFZ_MAX_INFLATED : PFZ_MAX_BUNDLE;
+	if (source->size > limit)
+		pfz_error_set(err, PFZ_LIMIT, "it is past the limit of %zu MiB for a bundle",
+			      limit >> 20);
+	else if (pfz_source_read_all(source, limit, data, err))
+		return true;
+	return err->code == PFZ_LIMIT &&
+	       pfz_hint(err, "if it is a profiler's output, " BUNDLE_IT_HINT);
+}
+
+static bool read_bundle(struct pfz_source *source, struct pfz_identities *identities,
+			struct pfz_profile *into, struct pfz_bundle_file *file,
+			struct pfz_error *err)
+{
+	AUTO_BUF struct pfz_buf data = { 0 };
+	if (read_stored(source, &data, err) && read_layers(&data, identities, into, file, err))
+		return true;
+	return err->code == PFZ_CORRUPT && !err->hint[0] && pfz_hint(err, PFZ_DAMAGE_HINT);
+}
+
+bool pfz_bundle_sniff(struct cursor head)
+{
+	AUTO_BUF struct pfz_buf start = { 0 };
+	if (!is_plain(head))
+		return pfz_age_sniff(head);
+	if (pfz_zstd_sniff(head)) {
+		pfz_zstd_decompress(head, false, &start, &(struct pfz_error){ 0 });
+		head = contents(&start);
+	}
+	if (!pfz_tar_sniff(head))
+		return false;
+	char path[32] = "";
+	memcpy(path, head.base, sizeof(path) - 1);
+	return pfz_tar_member(path) != PFZ_MEMBER_COUNT || strcmp(path, "./") == 0;
+}
+
+bool pfz_bundle_read_source(struct pfz_source *source, struct pfz_identities *identities,
+			    struct pfz_profile *into, struct pfz_error *err)
+{
+	return read_bundle(source, identities, into, &(struct pfz_bundle_file){ 0 }, err);
+}
+
+struct pfz_profile *pfz_bundle_read(const void *data, size_t len, struct pfz_identities *identities,
+				    struct pfz_error *err)
+{
+	AUTO_SOURCE struct pfz_source source = { 0 };
+	AUTO_PROFILE struct pfz_profile *profile = pfz_profile_new(err);
+	bool ok = profile && pfz_source_from_memory(&source, data, len, "the bundle", err) &&
+		  pfz_bundle_read_source(&source, identities, profile, err);
+	return ok ? TAKE(profile) : NULL;
+}
+
+struct pfz_profile *pfz_bundle_open(const char *path, struct pfz_identities *identities,
+				    struct pfz_bundle_file *file, struct pfz_error *err)
+{
+	AUTO_SOURCE struct pfz_source source = { 0 };
+	AUTO_PROFILE struct pfz_profile *profile = pfz_profile_new(err);
+	struct pfz_bundle_file unwanted;
+	if (!profile || !pfz_source_open(&source, path, err))
+		return NULL;
+	if (read_bundle(&source, identities, profile, file ? file : &unwanted, err))
+		return TAKE(profile);
+	pfz_error_prefix(err, "%s", source.name);
+	return NULL;
+}

@@ -1,0 +1,261 @@
+#include "base/escape.h"
+#include "bundle/members.h"
+
+#define MOST_COLUMNS 6
+
+struct field {
+	const char *at;
+	size_t len;
+};
+
+// The profile's id for each row of a table.
+typedef VEC(uint32_t) row_ids;
+
+struct reader {
+	struct pfz_profile *into;
+	const struct pfz_bundle_events *events;
+	row_ids threads, modules, frames;
+	uint32_t node; // the stack of the row before
+	struct pfz_buf text;
+	const char *fault; // what is wrong with the current row. It stays set, as a cursor's does.
+};
+
+static void reader_fini(struct reader *reader)
+{
+	free(reader->threads.at);
+	free(reader->modules.at);
+	free(reader->frames.at);
+	pfz_buf_fini(&reader->text);
+}
+
+static uint32_t refuse(struct reader *reader, const char *fault)
+{
+	if (!reader->fault)
+		reader->fault = fault;
+	return 0;
+}
+
+// Cuts `rest` at the first `separator`, and returns what came before it.
+static struct field split(struct field *rest, char separator)
+{
+	struct field first = { rest->at, 0 };
+	while (first.len < rest->len && rest->at[first.len] != separator)
+		first.len++;
+	size_t passed = PFZ_MIN(first.len + 1, rest->len);
+	*rest = (struct field){ rest->at + passed, rest->len - passed };
+	return first;
+}
+
+static uint64_t get_number(struct reader *reader, struct field field)
+{
+	uint64_t value = 0;
+	if (!field.len || field.len > 19)
+		return refuse(reader, "a number is missing or too long");
+	for (size_t i = 0; i < field.len; i++) {
+		unsigned digit = (unsigned char)field.at[i] - (unsigned)'0';
+		if (digit > 9)
+			return refuse(reader, "a number holds something other than digits");
+		value = value * 10 + digit;
+	}
+	return value;
+}
+
+static uint64_t get_start(struct reader *reader, struct field field)
+{
+	if (!field.len)
+		return PFZ_NO_START;
+	uint64_t value = 0;
+	bool good = field.len > 2 && field.len <= 18 && memcmp(field.at, "0x", 2) == 0;
+	for (size_t i = 2; good && i < field.len; i++) {
+		int digit = pfz_hex_digit(field.at[i]);
+		good = digit >= 0;
+		value = value << 4 | (digit & 15U);
+	}
+	return good ? value : refuse(reader, "a function's start is not hexadecimal");
+}
+
+static uint32_t get_id(struct reader *reader, struct field field, const row_ids *rows)
+{
+	uint64_t row = get_number(reader, field) - 1;
+	return row < rows->len ? rows->at[row]
+			       : refuse(reader, "it refers to a row that does not exist");
+}
+
+static uint32_t get_text(struct reader *reader, struct field field)
+{
+	pfz_buf_cut(&reader->text, 0);
+	// No byte takes more than four, so the profile will refuse this one, and name its limit.
+	if (field.len > (size_t)4 * PFZ_MAX_NAME_LENGTH && !memchr(field.at, '\0', field.len))
+		return pfz_profile_bytes(reader->into, field.at, field.len);
+	if (!pfz_unescape(&reader->text, field.at, field.len))
+		return refuse(reader, "a name holds a NUL or a stray backslash");
+	if (reader->text.failed)
+		pfz_profile_out_of_memory(reader->into);
+	return pfz_profile_bytes(reader->into, reader->text.data, reader->text.len);
+}
+
+static uint32_t get_flags(struct field field, const char *const *words)
+{
+	uint32_t flags = 0;
+	while (field.len) {
+		struct field word = split(&field, ',');
+		uint32_t bit = pfz_word_index(words, word.at, word.len);
+		flags |= bit == PFZ_NONE ? 0 : 1U << bit;
+	}
+	return flags;
+}
+
+static void add_row(struct reader *reader, row_ids *rows, uint32_t id)
+{
+	if (!VEC_PUSH(rows, id))
+		pfz_profile_out_of_memory(reader->into);
+}
+
+static void get_thread(struct reader *reader, const struct field *row)
+{
+	struct pfz_thread thread = { .flags = get_flags(row[2], pfz_thread_flag_words) };
+	thread.program = get_text(reader, row[0]);
+	thread.name = get_text(reader, row[1]);
+	add_row(reader, &reader->threads, pfz_profile_thread(reader->into, thread));
+}
+
+static void get_module(struct reader *reader, const struct field *row)
+{
+	struct pfz_module module = { .flags = get_flags(row[2], pfz_module_flag_words) };
+	module.name = get_text(reader, row[0]);
+	module.build_id = get_text(reader, row[1]);
+	if (!pfz_is_build_id(pfz_text(reader->into, module.build_id)))
+		refuse(reader, "a build-id is not hexadecimal");
+	add_row(reader, &reader->modules, pfz_profile_module(reader->into, module));
+}
+
+static void get_frame(struct reader *reader, const struct field *row)
+{
+	struct pfz_frame frame = {
+		.name = get_text(reader, row[0]),
+		.flags = get_flags(row[3], pfz_frame_flag_words),
+	};
+	if (get_number(reader, row[1]))
+		frame.module = get_id(reader, row[1], &reader->modules);
+	frame.start = get_start(reader, row[4]);
+	// A policy trusts markers, so a name that this version cannot vouch for is imported text.
+	uint32_t origin = pfz_word_index(pfz_origin_words, row[2].at, row[2].len);
+	if (origin == PFZ_NONE ||
+	    (origin == PFZ_ORIGIN_MARKER && !pfz_is_marker(pfz_text(reader->into, frame.name))))
+		origin = PFZ_ORIGIN_IMPORTED;
+	frame.origin = (enum pfz_origin)origin;
+	add_row(reader, &reader->frames, pfz_profile_frame(reader->into, frame));
+}
+
+static uint32_t get_step(struct reader *reader, struct field pop, struct field push)
+{
+	struct pfz_profile *into = reader->into;
+	uint32_t node = reader->node;
+	uint64_t count = get_number(reader, pop);
+	if (count > into->tree.nodes.at[node].depth)
+		return refuse(reader, "it pops more frames than the stack has");
+	while (count--)
+		node = into->tree.nodes.at[node].parent;
+	while (push.len && !reader->fault && into->fault.code == PFZ_OK)
+		node = pfz_profile_node(into, node,
+					get_id(reader, split(&push, ' '), &reader->frames));
+	return node;
+}
+
+static void get_stack(struct reader *reader, const struct field *row)
+{
+	uint64_t event = get_number(reader, row[0]) - 1;
+	if (event >= reader->events->len) {
+		refuse(reader, "it refers to an event that does not exist");
+		return;
+	}
+	struct pfz_stack stack = { .event = reader->events->at[event].id };
+	stack.thread = get_id(reader, row[1], &reader->threads);
+	stack.node = reader->node = get_step(reader, row[2], row[3]);
+	stack.samples = get_number(reader, row[4]);
+	if (row[5].len)
+		stack.weight = get_number(reader, row[5]);
+	else if (__builtin_mul_overflow(stack.samples, reader->events->at[event].period,
+					&stack.weight))
+		stack.weight = UINT64_MAX;
+	if (!reader->fault)
+		pfz_profile_count(reader->into, stack);
+}
+
+static const struct table {
+	void (*get)(struct reader *reader, const struct field *row);
+	size_t columns;
+	size_t most_rows;
+} tables[PFZ_MEMBER_COUNT] = {
+	[PFZ_MEMBER_THREADS] = { get_thread, 3, PFZ_MAX_THREADS },
+	[PFZ_MEMBER_MODULES] = { get_module, 3, PFZ_MAX_NAMES },
+	[PFZ_MEMBER_FRAMES] = { get_frame, 5, PFZ_MAX_NAMES },
+	[PFZ_MEMBER_STACKS] = { get_stack, 6, PFZ_MAX_STACKS },
+};
+
+// Fills `row` with the first `columns` fields of the next line, and returns them as one.
+static struct field next_row(struct reader *reader, struct cursor *text, size_t columns,
+			     struct field *row)
+{
+	const char *start = (const char *)text->base + text->pos, *at = start;
+	const char *end = memchr(start, '\n', cursor_left(text));
+	if (!end) {
+		refuse(reader, "the line is cut short");
+		return (struct field){ start, 0 };
+	}
+	cursor_take(text, (size_t)(end - start) + 1);
+	for (size_t i = 0; i < columns; i++) {
+		if (at > end) {
+			refuse(reader, "a column is missing");
+			break;
+		}
+		const char *tab = memchr(at, '\t', (size_t)(end - at));
+		row[i] = (struct field){ at, (size_t)((tab ? tab : end) - at) };
+		at += row[i].len + 1;
+	}
+	return (struct field){ start, (size_t)(at - start) - 1 };
+}
+
+static bool read_table(struct reader *reader, enum pfz_member member, struct cursor text,
+		       struct pfz_error *err)
+{
+	const struct table *table = &tables[member];
+	const char *columns = pfz_members[member].columns;
+	struct field row[MOST_COLUMNS] = { 0 };
+	struct field heading = next_row(reader, &text, table->columns, row);
+	if (heading.len != strlen(columns) || memcmp(heading.at, columns, heading.len) != 0)
+		refuse(reader, "the columns are not those of format 1");
+	size_t line = 1;
+	while (cursor_left(&text) && !reader->fault && reader->into->fault.code == PFZ_OK) {
+		if (line++ > table->most_rows)
+			return pfz_fail(err, PFZ_LIMIT, "the table is past the limit of %zu rows",
+					table->most_rows);
+		next_row(reader, &text, table->columns, row);
+		if (!reader->fault)
+			table->get(reader, row);
+	}
+	return pfz_profile_check(reader->into, err) &&
+	       (!reader->fault || pfz_fail(err, PFZ_CORRUPT, "line %zu: %s", line, reader->fault));
+}
+
+bool pfz_tables_read(const struct cursor members[PFZ_MEMBER_COUNT],
+		     const struct pfz_bundle_events *events, struct pfz_profile *into,
+		     struct pfz_error *err)
+{
+	AUTO(reader_fini) struct reader reader = { .into = into, .events = events };
+	for (enum pfz_member member = PFZ_MEMBER_THREADS; member <= PFZ_MEMBER_STACKS; member++) {
+		if (members[member].bad)
+			return pfz_fail(err, PFZ_CORRUPT, "%s is missing",
+					pfz_members[member].name);
+		if (!read_table(&reader, member, members[member], err))
+			return pfz_within(err, "%s", pfz_members[member].name);
+	}
+	for (size_t i = 0; i < events->len; i++) {
+		const struct pfz_event *sums = &into->events.at[events->at[i].id];
+		if (sums->samples != events->at[i].samples || sums->weight != events->at[i].weight)
+			return pfz_fail(err, PFZ_CORRUPT,
+					"the stacks of event %zu do not add up to its totals",
+					i + 1);
+	}
+	return true;
+}

@@ -1,0 +1,167 @@
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "bundle/members.h"
+
+struct writer {
+	const struct pfz_profile *profile;
+	const struct pfz_order *order;
+	struct pfz_buf *out;
+};
+
+static void put_text(const struct writer *writer, uint32_t string)
+{
+	pfz_escape_exact(writer->out, pfz_text(writer->profile, string));
+	pfz_buf_putc(writer->out, '\t');
+}
+
+static void put_number(struct pfz_buf *out, uint64_t value)
+{
+	pfz_buf_number(out, value);
+	pfz_buf_putc(out, '\t');
+}
+
+static void put_flags(struct pfz_buf *out, uint32_t flags, const char *const *words)
+{
+	const char *separator = "";
+	for (unsigned bit = 0; words[bit]; bit++) {
+		if (!(flags >> bit & 1))
+			continue;
+		pfz_buf_puts(out, separator);
+		pfz_buf_puts(out, words[bit]);
+		separator = ",";
+	}
+}
+
+static void put_thread(const struct writer *writer, uint32_t id)
+{
+	const struct pfz_thread *thread = &writer->profile->threads.at[id];
+	put_text(writer, thread->program);
+	put_text(writer, thread->name);
+	put_flags(writer->out, thread->flags, pfz_thread_flag_words);
+}
+
+static void put_module(const struct writer *writer, uint32_t id)
+{
+	const struct pfz_module *module = &writer->profile->modules.at[id];
+	bool has_id = pfz_is_build_id(pfz_text(writer->profile, module->build_id));
+	put_text(writer, module->name);
+	put_text(writer, has_id ? module->build_id : PFZ_NO_TEXT);
+	put_flags(writer->out, module->flags, pfz_module_flag_words);
+}
+
+static void put_frame(const struct writer *writer, uint32_t id)
+{
+	const struct pfz_frame *frame = &writer->profile->frames.at[id];
+	put_text(writer, frame->name);
+	put_number(writer->out, writer->order->modules.numbers[frame->module]);
+	pfz_buf_puts(writer->out, pfz_origin_words[frame->origin]);
+	pfz_buf_putc(writer->out, '\t');
+	put_flags(writer->out, frame->flags, pfz_frame_flag_words);
+	pfz_buf_putc(writer->out, '\t');
+	if (frame->start != PFZ_NO_START)
+		pfz_buf_printf(writer->out, "0x%" PRIx64, frame->start);
+}
+
+// A frame's number and a space, made once and then copied whole for every call of it.
+struct numeral {
+	char text[15];
+	uint8_t len;
+};
+
+static struct numeral *make_numerals(const struct pfz_numbering *frames, size_t frame_count)
+{
+	struct numeral *numerals = pfz_array(frame_count, sizeof(*numerals));
+	for (uint32_t number = 1; numerals && number <= frames->len; number++) {
+		struct numeral *numeral = &numerals[frames->ids[number - 1]];
+		for (uint32_t rest = number; rest; rest /= 10)
+			numeral->len++;
+		for (uint32_t rest = number, at = numeral->len; rest; rest /= 10)
+			numeral->text[--at] = (char)('0' + rest % 10);
+		numeral->text[numeral->len++] = ' ';
+	}
+	return numerals;
+}
+
+// The nodes of the stack in the row before, root first.
+struct trail {
+	uint32_t nodes[PFZ_MAX_DEPTH + 1];
+	uint32_t depth;
+};
+
+// Writes the columns "pop" and "push", which lead from `trail` to `leaf`.
+static void put_step(const struct writer *writer, const struct numeral *numerals,
+		     struct trail *trail, uint32_t leaf)
+{
+	const struct pfz_node *nodes = writer->profile->tree.nodes.at;
+	uint32_t depth = nodes[leaf].depth, shared = depth;
+	for (uint32_t node = leaf; shared > trail->depth || trail->nodes[shared] != node;
+	     node = nodes[node].parent)
+		trail->nodes[shared--] = node;
+	put_number(writer->out, trail->depth - shared);
+	trail->depth = depth;
+
+	char *start = pfz_buf_room(writer->out, (depth - shared) * sizeof(*numerals)), *end = start;
+	if (!start)
+		return;
+	for (uint32_t i = shared + 1; i <= depth; i++) {
+		const struct numeral *numeral = &numerals[nodes[trail->nodes[i]].key];
+		memcpy(end, numeral, sizeof(*numeral));
+		end += numeral->len;
+	}
+	pfz_buf_cut(writer->out, writer->out->len + (size_t)(end - start) - (end > start));
+	pfz_buf_putc(writer->out, '\t');
+}
+
+static bool put_stacks(const struct writer *writer, struct pfz_error *err)
+{
+	const struct pfz_profile *profile = writer->profile;
+	const struct pfz_order *order = writer->order;
+	struct pfz_buf *out = writer->out;
+	AUTO_FREE struct numeral *numerals = make_numerals(&order->frames, profile->frames.len);
+	AUTO_FREE struct trail *trail = calloc(1, sizeof(*trail));
+	if (!numerals || !trail)
+		return pfz_fail_nomem(err);
+	// Past the limit the bundle is refused, and deep stacks in many threads could go far past
+	// it.
+	for (size_t i = 0; i < profile->stacks.len && out->len <= PFZ_MAX_INFLATED; i++) {
+		const struct pfz_stack *stack = &profile->stacks.at[order->stacks[i]];
+		uint32_t event = order->events.numbers[stack->event];
+		put_number(out, event);
+		put_number(out, order->threads.numbers[stack->thread]);
+		put_step(writer, numerals, trail, stack->node);
+		put_number(out, stack->samples);
+		uint64_t usual;
+		if (__builtin_mul_overflow(stack->samples, order->periods.at[event - 1].period,
+					   &usual) ||
+		    usual != stack->weight)
+			pfz_buf_number(out, stack->weight);
+		pfz_buf_putc(out, '\n');
+	}
+	return pfz_buf_check(out, err);
+}
+
+bool pfz_tables_write(const struct pfz_profile *profile, const struct pfz_order *order,
+		      struct pfz_buf members[PFZ_MEMBER_COUNT], struct pfz_error *err)
+{
+	const struct {
+		const struct pfz_numbering *rows;
+		void (*put)(const struct writer *writer, uint32_t id);
+	} tables[PFZ_MEMBER_COUNT] = {
+		[PFZ_MEMBER_THREADS] = { &order->threads, put_thread },
+		[PFZ_MEMBER_MODULES] = { &order->modules, put_module },
+		[PFZ_MEMBER_FRAMES] = { &order->frames, put_frame },
+	};
+	struct writer writer = { .profile = profile, .order = order };
+	for (size_t member = PFZ_MEMBER_THREADS; member <= PFZ_MEMBER_STACKS; member++) {
+		writer.out = &members[member];
+		pfz_buf_printf(writer.out, "%s\n", pfz_members[member].columns);
+		for (size_t i = 0; tables[member].rows && i < tables[member].rows->len; i++) {
+			tables[member].put(&writer, tables[member].rows->ids[i]);
+			pfz_buf_putc(writer.out, '\n');
+		}
+		if (!pfz_buf_check(writer.out, err))
+			return false;
+	}
+	return put_stacks(&writer, err);
+}

@@ -1,0 +1,117 @@
+#include "bundle/tar.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+
+#define MAGIC_AT 257
+
+static void drop_archive(struct archive **archive)
+{
+	archive_free(*archive);
+}
+
+static void drop_entry(struct archive_entry **entry)
+{
+	if (*entry)
+		archive_entry_free(*entry);
+}
+
+// A failure stays in the buffer. libarchive cannot be closed cleanly after hearing of one.
+static la_ssize_t collect(struct archive *archive PFZ_UNUSED, void *out, const void *data,
+			  size_t len)
+{
+	pfz_buf_add(out, data, len);
+	return (la_ssize_t)len;
+}
+
+static bool write_member(struct archive *archive, const char *name, const struct pfz_buf *text)
+{
+	AUTO(drop_entry) struct archive_entry *entry = archive_entry_new();
+	if (!entry)
+		return false;
+	archive_entry_set_pathname(entry, name);
+	archive_entry_set_mode(entry, AE_IFREG | 0644);
+	archive_entry_set_size(entry, (la_int64_t)text->len);
+	return archive_write_header(archive, entry) == ARCHIVE_OK &&
+	       archive_write_data(archive, text->data, text->len) == (la_ssize_t)text->len;
+}
+
+bool pfz_tar_write(const struct pfz_buf members[PFZ_MEMBER_COUNT], struct pfz_buf *out,
+		   struct pfz_error *err)
+{
+	size_t size = 0;
+	for (size_t i = 0; i < PFZ_MEMBER_COUNT; i++)
+		size += members[i].len + (size_t)3 * PFZ_TAR_BLOCK;
+	AUTO(drop_archive) struct archive *archive = archive_write_new();
+	bool ok = archive && pfz_buf_room(out, size) &&
+		  archive_write_set_format_ustar(archive) == ARCHIVE_OK &&
+		  archive_write_set_bytes_per_block(archive, 0) == ARCHIVE_OK &&
+		  archive_write_open(archive, out, NULL, collect, NULL) == ARCHIVE_OK;
+	for (size_t i = 0; ok && i < PFZ_MEMBER_COUNT; i++)
+		ok = write_member(archive, pfz_members[i].name, &members[i]);
+	return (ok && archive_write_close(archive) == ARCHIVE_OK && !out->failed) ||
+	       pfz_fail_nomem(err);
+}
+
+bool pfz_tar_sniff(struct cursor head)
+{
+	return head.len >= PFZ_TAR_BLOCK && memcmp(head.base + MAGIC_AT, "ustar", 5) == 0;
+}
+
+enum pfz_member pfz_tar_member(const char *path)
+{
+	path += pfz_starts_with(path, "./") ? 2 : 0;
+	enum pfz_member member = 0;
+	while (member < PFZ_MEMBER_COUNT && strcmp(path, pfz_members[member].name) != 0)
+		member++;
+	return member;
+}
+
+static bool read_failed(struct archive *archive, struct pfz_error *err)
+{
+	if (archive_errno(archive) == ENOMEM)
+		return pfz_fail_nomem(err);
+	return pfz_fail(err, PFZ_CORRUPT, "the tar archive is damaged or cut short");
+}
+
+// The archive stands at the start of the entry's data.
+static bool note_member(struct archive *archive, struct archive_entry *entry, struct cursor tar,
+			struct cursor members[PFZ_MEMBER_COUNT], struct pfz_error *err)
+{
+	const char *path = archive_entry_pathname(entry);
+	enum pfz_member member = pfz_tar_member(path ? path : "");
+	if (member == PFZ_MEMBER_COUNT)
+		return true;
+	// Other tools would show another text than the one that we read.
+	if (!members[member].bad || archive_entry_filetype(entry) != AE_IFREG ||
+	    archive_entry_hardlink(entry) || archive_entry_sparse_count(entry))
+		return pfz_fail(err, PFZ_CORRUPT, "%s is there twice, or is not a plain file",
+				pfz_members[member].name);
+	members[member] = cursor_slice(tar, (uint64_t)archive_filter_bytes(archive, 0),
+				       (uint64_t)archive_entry_size(entry));
+	return !members[member].bad || read_failed(archive, err);
+}
+
+bool pfz_tar_read(struct cursor tar, struct cursor members[PFZ_MEMBER_COUNT], struct pfz_error *err)
+{
+	for (size_t i = 0; i < PFZ_MEMBER_COUNT; i++)
+		members[i] = (struct cursor){ .bad = true };
+	AUTO(drop_archive) struct archive *archive = archive_read_new();
+	if (!archive || archive_read_support_format_tar(archive) != ARCHIVE_OK)
+		return pfz_fail_nomem(err);
+	if (archive_read_open_memory(archive, tar.base, tar.len) != ARCHIVE_OK)
+		return read_failed(archive, err);
+	for (unsigned count = 0; count <= PFZ_MAX_MEMBERS; count++) {
+		struct archive_entry *entry;
+		int status = archive_read_next_header(archive, &entry);
+		if (status == ARCHIVE_EOF)
+			return true;
+		if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+			return read_failed(archive, err);
+		if (!note_member(archive, entry, tar, members, err))
+			return false;
+	}
+	return pfz_fail(err, PFZ_LIMIT, "the archive is past the limit of %u members",
+			PFZ_MAX_MEMBERS);
+}
