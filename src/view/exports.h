@@ -1,0 +1,45 @@
+// Pictures, and the formats of other tools.
+#ifndef PFZ_VIEW_EXPORTS_H
+#define PFZ_VIEW_EXPORTS_H
+
+#include "view/view.h"
+
+// These two colour by change where there is a base.
+pfz_view_writer pfz_view_flamegraph;
+pfz_view_writer pfz_view_html;
+
+// These two formats have no place for a base.
+pfz_view_writer pfz_view_pprof; // binary
+pfz_view_writer pfz_view_speedscope;
+
+struct pfz_sql_row {
+	const char *name;
+	uint64_t weight;
+};
+
+// One transaction that adds a run: `rows`, which do not overlap, a row for what they leave of
+// `total`, and a Total row.
+bool pfz_sql_write(const struct pfz_view_input *in, const struct pfz_sql_row *rows, size_t count,
+		   uint64_t total, struct pfz_buf *out, struct pfz_error *err);
+
+// Replaces the DOT text in `graph` with Graphviz's picture of it, if `path` ends in .svg, .png or
+// .pdf. Any other path, or NULL, leaves it as it is.
+bool pfz_graphviz_render(const char *path, struct pfz_buf *graph, struct pfz_error *err);
+
+// What the writers above share.
+
+// Whether the weights shown for `event` are something other than its sample counts.
+static inline bool pfz_export_weighted(const struct pfz_view_input *in,
+				       const struct pfz_event *event)
+{
+	return event->weighted && !in->by_samples;
+}
+
+// "count", "nanoseconds" or "bytes".
+const char *pfz_export_unit(const struct pfz_view_input *in, const struct pfz_event *event);
+
+// A format that spells every stack out can be far larger than the tree that a bundle holds.
+#define PFZ_MAX_EXPORTED_FRAMES (64U << 20)
+bool pfz_export_fits(const struct pfz_view_input *in, struct pfz_error *err);
+
+#endif

@@ -1,0 +1,331 @@
+// A flame graph as plain SVG. It has no script, for issue trackers would strip it or refuse the
+// file.
+#include "view/exports.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "profile/quality.h"
+#include "query/noise.h"
+#include "view/flame.h"
+#include "view/quote.h"
+
+// In pixels.
+#define PAGE_WIDTH 1200
+#define MARGIN 16
+#define GRAPH_WIDTH (PAGE_WIDTH - 2 * MARGIN)
+#define HEADING_HEIGHT 66
+#define ROW_HEIGHT 18
+#define NARROWEST 0.5
+#define TEXT_MARGIN 3
+#define CHARACTER_WIDTH 6.63 // of any usual monospaced font at 11 px
+
+#define MAX_ROWS 300
+#define TITLE_COLUMNS 80
+#define TOOLTIP_COLUMNS 500
+#define SHADES 16
+
+struct box {
+	uint32_t node;
+	uint64_t start; // the weight to its left
+};
+
+struct picture {
+	const struct pfz_view_input *in;
+	struct pfz_flame flame;
+	size_t sides;
+	struct pfz_tally *totals; // by node, then side
+	VEC(struct box) boxes;	  // row by row
+	uint32_t rows;
+	bool too_deep;
+	struct pfz_comparison comparison;
+};
+
+static void picture_fini(struct picture *picture)
+{
+	pfz_flame_fini(&picture->flame);
+	free(picture->totals);
+	free(picture->boxes.at);
+}
+
+static struct pfz_tally *totals_of(const struct picture *picture, uint32_t node)
+{
+	return &picture->totals[node * picture->sides];
+}
+
+static const struct pfz_flame_function *function_at(const struct picture *picture, uint32_t node)
+{
+	static const struct pfz_flame_function all = { "all", "", PFZ_FLAME_PROCESS };
+	const struct pfz_flame *flame = &picture->flame;
+	return node == PFZ_ROOT ? &all : &flame->functions.at[flame->tree.nodes.at[node].key];
+}
+
+static double pixels(const struct picture *picture, uint64_t weight)
+{
+	return GRAPH_WIDTH * pfz_percent(weight, totals_of(picture, PFZ_ROOT)->weight) / 100;
+}
+
+static void add_side(struct picture *picture, size_t side, const struct pfz_profile *profile,
+		     const uint32_t *leaves)
+{
+	for (size_t i = 0; i < profile->stacks.len; i++)
+		if (leaves[i] != PFZ_NONE)
+			pfz_tally_add(
+				&totals_of(picture, leaves[i])[side],
+				pfz_tally_of(&profile->stacks.at[i], picture->in->by_samples));
+	const struct pfz_trie *tree = &picture->flame.tree;
+	for (uint32_t node = (uint32_t)tree->nodes.len - 1; node > PFZ_ROOT; node--)
+		pfz_tally_add(&totals_of(picture, tree->nodes.at[node].parent)[side],
+			      totals_of(picture, node)[side]);
+}
+
+static bool measure(struct picture *picture, struct pfz_error *err)
+{
+	const struct pfz_view_input *in = picture->in;
+	struct pfz_flame *flame = &picture->flame;
+	AUTO_FREE uint32_t *after = pfz_flame_add(flame, in->profile, in->event, in->threads, err);
+	AUTO_FREE uint32_t *before = NULL;
+	if (!after || (in->base && !(before = pfz_flame_add(flame, in->base, in->base_event,
+							    in->threads, err))))
+		return false;
+	picture->totals =
+		pfz_array(flame->tree.nodes.len * picture->sides, sizeof(struct pfz_tally));
+	if (!picture->totals)
+		return pfz_fail_nomem(err);
+	add_side(picture, PFZ_AFTER, in->profile, after);
+	if (before)
+		add_side(picture, PFZ_BEFORE, in->base, before);
+	return true;
+}
+
+// Row by row, and among siblings the heaviest first.
+static int compare_boxes(const void *left, const void *right, void *context)
+{
+	const struct picture *picture = context;
+	const struct pfz_node *nodes = picture->flame.tree.nodes.at;
+	uint32_t a = ((const struct box *)left)->node, b = ((const struct box *)right)->node;
+	int order = PFZ_COMPARE(nodes[a].depth, nodes[b].depth);
+	if (!order)
+		order = PFZ_COMPARE(totals_of(picture, b)->weight, totals_of(picture, a)->weight);
+	return order ? order : strcmp(function_at(picture, a)->name, function_at(picture, b)->name);
+}
+
+static bool lay_out(struct picture *picture)
+{
+	const struct pfz_trie *tree = &picture->flame.tree;
+	for (uint32_t node = PFZ_ROOT; node < tree->nodes.len; node++) {
+		uint32_t depth = tree->nodes.at[node].depth;
+		if (pixels(picture, totals_of(picture, node)->weight) < NARROWEST)
+			continue;
+		picture->too_deep |= depth >= MAX_ROWS;
+		if (depth >= MAX_ROWS)
+			continue;
+		picture->rows = PFZ_MAX(picture->rows, depth + 1);
+		if (!VEC_PUSH(&picture->boxes, (struct box){ .node = node }))
+			return false;
+	}
+	AUTO_FREE uint64_t *next_child = pfz_array(tree->nodes.len, sizeof(*next_child));
+	if (!next_child)
+		return false;
+	if (picture->boxes.len)
+		qsort_r(picture->boxes.at, picture->boxes.len, sizeof(struct box), compare_boxes,
+			picture);
+	for (size_t i = 1; i < picture->boxes.len; i++) {
+		struct box *box = &picture->boxes.at[i];
+		uint64_t *place = &next_child[tree->nodes.at[box->node].parent];
+		next_child[box->node] = box->start = *place;
+		*place += totals_of(picture, box->node)->weight;
+	}
+	return true;
+}
+
+// `strength` runs from 0, pale, to 1. Not every program that draws SVG knows hsl().
+static void write_fill(struct pfz_buf *out, struct pfz_flame_style style, double strength)
+{
+	static const int channel_turns[] = { 0, 8, 4 };
+	double light = 0.90 - 0.24 * strength, reach = style.saturation / 100 * (1 - light);
+	pfz_buf_puts(out, " fill=\"#");
+	for (size_t i = 0; i < PFZ_COUNT(channel_turns); i++) {
+		double turn = fmod(channel_turns[i] + style.hue / 30, 12);
+		double value = light - reach * fmax(-1, fmin(fmin(turn - 3, 9 - turn), 1));
+		pfz_buf_printf(out, "%02lx", lround(255 * value));
+	}
+	pfz_buf_putc(out, '"');
+}
+
+// The shade tells neighbours apart, and is the same for a name in every picture.
+static void write_kind_fill(struct pfz_buf *out, const struct pfz_flame_function *function)
+{
+	unsigned hash = 0;
+	for (size_t i = 0; function->name[i] && i < TOOLTIP_COLUMNS; i++)
+		hash = (hash * 31 + (uint8_t)function->name[i]) % 65521;
+	double shade = function->kind == PFZ_FLAME_PROCESS ? 0 : (hash % SHADES) / (SHADES - 1.0);
+	struct pfz_flame_style style = pfz_flame_styles[function->kind];
+	style.hue += 18 * (0.5 - shade);
+	write_fill(out, style, 0.35 + 0.4 * shade);
+}
+
+static void write_change_fill(struct pfz_buf *out, struct pfz_change change)
+{
+	double gap = change.after - change.before;
+	if (change.significant)
+		write_fill(out, pfz_flame_styles[gap > 0 ? PFZ_FLAME_GREW : PFZ_FLAME_SHRANK],
+			   sqrt(fabs(gap) / fmax(change.after, change.before)));
+	else
+		write_fill(out, pfz_flame_styles[PFZ_FLAME_UNCHANGED], 0.1);
+}
+
+// The end of "a::b::c" says more than its start, so outer scopes go first.
+static const char *without_outer_scopes(const char *name, size_t columns)
+{
+	size_t len = strnlen(name, TOOLTIP_COLUMNS), start = 0;
+	int depth = 0;
+	for (size_t i = 0; i + 2 < len && len - start > columns; i++) {
+		depth += (name[i] == '<' || name[i] == '(') - (name[i] == '>' || name[i] == ')');
+		if (depth == 0 && name[i] == ':' && name[i + 1] == ':')
+			start = i + 2;
+	}
+	return name + start;
+}
+
+static void write_samples(struct pfz_buf *out, uint64_t samples)
+{
+	pfz_buf_printf(out, "%" PRIu64 " sample%s", samples, samples == 1 ? "" : "s");
+}
+
+static void write_box(struct pfz_buf *out, const struct picture *picture, struct box box)
+{
+	const struct pfz_flame_function *function = function_at(picture, box.node);
+	const struct pfz_tally *total = totals_of(picture, box.node);
+	double x = MARGIN + pixels(picture, box.start), width = pixels(picture, total->weight);
+	uint32_t depth = picture->flame.tree.nodes.at[box.node].depth;
+	uint32_t y = HEADING_HEIGHT + (picture->rows - 1 - depth) * ROW_HEIGHT;
+
+	pfz_buf_puts(out, "<g><title>");
+	pfz_quote_xml(out, function->name, TOOLTIP_COLUMNS);
+	pfz_buf_puts(out, " (");
+	write_samples(out, total->samples);
+	pfz_buf_printf(out, ", %.2f%%", 100 * width / GRAPH_WIDTH);
+	struct pfz_change change = { 0 };
+	if (picture->in->base) {
+		change = pfz_compare(&picture->comparison, total);
+		pfz_buf_printf(out, "; %+.2f from %.2f%%%s", change.after - change.before,
+			       change.before, change.significant ? "" : ", within noise");
+	}
+	pfz_buf_puts(out, *function->module ? ")\n" : ")");
+	pfz_quote_xml(out, function->module, TOOLTIP_COLUMNS);
+	pfz_buf_printf(out,
+		       "</title><rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\" rx=\"2\"", x,
+		       y, width - fmin(width / 4, 0.8), ROW_HEIGHT - 1);
+	if (picture->in->base)
+		write_change_fill(out, change);
+	else
+		write_kind_fill(out, function);
+	pfz_buf_puts(out, "/>");
+
+	size_t columns = (size_t)(fmax(width - 2 * TEXT_MARGIN, 0) / CHARACTER_WIDTH);
+	if (columns >= 3) {
+		pfz_buf_printf(out, "<text x=\"%.1f\" y=\"%u\">", x + TEXT_MARGIN, y + 12);
+		pfz_quote_xml(out, without_outer_scopes(function->name, columns), columns);
+		pfz_buf_puts(out, "</text>");
+	}
+	pfz_buf_puts(out, "</g>\n");
+}
+
+// From the right edge leftwards, and only where there are colours to tell apart.
+static void write_legend(struct pfz_buf *out, const struct picture *picture)
+{
+	unsigned used = 0;
+	for (size_t i = 0; i < picture->boxes.len; i++)
+		used |= 1U << function_at(picture, picture->boxes.at[i].node)->kind;
+	used &= ~(1U << PFZ_FLAME_PROCESS);
+	if (picture->in->base)
+		used = 1U << PFZ_FLAME_GREW | 1U << PFZ_FLAME_SHRANK | 1U << PFZ_FLAME_UNCHANGED;
+	if (__builtin_popcount(used) < 2)
+		return;
+	double x = PAGE_WIDTH - MARGIN;
+	for (unsigned kind = PFZ_FLAME_KINDS; kind-- > 0;) {
+		if (!(used >> kind & 1))
+			continue;
+		struct pfz_flame_style style = pfz_flame_styles[kind];
+		x -= CHARACTER_WIDTH * (double)strlen(style.legend);
+		pfz_buf_printf(out, "<text x=\"%.0f\" y=\"28\">%s</text>", x, style.legend);
+		pfz_buf_printf(out, "<rect x=\"%.0f\" y=\"19\" width=\"10\" height=\"10\" rx=\"2\"",
+			       x - 14);
+		write_fill(out, style, kind == PFZ_FLAME_UNCHANGED ? 0.1 : 0.6);
+		pfz_buf_puts(out, "/>\n");
+		x -= 28;
+	}
+}
+
+// Widths come from the newer side, so what only the older one ran has no box.
+static double vanished_percent(const struct picture *picture)
+{
+	const struct pfz_trie *tree = &picture->flame.tree;
+	uint64_t vanished = 0;
+	for (uint32_t node = 1; node < tree->nodes.len; node++)
+		if (!totals_of(picture, node)->weight &&
+		    totals_of(picture, tree->nodes.at[node].parent)->weight)
+			vanished += totals_of(picture, node)[PFZ_BEFORE].weight;
+	return pfz_percent(vanished, totals_of(picture, PFZ_ROOT)[PFZ_BEFORE].weight);
+}
+
+static void write_heading(struct pfz_buf *out, const struct picture *picture)
+{
+	const struct pfz_view_input *in = picture->in;
+	const struct pfz_tally *whole = totals_of(picture, PFZ_ROOT);
+	const char *event = pfz_text(in->profile, in->profile->events.at[in->event].name);
+	pfz_buf_printf(out,
+		       "<g font-family=\"Inter,system-ui,Helvetica,Arial,sans-serif\">\n"
+		       "<text x=\"%d\" y=\"29\" font-size=\"16\" font-weight=\"bold\">",
+		       MARGIN);
+	pfz_quote_xml(out, in->title, TITLE_COLUMNS);
+	pfz_buf_printf(out, "</text>\n<text x=\"%d\" y=\"49\" font-size=\"12\" fill=\"#5f6878\">",
+		       MARGIN);
+	write_samples(out, whole->samples);
+	if (in->base)
+		pfz_buf_printf(out, " against %" PRIu64, whole[PFZ_BEFORE].samples);
+	if (strcmp(event, "samples") != 0) {
+		pfz_buf_puts(out, " · ");
+		pfz_quote_xml(out, event, TITLE_COLUMNS / 2);
+	}
+	if (in->matcher) {
+		pfz_buf_puts(out, " · matching ");
+		pfz_quote_xml(out, in->matcher, TITLE_COLUMNS);
+	}
+	double vanished = in->base ? vanished_percent(picture) : 0;
+	if (vanished > 0)
+		pfz_buf_printf(out, " · %.1f%% of the older profile is in stacks that are gone",
+			       vanished);
+	if (picture->too_deep)
+		pfz_buf_printf(out, " · only the outer %d frames are drawn", MAX_ROWS);
+	pfz_buf_puts(out, "</text>\n</g>\n");
+}
+
+bool pfz_view_flamegraph(const struct pfz_view_input *in, struct pfz_buf *out,
+			 struct pfz_error *err)
+{
+	AUTO(picture_fini) struct picture picture = { .in = in, .sides = in->base ? PFZ_SIDES : 1 };
+	if (!measure(&picture, err))
+		return false;
+	if (!lay_out(&picture))
+		return pfz_fail_nomem(err);
+	memcpy(picture.comparison.whole, picture.totals, picture.sides * sizeof(*picture.totals));
+	picture.comparison.limit = pfz_noise_limit(picture.boxes.len);
+
+	uint32_t height = HEADING_HEIGHT + picture.rows * ROW_HEIGHT + MARGIN;
+	pfz_buf_printf(
+		out,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" viewBox=\"0 0 %d %u\"\n"
+		" font-family=\"Menlo,Consolas,'DejaVu Sans Mono',monospace\" font-size=\"11\" fill=\"#1b1f27\">\n"
+		"<style>g:hover>rect{stroke:#1b1f27}</style>\n"
+		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
+		PAGE_WIDTH, height, PAGE_WIDTH, height);
+	write_heading(out, &picture);
+	write_legend(out, &picture);
+	for (size_t i = 0; i < picture.boxes.len; i++)
+		write_box(out, &picture, picture.boxes.at[i]);
+	pfz_buf_puts(out, "</svg>\n");
+	return pfz_buf_check(out, err);
+}

@@ -1,0 +1,85 @@
+// What data.c wrote into the page.
+
+/**
+ * @typedef {object} EventData
+ * @property {string} name
+ * @property {string} unit "count", "nanoseconds" or "bytes"
+ * @property {boolean} weighted false where the weight is the sample count
+ * @property {string} samples exact, as is the weight: a number could not hold either
+ * @property {string} weight
+ * @property {number} baseEvent its number on the older side, or -1
+ */
+
+/**
+ * @typedef {object} SideData
+ * @property {[string, string][]} threads program and name
+ * @property {number[]} stacks five numbers each: leaf, event, thread, samples, weight
+ */
+
+/**
+ * @typedef {object} Data
+ * @property {string} version
+ * @property {string} matcher
+ * @property {number} event the one to show first
+ * @property {EventData[]} events
+ * @property {number} noiseLimit in standard errors
+ * @property {{legend: string, hue: number, saturation: number}[]} styles by enum pfz_flame_kind
+ * @property {string[]} modules
+ * @property {string[]} names by function
+ * @property {number[]} functions two numbers each: module, kind
+ * @property {number[]} nodes two numbers each, but for the root: distance to the parent, function
+ * @property {SideData} now
+ * @property {SideData | null} base
+ * @property {[string, string][]} run
+ * @property {[string, string][]} quality
+ * @property {[string, string][]} advice problem and remedy
+ * @property {string} policy
+ * @property {boolean} policyChanged
+ * @property {string[]} removed
+ * @property {string[]} notes
+ */
+
+/** @type {Data} */
+export const data = JSON.parse(String(document.querySelectorAll("#data")[0].textContent));
+
+/** No function: the root of a tree, or nothing chosen. */
+export const NONE = -1;
+const PROCESS_KIND = 0;
+
+/** @param {number} fn */
+export const nameOf = (fn) => (fn === NONE ? "all" : data.names[fn]);
+/** @param {number} fn */
+export const moduleOf = (fn) => (fn === NONE ? "" : data.modules[data.functions[2 * fn]]);
+/** @param {number} fn */
+export const kindOf = (fn) => (fn === NONE ? PROCESS_KIND : data.functions[2 * fn + 1]);
+/** The root and the programs under it are drawn as frames, but are no functions.
+ * @param {number} fn */
+export const isFunction = (fn) => kindOf(fn) !== PROCESS_KIND;
+
+/**
+ * Numbers the call tree in pre-order, so that the calls under a node are the nodes from it up to
+ * its `end`. Every walk is then a loop, however deep the stacks are.
+ */
+function orderCalls() {
+	const count = data.nodes.length / 2 + 1;
+	const sizes = new Int32Array(count).fill(1);
+	for (let node = count - 1; node > 0; node--)
+		sizes[node - data.nodes[2 * node - 2]] += sizes[node];
+
+	const place = new Int32Array(count);
+	const parent = new Int32Array(count);
+	const fn = new Int32Array(count).fill(NONE);
+	const end = new Int32Array(count).fill(1); // grows as the children take their places
+	for (let node = 1; node < count; node++) {
+		const above = place[node - data.nodes[2 * node - 2]];
+		const here = end[above];
+		end[above] += sizes[node];
+		place[node] = here;
+		parent[here] = above;
+		fn[here] = data.nodes[2 * node - 1];
+		end[here] = here + 1;
+	}
+	return { count, place, parent, fn, end };
+}
+
+export const calls = orderCalls();

@@ -1,0 +1,161 @@
+// The flame graph: zooming, scrolling, pointing and keys.
+import { NONE, isFunction, nameOf } from "./data.js";
+import { state, update, watch } from "./state.js";
+import { byId, make, onKeys } from "./dom.js";
+import { bounded, formatShare, plural } from "./format.js";
+import { figuresOf } from "./figures.js";
+import { journey, layOut, wholeOf } from "./flame-layout.js";
+import { FLAME_ROW, paintFlame } from "./flame-paint.js";
+
+/** @typedef {import("./flame-layout.js").Box} Box */
+/** @typedef {import("./branch.js").Branch} Branch */
+
+const ZOOM_MILLISECONDS = 200;
+const ROWS_AHEAD = 100; // laid out below the window, so that there is somewhere to scroll to
+
+/** @param {Box | undefined} box @param {MouseEvent} [pointer] */
+function showTooltip(box, pointer) {
+	const tooltip = byId("tooltip");
+	tooltip.hidden = !box;
+	if (!box || !pointer)
+		return;
+	const { branch } = box;
+	if (box.role === "crowd" && branch.parent) {
+		const siblings = branch.parent.children;
+		const count = siblings.length - siblings.indexOf(branch);
+		tooltip.replaceChildren(`${plural(count, "frame")} too narrow to draw. Click for the largest.`);
+	} else {
+		tooltip.replaceChildren(make("p", "code", bounded(nameOf(branch.fn))), ...figuresOf(branch));
+	}
+	const { width, height } = tooltip.getBoundingClientRect();
+	const x = Math.min(pointer.clientX + 14, window.innerWidth - width - 8);
+	const below = pointer.clientY + 20;
+	const y = below + height < window.innerHeight ? below : pointer.clientY - height - 12;
+	tooltip.style.transform = `translate(${Math.round(x)}px, ${Math.round(Math.max(y, 0))}px)`;
+}
+
+export class FlameView {
+	constructor() {
+		this.scroller = byId("flame-scroller");
+		this.canvas = /** @type {HTMLCanvasElement} */ (byId("flame-canvas"));
+		/** @type {Box[][]} */
+		this.rows = [];
+		/** @type {Branch | null} */
+		this.cursor = null;
+		/** @type {Branch | null} */
+		this.hovered = null;
+		/** @type {{started: number, at: ReturnType<typeof journey>} | null} */
+		this.motion = null;
+		this.root = state.root;
+		this.zoom = state.zoom;
+		this.scheduled = false;
+
+		this.listen();
+		watch(["zoom"], () => this.followZoom());
+		watch(["view", "chosen", "matches", "dark"], () => this.schedule());
+	}
+
+	listen() {
+		new ResizeObserver(() => this.schedule()).observe(this.scroller);
+		this.scroller.addEventListener("scroll", () => this.hover(undefined));
+		this.canvas.addEventListener("mouseleave", () => this.hover(undefined));
+		this.canvas.addEventListener("mousemove", (event) => this.hover(this.boxAt(event), event));
+		this.canvas.addEventListener("click", (event) => {
+			const box = this.boxAt(event);
+			if (box)
+				this.zoomTo(box.branch);
+		});
+		const here = () => this.cursor || state.zoom;
+		onKeys(this.scroller, {
+			ArrowUp: () => this.moveTo(here().parent),
+			ArrowDown: () => this.moveTo(here().children[0]),
+			ArrowLeft: () => this.moveTo(this.beside(here(), -1)),
+			ArrowRight: () => this.moveTo(this.beside(here(), 1)),
+			Enter: () => this.zoomTo(here()),
+			Backspace: () => this.zoomTo(state.zoom.parent || state.zoom),
+		});
+	}
+
+	/** @param {MouseEvent} event */
+	boxAt({ offsetX, offsetY }) {
+		const row = this.rows[Math.floor((offsetY + this.scroller.scrollTop) / FLAME_ROW)] || [];
+		return row.find(({ x, width }) => offsetX >= x && offsetX < x + width);
+	}
+
+	/** The next frame in its row, whoever calls it.
+	 * @param {Branch} branch @param {number} step */
+	beside(branch, step) {
+		const row = (this.rows[branch.depth] || []).map((box) => box.branch);
+		return row[row.indexOf(branch) + step];
+	}
+
+	/** @param {Box | undefined} box @param {MouseEvent} [pointer] */
+	hover(box, pointer) {
+		showTooltip(box, pointer);
+		this.canvas.classList.toggle("over", Boolean(box));
+		if (!box || box.branch !== this.hovered)
+			this.schedule();
+		this.hovered = box ? box.branch : null;
+	}
+
+	/** @param {Branch | null | undefined} branch */
+	moveTo(branch) {
+		if (!branch || !branch.size)
+			return;
+		this.cursor = branch;
+		const { scroller } = this, y = branch.depth * FLAME_ROW;
+		scroller.scrollTop = Math.max(Math.min(scroller.scrollTop, y - FLAME_ROW),
+			y + 2 * FLAME_ROW - scroller.clientHeight);
+		byId("spoken").textContent =
+			`${bounded(nameOf(branch.fn))}, ${formatShare(state.selection.share(branch.total))}`;
+		update({ chosen: isFunction(branch.fn) ? branch.fn : NONE });
+		this.schedule();
+	}
+
+	/** @param {Branch} branch */
+	zoomTo(branch) {
+		this.moveTo(branch);
+		update({ zoom: branch });
+	}
+
+	followZoom() {
+		this.motion = null;
+		if (this.root !== state.root)
+			this.cursor = null;
+		else if (this.zoom !== state.zoom && !matchMedia("(prefers-reduced-motion)").matches)
+			this.motion = { started: performance.now(), at: journey(this.zoom, state.zoom) };
+		if (state.zoom === state.root)
+			this.scroller.scrollTop = 0;
+		this.root = state.root;
+		this.zoom = state.zoom;
+		this.hover(undefined);
+	}
+
+	schedule() {
+		if (!this.scheduled)
+			requestAnimationFrame(() => this.draw());
+		this.scheduled = true;
+	}
+
+	viewport() {
+		const progress = this.motion ? (performance.now() - this.motion.started) / ZOOM_MILLISECONDS : 1;
+		if (!this.motion || progress >= 1)
+			return wholeOf(state.zoom);
+		this.schedule();
+		return this.motion.at(1 - (1 - progress) ** 3);
+	}
+
+	draw() {
+		this.scheduled = false;
+		if (state.view !== "flame")
+			return;
+		const extent = byId("flame-extent");
+		const { scrollTop: top, clientHeight: height } = this.scroller;
+		const area = { width: extent.clientWidth, height, top };
+		this.rows = layOut(this.viewport(), area.width, (top + height) / FLAME_ROW + ROWS_AHEAD);
+		// It never gets so short that the rows in view would jump.
+		extent.style.height = `${Math.max((this.rows.length + 1) * FLAME_ROW, top + height)}px`;
+		const cursor = this.cursor && this.cursor.fn === state.chosen ? this.cursor : null;
+		paintFlame(this.canvas, this.rows, area, { cursor, hovered: this.hovered });
+	}
+}

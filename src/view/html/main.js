@@ -1,0 +1,136 @@
+// The frame around the views: heading, tabs, switches and keys.
+import { NONE, data, nameOf } from "./data.js";
+import { state, update, watch } from "./state.js";
+import { byId, having, make, onKeys } from "./dom.js";
+import { bounded, formatCount, formatWeight, plural } from "./format.js";
+import { legendEntries } from "./colors.js";
+import { swatch } from "./figures.js";
+import { FlameView } from "./flame.js";
+import { TreeView } from "./tree.js";
+import { FunctionsView } from "./functions.js";
+import { showDetails } from "./details.js";
+import { showAbout } from "./about.js";
+import { focusSearch, search, startSearch } from "./search.js";
+import { startPickers } from "./pickers.js";
+
+const VIEWS = ["flame", "tree", "functions", "about"];
+
+function focusView() {
+	const panel = byId(state.view);
+	/** @type {HTMLElement} */ (panel.querySelector("[tabindex]") || panel).focus();
+}
+
+/** @param {string} view */
+function openView(view) {
+	update({ view });
+	focusView();
+}
+
+function showSummary() {
+	const { whole, event, compared } = state.selection;
+	const weight = event.weighted ? `${formatWeight(whole.weight, event.unit)} of ` : "";
+	byId("summary").textContent = [
+		plural(whole.samples, "sample") + (compared ? ` against ${formatCount(whole.baseSamples)}` : ""),
+		data.base && !compared && "none in the older profile",
+		(weight || event.name !== "samples") && weight + bounded(event.name),
+		data.matcher && `matching ${data.matcher}`,
+	].filter(Boolean).join(" · ");
+}
+
+function showControls() {
+	const { view, inverted, before, focus, sidebar } = state;
+	for (const name of VIEWS) {
+		byId(name).hidden = name !== view;
+		having(byId(`tab-${name}`), { "aria-selected": name === view, tabindex: name === view ? 0 : -1 });
+	}
+	const pressed = { "top-down": !inverted, inverted, before, after: !before, sidebar };
+	for (const [id, value] of Object.entries(pressed))
+		having(byId(id), { "aria-pressed": value });
+	byId("controls").hidden = view !== "flame" && view !== "tree";
+	byId("sides").hidden = !state.selection.compared || view !== "flame";
+	byId("legend").hidden = state.selection.compared && view !== "flame";
+	byId("unzoom").hidden = state.zoom === state.root || view !== "flame";
+	byId("unfocus").hidden = focus === NONE;
+	byId("unfocus").replaceChildren(
+		make("span", "clipped", `${inverted ? "Callers" : "Callees"} of ${bounded(nameOf(focus))}`));
+}
+
+function showLegend() {
+	byId("legend").replaceChildren(
+		...legendEntries().map(([words, color]) => make("li", "", swatch(color), words)));
+}
+
+function undoOneThing() {
+	if (state.view === "flame" && state.zoom !== state.root)
+		update({ zoom: state.root });
+	else if (state.matches)
+		search("");
+	else
+		update(state.focus === NONE ? { chosen: NONE } : { focus: NONE });
+}
+
+function startTheme() {
+	const system = matchMedia("(prefers-color-scheme: dark)");
+	system.addEventListener("change", () => update({ dark: system.matches }));
+	update({ dark: system.matches });
+	watch(["dark"], () => having(document.documentElement, { "data-theme": state.dark ? "dark" : "light" }));
+}
+
+function startTabs() {
+	/** @param {number} step */
+	const moveBy = (step) => () => {
+		update({ view: VIEWS[(VIEWS.indexOf(state.view) + step + VIEWS.length) % VIEWS.length] });
+		byId(`tab-${state.view}`).focus();
+	};
+	onKeys(byId("tabs"), { ArrowLeft: moveBy(-1), ArrowRight: moveBy(1) });
+	for (const [index, view] of VIEWS.entries()) {
+		byId(`tab-${view}`).addEventListener("click", () => openView(view));
+		onKeys(document.body, { [index + 1]: () => openView(view) });
+	}
+}
+
+function startButtons() {
+	const keys = /** @type {HTMLDialogElement} */ (byId("keys"));
+	const clicks = {
+		"top-down": () => update({ inverted: false }),
+		inverted: () => update({ inverted: true }),
+		before: () => update({ before: true }),
+		after: () => update({ before: false }),
+		unzoom: () => update({ zoom: state.root }),
+		unfocus: () => update({ focus: NONE }),
+		theme: () => update({ dark: !state.dark }),
+		sidebar: () => update({ sidebar: !state.sidebar }),
+		warnings: () => openView("about"),
+		help: () => keys.showModal(),
+		"close-keys": () => keys.close(),
+	};
+	for (const [id, act] of Object.entries(clicks))
+		byId(id).addEventListener("click", act);
+	onKeys(document.body, {
+		"/": focusSearch,
+		"?": clicks.help,
+		t: clicks.theme,
+		s: clicks.sidebar,
+		i: () => update({ inverted: !state.inverted }),
+		b: () => update({ before: !state.before }),
+		f: () => update({ focus: state.focus === state.chosen ? NONE : state.chosen }),
+		Escape: undoOneThing,
+	});
+	byId("warnings").hidden = data.advice.length === 0;
+	byId("warnings").textContent = plural(data.advice.length, "quality warning");
+}
+
+startTheme();
+startTabs();
+startButtons();
+startPickers();
+startSearch(focusView);
+showAbout();
+watch(["selection"], showSummary);
+watch(["view", "zoom", "sidebar"], showControls);
+watch(["selection", "dark"], showLegend);
+watch(["view", "selection", "chosen", "matches", "dark", "sidebar"], showDetails);
+new FlameView();
+new TreeView();
+new FunctionsView();
+focusView();

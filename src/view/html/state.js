@@ -1,0 +1,45 @@
+// What the reader has chosen. Views change it through update(), and follow it through watch().
+import { NONE, data } from "./data.js";
+import { Selection } from "./selection.js";
+import { growTree } from "./branch.js";
+
+const firstSelection = new Selection(data.event, null);
+const firstShape = { selection: firstSelection, focus: NONE, inverted: false, before: false };
+const firstRoot = growTree(firstShape);
+
+export const state = {
+	...firstShape,
+	root: firstRoot,
+	zoom: firstRoot,
+	view: "flame",
+	chosen: NONE,
+	/** @type {Uint8Array | null} by function, during a search */
+	matches: null,
+	dark: false,
+	sidebar: true,
+};
+
+/** @typedef {keyof typeof state} StateKey */
+
+/** @type {{keys: StateKey[], react: () => void}[]} */
+const watchers = [];
+
+/** Calls `react` now, and whenever one of `keys` changes.
+ * @param {StateKey[]} keys @param {() => void} react */
+export function watch(keys, react) {
+	watchers.push({ keys, react });
+	react();
+}
+
+/** @param {Partial<typeof state>} changes */
+export function update(changes) {
+	const old = { ...state };
+	/** @param {StateKey} key */
+	const changed = (key) => state[key] !== old[key];
+	Object.assign(state, changes);
+	state.before = state.before && state.selection.compared;
+	if (changed("selection") || changed("focus") || changed("inverted") || changed("before"))
+		state.root = state.zoom = growTree(state);
+	for (const { react } of watchers.filter(({ keys }) => keys.some(changed)))
+		react();
+}
