@@ -1,0 +1,91 @@
+"""Check that each folder of src/ includes only what the architecture allows.
+
+Usage: check_includes.py [ROOT]
+"""
+import re
+import sys
+from pathlib import Path
+from typing import Iterator
+
+# Besides itself and base.
+MAY_INCLUDE: dict[str, set[str]] = {
+    "base": set(),
+    "profile": set(),
+    "symbols": set(),
+    "unwind": {"symbols"},
+    "input": {"profile", "symbols", "unwind", "bundle"},
+    "rules": {"profile"},
+    "redact": {"profile", "rules"},
+    "age": set(),
+    "record": set(),
+    "bundle": {"profile", "age"},
+    "query": {"profile", "rules", "symbols"},
+    "view": {"profile", "query"},
+    "cli": set(),
+}
+# A public header counts as the folder that it is named after, but for these. cli may use them all.
+PUBLIC_FOLDERS = {"output": "base", "keys": "age"}
+
+INCLUDE = re.compile(r'\s*#\s*include\s*(?:"(?P<private>[^"]+)"|<(?P<public>[^>]+)>)')
+# No other code can see inside the safe type, so none can make one.
+SAFE_HEADER = "profile/safe.h"
+SAFE_MAKER = "redact"
+SAFE_READERS = {"profile/safe.c", "bundle/write.c"}
+SAFE_DEFINITION = re.compile(r"struct\s+pfz_safe_profile\s*\{")
+SAFE_NOT_CONST = re.compile(r"(?<!const )struct\s+pfz_safe_profile\b")
+SAFE_CAST = re.compile(r"\(\s*(const\s+)?struct\s+pfz_safe_profile\s*\*?\s*\)")
+
+
+def folder_of(include: re.Match[str]) -> str | None:
+    """The folder that an include reaches into, or None for a system header."""
+    if include["private"]:
+        return ".." if ".." in include["private"] else include["private"].split("/")[0]
+    first, _, rest = include["public"].partition("/")
+    if first == "pfz":
+        return PUBLIC_FOLDERS.get(Path(rest).stem, Path(rest).stem)
+    return first if first in MAY_INCLUDE else None
+
+
+def line_fault(name: str, line: str) -> str | None:
+    """What is wrong with a line of the file `name`, which is a path below src/."""
+    folder = name.split("/")[0]
+    include = INCLUDE.match(line)
+    if not include:
+        makes = (SAFE_CAST.search(line) or (SAFE_DEFINITION.search(line) and name != SAFE_HEADER)
+                 or (SAFE_NOT_CONST.search(line) and folder == "bundle"))
+        return f"only src/{SAFE_MAKER} may make a safe profile" \
+            if makes and folder != SAFE_MAKER else None
+    header = include["private"] or include["public"]
+    if header == SAFE_HEADER and folder != SAFE_MAKER and name not in SAFE_READERS:
+        return f"only src/{SAFE_MAKER} and the bundle writer may see inside a safe profile"
+    if folder == "cli" and header.startswith("pfz/"):
+        return None
+    if folder_of(include) not in {None, "base", folder, *MAY_INCLUDE[folder]}:
+        return f"src/{folder} may not include {header}"
+    return None
+
+
+def faults(root: Path) -> Iterator[str]:
+    for path in sorted((root / "src").rglob("*.[ch]")):
+        name = path.relative_to(root / "src").as_posix()
+        if name.split("/")[0] not in MAY_INCLUDE:
+            yield f"src/{name}: its folder is not in the table of {Path(__file__).name}"
+            continue
+        for number, line in enumerate(path.read_text().splitlines(), 1):
+            if fault := line_fault(name, line):
+                yield f"src/{name}:{number}: {fault}"
+    for path in sorted((root / "include").rglob("*.h")):
+        for number, line in enumerate(path.read_text().splitlines(), 1):
+            if (include := INCLUDE.match(line)) and include["private"]:
+                yield f"{path.relative_to(root)}:{number}: a public header includes a private one"
+
+
+def main() -> int:
+    found = list(faults(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parents[1]))
+    for fault in found:
+        print(fault, file=sys.stderr)
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,80 @@
+# make install, make uninstall   honour PREFIX and DESTDIR
+# make deb                       leaves $(BUILD)/pfz_VERSION_ARCH.deb
+# make static                    leaves $(BUILD)/static/pfbundle, which needs no library
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+ZSHDIR ?= $(DATADIR)/zsh/site-functions
+DEB_MAINTAINER ?= The pfz project
+
+VERSION := $(shell sed -n 's/.*define PFZ_VERSION "\(.*\)"/\1/p' include/pfz/base.h)
+NAMES := $(notdir $(PROGRAMS))
+MANUALS := $(foreach kind,man bash zsh,$(NAMES:%=$(BUILD)/manual/%.$(kind)))
+
+# $(call installed,ACTION) is ACTION's command for each mode, source and destination, a line each.
+define installed
+$(foreach name,$(NAMES),
+$(call $(1),755,$(BUILD)/$(name),$(BINDIR)/$(name))
+$(call $(1),644,$(BUILD)/manual/$(name).man,$(MANDIR)/man1/$(name).1)
+$(call $(1),644,$(BUILD)/manual/$(name).bash,$(DATADIR)/bash-completion/completions/$(name))
+$(call $(1),644,$(BUILD)/manual/$(name).zsh,$(ZSHDIR)/_$(name)))
+$(foreach file,$(wildcard include/pfz/*.h),
+$(call $(1),644,$(file),$(INCLUDEDIR)/pfz/$(notdir $(file))))
+$(foreach file,$(shell find policies -type f),
+$(call $(1),644,$(file),$(DATADIR)/pfz/$(file)))
+$(foreach file,$(wildcard README.md docs/*.md docs/*.c),
+$(call $(1),644,$(file),$(DATADIR)/doc/pfz/$(file)))
+$(call $(1),644,$(BUILD)/libpfz.a,$(LIBDIR)/libpfz.a)
+endef
+install_file = @install -D -m $(1) $(2) "$(DESTDIR)$(3)"
+remove_file = @rm -f "$(DESTDIR)$(3)"
+PC_FILE = $(DESTDIR)$(LIBDIR)/pkgconfig/pfz.pc
+
+.PHONY: manuals install uninstall deb static test-packages
+
+# Each program writes its own from the table that it parses options with.
+manuals: $(MANUALS)
+$(MANUALS): $(BUILD)/manual/%: $(BUILD)/$$(basename $$*)
+	@mkdir -p $(@D)
+	@$< --generate $(subst .,,$(suffix $@)) >$@
+
+# The library is static, so whoever links it needs what it needs.
+install: all manuals
+	$(call installed,install_file)
+	@printf '%s\n' 'includedir=$(INCLUDEDIR)' 'libdir=$(LIBDIR)' '' 'Name: pfz' \
+		'Description: Redacted, compressed and encrypted profiles' 'Version: $(VERSION)' \
+		'Requires: $(PACKAGES)' 'Cflags: -I$${includedir}' \
+		'Libs: -L$${libdir} -lpfz -liberty -lm -pthread' | \
+		install -D -m 644 /dev/stdin "$(PC_FILE)"
+	@echo "  Installed $(NAMES) in $(DESTDIR)$(BINDIR)"
+
+# A folder stays if someone has put a file of their own in it.
+uninstall:
+	$(call installed,remove_file)
+	@rm -f "$(PC_FILE)"
+	@for folder in "$(INCLUDEDIR)/pfz" "$(DATADIR)/pfz" "$(DATADIR)/doc/pfz"; do \
+		[ ! -d "$(DESTDIR)$$folder" ] || find "$(DESTDIR)$$folder" -type d -empty -delete; \
+	done
+
+DEB_ROOT = $(abspath $(BUILD))/deb/debian/pfz
+
+deb: all manuals
+	@rm -rf $(BUILD)/deb
+	@$(MAKE) --no-print-directory install PREFIX=/usr DESTDIR="$(DEB_ROOT)" \
+		ZSHDIR=/usr/share/zsh/vendor-completions >/dev/null
+	@bash src/cli/make-deb "$(DEB_ROOT)" $(VERSION) "$(DEB_MAINTAINER)" $(BUILD)
+
+STATIC_LIBS = $(shell $(PKG_CONFIG) --static --libs $(PACKAGES)) -liberty -lm
+
+static: $(BUILD)/static/pfbundle
+$(BUILD)/static/pfbundle: $(call objects,$(wildcard src/cli/pfbundle/*.c) $(CLI_SHARED)) $(BUILD)/libpfz.a
+	@mkdir -p $(@D)
+	@echo "  LINK  $@"
+	@$(CC) $(filter-out -pie,$(ALL_LDFLAGS)) -static-pie -s $^ $(STATIC_LIBS) -o $@
+
+test-packages: deb static
+	PFZ_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest tests/packages

@@ -1,0 +1,125 @@
+#include "cli/pfbundle/options.h"
+
+#include <pfz/input.h>
+#include <pfz/redact.h>
+
+static const struct cli_option options[OPT_COUNT] = {
+	[OPT_OUTPUT] = { "output", 'o', "FILE", "write the bundle to FILE; - is standard output",
+			 CLI_BRIEF, "Output",
+			 .details =
+				 "It appears whole or not at all, and never replaces an input." },
+	[OPT_FORCE] = { "force", 'f', NULL, "replace an existing file", CLI_BRIEF },
+	[OPT_QUIET] = { "quiet", 'q', NULL, "print only warnings and errors" },
+
+	[OPT_REDACT] = { "redact", 0, NULL, "changes nothing: redaction is always on", 0,
+			 "What leaves" },
+	[OPT_PREVIEW] = { "preview", 0, NULL, "list all that would leave, and write nothing",
+			  CLI_BRIEF,
+			  .details =
+				  "The list is made by decoding the finished bundle, and goes to "
+				  "standard output." },
+	[OPT_POLICY] = { "policy", 0, "NAME|FILE", "strict, default, internal or a policy file",
+			 CLI_BRIEF, .choice = pfz_policy_builtin },
+	[OPT_SET] = { "set", 0, "KEY=VALUE", "change one setting of the policy", CLI_REPEATS,
+		      .choice = pfz_policy_setting },
+	[OPT_RULE] = { "rule", 0, "'ACTION FIELD REGEX'", "add a rule to the policy", CLI_REPEATS,
+		       .details =
+			       "ACTION is keep, pseudonym, hide, fold or drop. FIELD is function, "
+			       "module, thread or program." },
+	[OPT_PROCESS] = { "process", 0, "REGEX", "keep these programs of a system-wide recording",
+			  CLI_BRIEF | CLI_REPEATS },
+	[OPT_PSEUDONYM_KEY] = { "pseudonym-key", 0, "FILE",
+				"make pseudonyms with the secret in FILE",
+				.details = "Bundles made with one secret can be compared. Without "
+					   "it, each run takes a fresh random key." },
+	[OPT_MAP] = { "map", 0, "FILE", "save the private table of pseudonyms",
+		      .details =
+			      "The file gets mode 0600. Keep it: pfopen --map restores the names." },
+	[OPT_NOTE] = { "note", 0, "TEXT", "add your own words to the bundle", CLI_REPEATS },
+
+	[OPT_RECIPIENT] = { "recipient", 'r', "KEY", "encrypt to an age1... or ssh-ed25519 key",
+			    CLI_BRIEF | CLI_REPEATS, "Encryption" },
+	[OPT_RECIPIENTS_FILE] = { "recipients-file", 'R', "FILE", "encrypt to each key in FILE",
+				  CLI_BRIEF | CLI_REPEATS,
+				  .details = "It may be an authorized_keys file, or a code host's "
+					     "list of a user's keys." },
+	[OPT_PASSPHRASE] = { "passphrase", 0, NULL, "encrypt with a passphrase, asked for twice" },
+	[OPT_ARMOR] = { "armor", 'a', NULL, "write the encrypted bundle as text to paste",
+			CLI_BRIEF },
+
+	[OPT_FROM] = { "from", 0, "FORMAT", "name the input's format, instead of detecting it", 0,
+		       "Reading", .choice = pfz_input_format },
+	[OPT_SYMFS] = { "symfs", 0, "DIR", "find recorded programs under DIR only" },
+	[OPT_DEBUG_DIR] = { "debug-dir", 0, "DIR", "look for debug files in DIR too", CLI_REPEATS },
+	[OPT_KALLSYMS] = { "kallsyms", 0, "FILE", "the recorded kernel's symbol list" },
+	[OPT_NO_INLINE] = { "no-inline", 0, NULL, "leave out inlined functions, which is faster" },
+	[OPT_JOBS] = { "jobs", 'j', "N", "use N threads; the default is one for each core",
+		       .details = "The bundle is the same for any N." },
+	[OPT_IDENTITY] = { "identity", 'i', "FILE", "the key for an input that is encrypted",
+			   CLI_REPEATS },
+
+	[OPT_RECORD] = { "record", 0, NULL, "record with perf, and keep no raw file", 0,
+			 "Recording",
+			 .details =
+				 "perf's output is read through a pipe, so stack memory never "
+				 "reaches the disk. Ctrl-C or SIGTERM ends the recording, and the "
+				 "bundle is still written." },
+	[OPT_PID] = { "pid", 'p', "PID[,PID]", "record running processes" },
+	[OPT_DURATION] = { "duration", 0, "SECONDS", "stop after this long" },
+	[OPT_FREQUENCY] = { "frequency", 'F', "HZ", "take this many samples a second" },
+	[OPT_CALL_GRAPH] = { "call-graph", 0, "MODE", "as in perf record; the default is dwarf" },
+	[OPT_EVENT] = { "event", 'e', "EVENT", "the default is cycles, or else cpu-clock" },
+};
+
+static const char *const usage[] = {
+	"[OPTION...] [INPUT...] -o OUT.pfz",
+	"[OPTION...] --record -o OUT.pfz (-p PID | -- COMMAND...)",
+	NULL,
+};
+
+static const struct cli_example examples[] = {
+	{ "pfbundle perf.data --preview", "see what would leave" },
+	{ "pfbundle perf.data -o safe.pfz -r age1...", "redact and encrypt" },
+	{ "pfbundle --policy strict -o public.pfz", "fit to post in public" },
+	{ "pfbundle --record -o safe.pfz -- ./my-program", "record, with no raw file" },
+	{ "pfbundle --record -p PID --duration 30 -o s.pfz", "record a running process" },
+	{ "pfbundle -R developer.keys --armor -o -", "text to paste into a ticket" },
+	{ "pfbundle old.pfz --policy strict -o new.pfz", "tighten a bundle" },
+	{ 0 },
+};
+
+static const struct cli_section sections[] = {
+	{ "POLICIES",
+	  "strict\tFor posting in public. Only the program and the system's libraries keep their "
+	  "names; threads are merged, and rare stacks are folded into their callers.\n"
+	  "default\tFor a developer outside your team. Function names stay, without parameters or "
+	  "literal template arguments; threads are numbered.\n"
+	  "internal\tFor your own team. Whole names, thread names and every program stay.\n"
+	  "A policy file has KEY = VALUE settings and ACTION FIELD REGEX rules, one a line. A line "
+	  "that is not understood stops the run, and nothing is written." },
+	{ "SEE ALSO",
+	  "pfopen(1), perf-record(1), age(1), and policies.md and threat-model.md among "
+	  "the documents of pfz." },
+	{ 0 },
+};
+
+const struct cli_program pfbundle_program = {
+	.name = "pfbundle",
+	.summary = "reduce a profile to a small bundle that is safe to send",
+	.usage = usage,
+	.examples = examples,
+	.description =
+		"pfbundle reads each INPUT, which is a perf.data, another profiler's output or a "
+		"bundle, and writes one bundle for pfopen. The default INPUT is perf.data, and - is "
+		"standard input. Several inputs are merged.\n"
+		"A bundle holds names of code and counts. Under every policy it has no place for "
+		"stack bytes, registers, run-time addresses, pids, timestamps, command lines, the "
+		"environment, host or user names, or directories. It does show which code ran, and "
+		"how often.\n"
+		"A bundle is plain text in a tar archive, compressed with zstd, and encrypted with "
+		"age when a recipient or a passphrase is given. 'tar --zstd -xOf OUT.pfz' shows one "
+		"that is not encrypted.",
+	.sections = sections,
+	.options = options,
+	.option_count = OPT_COUNT,
+};

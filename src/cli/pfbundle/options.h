@@ -1,0 +1,46 @@
+// pfbundle's options, and its manual.
+#ifndef PFZ_CLI_PFBUNDLE_OPTIONS_H
+#define PFZ_CLI_PFBUNDLE_OPTIONS_H
+
+#include "cli/options.h"
+
+enum pfbundle_option {
+	OPT_OUTPUT,
+	OPT_FORCE,
+	OPT_QUIET,
+
+	OPT_REDACT,
+	OPT_PREVIEW,
+	OPT_POLICY,
+	OPT_SET,
+	OPT_RULE,
+	OPT_PROCESS,
+	OPT_PSEUDONYM_KEY,
+	OPT_MAP,
+	OPT_NOTE,
+
+	OPT_RECIPIENT,
+	OPT_RECIPIENTS_FILE,
+	OPT_PASSPHRASE,
+	OPT_ARMOR,
+
+	OPT_FROM,
+	OPT_SYMFS,
+	OPT_DEBUG_DIR,
+	OPT_KALLSYMS,
+	OPT_NO_INLINE,
+	OPT_JOBS,
+	OPT_IDENTITY,
+
+	OPT_RECORD,
+	OPT_PID,
+	OPT_DURATION,
+	OPT_FREQUENCY,
+	OPT_CALL_GRAPH,
+	OPT_EVENT,
+	OPT_COUNT,
+};
+
+extern const struct cli_program pfbundle_program;
+
+#endif
