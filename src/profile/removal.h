@@ -29,6 +29,8 @@ enum pfz_removal {
 	PFZ_REMOVED_COUNT,
 };
 
+#define PFZ_REMOVAL_BIT(kind) (1ULL << (kind))
+
 struct pfz_removal_text {
 	const char *key;   // in a manifest and in JSON output
 	const char *words; // for people

@@ -5,6 +5,14 @@
 #include "base/source.h"
 #include "profile/profile.h"
 
+// A pseudonym is one of these, and then so many hexadecimal digits.
+#define PFZ_PSEUDONYM_FUNCTION "fn-"
+#define PFZ_PSEUDONYM_MODULE "mod-" // programs too, so that one bears the name of its executable
+#define PFZ_PSEUDONYM_THREAD "thr-"
+#define PFZ_PSEUDONYM_DIGITS 12
+
+bool pfz_is_pseudonym(const char *text);
+
 // Zeroed, it is empty.
 struct pfz_pseudonyms {
 	struct pfz_intern pseudonyms;
@@ -17,6 +25,8 @@ struct pfz_pseudonyms {
 void pfz_pseudonyms_fini(struct pfz_pseudonyms *table);
 // The first name given for a pseudonym stays. False when memory runs out.
 bool pfz_pseudonyms_add(struct pfz_pseudonyms *table, const char *pseudonym, const char *name);
+// The name, or NULL.
+const char *pfz_pseudonyms_find(const struct pfz_pseudonyms *table, const char *pseudonym);
 // Appends the map file's text, sorted by pseudonym.
 void pfz_pseudonyms_write(const struct pfz_pseudonyms *table, struct pfz_buf *out);
 // Add a map file's entries. The errors name the file and the line.

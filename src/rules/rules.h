@@ -37,7 +37,7 @@ struct pfz_rule {
 struct pfz_rules {
 	VEC(struct pfz_rule) list;
 	uint64_t min_samples;	 // a call with fewer samples is folded into its caller
-	bool collapse_recursion; // no function stands twice in a stack
+	bool collapse_recursion; // a run of calls that repeats at once stands only once
 };
 
 #define AUTO_RULES AUTO(pfz_rules_fini)

@@ -1,0 +1,56 @@
+// What the rules of a view do to a profile.
+#include "profile/copy.h"
+#include "rules/reshape.h"
+
+static void plan_thread(struct pfz_reshape *plan, struct pfz_judge *judge, struct pfz_profile *to,
+			uint32_t id)
+{
+	struct pfz_thread thread = plan->from->threads.at[id];
+	const char *program = pfz_text(plan->from, thread.program);
+	const char *name = pfz_text(plan->from, thread.name);
+	struct pfz_thread_verdicts verdicts = pfz_judge_thread(judge, program, name);
+	if (pfz_verdict_removes(&verdicts.program))
+		program = PFZ_PROGRAM_UNKNOWN;
+	thread.program = pfz_profile_string(to, program);
+	thread.name = pfz_profile_string(to, pfz_verdict_removes(&verdicts.name) ? "" : name);
+	plan->threads[id].thread = pfz_profile_thread(to, thread);
+	if (pfz_verdict_says(&verdicts.stacks, PFZ_ACTION_DROP))
+		plan->threads[id].instead = PFZ_MARK_REDACTED;
+	else if (pfz_verdict_says(&verdicts.stacks, PFZ_ACTION_FOLD))
+		plan->threads[id].instead = plan->emptied;
+}
+
+static void plan_frame(struct pfz_reshape *plan, struct pfz_judge *judge, struct pfz_profile *to,
+		       uint32_t id)
+{
+	const struct pfz_profile *from = plan->from;
+	const char *module = pfz_text(from, pfz_frame_module(from, id)->name);
+	struct pfz_verdict verdict =
+		pfz_verdict_join(pfz_judge(judge, PFZ_FIELD_FUNCTION, pfz_frame_name(from, id)),
+				 pfz_judge(judge, PFZ_FIELD_MODULE, module));
+	if (pfz_reshape_obey(&plan->frames[id], &verdict))
+		plan->frames[id].frame = pfz_copy_frame(to, from, id);
+}
+
+struct pfz_profile *pfz_rules_apply(const struct pfz_rules *rules, const struct pfz_profile *from,
+				    bool *matched, struct pfz_error *err)
+{
+	AUTO_JUDGE struct pfz_judge judge = { .rules = rules };
+	AUTO_RESHAPE struct pfz_reshape plan = { 0 };
+	AUTO_PROFILE struct pfz_profile *to = pfz_profile_new_like(from, err);
+	if (!to || !pfz_reshape_init(&plan, from, err))
+		return NULL;
+	judge.matched = matched;
+	plan.emptied = PFZ_MARK_OTHER;
+	plan.collapse_recursion = rules->collapse_recursion;
+	for (uint32_t id = 0; id < from->threads.len; id++)
+		plan_thread(&plan, &judge, to, id);
+	pfz_reshape_reach(&plan);
+	for (uint32_t id = 0; id < from->frames.len; id++)
+		if (plan.frames[id].used)
+			plan_frame(&plan, &judge, to, id);
+	if (!pfz_judge_check(&judge, err) || !pfz_reshape_run(&plan, to, err) ||
+	    !pfz_reshape_prune(&plan, &to, rules->min_samples, err))
+		return NULL;
+	return TAKE(to);
+}

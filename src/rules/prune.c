@@ -1,0 +1,113 @@
+// Folding rare calls into their callers.
+#include "profile/removal.h"
+#include "rules/reshape.h"
+
+// Each group climbs the tree for itself, so many groups on very deep stacks could take hours.
+#define MAX_STEPS (1U << 30)
+
+struct member {
+	uint64_t group;
+	uint32_t stack;
+};
+
+struct tally {
+	uint64_t samples; // in and below a node; exact only while they are too few
+	size_t group;	  // whose they are: the position after its last member
+};
+
+struct pruning {
+	struct pfz_profile *profile;
+	struct tally *tallies;
+	uint64_t min_samples, steps;
+	const char *emptied;
+	bool folded;
+};
+
+static int compare_members(const void *left, const void *right)
+{
+	return PFZ_COMPARE(((const struct member *)left)->group,
+			   ((const struct member *)right)->group);
+}
+
+static void tally_stack(struct pruning *pruning, const struct pfz_stack *stack, size_t group)
+{
+	const struct pfz_node *nodes = pruning->profile->tree.nodes.at;
+	for (uint32_t node = stack->node; node != PFZ_ROOT; node = nodes[node].parent) {
+		struct tally *tally = &pruning->tallies[node];
+		if (tally->group != group)
+			*tally = (struct tally){ .group = group };
+		if (tally->samples >= pruning->min_samples)
+			return; // and so are its callers'
+		tally->samples += stack->samples;
+		pruning->steps++;
+	}
+}
+
+static void fold_stack(struct pruning *pruning, struct pfz_stack *stack)
+{
+	struct pfz_profile *profile = pruning->profile;
+	uint32_t node = stack->node;
+	while (node != PFZ_ROOT && pruning->tallies[node].samples < pruning->min_samples) {
+		const struct pfz_node *at = &profile->tree.nodes.at[node];
+		if (at->depth == 1 && profile->frames.at[at->key].origin == PFZ_ORIGIN_MARKER)
+			break;
+		node = at->parent;
+	}
+	if (node == stack->node)
+		return;
+	pruning->folded = true;
+	stack->node = node != PFZ_ROOT
+			      ? node
+			      : pfz_profile_node(profile, PFZ_ROOT,
+						 pfz_profile_marker(profile, pruning->emptied));
+}
+
+// Leaves equal stacks unmerged, so the profile is fit only to be copied.
+static bool fold_rare(struct pruning *pruning, struct pfz_error *err)
+{
+	struct pfz_profile *profile = pruning->profile;
+	struct pfz_stack *stacks = profile->stacks.at;
+	size_t count = profile->stacks.len;
+	AUTO_FREE struct member *members = pfz_array(count, sizeof(*members));
+	AUTO_FREE struct tally *tallies = pfz_array(profile->tree.nodes.len, sizeof(*tallies));
+	if (!members || !tallies)
+		return pfz_fail_nomem(err);
+	pruning->tallies = tallies;
+	for (uint32_t i = 0; i < count; i++)
+		members[i] = (struct member){
+			pfz_pair(stacks[i].event, profile->threads.at[stacks[i].thread].program), i
+		};
+	pfz_sort(members, count, sizeof(*members), compare_members);
+	for (size_t start = 0, end = 0; start < count; start = end) {
+		while (end < count && members[end].group == members[start].group)
+			end++;
+		for (size_t i = start; i < end && pruning->steps <= MAX_STEPS; i++)
+			tally_stack(pruning, &stacks[members[i].stack], end);
+		if (pruning->steps > MAX_STEPS)
+			return pfz_fail(err, PFZ_LIMIT,
+					"finding rare stacks is past the limit of %u steps",
+					MAX_STEPS);
+		for (size_t i = start; i < end; i++)
+			fold_stack(pruning, &stacks[members[i].stack]);
+	}
+	return pfz_profile_check(profile, err);
+}
+
+bool pfz_reshape_prune(struct pfz_reshape *plan, struct pfz_profile **profile, uint64_t min_samples,
+		       struct pfz_error *err)
+{
+	struct pruning pruning = { .profile = *profile,
+				   .min_samples = min_samples,
+				   .emptied = plan->emptied };
+	if (min_samples > 1 && !fold_rare(&pruning, err))
+		return false;
+	plan->removed |= pruning.folded ? PFZ_REMOVAL_BIT(PFZ_REMOVED_RARE_STACKS) : 0;
+	if (!(plan->removed & ~PFZ_REMOVAL_BIT(PFZ_REMOVED_HIDDEN_FRAMES)))
+		return true;
+	struct pfz_profile *copy = pfz_rules_apply(&(struct pfz_rules){ 0 }, *profile, NULL, err);
+	if (!copy)
+		return false;
+	pfz_profile_free(*profile);
+	*profile = copy;
+	return true;
+}

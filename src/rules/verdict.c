@@ -1,0 +1,78 @@
+#include "rules/verdict.h"
+
+void pfz_judge_fini(struct pfz_judge *judge)
+{
+	for (size_t i = 0; i < PFZ_FIELD_COUNT; i++) {
+		pfz_intern_fini(&judge->fields[i].names);
+		free(judge->fields[i].verdicts.at);
+	}
+}
+
+bool pfz_judge_check(const struct pfz_judge *judge, struct pfz_error *err)
+{
+	if (judge->fault.code == PFZ_OK)
+		return true;
+	*err = judge->fault;
+	return false;
+}
+
+// Every rule runs, even after a `keep`, so that one that cannot finish always shows.
+static struct pfz_verdict run_rules(struct pfz_judge *judge, enum pfz_field field, const char *name)
+{
+	struct pfz_verdict verdict = PFZ_NO_VERDICT;
+	for (uint32_t i = 0; i < judge->rules->list.len; i++) {
+		const struct pfz_rule *rule = &judge->rules->list.at[i];
+		if (rule->field != field)
+			continue;
+		enum pfz_match match = pfz_regex_find(rule->regex, name, &judge->fault);
+		if (match == PFZ_MATCH_ERROR) {
+			pfz_error_prefix(&judge->fault, "%s", rule->place);
+			break;
+		}
+		if (match == PFZ_MATCH_NO)
+			continue;
+		verdict.first[rule->action] = PFZ_MIN(verdict.first[rule->action], i);
+		if (judge->matched)
+			judge->matched[i] = true;
+	}
+	return verdict;
+}
+
+struct pfz_verdict pfz_judge(struct pfz_judge *judge, enum pfz_field field, const char *name)
+{
+	if (!judge->rules->list.len || !*name || judge->fault.code != PFZ_OK)
+		return PFZ_NO_VERDICT;
+	struct pfz_judged *judged = &judge->fields[field];
+	uint32_t id = pfz_intern_add(&judged->names, name, strlen(name));
+	if (id == PFZ_NONE || (id == judged->verdicts.len &&
+			       !VEC_PUSH(&judged->verdicts, run_rules(judge, field, name)))) {
+		pfz_error_set(&judge->fault, PFZ_NOMEM, "out of memory");
+		return PFZ_NO_VERDICT;
+	}
+	return judged->verdicts.at[id];
+}
+
+struct pfz_thread_verdicts pfz_judge_thread(struct pfz_judge *judge, const char *program,
+					    const char *name)
+{
+	struct pfz_thread_verdicts verdicts = {
+		.program = pfz_judge(judge, PFZ_FIELD_PROGRAM, program),
+		.name = pfz_judge(judge, PFZ_FIELD_THREAD, name),
+	};
+	verdicts.stacks = pfz_verdict_join(verdicts.program, verdicts.name);
+	// A kept program shields its threads from later rules. A kept thread shields its stacks,
+	// but not the program's name, which its other threads bear too.
+	uint32_t *keep = &verdicts.name.first[PFZ_ACTION_KEEP];
+	*keep = verdicts.stacks.first[PFZ_ACTION_KEEP];
+	if (pfz_verdict_says(&verdicts.stacks, PFZ_ACTION_DROP) &&
+	    pfz_verdict_says(&verdicts.program, PFZ_ACTION_DROP))
+		verdicts.name.first[PFZ_ACTION_DROP] = verdicts.stacks.first[PFZ_ACTION_DROP];
+	return verdicts;
+}
+
+struct pfz_verdict pfz_verdict_join(struct pfz_verdict one, struct pfz_verdict other)
+{
+	for (size_t i = 0; i < PFZ_ACTION_COUNT; i++)
+		one.first[i] = PFZ_MIN(one.first[i], other.first[i]);
+	return one;
+}
