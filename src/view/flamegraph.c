@@ -161,8 +161,8 @@ static void write_kind_fill(struct pfz_buf *out, const struct pfz_flame_function
 		hash = (hash * 31 + (uint8_t)function->name[i]) % 65521;
 	double shade = function->kind == PFZ_FLAME_PROCESS ? 0 : (hash % SHADES) / (SHADES - 1.0);
 	struct pfz_flame_style style = pfz_flame_styles[function->kind];
-	style.hue += 18 * (0.5 - shade);
-	write_fill(out, style, 0.35 + 0.4 * shade);
+	style.hue += 10 * (0.5 - shade);
+	write_fill(out, style, 0.3 + 0.45 * shade);
 }
 
 static void write_change_fill(struct pfz_buf *out, struct pfz_change change)

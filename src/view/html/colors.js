@@ -1,10 +1,31 @@
 // The colour of a frame: by where its code lives or, in a comparison, by how its share changed.
-import { data, isFunction, kindOf, nameOf } from "./data.js";
+import { data, isFunction, kindOf, moduleOf, nameOf } from "./data.js";
 import { state } from "./state.js";
 
 const [GREW, SHRANK, UNCHANGED] = data.styles.slice(-3);
 const MATCHED = { hue: 312, saturation: 90 };
 const SHADES = 16;
+const LIBRARY_KIND = 2;
+const LIBRARY_TONES = [data.styles[LIBRARY_KIND], { hue: 172, saturation: 50 }, { hue: 54, saturation: 70 }];
+const OTHER_LIBRARIES = { legend: "other libraries", hue: 228, saturation: 45 };
+
+/** The libraries with the most self weight get a colour each, which stays whatever is picked later. */
+function styleLibraries() {
+	/** @type {Map<string, number>} */
+	const weights = new Map();
+	for (const { fn, self } of state.selection.functions)
+		if (kindOf(fn) === LIBRARY_KIND && moduleOf(fn))
+			weights.set(moduleOf(fn), (weights.get(moduleOf(fn)) || 0) + self.weight);
+	const heaviest = [...weights].sort((a, b) => b[1] - a[1]).slice(0, LIBRARY_TONES.length);
+	return new Map(heaviest.map(([legend], i) => [legend, { ...LIBRARY_TONES[i], legend }]));
+}
+
+const libraryStyles = styleLibraries();
+
+/** @param {number} fn */
+function styleOf(fn) {
+	return kindOf(fn) === LIBRARY_KIND ? libraryStyles.get(moduleOf(fn)) || OTHER_LIBRARIES : data.styles[kindOf(fn)];
+}
 
 /** @param {{hue: number, saturation: number}} style @param {number} strength from 0, pale, to 1 */
 function tint({ hue, saturation }, strength) {
@@ -28,15 +49,10 @@ function shadeOf(fn) {
 	return shades[fn];
 }
 
-/** @param {number} kind @param {number} shade */
-function kindColor(kind, shade) {
-	const { hue, saturation } = data.styles[kind];
-	return tint({ hue: hue + 18 * (0.5 - shade), saturation }, 0.35 + 0.4 * shade);
-}
-
 /** @param {number} fn */
 export function functionColor(fn) {
-	return kindColor(kindOf(fn), isFunction(fn) ? shadeOf(fn) : 0);
+	const { hue, saturation } = styleOf(fn), shade = isFunction(fn) ? shadeOf(fn) : 0;
+	return tint({ hue: hue + 10 * (0.5 - shade), saturation }, 0.3 + 0.45 * shade);
 }
 
 const unchangedColor = () => tint(UNCHANGED, 0.1);
@@ -64,6 +80,9 @@ export function legendEntries() {
 		return [[GREW.legend, tint(GREW, 0.8)], [SHRANK.legend, tint(SHRANK, 0.8)],
 			[UNCHANGED.legend, unchangedColor()]];
 	}
-	const kinds = [...new Set(state.selection.functions.map(({ fn }) => kindOf(fn)))].sort();
-	return kinds.length < 2 ? [] : kinds.map((kind) => [data.styles[kind].legend, kindColor(kind, 0.6)]);
+	const used = new Set(state.selection.functions.map(({ fn }) => styleOf(fn)));
+	const order = data.styles.flatMap((style, kind) =>
+		(kind === LIBRARY_KIND ? [...libraryStyles.values(), OTHER_LIBRARIES] : [style]));
+	const shown = used.size < 2 ? [] : order.filter((style) => used.has(style));
+	return shown.map((style) => [style.legend, tint(style, 0.6)]);
 }

@@ -10,9 +10,21 @@ import { branchColor } from "./colors.js";
 export const FLAME_ROW = 21;
 const TEXT_MARGIN = 5;
 const NARROWEST_LABEL = 26;
+const NARROWEST_CHARACTER = 3;
+const ROOM_FOR_MORE = 52; // beside a label: for a share, or more of the name
 
 /** @type {Map<number, {text: string, width: number}[]>} by function */
 const labels = new Map();
+
+/** As much of the start of `text` as fits with an ellipsis and `tail`; or nothing.
+ * @param {CanvasRenderingContext2D} pen @param {string} text @param {string} tail @param {number} room */
+function elide(pen, text, tail, room) {
+	const start = text.slice(0, room / NARROWEST_CHARACTER);
+	let length = Math.floor(start.length * (room - pen.measureText(tail).width) / pen.measureText(start).width);
+	while (length > 0 && pen.measureText(`${text.slice(0, length)}…${tail}`).width > room)
+		length -= Math.ceil(length / 20);
+	return length > 1 ? `${text.slice(0, length)}…${tail}` : "";
+}
 
 /** The longest spelling that fits, or else the start of the shortest.
  * @param {CanvasRenderingContext2D} pen @param {number} fn @param {number} room */
@@ -22,14 +34,14 @@ function labelFor(pen, fn, room) {
 		choices = spellings(nameOf(fn)).map((text) => ({ text, width: pen.measureText(text).width }));
 		labels.set(fn, choices);
 	}
-	const fitting = choices.find(({ width }) => width <= room);
-	if (fitting)
-		return fitting;
-	const { text, width } = choices[choices.length - 1];
-	let length = Math.floor(text.length * room / width);
-	while (length > 0 && pen.measureText(`${text.slice(0, length)}…`).width > room)
-		length -= Math.ceil(length / 20);
-	return { text: length > 1 ? `${text.slice(0, length)}…` : "", width: room };
+	const last = choices.length - 1, best = choices.findIndex(({ width }) => width <= room);
+	if (best < 0)
+		return { text: elide(pen, choices[last].text, "", room), width: room };
+	// "run" alone says little, so spare room goes to the start of its class.
+	const method = `::${choices[best].text}`, scoped = best === last && best > 0 ? choices[best - 1].text : "";
+	if (scoped.endsWith(method) && room - choices[best].width > ROOM_FOR_MORE)
+		return { text: elide(pen, scoped, method, room) || choices[best].text, width: room };
+	return choices[best];
 }
 
 /** @param {CanvasRenderingContext2D} pen @param {Branch} branch
@@ -38,7 +50,7 @@ function paintLabel(pen, branch, x, y, width) {
 	const room = width - 2 * TEXT_MARGIN, middle = y + FLAME_ROW / 2;
 	const label = labelFor(pen, branch.fn, room);
 	pen.fillText(label.text, x + TEXT_MARGIN, middle);
-	if (room - label.width < 56)
+	if (room - label.width < ROOM_FOR_MORE)
 		return;
 	const { selection, before } = state;
 	const share = before ? selection.baseShare(branch.total) : selection.share(branch.total);
@@ -73,9 +85,9 @@ function opacityOf({ role, branch }) {
  * @param {HTMLCanvasElement} canvas
  * @param {Box[][]} rows
  * @param {{width: number, height: number, top: number}} area the part in view
- * @param {{cursor: Branch | null, hovered: Branch | null}} marks
+ * @param {Branch | null} hovered
  */
-export function paintFlame(canvas, rows, area, marks) {
+export function paintFlame(canvas, rows, area, hovered) {
 	const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 	const style = getComputedStyle(canvas), ratio = window.devicePixelRatio;
 	const ink = style.color, faint = style.getPropertyValue("--faint");
@@ -102,8 +114,8 @@ export function paintFlame(canvas, rows, area, marks) {
 			fillBox(pen, x, y, width);
 			if (crowd)
 				continue;
-			const here = branch === marks.cursor;
-			if (here || branch === marks.hovered || (branch.fn === state.chosen && branch.parent)) {
+			const here = branch === state.cursor;
+			if (here || branch === hovered || (branch.fn === state.chosen && branch.parent && width > 5)) {
 				pen.lineWidth = here ? 2 : 1;
 				pen.strokeRect(x + pen.lineWidth / 2, y + pen.lineWidth / 2,
 					width - pen.lineWidth, FLAME_ROW - 1 - pen.lineWidth);

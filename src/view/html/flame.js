@@ -1,6 +1,6 @@
 // The flame graph: zooming, scrolling, pointing and keys.
-import { NONE, isFunction, nameOf } from "./data.js";
-import { state, update, watch } from "./state.js";
+import { nameOf } from "./data.js";
+import { chooseBranch, state, update, watch } from "./state.js";
 import { byId, make, onKeys } from "./dom.js";
 import { bounded, formatShare, plural } from "./format.js";
 import { figuresOf } from "./figures.js";
@@ -11,6 +11,7 @@ import { FLAME_ROW, paintFlame } from "./flame-paint.js";
 /** @typedef {import("./branch.js").Branch} Branch */
 
 const ZOOM_MILLISECONDS = 200;
+const CALLERS_IN_VIEW = 4;
 const ROWS_AHEAD = 100; // laid out below the window, so that there is somewhere to scroll to
 
 /** @param {Box | undefined} box @param {MouseEvent} [pointer] */
@@ -41,10 +42,8 @@ export class FlameView {
 		/** @type {Box[][]} */
 		this.rows = [];
 		/** @type {Branch | null} */
-		this.cursor = null;
-		/** @type {Branch | null} */
 		this.hovered = null;
-		/** @type {{started: number, at: ReturnType<typeof journey>} | null} */
+		/** @type {{started: number, at: ReturnType<typeof journey>, fromTop: number, toTop: number} | null} */
 		this.motion = null;
 		this.root = state.root;
 		this.zoom = state.zoom;
@@ -52,7 +51,7 @@ export class FlameView {
 
 		this.listen();
 		watch(["zoom"], () => this.followZoom());
-		watch(["view", "chosen", "matches", "dark"], () => this.schedule());
+		watch(["view", "chosen", "cursor", "matches", "dark"], () => this.schedule());
 	}
 
 	listen() {
@@ -62,10 +61,10 @@ export class FlameView {
 		this.canvas.addEventListener("mousemove", (event) => this.hover(this.boxAt(event), event));
 		this.canvas.addEventListener("click", (event) => {
 			const box = this.boxAt(event);
-			if (box)
+			if (box && event.detail < 2) // a double click would land on what the zoom brought there
 				this.zoomTo(box.branch);
 		});
-		const here = () => this.cursor || state.zoom;
+		const here = () => state.cursor || state.zoom;
 		onKeys(this.scroller, {
 			ArrowUp: () => this.moveTo(here().parent),
 			ArrowDown: () => this.moveTo(here().children[0]),
@@ -102,14 +101,12 @@ export class FlameView {
 	moveTo(branch) {
 		if (!branch || !branch.size)
 			return;
-		this.cursor = branch;
 		const { scroller } = this, y = branch.depth * FLAME_ROW;
 		scroller.scrollTop = Math.max(Math.min(scroller.scrollTop, y - FLAME_ROW),
 			y + 2 * FLAME_ROW - scroller.clientHeight);
 		byId("spoken").textContent =
 			`${bounded(nameOf(branch.fn))}, ${formatShare(state.selection.share(branch.total))}`;
-		update({ chosen: isFunction(branch.fn) ? branch.fn : NONE });
-		this.schedule();
+		chooseBranch(branch);
 	}
 
 	/** @param {Branch} branch */
@@ -118,14 +115,21 @@ export class FlameView {
 		update({ zoom: branch });
 	}
 
+	/** Where to scroll to, so that most of the window is left for what the zoomed frame calls. */
+	topForZoom() {
+		const { scrollTop, clientHeight } = this.scroller, y = state.zoom.depth * FLAME_ROW;
+		const wellPlaced = y >= scrollTop && y < scrollTop + 0.45 * clientHeight;
+		return wellPlaced ? scrollTop : Math.max(y - CALLERS_IN_VIEW * FLAME_ROW, 0);
+	}
+
 	followZoom() {
-		this.motion = null;
-		if (this.root !== state.root)
-			this.cursor = null;
-		else if (this.zoom !== state.zoom && !matchMedia("(prefers-reduced-motion)").matches)
-			this.motion = { started: performance.now(), at: journey(this.zoom, state.zoom) };
-		if (state.zoom === state.root)
-			this.scroller.scrollTop = 0;
+		const animated = this.root === state.root && !matchMedia("(prefers-reduced-motion)").matches;
+		this.motion = {
+			started: animated ? performance.now() : -Infinity,
+			at: journey(animated ? this.zoom : state.zoom, state.zoom),
+			fromTop: this.scroller.scrollTop,
+			toTop: this.topForZoom(),
+		};
 		this.root = state.root;
 		this.zoom = state.zoom;
 		this.hover(undefined);
@@ -137,25 +141,33 @@ export class FlameView {
 		this.scheduled = true;
 	}
 
-	viewport() {
-		const progress = this.motion ? (performance.now() - this.motion.started) / ZOOM_MILLISECONDS : 1;
-		if (!this.motion || progress >= 1)
-			return wholeOf(state.zoom);
+	/** What the next picture shows: a step further, during a zoom. */
+	advance() {
+		const { motion } = this;
+		if (!motion)
+			return { viewport: wholeOf(state.zoom), top: this.scroller.scrollTop };
+		const time = (performance.now() - motion.started) / ZOOM_MILLISECONDS;
+		if (time >= 1) {
+			this.motion = null;
+			return { viewport: wholeOf(state.zoom), top: motion.toTop };
+		}
+		const progress = 1 - (1 - time) ** 3;
 		this.schedule();
-		return this.motion.at(1 - (1 - progress) ** 3);
+		return { viewport: motion.at(progress), top: motion.fromTop + (motion.toTop - motion.fromTop) * progress };
 	}
 
 	draw() {
 		this.scheduled = false;
 		if (state.view !== "flame")
 			return;
-		const extent = byId("flame-extent");
-		const { scrollTop: top, clientHeight: height } = this.scroller;
-		const area = { width: extent.clientWidth, height, top };
-		this.rows = layOut(this.viewport(), area.width, (top + height) / FLAME_ROW + ROWS_AHEAD);
+		const extent = byId("flame-extent"), moving = this.motion !== null;
+		const { viewport, top } = this.advance();
+		const area = { width: extent.clientWidth, height: this.scroller.clientHeight, top };
+		this.rows = layOut(viewport, area.width, (top + area.height) / FLAME_ROW + ROWS_AHEAD);
 		// It never gets so short that the rows in view would jump.
-		extent.style.height = `${Math.max((this.rows.length + 1) * FLAME_ROW, top + height)}px`;
-		const cursor = this.cursor && this.cursor.fn === state.chosen ? this.cursor : null;
-		paintFlame(this.canvas, this.rows, area, { cursor, hovered: this.hovered });
+		extent.style.height = `${Math.max((this.rows.length + 1) * FLAME_ROW, top + area.height)}px`;
+		if (moving)
+			this.scroller.scrollTop = top;
+		paintFlame(this.canvas, this.rows, area, this.hovered);
 	}
 }

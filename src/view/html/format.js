@@ -8,7 +8,7 @@ const SCALES = {
 };
 const LONGEST_NAME = 2000;
 const wholeNumbers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
-const threeDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
+const threeDigits = new Intl.NumberFormat("en-US", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
 
 /** @param {number | bigint} count */
 export const formatCount = (count) => wholeNumbers.format(count);
@@ -40,14 +40,13 @@ export function formatChange(change) {
  * @param {string} name */
 export const bounded = (name) => (name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME)}…` : name);
 
-/**
- * Ever shorter ways to write a name. The end of "a::b::c<T>(int)" says more than its start.
- * @param {string} name
- */
-export function spellings(name) {
-	const full = bounded(name);
+/** Without parameters, and with "<…>" for template arguments.
+ * @param {string} name */
+function withoutArguments(name) {
 	let bare = "", depth = 0;
-	for (const character of full) {
+	for (const character of name.replace(/^<(.+?) as .+>::([^>]+)$/, "$1::$2")) {
+		if (character === "<" && depth === 0)
+			bare += "<…>";
 		if (character === "<" || character === "(")
 			depth++;
 		else if (depth > 0 && (character === ">" || character === ")"))
@@ -55,9 +54,18 @@ export function spellings(name) {
 		else if (depth === 0)
 			bare += character;
 	}
-	const parts = bare.split(bare.includes("::") ? "::" : "/").filter(Boolean);
-	if (depth > 0 || parts.length < 2 || (/\s/.test(bare) && !bare.includes("::")))
-		return [full];
-	const last = parts[parts.length - 1];
-	return bare.includes("::") ? [full, bare, parts.slice(-2).join("::"), last] : [full, last];
+	return depth === 0 ? bare : name; // as in operator<, not every bracket opens something
+}
+
+/**
+ * Ever shorter ways to write a name. The end of "a::b::c<T>(int)" says more than its start.
+ * @param {string} name
+ */
+export function spellings(name) {
+	const full = bounded(name);
+	if (!full.includes("::"))
+		return /\s|\/$/.test(full) ? [full] : [full, full.slice(full.lastIndexOf("/") + 1)];
+	const parts = withoutArguments(full).split("::").filter(Boolean);
+	const plain = parts.map((part) => part.replace("<…>", "")).filter(Boolean);
+	return [full, parts.join("::"), plain.slice(-2).join("::"), plain.slice(-1).join("")].filter(Boolean);
 }

@@ -14,7 +14,10 @@ export class FunctionsView {
 		this.descending = true;
 		watch(["selection"], () => this.setColumns());
 		watch(["view", "selection", "matches", "dark"], () => this.show());
-		watch(["chosen"], () => this.setRows(this.grid.rows));
+		watch(["view", "chosen"], () => {
+			this.setRows(this.grid.rows);
+			this.grid.centerCurrent();
+		});
 	}
 
 	setColumns() {

@@ -137,6 +137,13 @@ export class Grid {
 		this.draw();
 	}
 
+	/** Brings the current row to the middle, unless it is in view. */
+	centerCurrent() {
+		const { element } = this, y = this.current * GRID_ROW, room = element.clientHeight - GRID_HEAD;
+		if (this.current >= 0 && (y < element.scrollTop || y + GRID_ROW > element.scrollTop + room))
+			element.scrollTop = y - room / 2;
+	}
+
 	/** @param {Row} row @param {number} index */
 	makeRow(row, index) {
 		const cells = this.columns.map((column) => {

@@ -57,7 +57,7 @@ function showControls() {
 
 function showLegend() {
 	byId("legend").replaceChildren(
-		...legendEntries().map(([words, color]) => make("li", "", swatch(color), words)));
+		...legendEntries().map(([words, color]) => make("li", "clipped", swatch(color), bounded(words))));
 }
 
 function undoOneThing() {
@@ -116,6 +116,11 @@ function startButtons() {
 		f: () => update({ focus: state.focus === state.chosen ? NONE : state.chosen }),
 		Escape: undoOneThing,
 	});
+	// Until something has the keyboard, an arrow key gives it to the view.
+	document.body.addEventListener("keydown", ({ key, target }) => {
+		if (target === document.body && key.startsWith("Arrow"))
+			focusView();
+	});
 	byId("warnings").hidden = data.advice.length === 0;
 	byId("warnings").textContent = plural(data.advice.length, "quality warning");
 }
@@ -133,4 +138,3 @@ watch(["view", "selection", "chosen", "matches", "dark", "sidebar"], showDetails
 new FlameView();
 new TreeView();
 new FunctionsView();
-focusView();

@@ -1,5 +1,5 @@
 // What the reader has chosen. Views change it through update(), and follow it through watch().
-import { NONE, data } from "./data.js";
+import { NONE, data, isFunction } from "./data.js";
 import { Selection } from "./selection.js";
 import { growTree } from "./branch.js";
 
@@ -13,6 +13,8 @@ export const state = {
 	zoom: firstRoot,
 	view: "flame",
 	chosen: NONE,
+	/** @type {import("./branch.js").Branch | null} the call at which the function was chosen */
+	cursor: null,
 	/** @type {Uint8Array | null} by function, during a search */
 	matches: null,
 	dark: false,
@@ -40,6 +42,13 @@ export function update(changes) {
 	state.before = state.before && state.selection.compared;
 	if (changed("selection") || changed("focus") || changed("inverted") || changed("before"))
 		state.root = state.zoom = growTree(state);
+	if (changed("root") || (changed("chosen") && !changes.cursor))
+		state.cursor = null;
 	for (const { react } of watchers.filter(({ keys }) => keys.some(changed)))
 		react();
+}
+
+/** @param {import("./branch.js").Branch} branch */
+export function chooseBranch(branch) {
+	update({ cursor: branch, chosen: isFunction(branch.fn) ? branch.fn : NONE });
 }

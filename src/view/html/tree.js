@@ -1,6 +1,6 @@
 // The call tree.
-import { NONE, isFunction } from "./data.js";
-import { state, update, watch } from "./state.js";
+import { NONE } from "./data.js";
+import { chooseBranch, state, watch } from "./state.js";
 import { byId, having, make, onKeys } from "./dom.js";
 import { Grid, amountColumns, moduleColumn, nameColumn } from "./grid.js";
 
@@ -8,6 +8,7 @@ import { Grid, amountColumns, moduleColumn, nameColumn } from "./grid.js";
 
 const WIDEST_INDENT = 14;
 const MOST_OPENED = 200; // levels at one go
+const MOST_SEARCHED = 20000; // branches
 
 /** Opens a branch, and goes on down while one child holds at least `part` of its parent.
  * @param {Branch} from @param {number} part */
@@ -30,12 +31,33 @@ function openBranches(root) {
 	return rows;
 }
 
+/** The heaviest call of `fn` among those with a hundredth of its weight, if a short search finds it.
+ * @param {Branch} root @param {number} fn */
+function heaviestCall(root, fn) {
+	let best = null;
+	const least = root.growth.sizeOf(state.selection.measured[fn].total) / 100;
+	const queue = [root];
+	for (let at = 0; at < queue.length && at < MOST_SEARCHED; at++) {
+		const branch = queue[at];
+		if (best && branch.size <= best.size)
+			continue;
+		if (branch.fn === fn) {
+			best = branch;
+			continue;
+		}
+		for (const child of branch.children)
+			if (child.size >= least)
+				queue.push(child);
+	}
+	return best;
+}
+
 export class TreeView {
 	constructor() {
 		/** @type {Grid<Branch>} */
 		this.grid = new Grid(byId("tree"), {
 			role: "treegrid",
-			choose: ({ fn }) => update({ chosen: isFunction(fn) ? fn : NONE }),
+			choose: chooseBranch,
 			finishRow: (element, branch, inView) => this.indent(element, branch, inView),
 		});
 		/** @type {Branch | null} */
@@ -57,7 +79,7 @@ export class TreeView {
 					? this.setOpen(branch, false)
 					: grid.moveTo(grid.rows.indexOf(branch.parent || branch)))),
 		});
-		watch(["view", "root", "matches", "dark"], () => this.show());
+		watch(["view", "root", "chosen", "matches", "dark"], () => this.show());
 	}
 
 	/** @param {(branch: Branch) => void} act */
@@ -88,15 +110,8 @@ export class TreeView {
 			having(element, { "aria-expanded": branch.open });
 	}
 
-	show() {
+	startTree() {
 		const { grid } = this;
-		if (state.view !== "tree")
-			return;
-		this.width = grid.element.clientWidth;
-		if (this.root === state.root) {
-			grid.draw();
-			return;
-		}
 		this.root = state.root;
 		openHotPath(state.root, state.inverted ? 0.95 : 0.4);
 		grid.setColumns([...amountColumns("total", "Total"), ...amountColumns("self", "Self"),
@@ -104,5 +119,28 @@ export class TreeView {
 			moduleColumn]);
 		grid.element.scrollTop = 0;
 		grid.setRows(openBranches(state.root), -1);
+	}
+
+	/** Opens the way to what was chosen in another view. */
+	reveal() {
+		const { grid } = this;
+		const target = state.cursor || (state.chosen === NONE ? null : heaviestCall(state.root, state.chosen));
+		if (target === grid.rows[grid.current])
+			return;
+		for (let above = target && target.parent; above; above = above.parent)
+			above.open = true;
+		const rows = openBranches(state.root);
+		grid.setRows(rows, target ? rows.indexOf(target) : -1);
+		grid.centerCurrent();
+	}
+
+	show() {
+		if (state.view !== "tree")
+			return;
+		this.width = this.grid.element.clientWidth;
+		if (this.root !== state.root)
+			this.startTree();
+		this.reveal();
+		this.grid.draw();
 	}
 }
