@@ -26,13 +26,13 @@ export function formatWeight(weight, unit) {
 export function formatShare(share) {
 	if (share > 0 && share < 0.00005)
 		return "<0.01%";
-	return `${(100 * share).toFixed(share > 0 && share < 0.001 ? 2 : 1)}%`;
+	return `${(100 * share).toFixed(share > 0 && share < 0.00095 ? 2 : 1)}%`;
 }
 
 /** In percentage points.
  * @param {number} change of a share */
 export function formatChange(change) {
-	const size = Math.abs(100 * change).toFixed(Math.abs(change) < 0.001 ? 2 : 1);
+	const size = Math.abs(100 * change).toFixed(Math.abs(change) < 0.00095 ? 2 : 1);
 	return Number(size) === 0 ? "0.0" : (change > 0 ? "+" : "−") + size;
 }
 

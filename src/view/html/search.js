@@ -1,5 +1,5 @@
 // The search box, and the share of the profile that it matches.
-import { data, isFunction } from "./data.js";
+import { NONE, data, isFunction } from "./data.js";
 import { Amount } from "./selection.js";
 import { state, update, watch } from "./state.js";
 import { byId, onKeys } from "./dom.js";
@@ -27,6 +27,7 @@ export function search(text) {
 	if (searchBox.value !== text)
 		searchBox.value = text;
 	update({
+		chosen: text ? NONE : state.chosen, // which leaves the side panel to list the matches
 		matches: text ? Uint8Array.from(data.names, (name, fn) => Number(isFunction(fn) && test(name))) : null,
 	});
 }

@@ -157,7 +157,7 @@ export class Selection {
 	/** @param {(node: number) => number} functionFor */
 	neighbours(functionFor) {
 		const sums = this.sumBy(functionFor);
-		return this.functions.filter(({ fn }) => sums.has(fn))
+		return this.measured.filter(({ fn }) => sums.has(fn))
 			.map(({ fn }) => ({ fn, amount: sums.read(fn) }))
 			.sort((a, b) => b.amount.weight - a.amount.weight);
 	}
