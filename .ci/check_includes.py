@@ -24,7 +24,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "cli": set(),
 }
 # A public header counts as the folder that it is named after, but for these. cli may use them all.
-PUBLIC_FOLDERS = {"output": "base", "keys": "age"}
+PUBLIC_FOLDERS = {"output": "base", "keys": "age", "view": "query"}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"(?P<private>[^"]+)"|<(?P<public>[^>]+)>)')
 # No other code can see inside the safe type, so none can make one.
