@@ -1,7 +1,7 @@
 # The checks of .ci/run that need the compiler's flags. `make tidy TIDY='src/base/*.c'` picks files.
 
 # Workloads misbehave on purpose, and fixtures are data.
-CHECKED_SOURCES := $(sort $(shell find src tests -name '*.c' -not -path 'tests/workloads/*' \
+CHECKED_SOURCES := $(sort $(shell find src tests docs -name '*.c' -not -path 'tests/workloads/*' \
 	-not -path 'tests/fixtures/*' -not -path '*/node_modules/*'))
 TIDY ?= $(CHECKED_SOURCES)
 TIDY_GOALS := $(addprefix tidy/,$(wildcard $(TIDY)))
