@@ -15,10 +15,28 @@ struct pfz_record_options {
 	uint64_t duration_ms;	    /**< 0 records until the target ends. */
 	unsigned frequency;	    /**< Samples a second. */
 	const char *call_graph;	    /**< As perf spells it; the default is DWARF. */
-	const char *event; /**< As perf spells it; the default is cycles, or else cpu-clock. */
+	const char *event;	    /**< As perf spells it; by default cycles, or else cpu-clock. */
+	bool keep_stdout;	    /**< Send the command's standard output to standard error. */
+	/**
+	 * Called once, on another thread, when samples are being taken; the command runs when it
+	 * returns. It may need the stream to be read first.
+	 */
+	void (*began)(void *context, struct pfz_recorder *recorder);
+	void *context;
 };
 
-/** Start the `perf` on PATH. @return NULL with @p err set, and then no child is left. */
+/** How a recording ended. */
+struct pfz_record_result {
+	bool command_ended; /**< The command ended by itself; otherwise it was stopped. */
+	int command_status; /**< As from waitpid(), if so. */
+};
+
+/**
+ * Start the `perf` on PATH. The command gets the caller's environment and descriptors. If the
+ * recording ends first, or the caller dies, the command and all that it started get SIGTERM, and
+ * SIGKILL five seconds later. Processes in @c pids are never signalled.
+ * @return A recorder for pfz_recorder_finish(); or NULL with @p err set, and no child left.
+ */
 struct pfz_recorder *pfz_recorder_start(const struct pfz_record_options *options,
 					struct pfz_error *err);
 
@@ -28,7 +46,11 @@ int pfz_recorder_fd(const struct pfz_recorder *recorder);
 /** End the recording; the stream ends soon after. Safe in a signal handler. */
 void pfz_recorder_stop(struct pfz_recorder *recorder);
 
-/** End and reap every child, and release @p recorder. NULL is fine. */
-void pfz_recorder_free(struct pfz_recorder *recorder);
+/**
+ * Drop what is left of the stream, wait for every child, and release @p recorder.
+ * @return false with @p err set if perf failed. What was read before that is still sound.
+ */
+bool pfz_recorder_finish(struct pfz_recorder *recorder, struct pfz_record_result *result,
+			 struct pfz_error *err);
 
 #endif

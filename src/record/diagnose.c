@@ -1,0 +1,184 @@
+#include "record/diagnose.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "base/error.h"
+#include "base/util.h"
+#include "record/perf_args.h"
+
+#define INSTALL_HINT                                                                               \
+	"install it: linux-perf on Debian, linux-tools-$(uname -r) on Ubuntu, perf on most others"
+#define MAX_QUOTED_LINES 6
+
+static bool says(const struct pfz_record_report *report, const char *words)
+{
+	return strcasestr(report->perf_said, words);
+}
+
+static bool lacks_buffer(const struct pfz_record_report *report)
+{
+	return says(report, "error mapping pages") || says(report, "failed to mmap");
+}
+
+static bool lacks_permission(const struct pfz_record_report *report)
+{
+	return says(report, "perf_event_paranoid") || says(report, "No permission") ||
+	       says(report, "Permission denied") || says(report, "Operation not permitted");
+}
+
+unsigned pfz_record_blame(const struct pfz_record_report *report,
+			  const struct pfz_record_options *options, unsigned extras)
+{
+	if (report->system_error || report->command_error || report->perf_error ||
+	    report->perf_stopped || !WIFEXITED(report->perf_status))
+		return 0;
+	// The usage text that follows an unknown option names the known ones too.
+	if (says(report, "`buildid-mmap'") || says(report, "record build id"))
+		return extras & PFZ_EXTRA_BUILD_IDS;
+	if (says(report, "`no-bpf-event'"))
+		return extras & PFZ_EXTRA_NO_BPF;
+	if (lacks_buffer(report))
+		return extras & PFZ_EXTRA_LARGE_BUFFER;
+	// perf falls back by itself where there are no counters, but not where they cannot sample.
+	return options->event || lacks_permission(report) ? 0 : extras & PFZ_EXTRA_HARDWARE;
+}
+
+// The first lines of perf's complaint, without the usage text that may follow.
+static void fail_with_quote(const struct pfz_record_report *report, const char *what,
+			    struct pfz_error *err)
+{
+	AUTO_BUF struct pfz_buf text = { 0 };
+	int status = report->perf_status;
+	if (WIFSIGNALED(status))
+		pfz_buf_printf(&text, "%s (%s)", what, strsignal(WTERMSIG(status)));
+	else
+		pfz_buf_printf(&text, "%s (exit status %d)", what, WEXITSTATUS(status));
+	size_t quoted = 0;
+	for (const char *line = report->perf_said; *line && quoted < MAX_QUOTED_LINES;) {
+		size_t len = strcspn(line, "\n"), indent = strspn(line, " \t");
+		if (strncasecmp(line + indent, "usage:", strlen("usage:")) == 0)
+			break;
+		if (len > indent && !pfz_starts_with(line, "Error:\n"))
+			pfz_buf_printf(&text, "%s\n  %.*s", quoted++ ? "" : ":", (int)len, line);
+		line += len + (line[len] == '\n');
+	}
+	pfz_error_set(err, PFZ_IO, "%s", pfz_buf_text(&text));
+}
+
+// The setting as perf saw it, or else as it is now; 2, the kernel's default, if neither is known.
+static long paranoia(const struct pfz_record_report *report)
+{
+	static const char lead[] = "perf_event_paranoid setting is ";
+	const char *told = strstr(report->perf_said, lead);
+	if (told)
+		return strtol(told + strlen(lead), NULL, 10);
+	char text[16] = "";
+	AUTO_CLOSE int fd = open("/proc/sys/kernel/perf_event_paranoid", O_RDONLY | O_CLOEXEC);
+	return fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strtol(text, NULL, 10) : 2;
+}
+
+// The highest perf_event_paranoid at which users may record `event` in their own processes.
+static long paranoia_needed(const char *event)
+{
+	const char *colon = event ? strrchr(event, ':') : NULL;
+	if (!colon)
+		return 2;
+	const char *modifiers = colon + 1;
+	if (modifiers[strspn(modifiers, "ukhIGHpPSDWeb")])
+		return -1; // a tracepoint
+	return strchr(modifiers, 'k') ? 1 : 2;
+}
+
+static void explain_refusal(const struct pfz_record_report *report, bool attaching,
+			    const char *event, struct pfz_error *err)
+{
+	long level = paranoia(report), needed = paranoia_needed(event);
+	if (level > needed) {
+		pfz_error_set(err, PFZ_IO,
+			      "perf may not record, because kernel.perf_event_paranoid is %ld",
+			      level);
+		pfz_error_hint(err,
+			       "`sudo sysctl kernel.perf_event_paranoid=%ld` is the least that "
+			       "would do, and lasts until the next boot; or run pfbundle with sudo",
+			       needed);
+		return;
+	}
+	pfz_error_set(err, PFZ_IO,
+		      "perf may not record, though kernel.perf_event_paranoid=%ld allows it for a "
+		      "user's own processes",
+		      level);
+	pfz_error_hint(err,
+		       "%sa container needs --cap-add PERFMON, and SELinux or seccomp may "
+		       "forbid it too",
+		       attaching ? "run pfbundle as the owner of the process, or with sudo; " : "");
+}
+
+static void explain_perf(const struct pfz_record_report *report, bool attaching, const char *event,
+			 struct pfz_error *err)
+{
+	if (!lacks_buffer(report) && lacks_permission(report)) {
+		explain_refusal(report, attaching, event, err);
+		return;
+	}
+	fail_with_quote(report, "perf could not record", err);
+	// Debian and Ubuntu have had a script in perf's place, which looks for the kernel's own.
+	if (says(report, "not found for kernel") || says(report, "is not installed"))
+		pfz_error_hint(err, INSTALL_HINT);
+	else if (lacks_buffer(report))
+		pfz_error_hint(err, "stop other recordings, or raise `ulimit -l`");
+	else if (event)
+		pfz_error_hint(err, "`perf list` shows this machine's events; cpu-clock is on all");
+	else
+		pfz_error_hint(err,
+			       "see whether `perf record -e cpu-clock -o /dev/null true` works");
+}
+
+static bool check_processes(const struct pfz_record_report *report, const char *program,
+			    struct pfz_error *err)
+{
+	if (report->command_error) {
+		pfz_error_set_errno(err, report->command_error, "cannot run %s", program);
+		return pfz_hint(err, "check its name and mode; a program in this folder needs ./");
+	}
+	if (report->perf_error == ENOENT) {
+		pfz_error_set(err, PFZ_IO,
+			      "--record needs perf, which is not installed or not on PATH");
+		return pfz_hint(err, INSTALL_HINT);
+	}
+	if (report->perf_error) {
+		pfz_error_set_errno(err, report->perf_error, "cannot run perf");
+		return pfz_hint(err, "check PATH, or " INSTALL_HINT);
+	}
+	if (report->system_error)
+		return pfz_fail_errno(err, report->system_error, "cannot start the recording");
+	return report->complete ||
+	       pfz_fail(err, PFZ_IO, "the process that watches perf was killed");
+}
+
+void pfz_record_explain(const struct pfz_record_report *report, const char *program,
+			const char *event, struct pfz_error *err)
+{
+	if (!check_processes(report, program, err))
+		return;
+	if (report->perf_stopped)
+		pfz_error_set(err, PFZ_EMPTY, "stopped before any sample could be taken");
+	else
+		explain_perf(report, !program, event, err);
+}
+
+bool pfz_record_check(const struct pfz_record_report *report, struct pfz_error *err)
+{
+	if (!check_processes(report, "the command", err))
+		return false;
+	int status = report->perf_status;
+	// Once its work is done, perf passes on the signal that ended it or its cat.
+	int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	if (!status || report->perf_killed || number == SIGINT || number == SIGTERM ||
+	    number == SIGPIPE)
+		return true;
+	fail_with_quote(report, "perf failed while recording", err);
+	return false;
+}

@@ -1,0 +1,188 @@
+#include <pfz/record.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "record/diagnose.h"
+#include "record/perf_args.h"
+#include "record/supervisor.h"
+
+#define PIPE_BYTES (1 << 20) // the most that any user may ask for
+
+struct pfz_recorder {
+	pid_t supervisor;
+	int stream, control;
+	struct pfz_record_report *report;
+	pthread_t herald;
+	void (*began)(void *context, struct pfz_recorder *recorder);
+	void *context;
+};
+
+static bool check_target(const struct pfz_record_options *options, struct pfz_error *err)
+{
+	if (!options->command == !options->pids || (options->command && !options->command[0]) ||
+	    (options->pids && !options->pids[0]))
+		return pfz_fail(err, PFZ_USAGE, "record either a command or running processes");
+	for (const pid_t *pid = options->pids; pid && *pid; pid++) {
+		if (*pid > 0 && (kill(*pid, 0) == 0 || errno != ESRCH))
+			continue;
+		pfz_error_set(err, PFZ_IO, "there is no process %d", *pid);
+		return pfz_hint(err, "`pgrep -l NAME` lists the ids of a program's processes");
+	}
+	return true;
+}
+
+// For a new process or thread to inherit, so that none of the caller's handlers runs there.
+static void block_signals(sigset_t *before)
+{
+	sigset_t all;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, before);
+}
+
+static bool launch(struct pfz_recorder *recorder, const struct pfz_record_options *options,
+		   unsigned extras, struct pfz_error *err)
+{
+	int stream[2] = { -1, -1 }, control[2] = { -1, -1 };
+	bool opened = pipe2(stream, O_CLOEXEC) == 0 &&
+		      socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) == 0;
+	AUTO_CLOSE int their_stream = stream[1], their_control = control[1];
+	recorder->stream = stream[0];
+	recorder->control = control[0];
+	if (!opened)
+		return pfz_fail_errno(err, errno, "cannot make a pipe for perf");
+	fcntl(their_stream, F_SETPIPE_SZ, PIPE_BYTES);
+	*recorder->report = (struct pfz_record_report){ 0 };
+
+	sigset_t before;
+	block_signals(&before);
+	recorder->supervisor = fork();
+	int error = errno;
+	if (recorder->supervisor == 0) {
+		close(recorder->stream);
+		close(recorder->control);
+		pfz_supervise(&(struct pfz_supervision){ options, extras, their_stream,
+							 their_control, recorder->report });
+	}
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return recorder->supervisor > 0 || pfz_fail_errno(err, error, "cannot start perf");
+}
+
+// Takes the pipes away, at which the supervisor winds up, and waits for it.
+static void land(struct pfz_recorder *recorder)
+{
+	pfz_drop_fd(&recorder->stream);
+	pfz_drop_fd(&recorder->control);
+	if (recorder->supervisor > 0)
+		TEMP_FAILURE_RETRY(waitpid(recorder->supervisor, NULL, 0));
+	recorder->stream = recorder->control = recorder->supervisor = -1;
+}
+
+static void release(struct pfz_recorder **recorder)
+{
+	if (!*recorder)
+		return;
+	land(*recorder);
+	if ((*recorder)->report != MAP_FAILED)
+		munmap((*recorder)->report, sizeof(*(*recorder)->report));
+	free(*recorder);
+}
+
+// perf writes nothing until the kernel has accepted all that it asked for.
+static bool has_output(const struct pfz_recorder *recorder)
+{
+	struct pollfd stream = { .fd = recorder->stream, .events = POLLIN };
+	return TEMP_FAILURE_RETRY(poll(&stream, 1, -1)) == 1 && (stream.revents & POLLIN);
+}
+
+// Before perf takes samples it describes the target, which may be more than the pipe holds. So the
+// caller must be reading while this waits.
+static void *herald(void *argument)
+{
+	struct pfz_recorder *recorder = argument;
+	char byte;
+	if (recv(recorder->control, &byte, 1, 0) == 1) {
+		if (recorder->began)
+			recorder->began(recorder->context, recorder);
+		send(recorder->control, &byte, 1, MSG_NOSIGNAL);
+	}
+	return NULL;
+}
+
+static bool start_herald(struct pfz_recorder *recorder, struct pfz_error *err)
+{
+	sigset_t before;
+	block_signals(&before);
+	int error = pthread_create(&recorder->herald, NULL, herald, recorder);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return !error || pfz_fail_errno(err, error, "cannot start a thread");
+}
+
+// The command is held until perf is ready, so after a failed try none of it has run.
+static bool start(struct pfz_recorder *recorder, const struct pfz_record_options *options,
+		  struct pfz_error *err)
+{
+	for (unsigned extras = PFZ_EXTRA_ALL, blamed = 1; blamed; extras &= ~blamed) {
+		if (!launch(recorder, options, extras, err))
+			return false;
+		if (has_output(recorder))
+			return start_herald(recorder, err);
+		land(recorder);
+		blamed = pfz_record_blame(recorder->report, options, extras);
+	}
+	pfz_record_explain(recorder->report, options->command ? options->command[0] : NULL,
+			   options->event, err);
+	return false;
+}
+
+struct pfz_recorder *pfz_recorder_start(const struct pfz_record_options *options,
+					struct pfz_error *err)
+{
+	if (!check_target(options, err))
+		return NULL;
+	AUTO(release) struct pfz_recorder *recorder = malloc(sizeof(*recorder));
+	if (recorder)
+		*recorder = (struct pfz_recorder){
+			.stream = -1,
+			.control = -1,
+			.report = mmap(NULL, sizeof(*recorder->report), PROT_READ | PROT_WRITE,
+				       MAP_SHARED | MAP_ANONYMOUS, -1, 0),
+			.began = options->began,
+			.context = options->context,
+		};
+	if (!recorder || recorder->report == MAP_FAILED) {
+		(void)pfz_fail_nomem(err);
+		return NULL;
+	}
+	return start(recorder, options, err) ? TAKE(recorder) : NULL;
+}
+
+int pfz_recorder_fd(const struct pfz_recorder *recorder)
+{
+	return recorder->stream;
+}
+
+void pfz_recorder_stop(struct pfz_recorder *recorder)
+{
+	int saved = errno;
+	shutdown(recorder->control, SHUT_WR);
+	errno = saved;
+}
+
+bool pfz_recorder_finish(struct pfz_recorder *recorder, struct pfz_record_result *result,
+			 struct pfz_error *err)
+{
+	shutdown(recorder->control, SHUT_RDWR);
+	pthread_join(recorder->herald, NULL);
+	land(recorder);
+	*result = recorder->report->result;
+	bool sound = pfz_record_check(recorder->report, err);
+	release(&recorder);
+	return sound;
+}
