@@ -20,4 +20,7 @@ bool pfz_age_sniff(struct cursor head);
 bool pfz_age_open(struct cursor input, struct pfz_identities *identities, struct pfz_buf *out,
 		  struct pfz_error *err);
 
+// If the hint of `err` is a command for the age program, puts `path` in the place of its FILE.
+void pfz_age_hint_path(struct pfz_error *err, const char *path);
+
 #endif

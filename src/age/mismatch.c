@@ -1,11 +1,14 @@
 #include "age/mismatch.h"
 
+#include "age/age.h"
 #include "age/keytext.h"
 
 static void quote_for_shell(struct pfz_buf *out, const char *word)
 {
 	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 				    "0123456789_-+./:@,";
+	if (word[0] == '-' && word[1])
+		pfz_buf_puts(out, "./");
 	if (!word[strspn(word, plain)]) {
 		pfz_buf_puts(out, word);
 		return;
@@ -17,6 +20,19 @@ static void quote_for_shell(struct pfz_buf *out, const char *word)
 		pfz_buf_putc(out, *word);
 	}
 	pfz_buf_putc(out, '\'');
+}
+
+void pfz_age_hint_path(struct pfz_error *err, const char *path)
+{
+	static const char blank[] = "FILE | pfopen -";
+	if (!pfz_ends_with(err->hint, blank))
+		return;
+	AUTO_BUF struct pfz_buf hint = { 0 };
+	pfz_buf_add(&hint, err->hint, strlen(err->hint) - strlen(blank));
+	quote_for_shell(&hint, path);
+	pfz_buf_puts(&hint, strchr(blank, ' '));
+	if (!hint.failed && hint.len < sizeof(err->hint))
+		pfz_error_hint(err, "%s", hint.data);
 }
 
 static void point_to_age(const char *key, struct pfz_error *err)
