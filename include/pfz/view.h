@@ -34,6 +34,10 @@ struct pfz_query_options {
 	const char *categories;	    /**< A shipped set's name, or else a category file's path. */
 };
 
+/** The name of a folding preset, or of a set of categories; NULL when @p index is past the last. */
+const char *pfz_preset_name(size_t index);
+const char *pfz_category_set_name(size_t index);
+
 /**
  * Read and check what @p options names. Do this before reading profiles, so a typo fails at once.
  * @return A query for pfz_query_free(), or NULL with @p err set. The strings and lists of
@@ -118,7 +122,11 @@ unsigned pfz_view_flags(const char *name);
 bool pfz_view_check(const char *name, const struct pfz_view_options *options, bool compare,
 		    struct pfz_error *err);
 
-/** Make the view called @p name. On success, release @p out with pfz_bytes_fini(). */
+/**
+ * Make the view called @p name.
+ * @return true with @p out for pfz_bytes_fini(); or false with @p err set, after which @p query can
+ *         only be released.
+ */
 bool pfz_query_view(struct pfz_query *query, const char *name,
 		    const struct pfz_view_options *options, struct pfz_bytes *out,
 		    struct pfz_error *err);

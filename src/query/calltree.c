@@ -51,8 +51,12 @@ static uint32_t place(struct builder *builder, const struct pfz_stack *stack, ui
 	if (node == PFZ_NONE || !builder->labeling.frame || stack->node == PFZ_ROOT)
 		return node;
 	const struct pfz_node *nodes = graft->from->nodes.at;
-	if (builder->labeling.leaf_only)
-		return child_of(tree, node, pfz_label(&builder->frames, nodes[stack->node].key));
+	if (builder->labeling.extent != PFZ_EXTENT_ALL) {
+		uint32_t end = builder->labeling.extent == PFZ_EXTENT_LEAF
+				       ? stack->node
+				       : pfz_ancestor(graft->from, stack->node, 1);
+		return child_of(tree, node, pfz_label(&builder->frames, nodes[end].key));
+	}
 	uint32_t stamp = thread_label + 1;
 	uint32_t pending = pfz_graft_climb(graft, stack->node, 0, stamp, &node);
 	while (pending && node != PFZ_NONE) {

@@ -32,6 +32,14 @@ static inline void pfz_graft_fini(struct pfz_graft *graft)
 	free(TAKE(graft->pending));
 }
 
+// The stack `node`, cut to at most `depth` frames.
+static inline uint32_t pfz_ancestor(const struct pfz_trie *trie, uint32_t node, uint32_t depth)
+{
+	while (trie->nodes.at[node].depth > depth)
+		node = trie->nodes.at[node].parent;
+	return node;
+}
+
 // Climbs from `node` until only `skipped` outer frames are left, or until a node that has a copy,
 // which then replaces `*copy`. Returns how many nodes are pending.
 static inline uint32_t pfz_graft_climb(struct pfz_graft *graft, uint32_t node, uint32_t skipped,

@@ -11,10 +11,17 @@
 // Appends the label of a frame, or of a thread.
 typedef void pfz_labeler(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t id);
 
+// Which of a stack's frames count.
+enum pfz_extent {
+	PFZ_EXTENT_ALL,
+	PFZ_EXTENT_ROOT,
+	PFZ_EXTENT_LEAF,
+};
+
 struct pfz_labeling {
 	pfz_labeler *thread; // stands above a stack's frames, unless it is empty; or NULL
 	pfz_labeler *frame;  // NULL leaves the frames out
-	bool leaf_only;	     // of each stack's frames
+	enum pfz_extent extent;
 };
 
 pfz_labeler pfz_label_function, pfz_label_module;

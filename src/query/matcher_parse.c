@@ -115,7 +115,7 @@ static uint32_t parse_nested(struct parser *parser, uint32_t (*parse)(struct par
 
 static uint32_t parse_skip(struct parser *parser, uint32_t barrier)
 {
-	return add(parser, PFZ_TERM_SKIP, barrier, parse_nested(parser, parse_sequence, true));
+	return add(parser, PFZ_TERM_SKIP, barrier, parse_nested(parser, parse_sequence, false));
 }
 
 static uint32_t parse_unit(struct parser *parser)
@@ -123,7 +123,8 @@ static uint32_t parse_unit(struct parser *parser)
 	if (take(parser, "{"))
 		return parse_pattern(parser);
 	if (take(parser, ".."))
-		return parse_skip(parser, PFZ_NONE);
+		return add(parser, PFZ_TERM_SKIP, PFZ_NONE,
+			   parse_nested(parser, parse_sequence, true));
 	if (take(parser, "."))
 		return add(parser, PFZ_TERM_ANY, 0, 0);
 	if (take(parser, "!"))
@@ -170,6 +171,7 @@ static uint32_t parse_sequence(struct parser *parser)
 	if (take(parser, ","))
 		return add(parser, PFZ_TERM_THEN, left,
 			   parse_nested(parser, parse_sequence, parser->skipping));
+	const char *dots = parser->at;
 	if (!take(parser, ".."))
 		return left;
 	if (take(parser, "!"))
@@ -177,7 +179,9 @@ static uint32_t parse_sequence(struct parser *parser)
 			   add(parser, PFZ_TERM_NOT, parse_skip(parser, PFZ_NONE), 0));
 	if (negated)
 		return parse_skip(parser, without_negation(parser->matcher->terms.at, left));
-	return add(parser, PFZ_TERM_THEN, left, parse_skip(parser, PFZ_NONE));
+	parser->at = dots; // "A..B" is "A,..B"
+	return add(parser, PFZ_TERM_THEN, left,
+		   parse_nested(parser, parse_sequence, parser->skipping));
 }
 
 // NOLINTEND(misc-no-recursion)

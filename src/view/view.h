@@ -2,8 +2,12 @@
 #ifndef PFZ_VIEW_VIEW_H
 #define PFZ_VIEW_VIEW_H
 
+#include <pfz/view.h>
+
 #include "base/buf.h"
-#include "profile/profile.h"
+#include "query/tally.h"
+
+#define PFZ_MAX_VIEW_BYTES ((size_t)1 << 30)
 
 struct pfz_view_input {
 	// The stacks that are left after the rules, the matcher and the renames, of every event.
@@ -21,6 +25,13 @@ struct pfz_view_input {
 	const char *matcher;		  // as typed, or NULL
 	const char *path;		  // where the output will go, or NULL for standard output
 	const char *sql_table, *sql_date; // or NULL
+
+	struct pfz_side sides[PFZ_SIDES]; // `profile` and `base`, with what their shares are of
+	size_t side_count;
+	const char *view;     // its name
+	const char *stand_in; // the name of the frame that stands for the match, or NULL
+	const struct pfz_view_options *options; // `top_n` is never 0
+	struct pfz_query *query;
 };
 
 typedef bool pfz_view_writer(const struct pfz_view_input *in, struct pfz_buf *out,
@@ -30,6 +41,16 @@ static inline uint64_t pfz_view_weight(const struct pfz_view_input *in,
 				       const struct pfz_stack *stack)
 {
 	return in->by_samples ? stack->samples : stack->weight;
+}
+
+// For a view whose size can grow faster than the profile's: false once it is too large to hold.
+static inline bool pfz_view_fits(const struct pfz_buf *out, struct pfz_error *err)
+{
+	if (out->len <= PFZ_MAX_VIEW_BYTES)
+		return pfz_buf_check(out, err);
+	pfz_error_set(err, PFZ_LIMIT, "the view is past the limit of %zu MiB",
+		      PFZ_MAX_VIEW_BYTES >> 20);
+	return pfz_hint(err, "narrow it with a matcher, --min-samples or --collapse-recursion");
 }
 
 #endif

@@ -1,0 +1,167 @@
+#include "cli/pfopen/program.h"
+
+#include <pfz/view.h>
+
+#include "base/util.h"
+
+static const struct cli_option options[] = {
+	[OPT_INFO] = { "info", 0, NULL, "the events, the policy and the quality", CLI_BRIEF,
+		       "Views" },
+	[OPT_COUNT] = { "count", 0, NULL, "only how many samples match" },
+	[OPT_HIST] = { "hist", 0, NULL, "functions by total and self share", CLI_BRIEF,
+		       .details = "A function counts once for a stack, however it recurses." },
+	[OPT_HIST_CALLERS] = { "hist-callers", 0, NULL, "the same, for the frames above the match",
+			       .details = "Self is then the share of direct calls." },
+	[OPT_HIST_CALLEES] = { "hist-callees", 0, NULL,
+			       "the same, for the frames below the match" },
+	[OPT_TREE] = { "tree", 0, NULL, "the call tree, heaviest call first", CLI_BRIEF },
+	[OPT_TREE_CALLERS] = { "tree-callers", 0, NULL, "the inverted tree of what calls the match",
+			       .alias = "tree-caller",
+			       .details =
+				       "With no matcher, it starts from the sampled functions." },
+	[OPT_TREE_CALLEES] = { "tree-callees", 0, NULL, "the tree of what the match calls",
+			       .alias = "tree-callee" },
+	[OPT_CATEGORIES] = { "categories", 0, "NAME|FILE",
+			     "weight by category: general, pharo or a file",
+			     .details =
+				     "There is a column for each bundle. Each line of a file is NAME = MATCHER, or NAME = function|module|origin REGEX. The matching frame that is nearest to the leaf decides, and between rules the first.",
+			     .choice = pfz_category_set_name },
+	[OPT_PRINT_MATCH] = { "print-match", 0, NULL,
+			      "each stack that matches, with the match marked" },
+	[OPT_PRINT_MISS] = { "print-miss", 0, NULL, "each stack that does not match" },
+
+	[OPT_FOLDED] = { "folded", 0, NULL, "folded stacks: program;root;leaf WEIGHT", 0,
+			 "Exports" },
+	[OPT_SCRIPT_MATCH] = { "script-match", 0, NULL, "the matches, as perf script prints them" },
+	[OPT_SCRIPT_MISS] = { "script-miss", 0, NULL, "the others, as perf script prints them" },
+	[OPT_SQL] = { "sql", 0, NULL, "SQL that adds this run to a PostgreSQL table",
+		      .details =
+			      "The rows are those of --categories, or else the top functions by self weight." },
+	[OPT_HTML] = { "html", 0, "FILE", "a page to explore, which needs no network", CLI_BRIEF },
+	[OPT_FLAMEGRAPH] = { "flamegraph", 0, "FILE", "a flame graph, as SVG" },
+	[OPT_GRAPH] = { "graph", 0, "FILE", "the call graph of the top functions, as DOT",
+			.details =
+				"A name that ends in .svg, .png or .pdf has it drawn by Graphviz." },
+	[OPT_GRAPH_CALLERS] = { "graph-callers", 0, "FILE",
+				"the same, for the frames above the match" },
+	[OPT_GRAPH_CALLEES] = { "graph-callees", 0, "FILE",
+				"the same, for the frames below the match" },
+	[OPT_PPROF] = { "pprof", 0, "FILE", "a profile for go tool pprof, Pyroscope or Parca" },
+	[OPT_SPEEDSCOPE] = { "speedscope", 0, "FILE", "a profile for speedscope" },
+
+	[OPT_MATCH] = { "match", 0, "MATCHER", "the matcher, where it could pass for a file", 0,
+			"Choosing stacks" },
+	[OPT_PROCESS_NAME] = { "process-name", 0, "REGEX", "only these programs or threads",
+			       .details = "Shares are then of what is left." },
+	[OPT_EVENT] = { "event", 0, "NAME", "this event, and not the one with most samples" },
+	[OPT_WEIGHT] = { "weight", 0, "samples|period",
+			 "what a stack weighs; by default its period" },
+
+	[OPT_FOLD] = { "fold", 0, "REGEX", "leave out what these functions call", CLI_REPEATS,
+		       "Simplifying stacks" },
+	[OPT_HIDE] = { "hide", 0, "REGEX", "leave out these functions, but not their calls",
+		       CLI_REPEATS },
+	[OPT_RULES] = { "rules", 0, "NAME|FILE",
+			"fold and hide by a preset, cpp or rust, or a file", CLI_REPEATS,
+			.details =
+				"Each line of a file is keep|hide|fold|drop FIELD REGEX, as in a policy.",
+			.choice = pfz_preset_name },
+	[OPT_MIN_SAMPLES] = { "min-samples", 0, "N", "fold rarer calls into their callers" },
+	[OPT_COLLAPSE_RECURSION] = { "collapse-recursion", 0, NULL,
+				     "let no function stand twice in a stack" },
+	[OPT_RENAME] = { "rename", 0, "REGEX REPLACEMENT",
+			 "rewrite names after matching; $1 is a group", CLI_REPEATS,
+			 .details = "Names that become equal are one function." },
+	[OPT_RUSTC_QUERY] = { "rustc-query", 0, NULL,
+			      "keep only the queries of the Rust compiler" },
+
+	[OPT_DIFF] = { "diff", 0, "FILE", "compare with this older bundle", CLI_BRIEF | CLI_REPEATS,
+		       "Comparing",
+		       .details =
+			       "Several are merged. A change that is within sampling noise is marked with a tilde." },
+	[OPT_ABSOLUTE] = { "absolute", 0, NULL, "compare weights, and not shares" },
+	[OPT_FAIL_OVER] = { "fail-over", 0, "PERCENT", "exit 3 if a function's share grew by more",
+			    .details =
+				    "That is its total or self share, in percentage points, and the growth must be beyond sampling noise." },
+
+	[OPT_JSON] = { "json", 0, NULL, "a table or tree as JSON", CLI_BRIEF, "Output" },
+	[OPT_CSV] = { "csv", 0, NULL, "a table or tree as CSV" },
+	[OPT_BY] = { "by", 0, "function|module|thread|program",
+		     "what a row is, or what to break categories into", .alias = "group-by" },
+	[OPT_SORT] = { "sort", 0, "total|self", "the order of a histogram" },
+	[OPT_TOP_N] = { "top-n", 0, "N", "how many functions: 22 by default, 0 for all",
+			.alias = "threshold" },
+	[OPT_RELATIVE] = { "relative", 0, NULL, "shares of the matches, not of the whole profile" },
+	[OPT_THREADS] = { "threads", 0, NULL, "keep threads apart: program/thread" },
+	[OPT_TREE_MAX_DEPTH] = { "tree-max-depth", 0, "N", "cut a tree N calls below its roots" },
+	[OPT_TREE_MIN_PERCENT] = { "tree-min-percent", 0, "PERCENT",
+				   "leave out a tree's lighter rows" },
+	[OPT_TREE_LEAF] = { "tree-leaf", 0, NULL, "keep only a tree's rows that have self weight",
+			    .details = "The weight of a row that is cut moves to its caller." },
+	[OPT_SQL_TABLE] = { "sql-table", 0, "NAME", "the table for --sql" },
+	[OPT_SQL_DATE] = { "sql-date", 0, "DATE", "the run's date for --sql, as YYYY-MM-DD" },
+	[OPT_OUTPUT] = { "output", 'o', "FILE", "write here, and not to standard output" },
+	[OPT_FORCE] = { "force", 'f', NULL, "replace an existing file" },
+
+	[OPT_IDENTITY] = { "identity", 'i', "FILE", "decrypt with this age or SSH key",
+			   CLI_BRIEF | CLI_REPEATS, "Keys and names" },
+	[OPT_KEYGEN] = { "keygen", 0, NULL, "make a key, and print the public half to share",
+			 CLI_BRIEF,
+			 .details = "It is saved as ~/.config/pfz/identity, or where -o says." },
+	[OPT_DEBUG_DIR] = { "debug-dir", 0, "DIR", "name unnamed code from the debug files here",
+			    CLI_REPEATS },
+	[OPT_MAP] = { "map", 0, "FILE", "turn pseudonyms back into names", CLI_REPEATS,
+		      .details = "The file is the one that pfbundle --map wrote." },
+};
+
+static const struct cli_example examples[] = {
+	{ "pfopen safe.pfz", "a summary and the top functions" },
+	{ "pfopen safe.pfz '{^malloc$}' --tree-callers", "who calls malloc" },
+	{ "pfopen new.pfz --diff old.pfz", "what changed" },
+	{ "pfopen safe.pfz --html report.html", "a page to explore" },
+	{ "pfopen --keygen", "make a key, and print what senders encrypt to" },
+	{ "pfopen safe.pfz --rules cpp --tree --tree-min-percent 1",
+	  "a C++ program without its libraries' insides" },
+	{ "pfopen monday.pfz friday.pfz --categories general",
+	  "kernel, allocation, locking and more, side by side" },
+	{ "pfopen new.pfz --diff old.pfz --fail-over 5",
+	  "fail a build in which a function grew by 5 points" },
+	{ 0 },
+};
+
+static const struct cli_section sections[] = {
+	{ "MATCHERS",
+	  "A stack is read from root to leaf. The matcher is tried at each frame in turn, and the first success is the match. Quote it for the shell.\n"
+	  "{regex}\tOne frame whose name contains a match of the Perl-compatible pattern.\n"
+	  ".\tAny one frame.\n"
+	  "A,B\tA, then B directly.\n"
+	  "A..B\tA, then B anywhere below it.\n"
+	  "A..!B\tA, with no B anywhere below it.\n"
+	  "!A..B\tB, reached from the root without passing A.\n"
+	  "!A\tSucceeds, using no frame, where A does not match.\n"
+	  "A/B\tEither.\n"
+	  "(A)\tGrouping.\n"
+	  "Once a .. has been reached and fails, or a negated .. finds what it excludes, the stack is a miss." },
+	{ "ENVIRONMENT", "PFZ_IDENTITY\tThe key file to try first, when there is no -i.\n"
+			 "XDG_CONFIG_HOME\tTakes the place of ~/.config.\n"
+			 "NO_COLOR\tTurns colour off.\n"
+			 "COLUMNS\tThe width to fit, when the output is a terminal." },
+	{ "FILES", "~/.config/pfz/identity\tThe key that --keygen writes, which is tried next.\n"
+		   "~/.ssh/id_ed25519\tThe key that is tried last." },
+	{ "SEE ALSO", "pfbundle(1), perf-report(1), age(1)" },
+	{ 0 },
+};
+
+const struct cli_program pfopen_program = {
+	.name = "pfopen",
+	.summary = "show, query and compare the profiles that pfbundle makes",
+	.usage = (const char *const[]){ "BUNDLE... [MATCHER] [VIEW] [OPTION...]",
+					"--keygen [-o KEY]", NULL },
+	.examples = examples,
+	.description =
+		"pfopen reads bundles, plain or encrypted, and shows where the time went. Several bundles are merged, and - is standard input. With no view it gives a summary and the top functions.\n"
+		"Every view and export obeys the matcher and the rules. Several views may be asked for at once. On a terminal, text fits the width and has bars and colour; anywhere else it is plain, and no name is cut.",
+	.sections = sections,
+	.options = options,
+	.option_count = PFZ_COUNT(options),
+};

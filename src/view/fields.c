@@ -1,0 +1,80 @@
+// The labelled paragraphs that the summary and the information share.
+#include "base/escape.h"
+#include "profile/quality.h"
+#include "view/figures.h"
+#include "view/text_views.h"
+
+const char *pfz_unit_word(const struct pfz_event *event, bool by_samples)
+{
+	static const char *const words[PFZ_UNIT_KINDS] = { [PFZ_UNIT_COUNT] = "count",
+							   [PFZ_UNIT_NANOSECONDS] = "nanoseconds",
+							   [PFZ_UNIT_BYTES] = "bytes" };
+	return by_samples || !event->weighted ? "samples" : words[event->unit];
+}
+
+void pfz_put_event(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t id)
+{
+	const struct pfz_event *event = &profile->events.at[id];
+	const char *name = pfz_text(profile, event->name);
+	pfz_put_counted(out, event->samples, "sample");
+	if (strcmp(name, "samples") != 0) {
+		pfz_buf_puts(out, " of ");
+		pfz_escape_visible(out, name);
+	}
+	if (!event->weighted)
+		return;
+	pfz_buf_puts(out, " (");
+	if (event->unit == PFZ_UNIT_COUNT)
+		pfz_put_counted(out, event->weight, "event");
+	else
+		pfz_put_weight(out, (double)event->weight, event->unit);
+	pfz_buf_putc(out, ')');
+}
+
+void pfz_put_field(struct pfz_buf *out, const struct pfz_view_input *in, const char *label,
+		   struct pfz_buf *text)
+{
+	out->failed |= text->failed;
+	if (text->len)
+		pfz_put_paragraph(out, in->options, PFZ_INK_PLAIN, label, PFZ_MARGIN, text->data);
+	pfz_buf_cut(text, 0);
+}
+
+// Every line has the label, so that a note cannot pass for anything else.
+void pfz_put_notes(struct pfz_buf *out, const struct pfz_view_input *in)
+{
+	AUTO_FREE char *notes = strdup(pfz_text(in->whole, in->whole->about.note));
+	AUTO_BUF struct pfz_buf text = { 0 };
+	out->failed |= !notes;
+	for (char *rest = notes, *line; (line = strsep(&rest, "\n"));) {
+		pfz_escape_visible(&text, line);
+		pfz_put_field(out, in, "Note", &text);
+	}
+}
+
+bool pfz_put_quality(struct pfz_buf *out, const struct pfz_view_input *in, struct pfz_error *err)
+{
+	AUTO_BUF struct pfz_buf text = { 0 };
+	struct pfz_quality quality;
+	if (!pfz_quality_measure(in->whole, &quality, err))
+		return false;
+	pfz_put_percent(&text, pfz_lost_percent(&quality), 1);
+	pfz_buf_puts(&text, " lost, ");
+	pfz_put_percent(&text, pfz_percent(quality.truncated, quality.samples), 1);
+	pfz_buf_puts(&text, " truncated, ");
+	pfz_put_percent(&text, pfz_percent(quality.unnamed, quality.samples), 1);
+	pfz_buf_puts(&text, " unnamed");
+	if (in->whole->about.approximate)
+		pfz_buf_puts(&text, "; approximate, made from rounded percentages");
+	pfz_put_field(out, in, "Quality", &text);
+
+	struct pfz_advice advice[PFZ_MAX_ADVICE];
+	size_t count = pfz_quality_advise(in->whole, &quality, advice);
+	for (size_t i = 0; i < count; i++) {
+		pfz_buf_cut(&text, 0);
+		pfz_buf_printf(&text, "%s: %s", advice[i].problem, advice[i].remedy);
+		pfz_put_paragraph(out, in->options, PFZ_INK_CAUTION, "Advice", PFZ_MARGIN,
+				  pfz_buf_text(&text));
+	}
+	return pfz_buf_check(&text, err);
+}

@@ -1,0 +1,101 @@
+#include "view/figures.h"
+
+#include <math.h>
+
+void pfz_put_decimal(struct pfz_buf *out, double value, unsigned decimals)
+{
+	static const uint64_t scales[] = { 1, 10, 100, 1000, 10000 };
+	uint64_t scale = scales[decimals], whole = (uint64_t)fabs(value);
+	uint64_t part = (uint64_t)((fabs(value) - (double)whole) * (double)scale + 0.5);
+	if (value < 0 && (whole || part))
+		pfz_buf_putc(out, '-');
+	pfz_buf_number(out, whole + (part == scale));
+	if (decimals)
+		pfz_buf_putc(out, '.');
+	while (decimals--)
+		pfz_buf_putc(out, (char)('0' + part / scales[decimals] % 10));
+}
+
+void pfz_put_percent(struct pfz_buf *out, double percent, unsigned decimals)
+{
+	pfz_put_decimal(out, percent, decimals);
+	pfz_buf_putc(out, '%');
+}
+
+void pfz_put_count(struct pfz_buf *out, uint64_t count)
+{
+	uint64_t scale = 1;
+	while (count / scale >= 1000)
+		scale *= 1000;
+	pfz_buf_number(out, count / scale);
+	while ((scale /= 1000))
+		pfz_buf_printf(out, ",%03u", (unsigned)(count / scale % 1000));
+}
+
+void pfz_put_counted(struct pfz_buf *out, uint64_t count, const char *noun)
+{
+	pfz_put_count(out, count);
+	pfz_buf_printf(out, " %s%s", noun, count == 1 ? "" : "s");
+}
+
+void pfz_put_weight(struct pfz_buf *out, double weight, enum pfz_unit unit)
+{
+	static const char *const names[PFZ_UNIT_KINDS][4] = {
+		[PFZ_UNIT_COUNT] = { "" },
+		[PFZ_UNIT_NANOSECONDS] = { " ns", " us", " ms", " s" },
+		[PFZ_UNIT_BYTES] = { " B", " kB", " MB", " GB" },
+	};
+	size_t step = 0;
+	for (; step < 3 && names[unit][step + 1] && fabs(weight) >= 999.5; step++)
+		weight /= 1000;
+	pfz_put_decimal(out, weight,
+			step ? (fabs(weight) < 99.95 ? 1U : 0U) + (fabs(weight) < 9.995) : 0);
+	pfz_buf_puts(out, names[unit][step]);
+}
+
+enum pfz_unit pfz_view_unit(const struct pfz_view_input *in)
+{
+	const struct pfz_event *event = &in->profile->events.at[in->event];
+	return in->by_samples || !event->weighted ? PFZ_UNIT_COUNT : event->unit;
+}
+
+void pfz_put_compared(struct pfz_buf *out, const struct pfz_view_input *in, double value)
+{
+	if (in->options->absolute)
+		pfz_put_weight(out, value, pfz_view_unit(in));
+	else
+		pfz_put_percent(out, value, 1);
+}
+
+void pfz_put_change(struct pfz_buf *out, const struct pfz_view_input *in, struct pfz_change change)
+{
+	double size = fabs(change.after - change.before);
+	if (size >= 0.05)
+		pfz_buf_putc(out, change.after > change.before ? '+' : '-');
+	if (in->options->absolute)
+		pfz_put_weight(out, size, pfz_view_unit(in));
+	else
+		pfz_put_decimal(out, size, 1);
+	if (!change.significant)
+		pfz_buf_putc(out, PFZ_NOISE_MARK);
+}
+
+enum pfz_ink pfz_change_ink(struct pfz_change change)
+{
+	if (!change.significant)
+		return PFZ_INK_FAINT;
+	return change.after > change.before ? PFZ_INK_WORSE : PFZ_INK_BETTER;
+}
+
+void pfz_put_legend(struct pfz_buf *out, const struct pfz_view_input *in, bool significant)
+{
+	pfz_buf_putc(out, '\n');
+	pfz_put_paragraph(out, in->options, PFZ_INK_FAINT, "", 0,
+			  in->options->absolute
+				  ? "~ marks a change that is within sampling noise."
+				  : "Changes are in percentage points. ~ marks one that is within "
+				    "sampling noise.");
+	if (!significant)
+		pfz_put_paragraph(out, in->options, PFZ_INK_BETTER, "", 0,
+				  "No significant change.");
+}

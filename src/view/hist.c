@@ -1,0 +1,186 @@
+// Histograms, plain or compared with a base.
+#include "profile/quality.h"
+#include "view/figures.h"
+#include "view/sheet.h"
+#include "view/table.h"
+#include "view/text_views.h"
+
+#define LEAST_COLUMNS_FOR_BOTH_SIDES 72
+
+struct rows {
+	const struct pfz_view_input *in;
+	const struct pfz_histogram *histogram;
+	size_t count; // that are shown
+	struct pfz_comparison comparison;
+};
+
+static void put_data_row(struct pfz_sheet *sheet, const struct rows *rows,
+			 const struct pfz_bin *bin)
+{
+	pfz_sheet_text(sheet, "name", bin->name);
+	pfz_sheet_weights(sheet, rows->in, &rows->comparison, bin->total, bin->self);
+	pfz_sheet_end_row(sheet);
+}
+
+static bool put_data(struct pfz_buf *out, const struct rows *rows, struct pfz_error *err)
+{
+	struct pfz_sheet sheet = pfz_sheet_begin(rows->in, out);
+	put_data_row(&sheet, rows, &(struct pfz_bin){ 0 });
+	for (size_t i = 0; i < rows->count; i++)
+		put_data_row(&sheet, rows, &rows->histogram->bins.at[i]);
+	return pfz_sheet_end(&sheet, err);
+}
+
+static void add_name_heading(struct pfz_table *table)
+{
+	const char *word = pfz_grouping_word(table->options->by);
+	pfz_buf_printf(pfz_table_cell(table, PFZ_INK_BOLD), "%c%s", word[0] - 'a' + 'A', word + 1);
+	pfz_table_end_row(table);
+}
+
+static void fill_shares(struct pfz_table *table, const struct rows *rows)
+{
+	uint64_t whole = rows->in->sides[PFZ_AFTER].whole.weight;
+	pfz_table_text(table, PFZ_INK_BOLD, " Total");
+	pfz_table_text(table, PFZ_INK_BOLD, "  Self");
+	pfz_table_bar(table, 0, 0);
+	add_name_heading(table);
+	for (size_t i = 0; i < rows->count; i++) {
+		const struct pfz_bin *bin = &rows->histogram->bins.at[i];
+		double total = pfz_percent(bin->total[PFZ_AFTER].weight, whole);
+		double self = pfz_percent(bin->self[PFZ_AFTER].weight, whole);
+		pfz_put_percent(pfz_table_cell(table, PFZ_INK_PLAIN), total, 1);
+		pfz_put_percent(pfz_table_cell(table, self < 0.05 ? PFZ_INK_FAINT : PFZ_INK_PLAIN),
+				self, 1);
+		pfz_table_bar(table, total, self);
+		pfz_table_text(table, PFZ_INK_PLAIN, bin->name);
+	}
+}
+
+static bool shows_both_sides(const struct pfz_view_options *options)
+{
+	return !options->columns ||
+	       options->columns >= LEAST_COLUMNS_FOR_BOTH_SIDES + (options->absolute ? 24 : 0);
+}
+
+static void add_change_headings(struct pfz_table *table, const char *const words[3])
+{
+	for (size_t i = shows_both_sides(table->options) ? 0 : 2; i < 3; i++)
+		pfz_table_text(table, PFZ_INK_BOLD, words[i]);
+}
+
+static void add_change(struct pfz_table *table, const struct rows *rows,
+		       const struct pfz_tally *part)
+{
+	struct pfz_change change = pfz_compare(&rows->comparison, part);
+	if (shows_both_sides(table->options)) {
+		pfz_put_compared(pfz_table_cell(table, PFZ_INK_PLAIN), rows->in, change.before);
+		pfz_put_compared(pfz_table_cell(table, PFZ_INK_PLAIN), rows->in, change.after);
+	}
+	pfz_put_change(pfz_table_cell(table, pfz_change_ink(change)), rows->in, change);
+	if (change.significant)
+		pfz_buf_putc(&table->text, ' '); // in place of the mark
+}
+
+static void fill_changes(struct pfz_table *table, const struct rows *rows)
+{
+	add_change_headings(table, (const char *const[]){ "Total", "Total", "Total " });
+	add_change_headings(table, (const char *const[]){ "Self", "Self", "Self " });
+	pfz_table_text(table, PFZ_INK_PLAIN, "");
+	pfz_table_end_row(table);
+	for (int twice = 0; twice < 2; twice++)
+		add_change_headings(table, (const char *const[]){ "before", "after", "change " });
+	add_name_heading(table);
+	for (size_t i = 0; i < rows->count; i++) {
+		const struct pfz_bin *bin = &rows->histogram->bins.at[i];
+		add_change(table, rows, bin->total);
+		add_change(table, rows, bin->self);
+		pfz_table_text(table, PFZ_INK_PLAIN, bin->name);
+	}
+}
+
+static bool any_significant(const struct rows *rows)
+{
+	for (size_t i = 0; i < rows->histogram->bins.len; i++) {
+		const struct pfz_bin *bin = &rows->histogram->bins.at[i];
+		if (pfz_compare(&rows->comparison, bin->total).significant ||
+		    pfz_compare(&rows->comparison, bin->self).significant)
+			return true;
+	}
+	return false;
+}
+
+static bool put_text(struct pfz_buf *out, const struct rows *rows, struct pfz_error *err)
+{
+	const struct pfz_view_input *in = rows->in;
+	AUTO_TABLE struct pfz_table table = { .options = in->options };
+	if (!rows->count)
+		return true;
+	if (in->base)
+		fill_changes(&table, rows);
+	else
+		fill_shares(&table, rows);
+	if (!pfz_table_write(&table, out, err))
+		return false;
+	if (in->base)
+		pfz_put_legend(out, in, any_significant(rows));
+	return true;
+}
+
+bool pfz_put_histogram(struct pfz_buf *out, const struct pfz_view_input *in,
+		       struct pfz_histogram *histogram, enum pfz_order order, struct pfz_error *err)
+{
+	struct rows rows = { in, histogram, PFZ_MIN(histogram->bins.len, in->options->top_n) };
+	if (in->base) {
+		rows.comparison = pfz_comparison_of(in->sides, in->options->absolute,
+						    pfz_histogram_tests(histogram));
+		pfz_histogram_sort_changes(histogram, order, &rows.comparison);
+	} else {
+		pfz_histogram_sort(histogram, order);
+	}
+	return in->options->format == PFZ_FORMAT_NATIVE ? put_text(out, &rows, err)
+							: put_data(out, &rows, err);
+}
+
+bool pfz_view_hist(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
+{
+	AUTO_HISTOGRAM struct pfz_histogram histogram = { 0 };
+	return pfz_histogram_build(&histogram, in->sides, in->side_count, pfz_view_labeling(in),
+				   err) &&
+	       pfz_put_histogram(out, in, &histogram, in->options->sort, err);
+}
+
+// Whether it grew that much.
+static bool put_growth(struct pfz_buf *out, const char *name, const char *kind,
+		       struct pfz_change change, double points)
+{
+	// Shares such as 30% and 20% are not exact in binary, and 10 points is not more than 10.
+	if (!change.significant || change.after - change.before <= points + 1e-9)
+		return false;
+	pfz_buf_printf(out, "  %s: %s share ", name, kind);
+	pfz_put_percent(out, change.before, 1);
+	pfz_buf_puts(out, " -> ");
+	pfz_put_percent(out, change.after, 1);
+	pfz_buf_putc(out, '\n');
+	return true;
+}
+
+bool pfz_put_regressions(struct pfz_buf *out, const struct pfz_view_input *in, double points,
+			 struct pfz_error *err)
+{
+	AUTO_HISTOGRAM struct pfz_histogram histogram = { 0 };
+	if (!pfz_histogram_build(&histogram, in->sides, in->side_count,
+				 pfz_labeling_by(PFZ_BY_FUNCTION), err))
+		return false;
+	struct pfz_comparison comparison =
+		pfz_comparison_of(in->sides, false, pfz_histogram_tests(&histogram));
+	pfz_histogram_sort_changes(&histogram, PFZ_SORT_DEFAULT, &comparison);
+	for (size_t i = 0; i < histogram.bins.len; i++) {
+		const struct pfz_bin *bin = &histogram.bins.at[i];
+		if (!put_growth(out, bin->name, "self", pfz_compare(&comparison, bin->self),
+				points))
+			put_growth(out, bin->name, "total", pfz_compare(&comparison, bin->total),
+				   points);
+	}
+	return true;
+}

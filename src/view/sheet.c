@@ -1,0 +1,177 @@
+#include "view/sheet.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "profile/quality.h"
+#include "query/query.h"
+#include "view/figures.h"
+#include "view/quote.h"
+#include "view/text_views.h"
+
+#define DECIMALS 4
+
+// A spreadsheet runs a cell that starts like a formula, quoted or not, but not after an apostrophe.
+static void put_csv(struct pfz_buf *out, const char *text)
+{
+	AUTO_BUF struct pfz_buf visible = { 0 };
+	char first = text[strspn(text, " ")];
+	if (first && strchr("=+-@", first))
+		pfz_buf_putc(&visible, '\'');
+	pfz_escape_visible(&visible, text);
+	out->failed |= visible.failed;
+	text = pfz_buf_text(&visible);
+	if (!strpbrk(text, ",;\"")) {
+		pfz_buf_add(out, text, visible.len);
+		return;
+	}
+	pfz_buf_putc(out, '"');
+	for (; *text; text++)
+		pfz_buf_repeat(out, *text, *text == '"' ? 2 : 1);
+	pfz_buf_putc(out, '"');
+}
+
+static void put_heading(struct pfz_sheet *sheet, const char *key)
+{
+	AUTO_BUF struct pfz_buf whole = { 0 };
+	pfz_buf_printf(&whole, "%s%s", sheet->prefix ? sheet->prefix : "", key);
+	sheet->out->failed |= whole.failed;
+	put_csv(sheet->out, pfz_buf_text(&whole));
+}
+
+// Whether the value is wanted.
+static bool start_cell(struct pfz_sheet *sheet, const char *key)
+{
+	struct pfz_buf *out = sheet->out;
+	if (sheet->json && sheet->heading)
+		return false;
+	if (sheet->cells++)
+		pfz_buf_putc(out, ',');
+	else if (sheet->json)
+		pfz_buf_puts(out, sheet->rows ? ",\n{" : "\n{");
+	if (sheet->heading)
+		put_heading(sheet, key);
+	if (sheet->json) {
+		pfz_buf_putc(out, '"');
+		if (sheet->prefix)
+			pfz_buf_puts(out, sheet->prefix);
+		pfz_buf_puts(out, key);
+		pfz_buf_add(out, "\":", 2);
+	}
+	return !sheet->heading;
+}
+
+static void put_counts(struct pfz_buf *out, const struct pfz_query *query, size_t side)
+{
+	const struct pfz_dataset *dataset = &query->sides[side];
+	pfz_buf_printf(out, "\"samples\":%" PRIu64 ",\"weight\":%" PRIu64, dataset->all.samples,
+		       dataset->all.weight);
+	if (!query->options.matcher)
+		return;
+	pfz_buf_printf(out,
+		       ",\"matches\":%" PRIu64 ",\"not_matches\":%" PRIu64
+		       ",\"matched_weight\":%" PRIu64 ",\"truncated\":%" PRIu64,
+		       dataset->matched.samples, dataset->all.samples - dataset->matched.samples,
+		       dataset->matched.weight, dataset->truncated);
+}
+
+struct pfz_sheet pfz_sheet_begin(const struct pfz_view_input *in, struct pfz_buf *out)
+{
+	struct pfz_sheet sheet = { out, in->options->format == PFZ_FORMAT_JSON, true };
+	if (!sheet.json)
+		return sheet;
+	const struct pfz_event *event = &in->profile->events.at[in->event];
+	pfz_buf_printf(out, "{\"view\":\"%s\",\"event\":", in->view);
+	pfz_quote_json(out, pfz_text(in->profile, event->name));
+	pfz_buf_printf(out, ",\"unit\":\"%s\",", pfz_unit_word(event, in->by_samples));
+	if (in->matcher) {
+		pfz_buf_puts(out, "\"matcher\":");
+		pfz_quote_json(out, in->matcher);
+		pfz_buf_putc(out, ',');
+	}
+	put_counts(out, in->query, PFZ_AFTER);
+	if (in->base) {
+		pfz_buf_puts(out, ",\"base\":{");
+		put_counts(out, in->query, PFZ_BEFORE);
+		pfz_buf_putc(out, '}');
+	}
+	pfz_buf_puts(out, ",\"rows\":[");
+	return sheet;
+}
+
+void pfz_sheet_end_row(struct pfz_sheet *sheet)
+{
+	if (sheet->cells)
+		pfz_buf_putc(sheet->out, sheet->json ? '}' : '\n');
+	sheet->rows += !sheet->heading;
+	sheet->heading = false;
+	sheet->cells = 0;
+}
+
+bool pfz_sheet_end(struct pfz_sheet *sheet, struct pfz_error *err)
+{
+	if (sheet->json)
+		pfz_buf_puts(sheet->out, "\n]}\n");
+	return pfz_view_fits(sheet->out, err);
+}
+
+void pfz_sheet_text(struct pfz_sheet *sheet, const char *key, const char *text)
+{
+	if (!start_cell(sheet, key))
+		return;
+	if (!text)
+		pfz_buf_puts(sheet->out, sheet->json ? "null" : "");
+	else if (sheet->json)
+		pfz_quote_json(sheet->out, text);
+	else
+		put_csv(sheet->out, text);
+}
+
+void pfz_sheet_number(struct pfz_sheet *sheet, const char *key, uint64_t number)
+{
+	if (start_cell(sheet, key))
+		pfz_buf_number(sheet->out, number);
+}
+
+void pfz_sheet_flag(struct pfz_sheet *sheet, const char *key, bool flag)
+{
+	if (start_cell(sheet, key))
+		pfz_buf_puts(sheet->out, flag ? "true" : "false");
+}
+
+void pfz_sheet_share(struct pfz_sheet *sheet, const char *prefix, struct pfz_tally part,
+		     struct pfz_tally whole)
+{
+	sheet->prefix = prefix;
+	pfz_sheet_number(sheet, "weight", part.weight);
+	pfz_sheet_number(sheet, "samples", part.samples);
+	if (start_cell(sheet, "percent"))
+		pfz_put_decimal(sheet->out, pfz_percent(part.weight, whole.weight), DECIMALS);
+	sheet->prefix = NULL;
+}
+
+static void put_change(struct pfz_sheet *sheet, const char *prefix,
+		       const struct pfz_comparison *comparison, const struct pfz_tally *part)
+{
+	struct pfz_change change = pfz_compare(comparison, part);
+	sheet->prefix = prefix;
+	if (start_cell(sheet, "change"))
+		pfz_put_decimal(sheet->out, change.after - change.before,
+				comparison->absolute ? 0 : DECIMALS);
+	pfz_sheet_flag(sheet, "significant", change.significant);
+	sheet->prefix = NULL;
+}
+
+void pfz_sheet_weights(struct pfz_sheet *sheet, const struct pfz_view_input *in,
+		       const struct pfz_comparison *comparison, const struct pfz_tally *total,
+		       const struct pfz_tally *self)
+{
+	pfz_sheet_share(sheet, "total_", total[PFZ_AFTER], in->sides[PFZ_AFTER].whole);
+	pfz_sheet_share(sheet, "self_", self[PFZ_AFTER], in->sides[PFZ_AFTER].whole);
+	if (!in->base)
+		return;
+	pfz_sheet_share(sheet, "base_total_", total[PFZ_BEFORE], in->sides[PFZ_BEFORE].whole);
+	pfz_sheet_share(sheet, "base_self_", self[PFZ_BEFORE], in->sides[PFZ_BEFORE].whole);
+	put_change(sheet, "total_", comparison, total);
+	put_change(sheet, "self_", comparison, self);
+}

@@ -1,0 +1,160 @@
+// The view for a first look: what ran, how far to trust it, the top functions, and where to go
+// next.
+#include "base/escape.h"
+#include "profile/quality.h"
+#include "query/events.h"
+#include "query/query.h"
+#include "view/figures.h"
+#include "view/text_views.h"
+
+#define MOST_LISTED 5
+#define LONGEST_SUGGESTED_NAME 28
+
+static bool put_events(struct pfz_buf *out, const struct pfz_view_input *in, struct pfz_error *err)
+{
+	const struct pfz_profile *whole = in->whole;
+	AUTO_BUF struct pfz_buf text = { 0 };
+	AUTO_FREE uint32_t *ranked = pfz_events_ranked(whole);
+	if (!ranked)
+		return pfz_fail_nomem(err);
+	if (in->base) {
+		const struct pfz_dataset *base = &in->query->sides[PFZ_BEFORE];
+		pfz_put_event(&text, base->profile, base->event);
+		pfz_put_field(out, in, "Before", &text);
+	}
+	pfz_put_event(&text, whole, in->event);
+	if (whole->about.duration_ns) {
+		pfz_buf_puts(&text, ", recorded over ");
+		pfz_put_weight(&text, (double)whole->about.duration_ns, PFZ_UNIT_NANOSECONDS);
+	}
+	pfz_put_field(out, in, in->base ? "After" : "Samples", &text);
+	for (size_t i = 0, listed = 0; i < whole->events.len && listed < MOST_LISTED; i++) {
+		if (ranked[i] == in->event || !whole->events.at[ranked[i]].samples)
+			continue;
+		pfz_buf_puts(&text, listed++ ? ", " : "--event also shows ");
+		pfz_escape_visible(&text, pfz_text(whole, whole->events.at[ranked[i]].name));
+	}
+	pfz_put_field(out, in, "Events", &text);
+	return true;
+}
+
+// "libc.so.6 20%, ..." for the heaviest bins, unless there is nothing to tell.
+static void put_shares(struct pfz_buf *out, const struct pfz_view_input *in, const char *label,
+		       struct pfz_histogram *histogram, size_t least)
+{
+	AUTO_BUF struct pfz_buf text = { 0 };
+	const struct pfz_bin *bins = histogram->bins.at;
+	size_t count = histogram->bins.len;
+	pfz_histogram_sort(histogram, PFZ_SORT_TOTAL);
+	if (count < least || (count == 1 && (strcmp(bins->name, PFZ_MARK_UNKNOWN) == 0 ||
+					     strcmp(bins->name, PFZ_PROGRAM_UNKNOWN) == 0)))
+		return;
+	for (size_t i = 0; i < PFZ_MIN(count, MOST_LISTED); i++) {
+		double share = pfz_percent(bins[i].total[PFZ_AFTER].weight,
+					   in->sides[PFZ_AFTER].whole.weight);
+		pfz_buf_printf(&text, "%s%s ", i ? ", " : "", bins[i].name);
+		pfz_put_percent(&text, share, share < 0.95 ? 1 : 0);
+	}
+	if (count > MOST_LISTED)
+		pfz_buf_printf(&text, " and %zu more", count - MOST_LISTED);
+	pfz_put_field(out, in, label, &text);
+}
+
+static bool has_programs(const struct pfz_profile *profile)
+{
+	for (size_t i = 0; i < profile->threads.len; i++)
+		if (profile->threads.at[i].program != PFZ_NO_TEXT)
+			return true;
+	return false;
+}
+
+static bool put_groups(struct pfz_buf *out, const struct pfz_view_input *in, struct pfz_error *err)
+{
+	static const struct {
+		const char *label;
+		enum pfz_grouping by;
+		enum pfz_extent extent;
+	} groups[] = {
+		{ "Programs", PFZ_BY_PROGRAM, PFZ_EXTENT_ALL },
+		{ "Threads", PFZ_BY_THREAD, PFZ_EXTENT_ALL },
+		{ "Roots", PFZ_BY_FUNCTION, PFZ_EXTENT_ROOT },
+		{ "Modules", PFZ_BY_MODULE, PFZ_EXTENT_LEAF },
+	};
+	size_t programs = 0;
+	for (size_t i = 0; i < PFZ_COUNT(groups); i++) {
+		// In folded text the roots take the place of programs and threads.
+		if (groups[i].extent == PFZ_EXTENT_ROOT && has_programs(in->profile))
+			continue;
+		AUTO_HISTOGRAM struct pfz_histogram histogram = { 0 };
+		struct pfz_labeling labeling = pfz_labeling_by(groups[i].by);
+		labeling.extent = groups[i].extent;
+		if (!pfz_histogram_build(&histogram, in->sides, 1, labeling, err))
+			return false;
+		put_shares(out, in, groups[i].label, &histogram,
+			   groups[i].by == PFZ_BY_THREAD ? programs + 1 : 1);
+		programs = histogram.bins.len;
+	}
+	return true;
+}
+
+// The first of the top functions whose name can stand in a matcher as it is.
+static const char *suggested_name(const struct pfz_histogram *histogram)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_:.";
+	for (size_t i = 0; i < PFZ_MIN(histogram->bins.len, MOST_LISTED); i++) {
+		const char *name = histogram->bins.at[i].name;
+		if (!name[strspn(name, plain)] && strlen(name) <= LONGEST_SUGGESTED_NAME)
+			return name;
+	}
+	return "FUNCTION";
+}
+
+static void put_next_steps(struct pfz_buf *out, const struct pfz_view_input *in,
+			   const struct pfz_histogram *histogram)
+{
+	AUTO_BUF struct pfz_buf text = { 0 };
+	pfz_buf_putc(out, '\n');
+	if (in->matcher)
+		pfz_buf_puts(&text,
+			     "--tree-callers and --tree-callees follow the match up and down");
+	else
+		pfz_buf_printf(&text, "'{^%s$}' --tree-callers shows who calls it",
+			       suggested_name(histogram));
+	pfz_put_field(out, in, "Next", &text);
+	pfz_buf_puts(&text, "--tree shows the call tree, and --html FILE a page to explore");
+	pfz_put_field(out, in, "", &text);
+}
+
+static bool put_overview(struct pfz_buf *out, const struct pfz_view_input *in,
+			 struct pfz_error *err)
+{
+	AUTO_BUF struct pfz_buf title = { 0 };
+	pfz_escape_visible(&title, in->title);
+	pfz_put_field(out, in, "Profile", &title);
+	pfz_put_notes(out, in);
+	if (!put_events(out, in, err) || (!in->base && !put_groups(out, in, err)) ||
+	    !pfz_put_quality(out, in, err))
+		return false;
+	pfz_buf_putc(out, '\n');
+	return true;
+}
+
+bool pfz_view_summary(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
+{
+	bool text = in->options->format == PFZ_FORMAT_NATIVE;
+	enum pfz_order order = in->options->sort;
+	if (order == PFZ_SORT_DEFAULT && !in->base)
+		order = PFZ_SORT_SELF;
+	if (text && !in->query->sides[PFZ_AFTER].matched.samples && !in->base)
+		return true;
+	AUTO_HISTOGRAM struct pfz_histogram histogram = { 0 };
+	if ((text && !put_overview(out, in, err)) ||
+	    !pfz_histogram_build(&histogram, in->sides, in->side_count,
+				 pfz_labeling_by(in->options->by), err) ||
+	    !pfz_put_histogram(out, in, &histogram, order, err))
+		return false;
+	if (text && !in->base && in->options->by <= PFZ_BY_FUNCTION)
+		put_next_steps(out, in, &histogram);
+	return true;
+}

@@ -1,0 +1,38 @@
+// The views that are text or data, and the pieces that they share.
+#ifndef PFZ_VIEW_TEXT_VIEWS_H
+#define PFZ_VIEW_TEXT_VIEWS_H
+
+#include "query/histogram.h"
+#include "view/view.h"
+
+#define PFZ_MARGIN 10 // for the labels of the summary and of the information
+
+pfz_view_writer pfz_view_summary, pfz_view_info, pfz_view_count;
+pfz_view_writer pfz_view_hist, pfz_view_tree, pfz_view_categories, pfz_view_listing;
+pfz_view_writer pfz_view_folded, pfz_view_script, pfz_view_graph, pfz_view_sql;
+
+// The lines that start a text view when there is a matcher.
+void pfz_put_match_counts(struct pfz_buf *out, const struct pfz_view_input *in);
+
+// Sorts `histogram` and writes its top rows, in the format that the options ask for.
+bool pfz_put_histogram(struct pfz_buf *out, const struct pfz_view_input *in,
+		       struct pfz_histogram *histogram, enum pfz_order order,
+		       struct pfz_error *err);
+// Frames by `by`, and with --threads each stack under its thread.
+struct pfz_labeling pfz_view_labeling(const struct pfz_view_input *in);
+// Lines for the functions that grew by more than `points`, beyond noise.
+bool pfz_put_regressions(struct pfz_buf *out, const struct pfz_view_input *in, double points,
+			 struct pfz_error *err);
+
+// "nanoseconds", "bytes", "count", or "samples" where those are the weight.
+const char *pfz_unit_word(const struct pfz_event *event, bool by_samples);
+// "4,812 samples of cpu-clock (1.20 s)"
+void pfz_put_event(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t event);
+// Paragraphs on the sender's notes, the profile's quality, and what would improve it.
+void pfz_put_notes(struct pfz_buf *out, const struct pfz_view_input *in);
+bool pfz_put_quality(struct pfz_buf *out, const struct pfz_view_input *in, struct pfz_error *err);
+// A paragraph of `text` under `label`, unless it is empty. It leaves `text` empty.
+void pfz_put_field(struct pfz_buf *out, const struct pfz_view_input *in, const char *label,
+		   struct pfz_buf *text);
+
+#endif

@@ -1,0 +1,242 @@
+// Call trees, plain or compared with a base.
+#include "profile/quality.h"
+#include "query/walk.h"
+#include "view/figures.h"
+#include "view/sheet.h"
+#include "view/text_views.h"
+
+// Where indenting in full would take more than this, it starts again every SHORT_INDENT levels.
+#define MAX_INDENT_BYTES ((uint64_t)256 << 20)
+#define SHORT_INDENT 32
+#define ROOM_FOR_NAME 20
+#define ROOM_FOR_SHARES 28
+#define ROOM_FOR_CHANGES 56
+
+struct printer {
+	const struct pfz_view_input *in;
+	struct pfz_calltree tree;
+	bool *shown; // by node
+	struct pfz_comparison comparison;
+	size_t indent_levels; // after so many, the indent starts again
+	struct pfz_buf indent, tail;
+	struct pfz_sheet sheet;
+	bool significant;
+};
+
+struct row {
+	const char *name;
+	uint32_t depth; // 0 for a root
+	const struct pfz_tally *total, *self;
+	bool cut; // it has callees, and none is shown
+};
+
+static void printer_fini(struct printer *printer)
+{
+	pfz_calltree_fini(&printer->tree);
+	free(printer->shown);
+	pfz_buf_fini(&printer->indent);
+	pfz_buf_fini(&printer->tail);
+}
+
+static bool is_heavy_enough(const struct printer *printer, uint32_t node, double least)
+{
+	const struct pfz_tally *total = pfz_calltree_total(&printer->tree, node);
+	for (size_t side = 0; side < printer->tree.side_count; side++)
+		if (100 * (double)total[side].weight >=
+		    least * (double)PFZ_MAX(printer->in->sides[side].whole.weight, 1))
+			return true;
+	return false;
+}
+
+// Sums the tree, and marks the nodes that are within `levels` and have a share of `least`.
+static bool choose_rows(struct printer *printer, unsigned levels, double least,
+			struct pfz_error *err)
+{
+	const struct pfz_trie *trie = &printer->tree.trie;
+	if (!pfz_calltree_sum(&printer->tree, err))
+		return false;
+	free(printer->shown);
+	printer->shown = pfz_array(trie->nodes.len, sizeof(*printer->shown));
+	if (!printer->shown)
+		return pfz_fail_nomem(err);
+	size_t rows = 0;
+	uint64_t indent_bytes = 0;
+	for (uint32_t node = 1; node < trie->nodes.len; node++) {
+		uint32_t depth = trie->nodes.at[node].depth;
+		if ((levels && depth > levels) || !is_heavy_enough(printer, node, least))
+			continue;
+		printer->shown[node] = true;
+		indent_bytes += 2 * (uint64_t)depth;
+		rows++;
+	}
+	printer->indent_levels = indent_bytes > MAX_INDENT_BYTES ? SHORT_INDENT : PFZ_MAX_DEPTH + 2;
+	if (printer->in->base)
+		printer->comparison = pfz_comparison_of(printer->in->sides,
+							printer->in->options->absolute, 2 * rows);
+	return true;
+}
+
+static int heaviest_first(const void *left, const void *right, void *context)
+{
+	const struct pfz_calltree *tree = context;
+	const struct pfz_tally *a = pfz_calltree_total(tree, *(const uint32_t *)left);
+	const struct pfz_tally *b = pfz_calltree_total(tree, *(const uint32_t *)right);
+	for (size_t side = 0; side < tree->side_count; side++)
+		if (a[side].weight != b[side].weight)
+			return PFZ_COMPARE(b[side].weight, a[side].weight);
+	return pfz_calltree_by_label(left, right, context);
+}
+
+static void put_data_row(struct printer *printer, const struct row *row)
+{
+	pfz_sheet_number(&printer->sheet, "depth", row->depth);
+	pfz_sheet_text(&printer->sheet, "name", row->name);
+	pfz_sheet_weights(&printer->sheet, printer->in, &printer->comparison, row->total,
+			  row->self);
+	pfz_sheet_flag(&printer->sheet, "cut", row->cut);
+	pfz_sheet_end_row(&printer->sheet);
+}
+
+// Appends "25% total" or "20.0% -> 25.0% total +5.0", and returns the ink for it.
+static enum pfz_ink put_figure(struct printer *printer, struct pfz_buf *out,
+			       const struct pfz_tally *part, const char *kind)
+{
+	const struct pfz_view_input *in = printer->in;
+	if (!in->base) {
+		pfz_put_percent(out, pfz_percent(part->weight, in->sides[PFZ_AFTER].whole.weight),
+				0);
+		pfz_buf_puts(out, kind);
+		return PFZ_INK_FAINT;
+	}
+	struct pfz_change change = pfz_compare(&printer->comparison, part);
+	// A narrow terminal has room for the outcome only.
+	if (!in->options->columns || in->options->columns >= ROOM_FOR_CHANGES + 2 * ROOM_FOR_NAME) {
+		pfz_put_compared(out, in, change.before);
+		pfz_buf_puts(out, " -> ");
+	}
+	pfz_put_compared(out, in, change.after);
+	pfz_buf_puts(out, kind);
+	pfz_buf_putc(out, ' ');
+	pfz_put_change(out, in, change);
+	printer->significant |= change.significant;
+	return pfz_change_ink(change);
+}
+
+static enum pfz_ink put_figures(struct printer *printer, struct pfz_buf *out, const struct row *row)
+{
+	pfz_buf_add(out, " (", 2);
+	enum pfz_ink total = put_figure(printer, out, row->total, " total");
+	pfz_buf_add(out, ", ", 2);
+	enum pfz_ink self = put_figure(printer, out, row->self, " self");
+	pfz_buf_puts(out, row->cut ? ") [...]" : ")");
+	return total == PFZ_INK_FAINT ? self : total;
+}
+
+// Returns its width.
+static size_t put_indent(const struct printer *printer, struct pfz_buf *out, uint32_t depth)
+{
+	size_t start = out->len, levels = depth % printer->indent_levels;
+	if (levels < depth)
+		pfz_buf_printf(out, "+%zu ", depth - levels);
+	pfz_buf_add(out, printer->indent.data, 2 * levels);
+	pfz_buf_add(out, "| ", 2);
+	return out->len - start;
+}
+
+static void put_terminal_row(struct printer *printer, struct pfz_buf *out, const struct row *row)
+{
+	const struct pfz_view_options *options = printer->in->options;
+	struct pfz_buf *tail = &printer->tail;
+	pfz_buf_cut(tail, 0);
+	enum pfz_ink ink = put_figures(printer, tail, row);
+	out->failed |= tail->failed;
+	bool hot = pfz_percent(row->self->weight, printer->in->sides[PFZ_AFTER].whole.weight) >= 5;
+	pfz_ink_on(out, options, PFZ_INK_FAINT);
+	size_t used = put_indent(printer, out, row->depth) + tail->len;
+	pfz_ink_off(out, options, PFZ_INK_FAINT);
+	pfz_ink_on(out, options, hot ? PFZ_INK_BOLD : PFZ_INK_PLAIN);
+	pfz_put_fitted(out, options, row->name, pfz_room_after(options, used));
+	pfz_ink_off(out, options, hot ? PFZ_INK_BOLD : PFZ_INK_PLAIN);
+	pfz_ink_on(out, options, ink);
+	pfz_buf_add(out, tail->data, tail->len);
+	pfz_ink_off(out, options, ink);
+}
+
+static void put_row(struct printer *printer, struct pfz_buf *out, const struct row *row)
+{
+	if (printer->in->options->format != PFZ_FORMAT_NATIVE) {
+		put_data_row(printer, row);
+		return;
+	}
+	if (printer->in->options->columns) {
+		put_terminal_row(printer, out, row);
+	} else {
+		put_indent(printer, out, row->depth);
+		pfz_buf_puts(out, row->name);
+		put_figures(printer, out, row);
+	}
+	pfz_buf_putc(out, '\n');
+}
+
+static bool put_rows(struct printer *printer, struct pfz_buf *out, struct pfz_error *err)
+{
+	struct pfz_calltree *tree = &printer->tree;
+	AUTO_WALK struct pfz_walk walk = { 0 };
+	if (!pfz_walk_init(&walk, &tree->trie, heaviest_first, tree))
+		return pfz_fail_nomem(err);
+	while (pfz_walk_next(&walk)) {
+		if (walk.leaving)
+			continue;
+		if (!printer->shown[walk.node]) {
+			pfz_walk_skip(&walk);
+			continue;
+		}
+		uint32_t child = walk.links[walk.node].child, shown = child;
+		while (shown && !printer->shown[shown])
+			shown = walk.links[shown].sibling;
+		put_row(printer, out,
+			&(struct row){ .name = pfz_calltree_label(tree, walk.node)->data,
+				       .depth = tree->trie.nodes.at[walk.node].depth - 1,
+				       .total = pfz_calltree_total(tree, walk.node),
+				       .self = pfz_calltree_self(tree, walk.node),
+				       .cut = child && !shown });
+		if (!pfz_view_fits(out, err))
+			return false;
+	}
+	return true;
+}
+
+static bool put_text(struct printer *printer, struct pfz_buf *out, struct pfz_error *err)
+{
+	const struct pfz_view_input *in = printer->in;
+	if (in->options->columns) {
+		size_t figures = in->base ? ROOM_FOR_CHANGES : ROOM_FOR_SHARES;
+		printer->indent_levels = pfz_room_after(in->options, figures + ROOM_FOR_NAME) / 2;
+	}
+	for (size_t level = 0; level < printer->indent_levels; level++)
+		pfz_buf_add(&printer->indent, ": ", 2);
+	if (!pfz_buf_check(&printer->indent, err) || !put_rows(printer, out, err))
+		return false;
+	if (in->base)
+		pfz_put_legend(out, in, printer->significant);
+	return true;
+}
+
+bool pfz_view_tree(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
+{
+	static const struct pfz_tally nothing[PFZ_SIDES];
+	const struct pfz_view_options *options = in->options;
+	AUTO(printer_fini) struct printer printer = { .in = in };
+	if (!pfz_calltree_build(&printer.tree, in->sides, in->side_count, pfz_view_labeling(in),
+				err) ||
+	    !choose_rows(&printer, options->tree_levels, options->tree_min_percent, err))
+		return false;
+	if (options->tree_leaf && (!pfz_calltree_keep_leaves(&printer.tree, printer.shown, err) ||
+				   !choose_rows(&printer, 0, 0, err)))
+		return false;
+	if (options->format == PFZ_FORMAT_NATIVE)
+		return put_text(&printer, out, err);
+	printer.sheet = pfz_sheet_begin(in, out);
+	put_data_row(&printer, &(struct row){ .total = nothing, .self = nothing });
+	return put_rows(&printer, out, err) && pfz_sheet_end(&printer.sheet, err);
+}
