@@ -1,0 +1,94 @@
+// What is left of the facts about the run, and the sender's notes.
+#include "redact/redaction.h"
+
+#define LONGEST_DETAIL 128
+
+static bool is_architecture(const char *name)
+{
+	static const char *const known[] = {
+		"x86_64",   "x86",     "amd64",	     "i386",	"i486",	       "i586",
+		"i686",	    "aarch64", "aarch64_be", "arm64",	"arm64e",      "arm",
+		"armv5tel", "armv6l",  "armv7",	     "armv7l",	"armv8l",      "riscv32",
+		"riscv64",  "ppc",     "ppc64",	     "ppc64le", "powerpc",     "s390",
+		"s390x",    "mips",    "mips64",     "sparc64", "loongarch64",
+	};
+	for (size_t i = 0; i < PFZ_COUNT(known); i++)
+		if (strcmp(name, known[i]) == 0)
+			return true;
+	return false;
+}
+
+static uint64_t two_digits(uint64_t value)
+{
+	uint64_t unit = 1;
+	while (value / unit >= 100)
+		unit *= 10;
+	uint64_t digits = value / unit + (unit > 1 && value % unit >= unit / 2);
+	return PFZ_MIN(digits, PFZ_MAX_TOTAL / unit) * unit;
+}
+
+static uint32_t copy_detail(struct pfz_redactor *work, uint32_t string)
+{
+	const char *text = pfz_text(work->raw, string);
+	if (!*text)
+		return PFZ_NO_TEXT;
+	if (pfz_policy_keeps(work->policy, PFZ_SET_ABOUT) && strlen(text) <= LONGEST_DETAIL)
+		return pfz_profile_string(work->to, pfz_redactor_clean(work, text, PFZ_TEXT_FILE));
+	work->record->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_RUN_DETAILS);
+	return PFZ_NO_TEXT;
+}
+
+// Adds each line that `notes` does not have yet.
+static void add_notes(struct pfz_redactor *work, struct pfz_buf *notes, struct pfz_intern *seen,
+		      const char *text)
+{
+	while (*(text += strspn(text, "\r\n"))) {
+		size_t len = strcspn(text, "\r\n"), known = seen->items.len;
+		uint32_t id = pfz_intern_add(seen, text, len);
+		text += len;
+		notes->failed |= id == PFZ_NONE;
+		if (id != known)
+			continue;
+		const char *line = pfz_intern_text(seen, id);
+		pfz_buf_printf(notes, "%s%s", id ? "\n" : "", line);
+		pfz_clean(&work->cleaner, line, PFZ_SHAPE_PLAIN, PFZ_TEXT_FREE);
+		if (work->cleaner.caught)
+			pfz_redactor_warn(work, "the note seems to hold %s, and leaves as it is",
+					  work->cleaner.caught);
+	}
+}
+
+static uint32_t copy_notes(struct pfz_redactor *work)
+{
+	AUTO_BUF struct pfz_buf notes = { 0 };
+	AUTO(pfz_intern_fini) struct pfz_intern seen = { 0 };
+	add_notes(work, &notes, &seen, pfz_text(work->raw, work->raw->about.note));
+	add_notes(work, &notes, &seen, pfz_buf_text(&work->policy->note));
+	if (notes.failed)
+		pfz_profile_out_of_memory(work->to);
+	return pfz_profile_string(work->to, pfz_buf_text(&notes));
+}
+
+void pfz_redact_about(struct pfz_redactor *work)
+{
+	const struct pfz_about *raw = &work->raw->about;
+	const char *arch = pfz_text(work->raw, raw->arch);
+	struct pfz_about about = {
+		.arch = pfz_profile_string(work->to, is_architecture(arch) ? arch : ""),
+		.approximate = raw->approximate,
+		.imported = raw->imported,
+		.policy = pfz_profile_string(work->to, work->policy->base),
+		.policy_changed = raw->policy_changed || work->policy->changed,
+	};
+	about.kernel_release = copy_detail(work, raw->kernel_release);
+	about.cpu_model = copy_detail(work, raw->cpu_model);
+	about.note = copy_notes(work);
+	memcpy(about.figures, raw->figures, sizeof(about.figures));
+	if (!pfz_policy_keeps_least(work->policy, PFZ_SET_ABOUT))
+		about.duration_ns = two_digits(raw->duration_ns);
+	else if (raw->duration_ns)
+		work->record->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_RUN_DETAILS);
+	about.removed =
+		(raw->removed | work->record->removed) & (PFZ_REMOVAL_BIT(PFZ_REMOVED_COUNT) - 1);
+	work->to->about = about;
+}

@@ -1,0 +1,36 @@
+#include "redact/listing.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+void pfz_listing_add(struct pfz_listing *listing, const char *name)
+{
+	if (*name && !VEC_PUSH(&listing->names, name))
+		listing->failed = true;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+size_t pfz_listing_sort(struct pfz_listing *listing, struct pfz_buf *out)
+{
+	const char **names = listing->names.at;
+	size_t count = 0;
+	VEC_SORT(&listing->names, compare_names);
+	for (size_t i = 0; i < listing->names.len; i++)
+		if (!count || strcmp(names[count - 1], names[i]) != 0)
+			names[count++] = names[i];
+	out->failed |= listing->failed;
+	return listing->names.len = count;
+}
+
+void pfz_put_count(struct pfz_buf *out, uint64_t count, const char *noun)
+{
+	char digits[24];
+	int len = snprintf(digits, sizeof(digits), "%" PRIu64, count);
+	for (int i = 0; i < len; i++)
+		pfz_buf_printf(out, "%s%c", i && (len - i) % 3 == 0 ? "," : "", digits[i]);
+	pfz_buf_printf(out, " %s%s", noun, count == 1 ? "" : "s");
+}

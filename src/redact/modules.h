@@ -1,0 +1,27 @@
+// What is left of each module.
+#ifndef PFZ_REDACT_MODULES_H
+#define PFZ_REDACT_MODULES_H
+
+#include "redact/redaction.h"
+
+// Zeroed, it is not decided yet.
+struct pfz_module_plan {
+	bool has_starts; // of unnamed functions, which its build-id would help to name
+	bool judged, copied;
+	struct pfz_verdict verdict;
+	uint32_t module; // in the new profile
+};
+
+// The rules' verdict on a raw module.
+const struct pfz_verdict *pfz_module_verdict(struct pfz_redactor *work,
+					     struct pfz_module_plan *plans, uint32_t module);
+// The new module for a raw one.
+uint32_t pfz_module_copy(struct pfz_redactor *work, struct pfz_module_plan *plans, uint32_t module);
+
+// Whether it is neither a program nor a part of the system.
+static inline bool pfz_module_is_private(const struct pfz_module *module)
+{
+	return !(module->flags & (PFZ_MODULE_SYSTEM | PFZ_MODULE_PROGRAM));
+}
+
+#endif

@@ -1,0 +1,154 @@
+#include "redact/net.h"
+
+#include "redact/ascii.h"
+#include "redact/noise.h"
+
+// Each pattern starts only at the start of a run, and gives nothing back, so that its time is
+// linear.
+#define OCTET "(?:25[0-5]|2[0-4]\\d|1\\d\\d|0?\\d?\\d)"
+#define IPV4_REST "(?:\\." OCTET "){3}(?!\\.?\\d)(?::\\d++)?"
+#define HEX "[0-9A-Fa-f]"
+#define FOLDER "[^/\\\\\"'<>|;:(),]{1,255}+"
+#define PATH_START "(?<![A-Za-z0-9/\\\\.$;>)\\]}\\x80-\\xff])"
+#define ROOT                                                                                       \
+	"(?:(?:~[\\w.-]{0,32}+|\\.\\.?)?/++(?=[\\w.~\\x80-\\xff])|[A-Za-z]:[/\\\\]++|\\\\\\\\(?=\\w))"
+#define LAST_PART "[^/\\\\\\s\"'<>|;:(),\\]]*+"
+
+enum row {
+	URL,
+	FILE_PATH,
+	FOLDER_PATH,
+	RELATIVE_PATH,
+	FLAT_PATH,
+	MAIL,
+	ONION,
+	IPV6,
+	IPV4,
+	IPV4_NOT_VERSION,
+	UUID,
+	ROW_COUNT
+};
+
+static const struct pfz_rewrite rewrites[ROW_COUNT] = {
+	[URL] = { "(?:(?<![A-Za-z0-9+])[A-Za-z0-9+]++://|(?<![\\w.])www\\.(?=[a-z0-9-]++\\.[a-z])|"
+		  "\\bdata:\\w++/)[^\\s\"'<>)]*+",
+		  PFZ_REMOVED_TEXT },
+	// A file keeps its base name. A path that ends in no file's name may end in a folder's.
+	[FILE_PATH] = { PATH_START ROOT "(?:" FOLDER "[/\\\\]++){0,200}+(?=[\\w+@-]++\\.\\w)", "" },
+	[FOLDER_PATH] = { PATH_START ROOT "(?:" FOLDER "[/\\\\]++){0,200}+" LAST_PART,
+			  PFZ_REMOVED_TEXT },
+	// Packages have slashes too, as in net/http.Get, so only a source file shows a directory.
+	[RELATIVE_PATH] = { "(?<![\\w.@+/\\\\-])(?:[\\w.@+-]++[/\\\\])++(?=[\\w.+-]{1,255}\\.(?:(?:" PFZ_SCRIPT_ENDINGS
+			    ")(?![\\w.])|[a-z]{1,5}:\\d|so(?![\\w])))",
+			    "" },
+	// Rhino and others name a class after its script's URL.
+	[FLAT_PATH] = { "(?:(?<=javascript[/.]gen[/.])|(?<![A-Za-z0-9])(?=https?___|file___?(?:home|"
+			"Users|root|tmp|var|srv|opt|usr|mnt|etc)_))\\w++",
+			PFZ_REMOVED_TEXT },
+	// Not memcpy@GLIBC_2.2.5, or read@got.plt.
+	[MAIL] = { "(?<![\\w.%+-])[\\w.%+-]++@(?!plt\\b|got\\b)(?:[A-Za-z0-9-]++\\.){1,16}"
+		   "(?:[a-z]{2,24}+|[A-Z]{2,24}+)(?![A-Za-z0-9])",
+		   PFZ_REMOVED_TEXT },
+	[ONION] = { "(?i)(?<![a-z0-9])[a-z0-9]{8,}+\\.onion(?![a-z])", PFZ_REMOVED_TEXT },
+	// Not face::add. The last choice is an Ethernet address.
+	[IPV6] = { "(?<![A-Za-z0-9])(?:(?:" HEX "{1,4}+:){7}" HEX "{1,4}+|(?:[23]" HEX
+		   "{3}|[Ff][c-fC-F](?=" HEX "?\\d)" HEX "{2})(?::" HEX
+		   "{1,4}+){0,6}+::(?=[a-fA-F:]{0,30}"
+		   "\\d|(?!\\w))(?:" HEX
+		   "{1,4}+:?){0,7}+|(?<![\\w:>)\\]}])::(?:ffff:|1(?!\\w))(?:" HEX "{1,4}+:" HEX
+		   "{1,4}+)?|(?:" HEX "{2}:){5}" HEX "{2})(?![G-Zg-z])",
+		   PFZ_REMOVED_TEXT },
+	[IPV4] = { "(?<!\\d|\\d\\.)" OCTET IPV4_REST, PFZ_REMOVED_TEXT },
+	[IPV4_NOT_VERSION] = { "(?<!\\d|\\d\\.|\\.so\\.)(?=\\d\\d)" OCTET IPV4_REST,
+			       PFZ_REMOVED_TEXT },
+	[UUID] = { HEX "{8}(?:[-_]" HEX "{4}){3}[-_]" HEX "{12}", PFZ_REMOVED_TEXT },
+};
+
+static const char *const catches[ROW_COUNT] = {
+	[URL] = "a URL",
+	[FILE_PATH] = "a directory",
+	[FOLDER_PATH] = "a directory",
+	[RELATIVE_PATH] = "a directory",
+	[FLAT_PATH] = "a directory",
+	[MAIL] = "an e-mail address",
+	[ONION] = "an onion address",
+	[IPV6] = "a network address",
+	[IPV4] = "an IP address",
+	[IPV4_NOT_VERSION] = "an IP address",
+	[UUID] = "a UUID",
+};
+
+bool pfz_net_init(struct pfz_net *net, const struct pfz_profile *raw)
+{
+	*net = (struct pfz_net){ .patterns.table = rewrites };
+	return pfz_words_gather(&net->words, raw);
+}
+
+void pfz_net_fini(struct pfz_net *net)
+{
+	pfz_patterns_fini(&net->patterns);
+	pfz_words_fini(&net->words);
+	pfz_buf_fini(&net->spare);
+}
+
+#define ROW(row) (1U << (row))
+
+static bool is_hex_at(const char *text, size_t count)
+{
+	while (count && pfz_hex_digit(*text++) >= 0)
+		count--;
+	return !count;
+}
+
+// The rows that could match. Most names need none, and so no pattern is compiled for them.
+static unsigned suspect_rows(const char *text, enum pfz_text_kind kind)
+{
+	unsigned rows = 0;
+	for (const char *at = text; *(at += strcspn(at, "/\\@.:_-")); at++) {
+		char before = at > text ? at[-1] : '\0';
+		if (*at == '/' || *at == '\\')
+			rows |= ROW(URL) | ROW(FILE_PATH) | ROW(FOLDER_PATH) | ROW(RELATIVE_PATH) |
+				ROW(FLAT_PATH);
+		else if (*at == '@')
+			rows |= ROW(MAIL);
+		else if (*at == '.' && pfz_is_digit(before) && pfz_is_digit(at[1]))
+			rows |= ROW(kind == PFZ_TEXT_FILE ? IPV4_NOT_VERSION : IPV4);
+		else if (*at == '.')
+			rows |= ROW(URL) | ROW(FLAT_PATH) | ROW(ONION);
+		else if (*at == ':' &&
+			 (pfz_is_digit(before) || pfz_is_digit(at[1]) ||
+			  (at[1] != ':' && before != ':') || pfz_starts_with(at + 1, "ffff:") ||
+			  (at - text >= 4 && is_hex_at(at - 4, 4))))
+			rows |= ROW(IPV6);
+		else if (*at == '_' && at[1] == '_' && pfz_is_lower(before))
+			rows |= ROW(FLAT_PATH);
+		else if (*at != ':' && is_hex_at(at + 1, 12))
+			rows |= ROW(UUID);
+	}
+	return rows;
+}
+
+const char *pfz_net_sift(struct pfz_net *net, struct pfz_buf *text, enum pfz_text_kind kind,
+			 struct pfz_error *fault)
+{
+	const char *caught = NULL;
+	unsigned rows = suspect_rows(pfz_buf_text(text), kind);
+	for (size_t row = 0; rows >> row; row++) {
+		if (rows & ROW(row) && pfz_patterns_rewrite(&net->patterns, row, pfz_buf_text(text),
+							    &net->spare, fault)) {
+			pfz_buf_swap(text, &net->spare);
+			caught = caught ? caught : catches[row];
+		}
+	}
+	if (pfz_noise_remove(pfz_buf_text(text), kind, &net->spare)) {
+		pfz_buf_swap(text, &net->spare);
+		caught = caught ? caught : "a long hexadecimal or base64 run";
+	}
+	if (pfz_words_remove(&net->words, pfz_buf_text(text), kind, &net->spare)) {
+		pfz_buf_swap(text, &net->spare);
+		caught = caught ? caught : "a host or user name";
+	}
+	if (text->failed || net->spare.failed)
+		pfz_error_set(fault, PFZ_NOMEM, "out of memory");
+	return caught;
+}

@@ -1,0 +1,156 @@
+#include "redact/noise.h"
+
+#include "redact/ascii.h"
+
+#define LONG_HEX 16
+#define LONG_DECIMAL 21 // more than any 64-bit number has
+#define LONG_ADDRESS 8	// digits after 0x
+#define LONG_BASE64 20
+#define LONG_BASE32 40
+
+// Identifiers are made of base64's digits too, so length alone cannot tell. This is the evidence,
+// in half bits, that a byte of the column's class after one of the row's is random and not part
+// of a name. It was counted over the symbols of LLVM, V8, OpenSSL, glibc and Linux.
+enum byte_class {
+	VOWEL,
+	COMMON,
+	UNCOMMON,
+	RARE,
+	CAPITAL,
+	DIGIT,
+	JOINT,
+	CLASS_COUNT
+};
+
+static const int8_t evidence[CLASS_COUNT][CLASS_COUNT] = {
+	[VOWEL] = { -1, -4, 0, 3, 7, 10, -2 },	 [COMMON] = { -5, -2, 1, 3, 6, 8, -4 },
+	[UNCOMMON] = { -5, -2, 2, 5, 6, 6, -5 }, [RARE] = { -4, -2, 2, 7, 6, 5, -6 },
+	[CAPITAL] = { -4, -1, 2, 5, -1, 6, -2 }, [DIGIT] = { 3, 3, 5, 4, 5, 0, -7 },
+	[JOINT] = { -2, -4, -1, 1, 6, 5, -3 },
+};
+
+#define ENOUGH_EVIDENCE 40
+#define PADDING_EVIDENCE 20 // of a `=` after the run
+
+static enum byte_class class_at(const char *at)
+{
+	static const char letters[] = "02110222033111013111023323"; // the class of each, a to z
+	if (*at == 'x' && pfz_is_digit(at[1]))
+		return DIGIT; // as in I32x4
+	if (pfz_is_lower(*at))
+		return (enum byte_class)(letters[*at - 'a'] - '0');
+	if (pfz_is_upper(*at))
+		return CAPITAL;
+	return pfz_is_digit(*at) ? DIGIT : JOINT;
+}
+
+// The evidence in the stretch of `run` that has most.
+static int most_evidence(const char *run, size_t len)
+{
+	int most = 0, sum = 0;
+	enum byte_class last = class_at(run);
+	for (size_t i = 1; i < len; i++) {
+		enum byte_class next = class_at(run + i);
+		sum = PFZ_MAX(0, sum + evidence[last][next]);
+		most = PFZ_MAX(most, sum);
+		last = next;
+	}
+	return most + (run[len] == '=' && !pfz_is_word(run[len + 1]) ? PADDING_EVIDENCE : 0);
+}
+
+static bool is_base64_digit(char c)
+{
+	return pfz_is_alnum(c) || c == '_' || c == '-' || c == '+' || c == '/';
+}
+
+static bool is_base64(const char *run, size_t len, enum pfz_text_kind kind)
+{
+	size_t capitals = 0, digits = 0, unbroken = 0, longest = 0;
+	for (size_t i = 0; i < len; i++) {
+		capitals += pfz_is_upper(run[i]);
+		digits += pfz_is_digit(run[i]);
+		unbroken = pfz_is_alnum(run[i]) ? unbroken + 1 : 0;
+		longest = PFZ_MAX(longest, unbroken);
+	}
+	// In one case only, it would be base32, as an onion address is.
+	if (!capitals && (longest < LONG_BASE32 || !digits))
+		return false;
+	if (memmem(run, len, "_Z", 2) && (*run == '_' || memmem(run, len, "__Z", 3)))
+		return false; // mangled
+	return most_evidence(run, len) >= ENOUGH_EVIDENCE * (kind == PFZ_TEXT_PUBLIC ? 2 : 1);
+}
+
+static bool follows(const char *text, const char *at, const char *prefix)
+{
+	size_t len = strlen(prefix);
+	return (size_t)(at - text) >= len && memcmp(at - len, prefix, len) == 0;
+}
+
+// Compilers and the kernel put hashes into honest names.
+static bool is_compiler_hash(const char *text, const char *run, size_t len, enum pfz_text_kind kind)
+{
+	if (follows(text, run, ".__uniq."))
+		return true;
+	return len == LONG_HEX && (follows(text, run, "::h") || follows(text, run, "17h") ||
+				   follows(text, run, "[") || follows(text, run, "bpf_prog_") ||
+				   (kind == PFZ_TEXT_FILE && follows(text, run, "-")));
+}
+
+static bool is_long_hex(const char *text, const char *run, size_t len, enum pfz_text_kind kind)
+{
+	if (follows(text, run, "0x"))
+		return true;
+	size_t digits = 0;
+	for (size_t i = 0; i < len; i++)
+		digits += pfz_is_digit(run[i]);
+	// In a compiled name, a number alone is a template's argument or a compiler's suffix.
+	size_t shortest = digits == len && kind <= PFZ_TEXT_SYMBOL ? LONG_DECIMAL : LONG_HEX;
+	return len >= shortest && !is_compiler_hash(text, run, len, kind);
+}
+
+struct removing {
+	const char *text, *copied;
+	struct pfz_buf *out;
+};
+
+static void remove_run(struct removing *work, const char *start, const char *end)
+{
+	pfz_buf_add(work->out, work->copied, start - work->copied);
+	pfz_buf_puts(work->out, PFZ_REMOVED_TEXT);
+	work->copied = end;
+}
+
+static bool remove_hex(struct removing *work, const char *at, const char *end,
+		       enum pfz_text_kind kind)
+{
+	const char *before = work->copied;
+	for (; at < end; at++) {
+		const char *run = at;
+		while (pfz_hex_digit(*at) >= 0)
+			at++;
+		if (at - run >= LONG_ADDRESS && is_long_hex(work->text, run, at - run, kind))
+			remove_run(work, follows(work->copied, run, "0x") ? run - 2 : run, at);
+	}
+	return work->copied != before;
+}
+
+bool pfz_noise_remove(const char *text, enum pfz_text_kind kind, struct pfz_buf *out)
+{
+	struct removing work = { text, text, out };
+	pfz_buf_cut(out, 0);
+	for (const char *at = text; *at;) {
+		const char *run = at;
+		while (is_base64_digit(*at))
+			at++;
+		size_t len = at - run;
+		if (!len)
+			at++;
+		else if (len >= LONG_ADDRESS && !remove_hex(&work, run, at, kind) &&
+			 len >= LONG_BASE64 && is_base64(run, len, kind))
+			remove_run(&work, run, at += strspn(at, "="));
+	}
+	if (work.copied == text)
+		return false;
+	pfz_buf_puts(out, work.copied);
+	return true;
+}

@@ -1,0 +1,229 @@
+// Numbers stand for the names of threads and probes, so their order must owe nothing to those
+// names, or to the order of the samples. They go by weight, and then by what the bundle shows.
+#include <sodium.h>
+
+#include "redact/redaction.h"
+
+// A label, and all that bears it.
+struct rank {
+	uint32_t group; // labels are exchanged only within a group
+	uint32_t label;
+	uint32_t id;	 // its place before sorting
+	uint32_t number; // of the label within its group
+	uint64_t major, minor, content;
+};
+
+// A fixed key: the result must be the same in every run.
+static uint64_t hash_bytes(const void *data, size_t len)
+{
+	static const uint8_t key[crypto_shorthash_KEYBYTES];
+	uint8_t hash[crypto_shorthash_BYTES];
+	crypto_shorthash(hash, data, len, key);
+	struct cursor bytes = cursor_of(hash, sizeof(hash), false);
+	return cursor_u64(&bytes);
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+	hash = (hash ^ value) * 0x9e3779b97f4a7c15U + 1;
+	return (hash ^ hash >> 29) * 0xbf58476d1ce4e5b9U;
+}
+
+static uint64_t mix_text(uint64_t hash, const struct pfz_profile *profile, uint32_t string)
+{
+	const struct pfz_interned *text = &profile->strings.items.at[string];
+	return mix(hash, hash_bytes(text->data, text->len));
+}
+
+// A hash of each node's whole stack, or NULL.
+static uint64_t *hash_nodes(const struct pfz_profile *profile)
+{
+	AUTO_FREE uint64_t *frames = pfz_array(profile->frames.len, sizeof(*frames));
+	AUTO_FREE uint64_t *nodes = pfz_array(profile->tree.nodes.len, sizeof(*nodes));
+	if (!frames || !nodes)
+		return NULL;
+	for (uint32_t i = 0; i < profile->frames.len; i++) {
+		const struct pfz_frame *frame = &profile->frames.at[i];
+		const struct pfz_module *module = pfz_frame_module(profile, i);
+		uint64_t hash = mix(pfz_pair(frame->origin, frame->flags), module->flags);
+		hash = mix_text(mix_text(hash, profile, module->name), profile, module->build_id);
+		frames[i] = mix_text(hash, profile, frame->name);
+	}
+	for (size_t i = 1; i < profile->tree.nodes.len; i++)
+		nodes[i] = mix(nodes[profile->tree.nodes.at[i].parent],
+			       frames[profile->tree.nodes.at[i].key]);
+	return TAKE(nodes);
+}
+
+static uint64_t hash_stack(const struct pfz_profile *profile, const uint64_t *nodes,
+			   const struct pfz_stack *stack)
+{
+	const struct pfz_thread *thread = &profile->threads.at[stack->thread];
+	uint64_t hash = mix(mix(nodes[stack->node], stack->samples), stack->weight);
+	return mix_text(mix(hash, thread->flags), profile, thread->program);
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+	const struct rank *one = left, *other = right;
+	if (one->group != other->group)
+		return PFZ_COMPARE(one->group, other->group);
+	if (one->major != other->major)
+		return PFZ_COMPARE(other->major, one->major);
+	if (one->minor != other->minor)
+		return PFZ_COMPARE(other->minor, one->minor);
+	return PFZ_COMPARE(one->content, other->content);
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+	const struct rank *one = left, *other = right;
+	if (one->group != other->group)
+		return PFZ_COMPARE(one->group, other->group);
+	return PFZ_COMPARE(one->number, other->number);
+}
+
+// Within each group, gives the lowest label to the heaviest.
+static bool exchange_labels(struct rank *ranks, size_t count)
+{
+	AUTO_FREE struct rank *labels = pfz_array(count, sizeof(*labels));
+	AUTO_FREE struct rank *ranked = pfz_array(count, sizeof(*ranked));
+	if (!labels || !ranked)
+		return false;
+	memcpy(labels, ranks, count * sizeof(*ranks));
+	memcpy(ranked, ranks, count * sizeof(*ranks));
+	pfz_sort(labels, count, sizeof(*labels), compare_numbers);
+	pfz_sort(ranked, count, sizeof(*ranked), compare_ranks);
+	for (size_t i = 0; i < count; i++)
+		ranks[ranked[i].id].label = labels[i].label;
+	return true;
+}
+
+static bool renumber_events(struct pfz_profile *profile, const uint32_t *kinds,
+			    const uint64_t *nodes)
+{
+	size_t count = profile->events.len;
+	AUTO_FREE struct rank *ranks = pfz_array(count, sizeof(*ranks));
+	if (!ranks)
+		return false;
+	for (uint32_t i = 0; i < count; i++) {
+		const struct pfz_event *event = &profile->events.at[i];
+		// An event that kept its name is a group by itself.
+		ranks[i] =
+			(struct rank){ kinds[i] == PFZ_NONE ? PFZ_NONE - i : kinds[i],
+				       event->name,
+				       i,
+				       i,
+				       event->samples,
+				       event->weight,
+				       mix(event->rate, pfz_pair(event->unit, event->weighted)) };
+	}
+	for (size_t i = 0; i < profile->stacks.len; i++)
+		ranks[profile->stacks.at[i].event].content +=
+			hash_stack(profile, nodes, &profile->stacks.at[i]);
+	bool ok = exchange_labels(ranks, count);
+	for (uint32_t i = 0; ok && i < count; i++) {
+		profile->events.at[i].name = ranks[i].label;
+		ok = pfz_map_put(&profile->event_ids, ranks[i].label, i);
+	}
+	return ok;
+}
+
+static bool is_numbered(const struct pfz_profile *profile, const struct pfz_thread *thread)
+{
+	return (thread->flags & PFZ_THREAD_LABELLED) &&
+	       pfz_starts_with(pfz_text(profile, thread->name), PFZ_THREAD_NUMBER);
+}
+
+// The event that views show first: the one with most samples.
+static uint32_t main_event(const struct pfz_profile *profile)
+{
+	const struct pfz_event *events = profile->events.at;
+	uint32_t best = 0;
+	for (uint32_t i = 1; i < profile->events.len; i++)
+		if (events[i].samples != events[best].samples
+			    ? events[i].samples > events[best].samples
+			    : strcmp(pfz_text(profile, events[i].name),
+				     pfz_text(profile, events[best].name)) < 0)
+			best = i;
+	return best;
+}
+
+static void weigh_threads(const struct pfz_profile *profile, const uint64_t *nodes,
+			  const uint32_t *rank_of, struct rank *ranks)
+{
+	uint32_t shown = main_event(profile);
+	for (size_t i = 0; i < profile->stacks.len; i++) {
+		const struct pfz_stack *stack = &profile->stacks.at[i];
+		if (rank_of[stack->thread] == PFZ_NONE)
+			continue;
+		struct rank *rank = &ranks[rank_of[stack->thread]];
+		rank->major += stack->event == shown ? stack->weight : 0;
+		rank->minor += stack->samples;
+		rank->content += mix_text(hash_stack(profile, nodes, stack), profile,
+					  profile->events.at[stack->event].name);
+	}
+}
+
+// Renames in place, and so must intern the threads again. They stay distinct, under the same ids.
+static void relabel_threads(struct pfz_profile *profile, const uint32_t *rank_of,
+			    const struct rank *ranks)
+{
+	size_t count = profile->threads.len;
+	pfz_intern_fini(&profile->thread_ids);
+	profile->thread_ids = (struct pfz_intern){ 0 };
+	profile->threads.len = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct pfz_thread thread = profile->threads.at[i];
+		thread.name = rank_of[i] == PFZ_NONE ? thread.name : ranks[rank_of[i]].label;
+		pfz_profile_thread(profile, thread);
+	}
+}
+
+static bool renumber_threads(struct pfz_profile *profile, const uint64_t *nodes)
+{
+	AUTO_FREE uint32_t *rank_of = pfz_array(profile->threads.len, sizeof(*rank_of));
+	AUTO_FREE struct rank *ranks = pfz_array(profile->threads.len, sizeof(*ranks));
+	AUTO(pfz_map_fini) struct pfz_map known = { 0 };
+	if (!rank_of || !ranks)
+		return false;
+	uint32_t count = 0;
+	for (size_t i = 0; i < profile->threads.len; i++) {
+		const struct pfz_thread *thread = &profile->threads.at[i];
+		uint64_t key = pfz_pair(thread->program, thread->name);
+		rank_of[i] = pfz_map_get(&known, key);
+		if (rank_of[i] != PFZ_NONE || !is_numbered(profile, thread))
+			continue;
+		const char *digits = pfz_text(profile, thread->name) + strlen(PFZ_THREAD_NUMBER);
+		ranks[count] = (struct rank){ thread->program, thread->name, count,
+					      (uint32_t)strtoul(digits, NULL, 10) };
+		rank_of[i] = count++;
+		if (!pfz_map_put(&known, key, rank_of[i]))
+			return false;
+	}
+	weigh_threads(profile, nodes, rank_of, ranks);
+	if (!exchange_labels(ranks, count))
+		return false;
+	relabel_threads(profile, rank_of, ranks);
+	return true;
+}
+
+static bool has_choice(const struct pfz_redactor *work)
+{
+	const char second[] = PFZ_THREAD_NUMBER "2";
+	size_t renamed = 0;
+	for (size_t i = 0; i < work->event_kinds.len; i++)
+		renamed += work->event_kinds.at[i] != PFZ_NONE;
+	return renamed > 1 ||
+	       pfz_intern_find(&work->to->strings, second, strlen(second)) != PFZ_NONE;
+}
+
+bool pfz_renumber(struct pfz_redactor *work, struct pfz_error *err)
+{
+	if (!has_choice(work))
+		return true;
+	AUTO_FREE uint64_t *nodes = hash_nodes(work->to);
+	return (nodes && renumber_events(work->to, work->event_kinds.at, nodes) &&
+		renumber_threads(work->to, nodes)) ||
+	       pfz_fail_nomem(err);
+}

@@ -1,0 +1,92 @@
+#include "redact/origin.h"
+
+#include "profile/module.h"
+#include "redact/ascii.h"
+#include "redact/jit.h"
+
+#define BPF_TAG_DIGITS 16
+
+const struct pfz_rewrite pfz_root_shapes[] = {
+	// Austin; py-spy; async-profiler; stackcollapse-perf.pl with --pid or --tid
+	{ "^(?:P\\d++$|process \\d++:).*", "process" },
+	{ "^(?:T\\d++(?::\\w++)?$|thread \\(\\w++\\)|\\[(?:.* )?tid=\\d++\\]$|Thread_\\d++\\b).*",
+	  "thread" },
+	{ "^(.+)-(?:\\d{3,7}|(?:\\d++|\\?)/\\d++|\\?)$", "$1" },
+	{ NULL },
+};
+
+bool pfz_root_clean(struct pfz_patterns *shapes, struct pfz_buf *name, struct pfz_error *fault)
+{
+	AUTO_BUF struct pfz_buf rest = { 0 };
+	if (!strpbrk(pfz_buf_text(name), "0123456789?"))
+		return false;
+	for (size_t row = 0; pfz_root_shapes[row].pattern; row++) {
+		if (pfz_patterns_rewrite(shapes, row, pfz_buf_text(name), &rest, fault)) {
+			pfz_buf_swap(name, &rest);
+			return true;
+		}
+	}
+	return false;
+}
+
+// Not the kernel's own functions, such as bpf_prog_load.
+static bool is_bpf(const char *name)
+{
+	static const char program[] = "bpf_prog_", trampoline[] = "bpf_trampoline_";
+	if (pfz_starts_with(name, program))
+		return strspn(name + strlen(program), "0123456789abcdef") == BPF_TAG_DIGITS;
+	return pfz_starts_with(name, trampoline) && pfz_is_digit(name[strlen(trampoline)]);
+}
+
+static bool cut_tag(struct pfz_buf *name, const char *tag)
+{
+	bool tagged = pfz_ends_with(pfz_buf_text(name), tag);
+	if (tagged)
+		pfz_buf_cut(name, name->len - strlen(tag));
+	return tagged;
+}
+
+// Folding scripts put a module in brackets for its unnamed code: [perf-4242.map].
+static bool names_jit_file(struct pfz_buf *name)
+{
+	if (name->len < 2 || name->data[0] != '[' || name->data[name->len - 1] != ']')
+		return false;
+	return pfz_path_is_jit(name->data) || pfz_path_is_jit(name->data + 1);
+}
+
+static enum pfz_origin origin_by_shape(struct pfz_buf *name)
+{
+	if (cut_tag(name, "_[k]"))
+		return PFZ_ORIGIN_KERNEL;
+	if (names_jit_file(name)) {
+		pfz_buf_cut(name, 0);
+		return PFZ_ORIGIN_JIT;
+	}
+	if (cut_tag(name, "_[j]") || cut_tag(name, "_[0]") || cut_tag(name, "_[1]") ||
+	    pfz_jit_shaped(pfz_buf_text(name)))
+		return PFZ_ORIGIN_JIT;
+	return PFZ_ORIGIN_IMPORTED;
+}
+
+enum pfz_origin pfz_origin_of(const struct pfz_profile *profile, uint32_t frame,
+			      struct pfz_buf *name)
+{
+	const struct pfz_module *module = pfz_frame_module(profile, frame);
+	enum pfz_origin origin = profile->frames.at[frame].origin;
+	pfz_buf_cut(name, 0);
+	pfz_buf_puts(name, pfz_frame_name(profile, frame));
+	if (origin == PFZ_ORIGIN_UNNAMED)
+		return origin;
+	if (origin == PFZ_ORIGIN_MARKER || origin == PFZ_ORIGIN_IMPORTED)
+		origin = origin_by_shape(name);
+	if (pfz_is_marker(pfz_buf_text(name)))
+		return PFZ_ORIGIN_MARKER;
+	if (module->flags & PFZ_MODULE_JIT)
+		return PFZ_ORIGIN_JIT;
+	if (origin == PFZ_ORIGIN_JIT || origin == PFZ_ORIGIN_BPF)
+		return origin;
+	if (is_bpf(pfz_buf_text(name)) ||
+	    strcmp(pfz_text(profile, module->name), PFZ_MARK_BPF) == 0)
+		return PFZ_ORIGIN_BPF;
+	return module->flags & PFZ_MODULE_KERNEL ? PFZ_ORIGIN_KERNEL : origin;
+}

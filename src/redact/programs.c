@@ -1,0 +1,207 @@
+// Choosing the programs that stay, so that a recording does not tell what else the machine runs.
+#include "profile/quality.h"
+#include "redact/redaction.h"
+
+#define MAX_LISTED 16
+// A command only waited if it has under this share of what programs ran, or next to no samples.
+#define WAITING_PERCENT 1.0
+#define STARTUP_SAMPLES 10
+#define STARTUP_PERCENT 10.0
+
+struct program {
+	const char *name;
+	uint64_t samples;
+	bool is_kernel;
+};
+
+struct census {
+	const struct pfz_profile *raw;
+	struct program *programs; // by the string that identifies one
+	uint64_t user_samples;
+	uint64_t command_samples; // but for those of programs that do nothing but wait
+};
+
+// Where an input has only thread names, they are all that tells programs apart.
+static uint32_t identity(const struct pfz_profile *raw, const struct pfz_thread *thread)
+{
+	bool unknown = strcmp(pfz_text(raw, thread->program), PFZ_PROGRAM_UNKNOWN) == 0;
+	return unknown && thread->name != PFZ_NO_TEXT ? thread->name : thread->program;
+}
+
+static bool is_other(const struct pfz_profile *raw, const struct pfz_thread *thread)
+{
+	return strcmp(pfz_text(raw, thread->program), PFZ_MARK_OTHER) == 0;
+}
+
+static bool only_waits(const char *name)
+{
+	static const char *const waiters[] = { "sleep", "usleep", "timeout", "perf", "perf-exec" };
+	for (size_t i = 0; i < PFZ_COUNT(waiters); i++)
+		if (strcmp(name, waiters[i]) == 0)
+			return true;
+	return false;
+}
+
+static void take_census(struct census *census)
+{
+	const struct pfz_profile *raw = census->raw;
+	for (size_t i = 0; i < raw->stacks.len; i++) {
+		const struct pfz_stack *stack = &raw->stacks.at[i];
+		const struct pfz_thread *thread = &raw->threads.at[stack->thread];
+		uint32_t id = identity(raw, thread);
+		if (id == PFZ_NO_TEXT || is_other(raw, thread))
+			continue;
+		struct program *program = &census->programs[id];
+		program->name = pfz_text(raw, id);
+		program->samples = pfz_add_saturating(program->samples, stack->samples);
+		program->is_kernel |= thread->flags & PFZ_THREAD_KERNEL;
+		if (!(thread->flags & PFZ_THREAD_KERNEL))
+			census->user_samples =
+				pfz_add_saturating(census->user_samples, stack->samples);
+		if ((thread->flags & PFZ_THREAD_COMMAND) && !only_waits(program->name) &&
+		    !only_waits(pfz_text(raw, thread->name)))
+			census->command_samples =
+				pfz_add_saturating(census->command_samples, stack->samples);
+	}
+}
+
+static bool command_only_waited(const struct census *census)
+{
+	double share = pfz_percent(census->command_samples, census->user_samples);
+	return share <
+	       (census->command_samples < STARTUP_SAMPLES ? STARTUP_PERCENT : WAITING_PERCENT);
+}
+
+// The busiest first, and the kernel's own last.
+static int compare_programs(const void *left, const void *right)
+{
+	const struct program *one = left, *other = right;
+	if (!one->name || !other->name)
+		return PFZ_COMPARE(!one->name, !other->name);
+	if (one->is_kernel != other->is_kernel)
+		return PFZ_COMPARE(one->is_kernel, other->is_kernel);
+	int order = PFZ_COMPARE(other->samples, one->samples);
+	return order ? order : strcmp(one->name, other->name);
+}
+
+// Ends the error with the programs that there are.
+static bool list_programs(const struct census *census, const char *problem, struct pfz_error *err)
+{
+	const struct program *programs = census->programs;
+	AUTO_BUF struct pfz_buf list = { 0 };
+	size_t count = 0;
+	for (; programs[count].name; count++) {
+		if (count >= MAX_LISTED)
+			continue;
+		pfz_buf_printf(
+			&list, "\n  %5.1f%%  %.40s",
+			pfz_percent(programs[count].samples, pfz_profile_samples(census->raw)),
+			programs[count].name);
+	}
+	if (count > MAX_LISTED)
+		pfz_buf_printf(&list, "\n  and %zu more", count - MAX_LISTED);
+	if (!count) {
+		pfz_error_set(err, PFZ_POLICY, "%s, for this input names no programs", problem);
+		return pfz_hint(err,
+				"choose stacks by a rule, such as --rule 'drop function ^sshd$'");
+	}
+	pfz_error_set(err, PFZ_POLICY, "%s; it holds:%s", problem, pfz_buf_text(&list));
+	return pfz_hint(err, "name the programs to keep with --process REGEX");
+}
+
+static bool choose_named(struct pfz_redactor *work, const struct census *census,
+			 struct pfz_error *err)
+{
+	const struct pfz_profile *raw = work->raw;
+	const struct pfz_rules *patterns = &work->policy->processes;
+	AUTO_FREE bool *matched = pfz_array(patterns->list.len, sizeof(*matched));
+	AUTO_JUDGE struct pfz_judge judge = { .rules = patterns, .matched = matched };
+	if (!matched)
+		return pfz_fail_nomem(err);
+	bool any = false;
+	for (size_t i = 0; i < raw->threads.len; i++) {
+		const struct pfz_thread *thread = &raw->threads.at[i];
+		struct pfz_verdict verdict =
+			pfz_judge(&judge, PFZ_FIELD_PROGRAM, pfz_text(raw, identity(raw, thread)));
+		if (pfz_verdict_says(&verdict, PFZ_ACTION_KEEP))
+			any = true;
+		else
+			work->plan.threads[i].instead = PFZ_MARK_OTHER;
+	}
+	if (!pfz_judge_check(&judge, err))
+		return false;
+	if (!any)
+		return list_programs(census, "no program in the input matches", err) ||
+		       pfz_within(err, "%s", patterns->list.at[0].place);
+	for (size_t i = 0; i < patterns->list.len; i++)
+		if (!matched[i])
+			pfz_redactor_warn(work, "%s: '%s' matched no program",
+					  patterns->list.at[i].place, patterns->list.at[i].pattern);
+	work->record->choice = PFZ_CHOSE_NAMED;
+	return true;
+}
+
+static void choose_command(struct pfz_redactor *work, const struct census *census)
+{
+	const struct pfz_profile *raw = work->raw;
+	const struct program *busiest = &census->programs[0];
+	bool waited = command_only_waited(census);
+	work->record->choice = waited ? PFZ_CHOSE_BUSIEST : PFZ_CHOSE_COMMAND;
+	for (size_t i = 0; i < raw->threads.len; i++) {
+		const struct pfz_thread *thread = &raw->threads.at[i];
+		// With neither flag, it came from another input, which was not system-wide.
+		if (!(thread->flags & (PFZ_THREAD_COMMAND | PFZ_THREAD_BYSTANDER)))
+			continue;
+		bool stays = waited ? !(thread->flags & PFZ_THREAD_KERNEL) &&
+					      pfz_text(raw, identity(raw, thread)) == busiest->name
+				    : thread->flags & PFZ_THREAD_COMMAND;
+		if (!stays)
+			work->plan.threads[i].instead = PFZ_MARK_OTHER;
+	}
+}
+
+static bool choose(struct pfz_redactor *work, struct pfz_error *err)
+{
+	const struct pfz_profile *raw = work->raw;
+	// The empty string identifies no program, so the sorted list ends in an unnamed one.
+	AUTO_FREE struct program *programs = pfz_array(raw->strings.items.len, sizeof(*programs));
+	struct census census = { .raw = raw, .programs = programs };
+	if (!programs)
+		return pfz_fail_nomem(err);
+	take_census(&census);
+	pfz_sort(programs, raw->strings.items.len, sizeof(*programs), compare_programs);
+	if (work->policy->processes.list.len)
+		return choose_named(work, &census, err);
+	if (pfz_policy_keeps_least(work->policy, PFZ_SET_SYSTEM_WIDE))
+		return list_programs(&census,
+				     "the recording is system-wide, and this policy keeps only the "
+				     "programs that you name",
+				     err);
+	choose_command(work, &census);
+	return true;
+}
+
+bool pfz_choose_programs(struct pfz_redactor *work, struct pfz_error *err)
+{
+	const struct pfz_profile *raw = work->raw;
+	struct pfz_redaction *record = work->record;
+	for (size_t i = 0; i < raw->threads.len; i++)
+		if (raw->threads.at[i].flags & (PFZ_THREAD_COMMAND | PFZ_THREAD_BYSTANDER))
+			record->system_wide = true;
+	if ((work->policy->processes.list.len ||
+	     (record->system_wide && !pfz_policy_keeps(work->policy, PFZ_SET_SYSTEM_WIDE))) &&
+	    !choose(work, err))
+		return false;
+	for (size_t i = 0; i < raw->stacks.len; i++) {
+		const struct pfz_stack *stack = &raw->stacks.at[i];
+		const char **instead = &work->plan.threads[stack->thread].instead;
+		if (is_other(raw, &raw->threads.at[stack->thread])) {
+			*instead = PFZ_MARK_OTHER;
+		} else if (*instead) {
+			record->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_OTHER_PROGRAMS);
+			record->other_samples =
+				pfz_add_saturating(record->other_samples, stack->samples);
+		}
+	}
+	return true;
+}

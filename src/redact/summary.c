@@ -1,0 +1,245 @@
+// The few lines that every run shows. People paste them, so they name nothing that was removed.
+#include "base/escape.h"
+#include "profile/quality.h"
+#include "redact/listing.h"
+#include "redact/redaction.h"
+
+#define LABEL_WIDTH 10
+#define LINE_WIDTH 80
+#define MAX_ROOTS 40
+
+// Labelled paragraphs, broken between words.
+struct page {
+	struct pfz_buf text, item;
+	size_t column;
+};
+
+static void start_row(struct page *page, const char *label)
+{
+	pfz_buf_printf(&page->text, "%s%-*s", page->text.len ? "\n" : "", LABEL_WIDTH, label);
+	page->column = LABEL_WIDTH;
+}
+
+static void put_word(struct page *page, const char *word, size_t len)
+{
+	if (page->column > LABEL_WIDTH && page->column + 1 + len > LINE_WIDTH)
+		start_row(page, "");
+	if (page->column > LABEL_WIDTH) {
+		pfz_buf_putc(&page->text, ' ');
+		page->column++;
+	}
+	pfz_buf_add(&page->text, word, len);
+	page->column += len;
+}
+
+// Writes `item` and then `end` as one piece, so that a name or a phrase is never broken.
+static void put_item(struct page *page, const char *end)
+{
+	pfz_buf_puts(&page->item, end);
+	put_word(page, pfz_buf_text(&page->item), page->item.len);
+	page->text.failed |= page->item.failed;
+	pfz_buf_cut(&page->item, 0);
+}
+
+static void put_words(struct page *page, const char *text)
+{
+	while (*text) {
+		size_t len = strcspn(text, " ");
+		put_word(page, text, len);
+		text += len + (text[len] == ' ');
+	}
+}
+
+static void put_names(struct page *page, const struct pfz_listing *listing, size_t most)
+{
+	for (size_t i = 0; i < PFZ_MIN(listing->names.len, most); i++) {
+		pfz_escape_visible(&page->item, listing->names.at[i]);
+		put_item(page, i + 1 < listing->names.len ? "," : "");
+	}
+	if (listing->names.len > most) {
+		pfz_buf_printf(&page->item, "and %zu more", listing->names.len - most);
+		put_item(page, "");
+	}
+}
+
+static bool is_code(const struct pfz_frame *frame)
+{
+	return frame->origin > PFZ_ORIGIN_UNNAMED;
+}
+
+// The distinct names, but for pseudonyms, of the frames whose origin has its bit in `origins`.
+static size_t count_names(struct page *page, const struct pfz_profile *safe, unsigned origins)
+{
+	AUTO_FREE bool *seen = pfz_array(safe->strings.items.len, sizeof(*seen));
+	size_t count = 0;
+	page->text.failed |= !seen;
+	for (size_t i = 0; seen && i < safe->frames.len; i++) {
+		const struct pfz_frame *frame = &safe->frames.at[i];
+		if (is_code(frame) && (origins >> frame->origin & 1) &&
+		    !(frame->flags & PFZ_FRAME_PSEUDONYM) && !seen[frame->name]) {
+			seen[frame->name] = true;
+			count++;
+		}
+	}
+	return count;
+}
+
+static void put_kept(struct page *page, const struct pfz_profile *safe)
+{
+	size_t pseudonyms = 0;
+	for (uint32_t i = 0; i < safe->strings.items.len; i++)
+		pseudonyms += pfz_is_pseudonym(pfz_text(safe, i));
+	start_row(page, "Policy");
+	put_words(page, pfz_text(safe, safe->about.policy));
+	put_words(page, safe->about.policy_changed ? "(changed)" : "");
+	start_row(page, "Kept");
+	pfz_put_count(&page->item, pfz_profile_samples(safe), "sample");
+	put_item(page, ",");
+	pfz_put_count(&page->item, safe->stacks.len, "stack");
+	put_item(page, ",");
+	pfz_put_count(&page->item, count_names(page, safe, ~0U), "function name");
+	put_item(page, pseudonyms ? "," : "");
+	if (pseudonyms) {
+		pfz_put_count(&page->item, pseudonyms, "pseudonym");
+		put_item(page, "");
+	}
+}
+
+static void put_removed(struct page *page, uint64_t removed)
+{
+	start_row(page, "Removed");
+	put_words(page, "stack memory, registers, addresses, pids, times, command lines,");
+	put_words(page, "environment, directories, host and user");
+	put_words(page, removed ? "names," : "names");
+	for (; removed; removed &= removed - 1) {
+		pfz_buf_puts(&page->item, pfz_removals[__builtin_ctzll(removed)].words);
+		put_item(page, removed & (removed - 1) ? "," : "");
+	}
+}
+
+static void put_programs(struct page *page, const struct pfz_redaction *record)
+{
+	static const char *const reasons[] = {
+		[PFZ_CHOSE_ALL] = "every program stays; choose some with --process REGEX.",
+		[PFZ_CHOSE_NAMED] = "those that were asked for stay.",
+		[PFZ_CHOSE_COMMAND] = "the recorded command and its children stay.",
+		[PFZ_CHOSE_BUSIEST] = "only the busiest program stays.",
+	};
+	const struct pfz_profile *safe = record->safe;
+	AUTO_LISTING struct pfz_listing programs = { 0 };
+	for (size_t i = 0; i < safe->threads.len; i++)
+		if (strcmp(pfz_text(safe, safe->threads.at[i].program), PFZ_MARK_OTHER) != 0)
+			pfz_listing_add(&programs, pfz_text(safe, safe->threads.at[i].program));
+	if (!pfz_listing_sort(&programs, &page->text) && !record->system_wide)
+		return;
+	start_row(page, "Programs");
+	put_names(page, &programs, SIZE_MAX);
+	put_words(page, programs.names.len ? "" : "none");
+	if (!record->system_wide && !record->other_samples)
+		return;
+	start_row(page, "");
+	put_words(page, record->system_wide ? "The recording is system-wide:" : "Of its programs,");
+	put_words(page, reasons[record->choice]);
+	if (!record->other_samples)
+		return;
+	pfz_buf_printf(&page->item, "The rest, %.1f%%,",
+		       pfz_percent(record->other_samples, pfz_profile_samples(safe)));
+	put_item(page, "");
+	put_words(page, "is one " PFZ_MARK_OTHER ". Choose others with");
+	pfz_buf_puts(&page->item, "--process REGEX");
+	put_item(page, ".");
+}
+
+static void put_modules(struct page *page, const struct pfz_profile *safe)
+{
+	AUTO_LISTING struct pfz_listing modules = { 0 };
+	for (size_t i = 0; i < safe->modules.len; i++)
+		if (!(safe->modules.at[i].flags &
+		      (PFZ_MODULE_SYSTEM | PFZ_MODULE_JIT | PFZ_MODULE_PSEUDONYM)))
+			pfz_listing_add(&modules, pfz_text(safe, safe->modules.at[i].name));
+	if (!pfz_listing_sort(&modules, &page->text))
+		return;
+	start_row(page, "Modules");
+	put_words(page, "from outside the system directories:");
+	put_names(page, &modules, SIZE_MAX);
+}
+
+static void put_origin(struct page *page, const struct pfz_profile *safe, enum pfz_origin origin,
+		       const char *noun, const char *caution)
+{
+	size_t count = count_names(page, safe, 1U << origin);
+	if (!count)
+		return;
+	start_row(page, "Check");
+	pfz_put_count(&page->item, count, noun);
+	put_item(page, count == 1 ? " was kept." : " were kept.");
+	put_words(page, caution);
+}
+
+static void put_roots(struct page *page, const struct pfz_profile *safe)
+{
+	const struct pfz_trie *tree = &safe->tree;
+	AUTO_FREE bool *from_folded = pfz_array(tree->nodes.len, sizeof(*from_folded));
+	AUTO_LISTING struct pfz_listing roots = { .failed = !from_folded };
+	for (size_t i = 0; from_folded && i < safe->stacks.len; i++)
+		if (safe->threads.at[safe->stacks.at[i].thread].program == PFZ_NO_TEXT)
+			from_folded[safe->stacks.at[i].node] = true;
+	for (size_t i = tree->nodes.len - 1; from_folded && i > PFZ_ROOT; i--) {
+		const struct pfz_node *node = &tree->nodes.at[i];
+		const struct pfz_frame *frame = &safe->frames.at[node->key];
+		from_folded[node->parent] |= from_folded[i];
+		if (from_folded[i] && node->depth == 1 && is_code(frame) &&
+		    !(frame->flags & PFZ_FRAME_PSEUDONYM))
+			pfz_listing_add(&roots, pfz_text(safe, frame->name));
+	}
+	if (!pfz_listing_sort(&roots, &page->text))
+		return;
+	start_row(page, "Check");
+	put_words(page, "The root frames of folded text may be thread names:");
+	put_names(page, &roots, MAX_ROOTS);
+}
+
+static void put_quality(struct page *page, const struct pfz_profile *safe,
+			const struct pfz_quality *quality)
+{
+	start_row(page, "Quality");
+	pfz_buf_printf(&page->item, "%.1f%% lost, %.1f%% truncated, %.1f%% unnamed",
+		       pfz_lost_percent(quality), pfz_percent(quality->truncated, quality->samples),
+		       pfz_percent(quality->unnamed, quality->samples));
+	put_item(page, safe->about.approximate ? "; approximate, from rounded shares" : "");
+	struct pfz_advice advice[PFZ_MAX_ADVICE];
+	size_t count = pfz_quality_advise(safe, quality, advice);
+	for (size_t i = 0; i < count; i++) {
+		start_row(page, i ? "" : "Advice");
+		pfz_buf_puts(&page->item, advice[i].problem);
+		put_item(page, ":");
+		start_row(page, "");
+		pfz_buf_puts(&page->item, "  ");
+		put_item(page, advice[i].remedy);
+	}
+}
+
+bool pfz_redaction_summary(const struct pfz_redaction *record, struct pfz_bytes *text,
+			   struct pfz_error *err)
+{
+	const struct pfz_profile *safe = record->safe;
+	struct pfz_quality quality;
+	if (!pfz_quality_measure(safe, &quality, err))
+		return false;
+	struct page page = { 0 };
+	put_kept(&page, safe);
+	put_programs(&page, record);
+	put_modules(&page, safe);
+	put_removed(&page, record->removed);
+	put_origin(&page, safe, PFZ_ORIGIN_JIT, "JIT name",
+		   "A script can compute such a name from its data; --preview lists them.");
+	put_origin(&page, safe, PFZ_ORIGIN_IMPORTED, "imported name",
+		   "Only their shape shows what they are; --preview lists them.");
+	put_roots(&page, safe);
+	put_quality(&page, safe, &quality);
+	pfz_buf_putc(&page.text, '\n');
+	bool ok = pfz_buf_finish(&page.text, text, err);
+	pfz_buf_fini(&page.text);
+	pfz_buf_fini(&page.item);
+	return ok;
+}

@@ -1,0 +1,15 @@
+// Shortening the names of compiled functions: C, C++, Rust, Go, Objective-C and their like.
+#ifndef PFZ_REDACT_SYMBOL_H
+#define PFZ_REDACT_SYMBOL_H
+
+#include "base/buf.h"
+
+// Appends `name` without its parameter list, and with `_` for each run of literal template
+// arguments; if `bare`, with no template arguments at all. Returns a bit for each enum pfz_removal.
+uint64_t pfz_symbol_shorten(struct pfz_buf *out, const char *name, bool bare);
+
+// If `name` is still mangled, as a very long one is, appends only the scopes and the identifier
+// that can be read from it, and returns true.
+bool pfz_symbol_outline(struct pfz_buf *out, const char *name);
+
+#endif
