@@ -57,7 +57,7 @@ const struct pfz_rewrite pfz_jit_shapes[] = {
 	{ "^((?:vtable|itable) (?:stub|chunks))$", "$1" },
 	// The JVM by itself, ART and .NET put a return type first.
 	{ "^(?:[\\w$.`+&*!,<>\\[\\]]++ ){1,12}?((?=[^ (]*(?:\\.|::))" SCOPED
-	  ")(?:[\\[<][^ (]*?(::" SCOPED ")?)??(?:/0x\\w++(\\.\\w++))?\\(.*\\)(?:\\[\\w++\\])?$",
+	  ")(?:[\\[<][^ (]*?(::" SCOPED ")?)?(?:/0x\\w++(\\.\\w++))?\\(.*\\)(?:\\[\\w++\\])?$",
 	  "$1$2$3" },
 	// Mono; Erlang
 	{ "^(" DOTTED "):(" DOTTED ") \\(.*\\)$", "$1::$2" },
