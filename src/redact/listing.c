@@ -26,7 +26,7 @@ size_t pfz_listing_sort(struct pfz_listing *listing, struct pfz_buf *out)
 	return listing->names.len = count;
 }
 
-void pfz_put_count(struct pfz_buf *out, uint64_t count, const char *noun)
+void pfz_listing_count(struct pfz_buf *out, uint64_t count, const char *noun)
 {
 	char digits[24];
 	int len = snprintf(digits, sizeof(digits), "%" PRIu64, count);

@@ -18,6 +18,6 @@ void pfz_listing_add(struct pfz_listing *listing, const char *name);
 size_t pfz_listing_sort(struct pfz_listing *listing, struct pfz_buf *out);
 
 // Appends a number with commas, and `noun`, in the plural if need be.
-void pfz_put_count(struct pfz_buf *out, uint64_t count, const char *noun);
+void pfz_listing_count(struct pfz_buf *out, uint64_t count, const char *noun);
 
 #endif

@@ -67,7 +67,7 @@ static void put_events(struct pfz_buf *out, const struct pfz_profile *bundle)
 		pfz_buf_puts(out, "  ");
 		pfz_escape_visible(out, pfz_text(bundle, event->name));
 		pfz_buf_puts(out, ": ");
-		pfz_put_count(out, event->samples, "sample");
+		pfz_listing_count(out, event->samples, "sample");
 		if (event->weighted)
 			pfz_buf_printf(out, ", weight %" PRIu64 "%s", event->weight,
 				       units[event->unit]);
@@ -162,7 +162,7 @@ static void put_loss(struct pfz_buf *out, const char *what, uint64_t count, cons
 	pfz_buf_printf(out, "  %s", what);
 	if (count) {
 		pfz_buf_puts(out, " (");
-		pfz_put_count(out, count, noun);
+		pfz_listing_count(out, count, noun);
 		pfz_buf_putc(out, ')');
 	}
 	pfz_buf_puts(out, ", by ");
@@ -238,7 +238,7 @@ static void put_rules(struct pfz_buf *out, const struct pfz_redaction *record)
 		pfz_buf_puts(out, "  (");
 		pfz_escape_visible(out, rule->place);
 		pfz_buf_puts(out, "; ");
-		pfz_put_count(out, count, "name");
+		pfz_listing_count(out, count, "name");
 		pfz_buf_puts(out, ")\n");
 		for (size_t j = 0; rule->action != PFZ_ACTION_KEEP && j < count; j++)
 			put_line(out, "  ", names.names.at[j]);
@@ -251,7 +251,7 @@ bool pfz_redaction_preview(const struct pfz_redaction *record, const struct pfz_
 	AUTO_BUF struct pfz_buf out = { 0 };
 	pfz_buf_puts(&out,
 		     "== What would leave ==\n\nThe strings and figures below, and the counts of ");
-	pfz_put_count(&out, decoded->stacks.len, "stack");
+	pfz_listing_count(&out, decoded->stacks.len, "stack");
 	pfz_buf_puts(&out, " made of these names.\n");
 	put_about(&out, decoded);
 	put_events(&out, decoded);

@@ -93,14 +93,14 @@ static void put_kept(struct page *page, const struct pfz_profile *safe)
 	put_words(page, pfz_text(safe, safe->about.policy));
 	put_words(page, safe->about.policy_changed ? "(changed)" : "");
 	start_row(page, "Kept");
-	pfz_put_count(&page->item, pfz_profile_samples(safe), "sample");
+	pfz_listing_count(&page->item, pfz_profile_samples(safe), "sample");
 	put_item(page, ",");
-	pfz_put_count(&page->item, safe->stacks.len, "stack");
+	pfz_listing_count(&page->item, safe->stacks.len, "stack");
 	put_item(page, ",");
-	pfz_put_count(&page->item, count_names(page, safe, ~0U), "function name");
+	pfz_listing_count(&page->item, count_names(page, safe, ~0U), "function name");
 	put_item(page, pseudonyms ? "," : "");
 	if (pseudonyms) {
-		pfz_put_count(&page->item, pseudonyms, "pseudonym");
+		pfz_listing_count(&page->item, pseudonyms, "pseudonym");
 		put_item(page, "");
 	}
 }
@@ -171,7 +171,7 @@ static void put_origin(struct page *page, const struct pfz_profile *safe, enum p
 	if (!count)
 		return;
 	start_row(page, "Check");
-	pfz_put_count(&page->item, count, noun);
+	pfz_listing_count(&page->item, count, noun);
 	put_item(page, count == 1 ? " was kept." : " were kept.");
 	put_words(page, caution);
 }

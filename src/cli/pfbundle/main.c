@@ -1,0 +1,163 @@
+// pfbundle: read or record, redact, then preview or publish.
+#include <pfz/bundle.h>
+
+#include "cli/keys.h"
+#include "cli/message.h"
+#include "cli/pfbundle/summary.h"
+
+#define AUTO_BYTES AUTO(pfz_bytes_fini)
+
+// All that a run holds, in the order in which it is made.
+struct job {
+	const struct cli_args *args;
+	struct request request;
+	struct pfz_policy *policy;
+	struct pfz_identities *identities;
+	struct pfz_recipients *recipients; // NULL for a bundle that is not encrypted
+	struct pfz_profile *raw;
+	uint64_t bytes_read;
+	struct pfz_safe_profile *safe;
+	struct pfz_redaction *record;
+	struct pfz_bytes plain;
+};
+
+static void job_fini(struct job *job)
+{
+	pfz_bytes_fini(&job->plain);
+	pfz_redaction_free(job->record);
+	pfz_safe_profile_free(job->safe);
+	pfz_profile_free(job->raw);
+	pfz_recipients_free(job->recipients);
+	pfz_identities_free(job->identities);
+	pfz_policy_free(job->policy);
+	request_fini(&job->request);
+}
+
+static bool load_policy(struct job *job, struct pfz_error *err)
+{
+	const struct cli_args *args = job->args;
+	struct pfz_policy_options options = {
+		.policy = cli_value(args, OPT_POLICY),
+		.settings = cli_values(args, OPT_SET),
+		.rules = cli_values(args, OPT_RULE),
+		.processes = cli_values(args, OPT_PROCESS),
+		.pseudonym_key = cli_value(args, OPT_PSEUDONYM_KEY),
+		.notes = cli_values(args, OPT_NOTE),
+	};
+	job->policy = pfz_policy_new(&options, err);
+	return job->policy != NULL;
+}
+
+static bool load_keys(struct job *job, struct pfz_error *err)
+{
+	const struct cli_args *args = job->args;
+	bool passphrase = cli_has(args, OPT_PASSPHRASE) && !job->request.previews;
+	job->identities = cli_identities(cli_values(args, OPT_IDENTITY), err);
+	return job->identities && cli_recipients(cli_values(args, OPT_RECIPIENT),
+						 cli_values(args, OPT_RECIPIENTS_FILE), passphrase,
+						 &job->recipients, err);
+}
+
+static bool add_input(struct job *job, const char *path, const struct pfz_read_options *reading,
+		      struct pfz_error *err)
+{
+	struct pfz_profile *next = pfz_read_file(path, reading, err);
+	if (!job->raw) {
+		job->raw = next;
+		return next != NULL;
+	}
+	bool ok = next && (pfz_profile_merge(job->raw, next, err) || pfz_within(err, "%s", path));
+	pfz_profile_free(next);
+	return ok;
+}
+
+static bool gather(struct job *job, struct pfz_error *err)
+{
+	static char label[] = "reading";
+	struct pfz_read_options reading = job->request.reading;
+	reading.identities = job->identities;
+	reading.bytes_read = &job->bytes_read;
+	if (job->request.records) {
+		job->raw = cli_record(&job->request.recording, &reading, err);
+		return job->raw != NULL;
+	}
+	reading.progress = cli_progress;
+	reading.progress_context = label;
+	for (const char *const *path = job->request.inputs; *path; path++)
+		if (!add_input(job, *path, &reading, err))
+			return false;
+	cli_progress_end();
+	return true;
+}
+
+static bool redact(struct job *job, struct pfz_error *err)
+{
+	cli_warn_all(job->raw);
+	job->safe = pfz_redact(job->raw, job->policy, &job->record, err);
+	if (!job->safe)
+		return false;
+	const char *warning;
+	for (size_t i = 0; (warning = pfz_redaction_warning(job->record, i)); i++)
+		cli_warn("%s", warning);
+	return pfz_bundle_write(job->safe, &job->plain, err);
+}
+
+static void fill(struct pfz_output *output, const struct pfz_bytes *bytes)
+{
+	output->data = bytes->data;
+	output->len = bytes->len;
+}
+
+// The finished bytes are decoded, so that the preview cannot differ from them.
+static bool preview(const struct job *job, struct pfz_error *err)
+{
+	AUTO_BYTES struct pfz_bytes text = { 0 };
+	struct pfz_profile *decoded = pfz_bundle_read(job->plain.data, job->plain.len, NULL, err);
+	bool ok = decoded && pfz_redaction_preview(job->record, decoded, &text, err);
+	pfz_profile_free(decoded);
+	struct pfz_output output = { .path = "-" };
+	fill(&output, &text);
+	if (!ok || !pfz_output_publish(&output, 1, job->request.files_read.at, err))
+		return false;
+	if (cli_has(job->args, OPT_OUTPUT) || cli_has(job->args, OPT_MAP))
+		cli_say("No file was written. Run this again without --preview to make the bundle.");
+	return true;
+}
+
+static bool publish(struct job *job, struct pfz_error *err)
+{
+	struct request *request = &job->request;
+	AUTO_BYTES struct pfz_bytes sealed = { 0 };
+	AUTO_BYTES struct pfz_bytes map = { 0 };
+	AUTO_BUF struct pfz_buf summary = { 0 };
+	if (job->recipients && !pfz_bundle_encrypt(&job->plain, job->recipients,
+						   cli_has(job->args, OPT_ARMOR), &sealed, err))
+		return false;
+	fill(request->bundle, job->recipients ? &sealed : &job->plain);
+	if (request->map) {
+		if (!pfz_redaction_map(job->record, &map, err))
+			return false;
+		fill(request->map, &map);
+	}
+	// Nothing may fail once the files are in place, so the summary is made first.
+	if (!summary_write(request, job->bytes_read, job->record, job->recipients, &summary, err) ||
+	    !pfz_output_publish(request->outputs, request->output_count, request->files_read.at,
+				err))
+		return false;
+	cli_say("%s", summary.data);
+	return true;
+}
+
+static bool run(const struct cli_args *args, int *status PFZ_UNUSED, struct pfz_error *err)
+{
+	AUTO(job_fini) struct job job = { .args = args };
+	cli_set_quiet(cli_has(args, OPT_QUIET));
+	return request_init(&job.request, args, err) && load_policy(&job, err) &&
+	       load_keys(&job, err) && gather(&job, err) && redact(&job, err) &&
+	       (job.request.previews ? preview(&job, err) : publish(&job, err));
+}
+
+int main(int argc, char **argv)
+{
+	return cli_main(&pfbundle_program, argc, argv, run);
+}
