@@ -43,11 +43,6 @@ static void folded_fini(struct folded *folded)
 	pfz_buf_fini(&folded->last_stack);
 }
 
-static bool is_comment(struct span line)
-{
-	return span_starts(line, "#") || span_starts(line, "// ");
-}
-
 static bool drop_count(struct span *line, struct count *count)
 {
 	struct span word = span_drop_word(line), before, after;
@@ -69,7 +64,7 @@ static bool is_stack(struct span line)
 {
 	struct count count;
 	bool cut_short = line.len > LONG_LINE && span_find(line, ";");
-	return !is_comment(line) && (drop_count(&line, &count) || cut_short);
+	return !pfz_text_is_comment(line) && (drop_count(&line, &count) || cut_short);
 }
 
 static bool is_deep_stack(struct span line)
@@ -80,12 +75,12 @@ static bool is_deep_stack(struct span line)
 bool pfz_folded_sniff(struct cursor head)
 {
 	struct pfz_census stacks = pfz_text_census(head, is_stack);
-	size_t others = stacks.failed - pfz_text_census(head, is_comment).passed;
+	size_t others = stacks.failed - pfz_text_census(head, pfz_text_is_comment).passed;
 	if (!stacks.passed || !others)
 		return stacks.passed > 0;
 	// Any prose has some lines that end in a number.
 	size_t deep = pfz_text_census(head, is_deep_stack).passed;
-	return stacks.passed > 3 * others || (deep && others <= 3 * deep);
+	return deep ? others <= 3 * deep + 3 : others <= 3 && stacks.passed > 2 * others;
 }
 
 // What stands for a frame that holds a pid, a tid or a command line; or NULL. Austin writes "P12"
@@ -128,10 +123,7 @@ static struct span without_ids(struct span root)
 
 static bool is_binary_name(struct span name)
 {
-	return !span_find(name, " ") &&
-	       (span_ends(name, ".so") || span_find(name, ".so.") || span_ends(name, ".dylib") ||
-		span_ends(name, ".dll") || span_ends(name, ".exe") || span_ends(name, ".ko") ||
-		span_ends(name, ".map") || span_ends(name, ".kallsyms"));
+	return !span_find(name, " ") && (pfz_is_library(name) || span_ends(name, ".exe"));
 }
 
 // Whether `text` is code without a name: "[libc.so.6]", "[app <7f12>]" or "libc.so.6+0x1a2b".
@@ -254,13 +246,13 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 	struct folded *folded = state;
 	struct span stack = span_trim(in->line);
 	struct count count, other;
-	if (!stack.len || is_comment(stack))
+	if (!stack.len || pfz_text_is_comment(stack))
 		return true;
 	if (!drop_count(&stack, &count)) {
 		struct span word = span_drop_word(&(struct span){ in->line.at, in->line.len });
 		if (span_find(stack, ";") && span_all(word, is_count_byte))
-			return pfz_text_damaged(
-				err, "a count must be a plain number, such as 1234 or 12.5");
+			return pfz_damaged(err,
+					   "a count must be a plain number, such as 1234 or 12.5");
 		return pfz_text_skip(in);
 	}
 	in->started = true;
@@ -323,7 +315,7 @@ bool pfz_folded_read(struct pfz_source *source, const struct pfz_read_options *o
 	if (folded.rows && folded.rows_with_two_counts == folded.rows) {
 		pfz_error_set(err, PFZ_UNSUPPORTED,
 			      "every line has two counts, so this is a diff of two profiles");
-		return pfz_hint(err, "bundle each of the two, and compare them with pfopen --diff");
+		return pfz_hint(err, PFZ_DIFF_HINT);
 	}
 	count_stacks(&folded, source->name);
 	return true;

@@ -1,15 +1,19 @@
 #include "input/imported.h"
 
+#include <ctype.h>
+#include <math.h>
+
 #include "profile/module.h"
 #include "symbols/demangle.h"
 
 // Shorter runs of hexadecimal digits are honest names, such as 42, f1 or ed25519.
 #define MIN_NUMBER_ADDRESS 6
 #define MIN_WORD_ADDRESS 8
+#define RUST_HASH_DIGITS 16
 
 static bool is_wrapping(char c)
 {
-	return c && strchr("[]<>(){}@#*?+-:' \t", c);
+	return is_one_of(c, "[]<>(){}@#*?+-:' \t");
 }
 
 static bool is_address_byte(char c)
@@ -37,20 +41,18 @@ bool pfz_is_address(struct span name)
 static bool means_no_name(struct span name)
 {
 	static const char *const words[] = { "",	  "??",	       "???",	       "[unknown]",
-					     "<unknown>", "(unknown)", "(no symbols)", "(nil)" };
-	for (size_t i = 0; i < PFZ_COUNT(words); i++)
-		if (span_is(name, words[i]))
-			return true;
-	return pfz_is_address(name);
+					     "<unknown>", "(unknown)", "(no symbols)", "(nil)",
+					     NULL };
+	return span_among(name, words) || pfz_is_address(name);
 }
 
-// Removes "+0x1a", "+0x1a/0x80" or " + 26".
-static struct span without_offset(struct span name)
+struct span pfz_without_offset(struct span name)
 {
 	struct span before, offset, size;
 	if (!span_split_last(name, "+", &before, &offset))
 		return name;
-	bool spaced = span_ends(before, " ") && span_take(&offset, " ");
+	bool spaced = span_ends(before, " ");
+	span_take(&offset, " ");
 	span_split(offset, "/0x", &offset, &size);
 	if (span_take(&offset, "0x") ? span_all(offset, is_hex)
 				     : spaced && span_all(offset, is_digit))
@@ -75,18 +77,94 @@ uint32_t pfz_import_module(struct pfz_profile *profile, struct span path, uint32
 	return pfz_profile_module_at(profile, terminated(profile, &copy, path), NULL, flags);
 }
 
+bool pfz_is_entry_point(const char *name)
+{
+	static const char *const names[] = { "main",
+					     "_start",
+					     "__libc_start_main",
+					     "__libc_start_main_impl",
+					     "__libc_start_call_main",
+					     "start_thread",
+					     "clone",
+					     "clone3",
+					     "__clone",
+					     "__clone3",
+					     "ret_from_fork",
+					     "kthread",
+					     NULL };
+	return span_among(span_of(name), names);
+}
+
+bool pfz_is_library(struct span path)
+{
+	static const char *const kinds[] = { "so",   "dylib",	 "dll",	   "node",   "ko",
+					     "map",  "kallsyms", "jar",	   "apk",    "oat",
+					     "odex", "vdex",	 "bundle", "plugin", NULL };
+	struct span name = span_base_name(path), stem, kind;
+	span_drop(&name, " (deleted)");
+	return span_find(name, ".so.") || span_find(name, ".ko.") ||
+	       (span_split_last(name, ".", &stem, &kind) && span_among(kind, kinds));
+}
+
+uint32_t pfz_import_unix_module(struct pfz_profile *profile, struct span path)
+{
+	uint32_t id = pfz_import_module(profile, path, 0);
+	struct pfz_module module = profile->modules.at[id];
+	if (module.path == PFZ_NO_TEXT || (module.flags & PFZ_MODULE_KERNEL) ||
+	    pfz_is_library(path) || span_starts(span_base_name(path), "lib"))
+		return id;
+	module.flags |= PFZ_MODULE_PROGRAM;
+	return pfz_profile_module(profile, module);
+}
+
+void pfz_import_note_paths(struct pfz_profile *profile, struct span text)
+{
+	while (text.len) {
+		struct span word = span_take_word(&text);
+		if (span_find(word, "/home/") || span_find(word, "/Users/"))
+			pfz_import_module(profile, word, 0);
+	}
+}
+
+static bool is_symbol_byte(char c)
+{
+	return isalnum((unsigned char)c) || is_one_of(c, "_$.:");
+}
+
+// A tool that knows only C++ leaves a Rust name half done: "_$LT$T$GT$::drop::h0123456789abcdef".
+// This gives back the symbol, for the demangler to do it all.
+static bool restore_rust_symbol(struct span name, struct pfz_buf *symbol)
+{
+	struct span part, hash;
+	span_split(name, " (.llvm.", &name, &hash);
+	if (!span_split_last(name, "::h", &part, &hash) || hash.len != RUST_HASH_DIGITS ||
+	    !span_all(hash, is_hex) || !span_all(name, is_symbol_byte))
+		return false;
+	pfz_buf_puts(symbol, "_ZN");
+	while (span_split(name, "::", &part, &name)) {
+		pfz_buf_number(symbol, part.len);
+		pfz_buf_add(symbol, part.at, part.len);
+	}
+	pfz_buf_printf(symbol, "17h%.*sE", RUST_HASH_DIGITS, hash.at);
+	return true;
+}
+
 static uint32_t demangled(struct pfz_profile *profile, struct span name)
 {
-	// Mach-O symbols have one more underscore.
-	if (span_starts(name, "__Z") || span_starts(name, "__RN") || span_starts(name, "__RIN"))
-		name = span_after(name, 1);
-	if (!span_starts(name, "_Z") && !span_starts(name, "_R"))
+	AUTO_BUF struct pfz_buf symbol = { 0 }, plain = { 0 };
+	struct span bare = name, version = span_of("");
+	if (!restore_rust_symbol(name, &symbol)) {
+		if (span_starts(bare, "__")) // Mach-O symbols have one more underscore
+			bare = span_after(bare, 1);
+		if (!span_starts(bare, "_Z") && !span_starts(bare, "_R"))
+			return pfz_profile_bytes(profile, name.at, name.len);
+		const char *sign = span_find(bare, "@");
+		version = span_between(sign ? sign : span_end(bare), span_end(bare));
+		pfz_buf_add(&symbol, bare.at, bare.len - version.len);
+	}
+	pfz_demangle(&plain, terminated(profile, &symbol, span_of("")));
+	if (span_equal(span_of_buf(&plain), span_of_buf(&symbol)))
 		return pfz_profile_bytes(profile, name.at, name.len);
-	struct span version = { "", 0 };
-	bool versioned = span_split(name, "@", &name, &version);
-	AUTO_BUF struct pfz_buf copy = { 0 }, plain = { 0 };
-	pfz_demangle(&plain, terminated(profile, &copy, name));
-	pfz_buf_puts(&plain, versioned ? "@" : "");
 	return pfz_profile_string(profile, terminated(profile, &plain, version));
 }
 
@@ -102,7 +180,7 @@ uint32_t pfz_import_frame(struct pfz_profile *profile, struct span name, uint32_
 			  uint32_t flags)
 {
 	name.len = name.len ? strnlen(name.at, name.len) : 0;
-	name = without_offset(span_trim(name));
+	name = pfz_without_offset(span_trim(name));
 	if (means_no_name(name))
 		return pfz_profile_unnamed(profile, module, PFZ_NO_START);
 	struct pfz_frame frame = { .name = demangled(profile, name),
@@ -124,24 +202,61 @@ uint32_t pfz_import_frame(struct pfz_profile *profile, struct span name, uint32_
 	return pfz_profile_frame(profile, frame);
 }
 
-uint32_t pfz_import_thread(struct pfz_profile *profile, struct span name, uint32_t flags)
+uint32_t pfz_import_process(struct pfz_profile *profile, uint32_t program)
 {
-	struct pfz_thread thread = { .program = pfz_profile_string(profile, PFZ_PROGRAM_UNKNOWN),
-				     .name = pfz_profile_bytes(profile, name.at, name.len),
-				     .flags = flags };
-	return pfz_profile_thread(profile, thread);
+	if (program == PFZ_NO_TEXT)
+		program = pfz_profile_string(profile, PFZ_PROGRAM_UNKNOWN);
+	return pfz_profile_thread(profile, (struct pfz_thread){ .program = program });
+}
+
+uint32_t pfz_import_event(struct pfz_profile *profile, struct span name, struct pfz_event event)
+{
+	static const char *const standard[] = { PFZ_PLAIN_EVENT,
+						"sample",
+						"cpu",
+						"wall",
+						"cycles",
+						"alloc_objects",
+						"alloc_space",
+						"inuse_objects",
+						"inuse_space",
+						"objects",
+						"space",
+						"allocations",
+						"contentions",
+						"delay",
+						"goroutine",
+						"goroutines",
+						"threadcreate",
+						"CPU_CLK_UNHALTED",
+						"CPU_CYCLES",
+						"INST_RETIRED",
+						"GLOBAL_POWER_EVENTS",
+						NULL };
+	event.name = pfz_profile_bytes(profile, name.at, name.len);
+	event.generic = span_among(name, standard) ? event.name : PFZ_NO_TEXT;
+	return pfz_profile_event(profile, event);
 }
 
 uint32_t pfz_import_plain_event(struct pfz_profile *profile)
 {
-	uint32_t name = pfz_profile_string(profile, "samples");
-	return pfz_profile_event(profile, (struct pfz_event){ .name = name, .generic = name });
+	return pfz_import_event(profile, span_of(PFZ_PLAIN_EVENT), (struct pfz_event){ 0 });
 }
 
 uint32_t pfz_import_chain(struct pfz_profile *profile, const uint32_t *frames, size_t count)
 {
 	uint32_t node = PFZ_ROOT;
+	if (!count)
+		return pfz_profile_node(profile, node,
+					pfz_profile_marker(profile, PFZ_MARK_UNKNOWN));
 	while (count--)
 		node = pfz_profile_node(profile, node, frames[count]);
 	return node;
+}
+
+uint64_t pfz_import_round(double value)
+{
+	if (value >= 0x1p63)
+		return PFZ_MAX_TOTAL;
+	return value > 0 ? (uint64_t)round(value) : 0;
 }

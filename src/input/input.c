@@ -1,10 +1,11 @@
 // The table of input formats, and the one path by which every input is read.
 #include <pfz/input.h>
 
+#include "bundle/read.h"
 #include "input/formats.h"
 #include "input/perf/perf.h"
 
-// Enough to see past the longest header that perf prints.
+// Enough to see past the longest header that perf prints, or the mail above an armored bundle.
 #define HEAD_BYTES ((size_t)256 << 10)
 
 struct format {
@@ -15,9 +16,21 @@ struct format {
 	bool folders;  // the input may be a folder
 };
 
+static bool read_bundle(struct pfz_source *source, const struct pfz_read_options *options,
+			struct pfz_profile *into, struct pfz_error *err)
+{
+	return pfz_bundle_read_source(source, options->identities, into, err);
+}
+
 // The first match wins, so the loosest goes last.
 static const struct format formats[] = {
 	{ "perf-data", pfz_perf_sniff, pfz_perf_read, .folders = true },
+	{ "bundle", pfz_bundle_sniff, read_bundle },
+	{ "xctrace", pfz_xctrace_sniff, pfz_xctrace_read, .imported = true },
+	{ "sample", pfz_sample_sniff, pfz_sample_read, .imported = true },
+	{ "oprofile", pfz_oprofile_sniff, pfz_oprofile_read, .imported = true },
+	{ "perf-report", pfz_perf_report_sniff, pfz_perf_report_read, .imported = true },
+	{ "perf-script", pfz_perf_script_sniff, pfz_perf_script_read, .imported = true },
 	{ "folded", pfz_folded_sniff, pfz_folded_read, .imported = true },
 };
 
@@ -56,7 +69,10 @@ static bool prepare(struct pfz_source *source, const struct format **format, str
 {
 	struct cursor head = cursor_of(NULL, 0, false);
 	if (!source->is_folder) {
-		if (!pfz_source_unwrap(source, err) ||
+		if (!pfz_source_peek(source, HEAD_BYTES, &head, err))
+			return false;
+		// A bundle is compressed too, but its reader has limits of its own for that.
+		if ((!pfz_bundle_sniff(head) && !pfz_source_unwrap(source, err)) ||
 		    !pfz_source_peek(source, HEAD_BYTES, &head, err))
 			return false;
 		if (!head.len) {

@@ -20,6 +20,13 @@ typedef bool pfz_reader(struct pfz_source *source, const struct pfz_read_options
 struct pfz_profile *pfz_read_source(struct pfz_source *source,
 				    const struct pfz_read_options *options, struct pfz_error *err);
 
+// Fails for damage that would make the totals wrong.
+static inline bool pfz_damaged(struct pfz_error *err, const char *problem)
+{
+	pfz_error_set(err, PFZ_CORRUPT, "%s", problem);
+	return pfz_hint(err, "save the profiler's output again, whole and unedited");
+}
+
 // Tells whoever is watching how much of `source` has been read.
 static inline void pfz_report_progress(const struct pfz_source *source,
 				       const struct pfz_read_options *options)

@@ -25,6 +25,20 @@ bool span_split_last(struct span text, const char *word, struct span *before, st
 	return false;
 }
 
+bool span_among(struct span text, const char *const *words)
+{
+	while (*words && !span_is(text, *words))
+		words++;
+	return *words != NULL;
+}
+
+struct span span_base_name(struct span path)
+{
+	struct span folder;
+	span_split_last(path, "/", &folder, &path);
+	return path;
+}
+
 static bool is_solid(char c)
 {
 	return !is_blank(c);

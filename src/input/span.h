@@ -2,7 +2,7 @@
 #ifndef PFZ_INPUT_SPAN_H
 #define PFZ_INPUT_SPAN_H
 
-#include "base/util.h"
+#include "base/buf.h"
 
 struct span {
 	const char *at;
@@ -12,6 +12,11 @@ struct span {
 static inline struct span span_of(const char *text)
 {
 	return (struct span){ text, strlen(text) };
+}
+
+static inline struct span span_of_buf(const struct pfz_buf *buf)
+{
+	return (struct span){ pfz_buf_text(buf), buf->len };
 }
 
 static inline struct span span_between(const char *start, const char *end)
@@ -43,6 +48,11 @@ static inline bool is_digit(char c)
 static inline bool is_hex(char c)
 {
 	return pfz_hex_digit(c) >= 0;
+}
+
+static inline bool is_one_of(char c, const char *set)
+{
+	return c && strchr(set, c);
 }
 
 // How many bytes at the start pass `test`.
@@ -117,6 +127,12 @@ static inline const char *span_find(struct span text, const char *word)
 {
 	return text.len ? memmem(text.at, text.len, word, strlen(word)) : NULL;
 }
+
+// Whether `text` is one of `words`, which end with NULL.
+bool span_among(struct span text, const char *const *words);
+
+// What follows the last slash.
+struct span span_base_name(struct span path);
 
 // These two divide `text` around the first or the last `word`. Without one, nothing changes.
 bool span_split(struct span text, const char *word, struct span *before, struct span *after);

@@ -25,7 +25,7 @@ static bool find_login(struct span line, struct span *user, struct span *host)
 		return false;
 	*host = (struct span){ line.at, span_leading(line, is_login_byte) };
 	for (size_t at = host->len; host->len && at < line.len && line.at[at] != ';'; at++)
-		if (line.at[at] && strchr("$#%>", line.at[at]) &&
+		if (is_one_of(line.at[at], "$#%>") &&
 		    (at + 1 == line.len || line.at[at + 1] == ' '))
 			return true;
 	return false;
@@ -77,12 +77,6 @@ bool pfz_text_skip(struct pfz_text_input *in)
 	return true;
 }
 
-bool pfz_text_damaged(struct pfz_error *err, const char *problem)
-{
-	pfz_error_set(err, PFZ_CORRUPT, "%s", problem);
-	return pfz_hint(err, "save the profiler's output again, whole and unedited");
-}
-
 static bool report_skipped(const struct pfz_text_input *in, const char *what, struct pfz_error *err)
 {
 	if (!in->started && in->first_ignored) {
@@ -127,6 +121,11 @@ bool pfz_text_read(struct pfz_source *source, const struct pfz_read_options *opt
 			pfz_report_progress(source, options);
 	}
 	return !in.lines.failed && report_skipped(&in, what, err);
+}
+
+bool pfz_text_is_comment(struct span line)
+{
+	return span_starts(line, "#") || span_starts(line, "// ");
 }
 
 struct pfz_census pfz_text_census(struct cursor head, bool (*test)(struct span line))

@@ -27,8 +27,7 @@ bool pfz_text_read(struct pfz_source *source, const struct pfz_read_options *opt
 // Counts the current line as unreadable. Returns true, so that it can end a pfz_line_reader.
 bool pfz_text_skip(struct pfz_text_input *in);
 
-// Fails for damage that would make the totals wrong.
-bool pfz_text_damaged(struct pfz_error *err, const char *problem);
+bool pfz_text_is_comment(struct span line);
 
 struct pfz_census {
 	size_t passed, failed;

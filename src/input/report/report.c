@@ -1,0 +1,248 @@
+// The text of `perf report`: for each event a heading and a table, perhaps with a tree under each
+// row. Rows that were copied from the interactive view are read too.
+#include "input/formats.h"
+#include "input/imported.h"
+#include "input/perf_text.h"
+#include "input/report/tree.h"
+#include "input/text.h"
+
+// Self shares may add up to this much over 100%, besides each row's rounding.
+#define SLACK 1.0
+
+struct report {
+	struct pfz_tasks tasks;
+	struct pfz_columns columns;
+	struct pfz_report_table table;
+	struct pfz_report_tree tree;
+	struct pfz_buf plain;		// the current line without its colours
+	struct pfz_buf command, module; // from the levels above, with --hierarchy
+	bool in_row;			// tree lines belong to the last row
+	bool interrupted;		// other text has come since that row
+	unsigned untitled;		// tables with no heading
+};
+
+static void clear_table(struct pfz_report_table *table)
+{
+	free(table->rows.at);
+	free(table->branches.at);
+	pfz_intern_fini(&table->keys);
+	pfz_buf_fini(&table->event);
+	*table = (struct pfz_report_table){ .tasks = table->tasks, .no_inline = table->no_inline };
+}
+
+static void report_fini(struct report *report)
+{
+	pfz_tasks_fini(&report->tasks);
+	clear_table(&report->table);
+	free(report->tree.open.at);
+	pfz_buf_fini(&report->plain);
+	pfz_buf_fini(&report->command);
+	pfz_buf_fini(&report->module);
+}
+
+static bool is_colour_byte(char c)
+{
+	return is_digit(c) || c == ';';
+}
+
+// The line without colour codes, and without the interactive view's scroll bar.
+static struct span plain_line(struct span line, struct pfz_buf *copy)
+{
+	struct span before;
+	if (span_find(line, "\033[")) {
+		pfz_buf_cut(copy, 0);
+		while (span_split(line, "\033[", &before, &line)) {
+			pfz_buf_add(copy, before.at, before.len);
+			line = span_after(line, span_leading(line, is_colour_byte));
+			span_take(&line, "m");
+		}
+		pfz_buf_add(copy, line.at, line.len);
+		line = span_of_buf(copy);
+	}
+	if (!span_drop(&line, "\xe2\x96\x92"))
+		span_drop(&line, "\xe2\x97\x86");
+	line.len -= span_trailing(line, is_blank);
+	return line;
+}
+
+static bool is_report_line(struct span line)
+{
+	AUTO_BUF struct pfz_buf copy = { 0 };
+	struct pfz_columns columns = { 0 };
+	struct pfz_report_cells row;
+	line = plain_line(line, &copy);
+	return span_starts(line, "# Total Lost Samples:") ||
+	       pfz_columns_read_row(&columns, line, &row) ||
+	       pfz_columns_read_titles(&columns, line);
+}
+
+bool pfz_perf_report_sniff(struct cursor head)
+{
+	return pfz_text_census(head, is_report_line).passed > 0;
+}
+
+static bool finish_table(struct report *report, struct pfz_error *err)
+{
+	struct pfz_report_table *table = &report->table;
+	if (table->rows.len && !table->event.len && report->untitled++)
+		pfz_buf_printf(&table->event, PFZ_PLAIN_EVENT "-%u", report->untitled);
+	bool ok = pfz_buf_check(&table->event, err) &&
+		  (!table->rows.len || pfz_report_count(table, err));
+	clear_table(table);
+	report->in_row = false;
+	return ok;
+}
+
+// "404", or "23K" for anything from 23,000 up to 24,000.
+static void read_sample_count(struct pfz_report_table *table, struct span word)
+{
+	double unit = span_drop(&word, "K")   ? 1e3
+		      : span_drop(&word, "M") ? 1e6
+		      : span_drop(&word, "G") ? 1e9
+					      : 1;
+	double count;
+	if (!span_real(word, &count))
+		return;
+	table->samples_exact = unit == 1;
+	table->samples = pfz_import_round(table->samples_exact ? count : (count + 0.5) * unit);
+}
+
+// "23K of event 'cycles:P'", or as perf 2.6 and 3.0 have it, "23K cycles".
+static void read_heading(struct report *report, struct span text)
+{
+	struct pfz_report_table *table = &report->table;
+	struct span before, others;
+	read_sample_count(table, span_take_word(&text));
+	bool group = span_starts(text, "of events");
+	if (span_split(text, "'", &before, &text))
+		span_split(text, "'", &text, &others);
+	if (group || span_find(text, "group { ")) {
+		span_split(text, "{ ", &before, &text);
+		span_drop(&text, " }");
+		if (span_split(text, ", ", &text, &others))
+			pfz_profile_warn(
+				report->tasks.profile,
+				"only the first event of a group was read; perf report --no-group prints each apart");
+	}
+	pfz_buf_add(&table->event, text.at, text.len);
+}
+
+static bool read_comment(struct pfz_text_input *in, struct report *report, struct span line,
+			 bool *taken, struct pfz_error *err)
+{
+	struct span text = line, before, count;
+	uint64_t lost, *all_lost = &in->profile->about.figures[PFZ_FIGURE_LOST];
+	*taken = span_take(&text, "#");
+	text = span_trim(text);
+	if (span_take(&text, "Samples: ") || span_take(&text, "Events: ")) {
+		if (!finish_table(report, err))
+			return false;
+		read_heading(report, text);
+		*taken = in->started = true;
+	}
+	if (span_split(text, "Event count (approx.): ", &before, &count))
+		span_decimal(span_take_word(&count), &report->table.weight);
+	else if (span_take(&text, "Total Lost Samples: ") && span_decimal(text, &lost))
+		*all_lost = pfz_add_saturating(*all_lost, lost);
+	else if (pfz_columns_read_titles(&report->columns, line))
+		*taken = in->started = true;
+	else if (*taken && !pfz_columns_read_rule(&report->columns, line))
+		pfz_perf_text_header(&report->tasks, text);
+	return true;
+}
+
+static void inherit(struct span *cell, struct pfz_buf *above)
+{
+	if (cell->len) {
+		pfz_buf_cut(above, 0);
+		pfz_buf_add(above, cell->at, cell->len);
+	}
+	*cell = span_of_buf(above);
+}
+
+static uint32_t module_of(struct pfz_profile *profile, const struct pfz_report_cells *cells)
+{
+	if (!cells->in_kernel)
+		return pfz_import_unix_module(profile, cells->module);
+	bool named = cells->module.len && !span_is(cells->module, PFZ_MARK_UNKNOWN);
+	return pfz_import_module(profile, named ? cells->module : span_of(PFZ_MARK_KERNEL),
+				 PFZ_MODULE_KERNEL);
+}
+
+static bool add_row(struct report *report, struct pfz_report_cells cells, struct pfz_error *err)
+{
+	struct pfz_report_table *table = &report->table;
+	struct pfz_profile *profile = report->tasks.profile;
+	if (table->self + cells.self > 100 + SLACK + PFZ_ROUNDING * (double)table->rows.len) {
+		if (!report->interrupted)
+			return pfz_damaged(err, "the rows add up to more than 100%");
+		if (!finish_table(report, err))
+			return false;
+		pfz_profile_warn(profile, "the text holds several reports; each became an event");
+	}
+	if (table->rows.len == PFZ_MAX_NAMES)
+		return pfz_fail(err, PFZ_LIMIT, "the table is past the limit of %u rows",
+				PFZ_MAX_NAMES);
+	struct pfz_report_row row = { .cells = cells,
+				      .first = table->branches.len,
+				      .end = table->branches.len };
+	row.key = pfz_report_key(table, &cells.symbol, &row.inlined);
+	row.task = pfz_perf_text_task(&report->tasks, cells.command, PFZ_NONE);
+	row.frame = pfz_import_frame(profile, cells.symbol, module_of(profile, &cells), 0);
+	table->self += cells.self;
+	report->in_row = true;
+	report->interrupted = false;
+	return (row.key != PFZ_NONE && VEC_PUSH(&table->rows, row)) || pfz_fail_nomem(err);
+}
+
+static bool read_row(struct report *report, struct pfz_report_cells cells, struct pfz_error *err)
+{
+	report->in_row = false;
+	report->tree.open.len = 0;
+	if (!report->columns.levels)
+		return add_row(report, cells, err);
+	inherit(&cells.command, &report->command);
+	inherit(&cells.module, &report->module);
+	return pfz_buf_check(&report->command, err) && pfz_buf_check(&report->module, err) &&
+	       (cells.level + 1 < report->columns.levels || add_row(report, cells, err));
+}
+
+static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *err)
+{
+	struct report *report = state;
+	struct span line = plain_line(in->line, &report->plain);
+	struct pfz_report_cells cells;
+	bool taken = false;
+	if (!line.len) {
+		report->tree.open.len = 0;
+		return pfz_buf_check(&report->plain, err);
+	}
+	if (line.at[0] != '#' && pfz_columns_read_row(&report->columns, line, &cells)) {
+		in->started = true;
+		return read_row(report, cells, err);
+	}
+	if (report->in_row &&
+	    !pfz_report_tree_read(&report->tree, &report->table, line, &taken, err))
+		return false;
+	if (!taken && !read_comment(in, report, line, &taken, err))
+		return false;
+	if (taken || span_starts(span_trim(line), "no entry >="))
+		return true;
+	report->in_row = false;
+	report->interrupted = true;
+	return pfz_text_skip(in);
+}
+
+bool pfz_perf_report_read(struct pfz_source *source, const struct pfz_read_options *options,
+			  struct pfz_profile *into, struct pfz_error *err)
+{
+	AUTO(report_fini)
+	struct report report = { .tasks.profile = into, .table.no_inline = options->no_inline };
+	report.table.tasks = &report.tasks;
+	into->about.approximate = true;
+	if (!pfz_text_read(source, options, into, "perf report text", read_line, &report, err) ||
+	    !finish_table(&report, err))
+		return false;
+	pfz_tasks_flush(&report.tasks, source->name);
+	return true;
+}

@@ -1,0 +1,139 @@
+#include "input/report/tree.h"
+
+#include "input/imported.h"
+
+#define MIN_INDENT 3
+#define MAX_FRAMES (256U << 20) // bounds the work of spelling out every stack
+
+struct pfz_open_branch {
+	size_t column;
+	struct pfz_branch next; // the parent and the value of its next line
+};
+
+// Removes the "file.c:12" that `-g address` appends.
+static struct span without_source(struct span name)
+{
+	struct span rest = name, word = span_drop_word(&rest), file, line;
+	if (rest.len && span_split(word, ":", &file, &line) && span_all(line, is_digit) &&
+	    !span_find(file, "/") && (span_find(file, ".") || span_is(file, "??")))
+		return rest;
+	return name;
+}
+
+uint32_t pfz_report_key(struct pfz_report_table *table, struct span *name, bool *inlined)
+{
+	*inlined = span_drop(name, " (inlined)");
+	struct span key = pfz_without_offset(without_source(*name));
+	// A word of memory can be as short as "0".
+	if (pfz_is_address(key) || (span_all(key, is_hex) && is_digit(key.at[0])))
+		name->len = key.len = 0;
+	if (pfz_intern_add(&table->keys, "", 0) != PFZ_NO_KEY)
+		return PFZ_NONE;
+	return pfz_intern_add(&table->keys, key.at, key.len);
+}
+
+// Adds `name` below the last line of the innermost open branch.
+static bool add_line(struct pfz_report_tree *tree, struct pfz_report_table *table, struct span name,
+		     struct pfz_error *err)
+{
+	struct pfz_open_branch *open = &tree->open.at[tree->open.len - 1];
+	struct pfz_branch branch = open->next;
+	table->fractal |= span_is(name, "[...]"); // what a fractal tree has pruned
+	if (!name.len || span_is(name, "[...]"))
+		return true;
+	branch.depth = branch.parent == PFZ_NONE ? 1 : table->branches.at[branch.parent].depth + 1;
+	branch.key = pfz_report_key(table, &name, &branch.inlined);
+	tree->frames += branch.kind == PFZ_BRANCH_WHOLE ? 1 : branch.depth;
+	if (branch.depth >= PFZ_MAX_DEPTH || table->branches.len == PFZ_MAX_NODES ||
+	    tree->frames > MAX_FRAMES) {
+		pfz_error_set(err, PFZ_LIMIT,
+			      "the trees are past the limit of %u lines, %u levels or %u frames",
+			      PFZ_MAX_NODES, PFZ_MAX_DEPTH, MAX_FRAMES);
+		return pfz_hint(err, "bundle the perf.data, or the output of perf script");
+	}
+	open->next = (struct pfz_branch){ .parent = (uint32_t)table->branches.len };
+	if (branch.key == PFZ_NONE || !VEC_PUSH(&table->branches, branch))
+		return pfz_fail_nomem(err);
+	table->rows.at[table->rows.len - 1].end = table->branches.len;
+	return true;
+}
+
+static bool open_branch(struct pfz_report_tree *tree, size_t column, struct pfz_branch first)
+{
+	while (tree->open.len && tree->open.at[tree->open.len - 1].column >= column)
+		tree->open.len--;
+	first.parent = tree->open.len ? tree->open.at[tree->open.len - 1].next.parent : PFZ_NONE;
+	return VEC_PUSH(&tree->open, (struct pfz_open_branch){ column, first });
+}
+
+static bool read_value(struct span word, struct pfz_branch *branch)
+{
+	branch->kind = span_ends(word, "%") ? PFZ_BRANCH_PERCENT : PFZ_BRANCH_NUMBER;
+	if (branch->kind == PFZ_BRANCH_PERCENT)
+		return pfz_percentage(word, &branch->value);
+	return span_all(word, is_digit) && span_real(word, &branch->value);
+}
+
+// `-g folded` prints "12.5% a;b;c".
+static bool read_folded(struct pfz_report_tree *tree, struct pfz_report_table *table,
+			struct pfz_branch first, struct span names, struct pfz_error *err)
+{
+	if (!open_branch(tree, 0, first))
+		return pfz_fail_nomem(err);
+	size_t start = 0;
+	for (size_t i = 0; i <= names.len; i++) {
+		// The JVM's "Lname;::method" has a semicolon of its own.
+		if (i < names.len &&
+		    (names.at[i] != ';' || span_starts(span_after(names, i), ";::")))
+			continue;
+		if (!add_line(tree, table, span_between(names.at + start, names.at + i), err))
+			return false;
+		start = i + 1;
+	}
+	tree->open.len = 0;
+	return true;
+}
+
+static bool is_drawing(char c)
+{
+	return is_blank(c) || c == '|';
+}
+
+// Removes what starts a branch: "---", "--12.5%--", or the "12.5%" of flat and interactive trees.
+static bool take_branch_start(struct span *text, bool at_top, struct pfz_branch *first)
+{
+	struct span rest = *text, value;
+	if (span_take(&rest, "---")) {
+		first->kind = PFZ_BRANCH_WHOLE;
+	} else if (span_take(&rest, "--")) {
+		if (!span_split(rest, "--", &value, &rest) || !read_value(span_trim(value), first))
+			return false;
+	} else {
+		value = span_take_word(&rest);
+		if (!(at_top || span_ends(value, "%")) || !read_value(value, first))
+			return false;
+	}
+	*text = span_trim(rest);
+	return true;
+}
+
+bool pfz_report_tree_read(struct pfz_report_tree *tree, struct pfz_report_table *table,
+			  struct span line, bool *taken, struct pfz_error *err)
+{
+	struct span text = span_after(line, span_leading(line, is_drawing));
+	struct pfz_branch first = { .kind = PFZ_BRANCH_WHOLE };
+	bool foldable = span_take(&text, "+ ") || span_take(&text, "- ");
+	size_t column = (size_t)(text.at - line.at);
+	*taken = true;
+	if (!text.len)
+		return true;
+	bool starts = take_branch_start(&text, !tree->open.len, &first);
+	if (starts && !column && text.len)
+		return read_folded(tree, table, first, text, err);
+	*taken = column >= MIN_INDENT && (starts || foldable || tree->open.len);
+	if (!*taken)
+		return true;
+	if ((starts || !tree->open.len) && !open_branch(tree, column, first))
+		return pfz_fail_nomem(err);
+	return add_line(tree, table, text, err);
+}

@@ -1,0 +1,137 @@
+#include "input/script/chain.h"
+
+#include "input/imported.h"
+#include "input/script/line.h"
+
+// Past this, the lines seen so far are forgotten, so that memory never follows the input's length.
+#define MAX_CACHED_BYTES ((size_t)24 << 20)
+#define MAX_CACHED_LINES (1U << 18)
+
+void pfz_script_chain_fini(struct pfz_script_chain *chain)
+{
+	free(chain->frames.at);
+	free(chain->places.at);
+	free(chain->place_frames.at);
+	pfz_intern_fini(&chain->lines);
+	pfz_map_fini(&chain->adopted);
+}
+
+bool pfz_script_chain_knows(const struct pfz_script_chain *chain, struct span place)
+{
+	return pfz_intern_find(&chain->lines, place.at, place.len) != PFZ_NONE;
+}
+
+// Java's map agent spells inlined calls "Louter;::f->Linner;::g".
+static bool drop_inlined_method(struct span *symbol, struct span *inner)
+{
+	struct span outer;
+	if (!span_split_last(*symbol, "->", &outer, inner) || span_ends(outer, "operator") ||
+	    !span_find(*inner, "::") || span_find(*inner, " "))
+		return false;
+	*symbol = outer;
+	return true;
+}
+
+static bool learn_place(struct pfz_script_chain *chain, struct span text)
+{
+	struct pfz_profile *profile = chain->profile;
+	struct pfz_script_place place = { .first = (uint32_t)chain->place_frames.len };
+	struct span symbol, module, inner;
+	pfz_script_split_place(text, &symbol, &module);
+	place.inlined = span_is(module, "inlined");
+	if (!place.inlined)
+		place.module = pfz_import_unix_module(profile, module);
+	bool jit = profile->modules.at[place.module].flags & PFZ_MODULE_JIT;
+	bool ok = true;
+	while (jit && ok && drop_inlined_method(&symbol, &inner))
+		ok = chain->no_inline ||
+		     VEC_PUSH(&chain->place_frames,
+			      pfz_import_frame(profile, inner, place.module, PFZ_FRAME_INLINE));
+	ok = ok &&
+	     VEC_PUSH(&chain->place_frames, pfz_import_frame(profile, symbol, place.module, 0));
+	place.count = (uint32_t)chain->place_frames.len - place.first;
+	return ok && VEC_PUSH(&chain->places, place);
+}
+
+static const struct pfz_script_place *find_place(struct pfz_script_chain *chain, struct span text)
+{
+	if (chain->lines.bytes > MAX_CACHED_BYTES || chain->places.len > MAX_CACHED_LINES) {
+		pfz_intern_fini(&chain->lines);
+		chain->places.len = chain->place_frames.len = 0;
+	}
+	uint32_t id = pfz_intern_add(&chain->lines, text.at, text.len);
+	if (id == chain->places.len)
+		learn_place(chain, text);
+	return id < chain->places.len ? &chain->places.at[id] : NULL;
+}
+
+static uint32_t adopt(struct pfz_script_chain *chain, uint32_t frame, uint32_t module)
+{
+	struct pfz_profile *profile = chain->profile;
+	uint32_t adopted = pfz_map_get(&chain->adopted, pfz_pair(frame, module));
+	if (adopted != PFZ_NONE)
+		return adopted;
+	adopted = pfz_import_frame(profile, span_of(pfz_frame_name(profile, frame)), module,
+				   PFZ_FRAME_INLINE);
+	if (!pfz_map_put(&chain->adopted, pfz_pair(frame, module), adopted))
+		pfz_profile_out_of_memory(profile);
+	return adopted;
+}
+
+// perf prints no module for an inlined function. It has that of the next line with its address.
+static void settle_inlined(struct pfz_script_chain *chain, uint32_t module)
+{
+	size_t first = chain->frames.len - chain->inlined;
+	if (chain->no_inline)
+		chain->frames.len = first;
+	for (size_t i = first; i < chain->frames.len; i++)
+		chain->frames.at[i] = adopt(chain, chain->frames.at[i], module);
+	chain->inlined = 0;
+}
+
+// Where no such line follows, the outermost one was the function itself under another name.
+static void release_inlined(struct pfz_script_chain *chain)
+{
+	if (!chain->inlined)
+		return;
+	uint32_t outermost = chain->frames.at[--chain->frames.len];
+	chain->inlined--;
+	settle_inlined(chain, PFZ_NO_MODULE);
+	chain->frames.at[chain->frames.len++] = outermost;
+}
+
+void pfz_script_chain_add(struct pfz_script_chain *chain, struct span address, struct span text)
+{
+	const struct pfz_script_place *place = find_place(chain, text);
+	if (!place || !VEC_RESERVE(&chain->frames, chain->frames.len + place->count)) {
+		pfz_profile_out_of_memory(chain->profile);
+		return;
+	}
+	if (chain->inlined || place->module == PFZ_NO_MODULE) {
+		uint64_t previous = chain->address;
+		span_hexadecimal(address, &chain->address);
+		if (chain->address != previous)
+			release_inlined(chain);
+		else if (place->module != PFZ_NO_MODULE)
+			settle_inlined(chain, place->module);
+	}
+	for (uint32_t i = 0; i < place->count; i++)
+		chain->frames.at[chain->frames.len++] = chain->place_frames.at[place->first + i];
+	chain->inlined += place->inlined || chain->inlined;
+	chain->may_be_inlined = place->module == PFZ_NO_MODULE;
+}
+
+void pfz_script_chain_mark_inlined(struct pfz_script_chain *chain)
+{
+	if (chain->may_be_inlined && !chain->inlined)
+		chain->inlined = 1;
+}
+
+uint32_t pfz_script_chain_finish(struct pfz_script_chain *chain)
+{
+	release_inlined(chain);
+	uint32_t node = pfz_import_chain(chain->profile, chain->frames.at, chain->frames.len);
+	chain->frames.len = 0;
+	chain->may_be_inlined = false;
+	return node;
+}
