@@ -38,7 +38,7 @@ const struct pfz_rewrite pfz_jit_shapes[] = {
 	  "(?=-\\d++-(?:liftoff|turbofan)$)).*",
 	  "$1" },
 	{ "^(?:" V8_KIND ":[~*^+]?'?)?((?:get|set) (?!" IS_SCRIPT ")" DOTTED ")(?: .*)?$", "$1" },
-	{ V8 "(?!" IS_SCRIPT ")(" DOTTED ")(?: .*)?$", "$1" },
+	{ V8 "(?!" IS_SCRIPT ")(" DOTTED ")(?: (?:[^ ]*[/\\\\:.].*)?)?$", "$1" },
 	{ "^" V8_KIND ":(?!:).*", "(anonymous)" },
 	{ "^((?:Builtin|BytecodeHandler|Stub):[\\w.]++)(?: .*)?$", "$1" },
 	// CPython

@@ -35,8 +35,11 @@ static const int8_t evidence[CLASS_COUNT][CLASS_COUNT] = {
 static enum byte_class class_at(const char *at)
 {
 	static const char letters[] = "02110222033111013111023323"; // the class of each, a to z
+	// The names of vector types, as in I32x4, would look random.
 	if (*at == 'x' && pfz_is_digit(at[1]))
-		return DIGIT; // as in I32x4
+		return DIGIT;
+	if (*at == 'I' && pfz_is_digit(at[1]) && (at[2] == 'x' || (at[2] && at[3] == 'x')))
+		return JOINT;
 	if (pfz_is_lower(*at))
 		return (enum byte_class)(letters[*at - 'a'] - '0');
 	if (pfz_is_upper(*at))

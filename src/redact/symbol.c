@@ -24,6 +24,7 @@ struct scan {
 	bool after_angle;
 	size_t parameters;     // where what may be the final parameter list starts in the output
 	size_t cast, cast_end; // the last parentheses that closed, in the output
+	size_t operator_end;   // of the last operator's symbol, in the output
 	uint64_t removed;
 };
 
@@ -82,8 +83,10 @@ static bool is_word(const char *text, size_t len, const char *word)
 static bool is_literal_number(const struct scan *scan)
 {
 	char before = last_byte(scan);
-	if (before == '#' || output_ends_with(scan, "auto:"))
-		return false; // {lambda(auto:1)#2}
+	bool after_label = before == ':' && scan->out->len - scan->start > 1 &&
+			   pfz_is_letter(scan->out->data[scan->out->len - 2]);
+	if (before == '#' || after_label)
+		return false; // {lambda(auto:1)#2}, and (app.py:12)
 	if (output_ends_with(scan, "char)") || output_ends_with(scan, "_t)"))
 		return true;
 	// At the top, these lead to a clone's number, a line number or a symbol's version.
@@ -102,11 +105,11 @@ static void scan_number(struct scan *scan)
 	replace_literal(scan, len);
 }
 
-// The symbols after the word `operator`, which must not be taken for brackets.
+// The symbol after the word `operator`, which must not be taken for brackets.
 static size_t operator_length(const char *text)
 {
-	static const char *const symbols[] = { "()", "<=>", "<<=", ">>=", "->*", "<<",	">>",
-					       "<=", ">=",  "->",  "<",	  ">",	 "\"\"" };
+	static const char *const symbols[] = { "()", "[]", "<=>", "<<=", ">>=", "->*", "<<",
+					       ">>", "<=", ">=",  "->",	 "<",	">",   "\"\"" };
 	for (size_t i = 0; i < PFZ_COUNT(symbols); i++) {
 		size_t len = strlen(symbols[i]);
 		if (strncmp(text, symbols[i], len) != 0)
@@ -114,7 +117,7 @@ static size_t operator_length(const char *text)
 		// Some demanglers write operator< <int> without the space.
 		return len == 2 && text[1] == '<' && pfz_is_word(text[2]) ? 1 : len;
 	}
-	return 0;
+	return strspn(text, "+-*/%^&|!~=,");
 }
 
 // How much of an identifier comes before a literal in a mangled name that is part of it.
@@ -144,10 +147,12 @@ static void scan_word(struct scan *scan)
 	}
 	copy(scan, kept);
 	scan->at = word + len;
-	if (kept < len)
+	if (kept < len) {
 		scan->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_TEMPLATE_LITERALS);
-	else if (is_word(word, len, "operator"))
+	} else if (is_word(word, len, "operator")) {
 		copy(scan, operator_length(scan->at));
+		scan->operator_end = scan->out->len;
+	}
 }
 
 static void scan_quote(struct scan *scan)
@@ -174,8 +179,11 @@ static bool opens_arguments(const struct scan *scan, char opener)
 {
 	char before = last_byte(scan);
 	const char *inside = scan->at + 1;
+	if (opener != '[' && opener != '{' &&
+	    scan->out->len - (before == ' ') == scan->operator_end)
+		return true;
 	if (opener == '(')
-		return before && !strchr(" .:<(,*&", before) &&
+		return before && !strchr(" .:<(,", before) &&
 		       !pfz_starts_with(inside, "anonymous namespace)");
 	if (opener == '[') // Go's generics
 		return pfz_is_word(before) && !pfz_starts_with(inside, "abi:") &&
@@ -185,9 +193,7 @@ static bool opens_arguments(const struct scan *scan, char opener)
 	// Rust writes <T as Trait>::f and m::<impl T>::f, but also f::<T>.
 	if (output_ends_with(scan, "::"))
 		return !pfz_starts_with(inside, "impl ") && !pfz_starts_with(inside, "lambda");
-	return pfz_is_word(before) || (before && strchr("])}=+-*/%^|!~<>", before)) ||
-	       output_ends_with(scan, "< ") || output_ends_with(scan, "operator&") ||
-	       output_ends_with(scan, "operator&&") || output_ends_with(scan, "operator,");
+	return pfz_is_word(before) || before == ']' || before == ')' || before == '}';
 }
 
 static void scan_opener(struct scan *scan)
@@ -336,6 +342,17 @@ static size_t plain_length(const char *name)
 	return close && *close == ')' && !close[1 + qualifier_length(close + 1)] ? len : 0;
 }
 
+// Objective-C's -[Class(Category) selector:] has no parameters or arguments.
+static size_t method_length(const char *name)
+{
+	if ((name[0] != '-' && name[0] != '+') || name[1] != '[')
+		return 0;
+	size_t len = 2;
+	while (pfz_is_word(name[len]) || (name[len] && strchr("() :.", name[len])))
+		len++;
+	return name[len] == ']' ? len + 1 : 0;
+}
+
 uint64_t pfz_symbol_shorten(struct pfz_buf *out, const char *name, bool bare)
 {
 	if (pfz_symbol_outline(out, name))
@@ -353,7 +370,9 @@ uint64_t pfz_symbol_shorten(struct pfz_buf *out, const char *name, bool bare)
 			     .bare = bare,
 			     .open = open,
 			     .parameters = NOWHERE,
-			     .cast_end = NOWHERE };
+			     .cast_end = NOWHERE,
+			     .operator_end = NOWHERE };
+	copy(&scan, method_length(name));
 	while (*scan.at && scan.depth < MAX_NESTING && !out->failed)
 		scan_token(&scan);
 	if (!out->failed)
