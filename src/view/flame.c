@@ -10,7 +10,7 @@ const struct pfz_flame_style pfz_flame_styles[PFZ_FLAME_KINDS] = {
 	[PFZ_FLAME_KERNEL] = { "kernel", 268, 62 },
 	[PFZ_FLAME_JIT] = { "JIT", 135, 48 },
 	[PFZ_FLAME_OTHER] = { "other", 40, 6 },
-	[PFZ_FLAME_GREW] = { "share grew", 5, 88 },
+	[PFZ_FLAME_GREW] = { "grew", 5, 88 },
 	[PFZ_FLAME_SHRANK] = { "shrank", 214, 88 },
 	[PFZ_FLAME_UNCHANGED] = { "within noise", 220, 10 },
 };

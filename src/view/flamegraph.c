@@ -33,7 +33,6 @@ struct box {
 struct picture {
 	const struct pfz_view_input *in;
 	struct pfz_flame flame;
-	size_t sides;
 	struct pfz_tally *totals; // by node, then side
 	VEC(struct box) boxes;	  // row by row
 	uint32_t rows;
@@ -50,7 +49,7 @@ static void picture_fini(struct picture *picture)
 
 static struct pfz_tally *totals_of(const struct picture *picture, uint32_t node)
 {
-	return &picture->totals[node * picture->sides];
+	return &picture->totals[node * picture->in->side_count];
 }
 
 static const struct pfz_flame_function *function_at(const struct picture *picture, uint32_t node)
@@ -65,9 +64,9 @@ static double pixels(const struct picture *picture, uint64_t weight)
 	return GRAPH_WIDTH * pfz_percent(weight, totals_of(picture, PFZ_ROOT)->weight) / 100;
 }
 
-static void add_side(struct picture *picture, size_t side, const struct pfz_profile *profile,
-		     const uint32_t *leaves)
+static void add_side(struct picture *picture, size_t side, const uint32_t *leaves)
 {
+	const struct pfz_profile *profile = picture->in->sides[side].profile;
 	for (size_t i = 0; i < profile->stacks.len; i++)
 		if (leaves[i] != PFZ_NONE)
 			pfz_tally_add(
@@ -82,19 +81,20 @@ static void add_side(struct picture *picture, size_t side, const struct pfz_prof
 static bool measure(struct picture *picture, struct pfz_error *err)
 {
 	const struct pfz_view_input *in = picture->in;
-	struct pfz_flame *flame = &picture->flame;
-	AUTO_FREE uint32_t *after = pfz_flame_add(flame, in->profile, in->event, in->threads, err);
+	AUTO_FREE uint32_t *after =
+		pfz_flame_add(&picture->flame, in->profile, in->event, in->threads, err);
 	AUTO_FREE uint32_t *before = NULL;
-	if (!after || (in->base && !(before = pfz_flame_add(flame, in->base, in->base_event,
-							    in->threads, err))))
+	if (after && in->base)
+		before = pfz_flame_add(&picture->flame, in->base, in->base_event, in->threads, err);
+	if (!after || (in->base && !before))
 		return false;
 	picture->totals =
-		pfz_array(flame->tree.nodes.len * picture->sides, sizeof(struct pfz_tally));
+		pfz_array(picture->flame.tree.nodes.len * in->side_count, sizeof(struct pfz_tally));
 	if (!picture->totals)
 		return pfz_fail_nomem(err);
-	add_side(picture, PFZ_AFTER, in->profile, after);
+	add_side(picture, PFZ_AFTER, after);
 	if (before)
-		add_side(picture, PFZ_BEFORE, in->base, before);
+		add_side(picture, PFZ_BEFORE, before);
 	return true;
 }
 
@@ -157,7 +157,7 @@ static void write_fill(struct pfz_buf *out, struct pfz_flame_style style, double
 static void write_kind_fill(struct pfz_buf *out, const struct pfz_flame_function *function)
 {
 	unsigned hash = 0;
-	for (size_t i = 0; function->name[i] && i < TOOLTIP_COLUMNS; i++)
+	for (size_t i = 0; i < TOOLTIP_COLUMNS && function->name[i]; i++)
 		hash = (hash * 31 + (uint8_t)function->name[i]) % 65521;
 	double shade = function->kind == PFZ_FLAME_PROCESS ? 0 : (hash % SHADES) / (SHADES - 1.0);
 	struct pfz_flame_style style = pfz_flame_styles[function->kind];
@@ -193,6 +193,18 @@ static void write_samples(struct pfz_buf *out, uint64_t samples)
 	pfz_buf_printf(out, "%" PRIu64 " sample%s", samples, samples == 1 ? "" : "s");
 }
 
+// In percent: for --absolute, both of the newer side's whole.
+static struct pfz_change change_of(const struct picture *picture, const struct pfz_tally *total)
+{
+	struct pfz_change change = pfz_compare(&picture->comparison, total);
+	if (picture->comparison.absolute) {
+		uint64_t whole = picture->comparison.whole[PFZ_AFTER].weight;
+		change.before = pfz_percent(total[PFZ_BEFORE].weight, whole);
+		change.after = pfz_percent(total[PFZ_AFTER].weight, whole);
+	}
+	return change;
+}
+
 static void write_box(struct pfz_buf *out, const struct picture *picture, struct box box)
 {
 	const struct pfz_flame_function *function = function_at(picture, box.node);
@@ -205,10 +217,11 @@ static void write_box(struct pfz_buf *out, const struct picture *picture, struct
 	pfz_quote_xml(out, function->name, TOOLTIP_COLUMNS);
 	pfz_buf_puts(out, " (");
 	write_samples(out, total->samples);
-	pfz_buf_printf(out, ", %.2f%%", 100 * width / GRAPH_WIDTH);
+	pfz_buf_printf(out, ", %.2f%%",
+		       pfz_percent(total->weight, picture->in->sides[PFZ_AFTER].whole.weight));
 	struct pfz_change change = { 0 };
 	if (picture->in->base) {
-		change = pfz_compare(&picture->comparison, total);
+		change = change_of(picture, total);
 		pfz_buf_printf(out, "; %+.2f from %.2f%%%s", change.after - change.before,
 			       change.before, change.significant ? "" : ", within noise");
 	}
@@ -267,7 +280,7 @@ static double vanished_percent(const struct picture *picture)
 		if (!totals_of(picture, node)->weight &&
 		    totals_of(picture, tree->nodes.at[node].parent)->weight)
 			vanished += totals_of(picture, node)[PFZ_BEFORE].weight;
-	return pfz_percent(vanished, totals_of(picture, PFZ_ROOT)[PFZ_BEFORE].weight);
+	return pfz_percent(vanished, picture->in->sides[PFZ_BEFORE].whole.weight);
 }
 
 static void write_heading(struct pfz_buf *out, const struct picture *picture)
@@ -305,13 +318,14 @@ static void write_heading(struct pfz_buf *out, const struct picture *picture)
 bool pfz_view_flamegraph(const struct pfz_view_input *in, struct pfz_buf *out,
 			 struct pfz_error *err)
 {
-	AUTO(picture_fini) struct picture picture = { .in = in, .sides = in->base ? PFZ_SIDES : 1 };
+	AUTO(picture_fini) struct picture picture = { .in = in };
 	if (!measure(&picture, err))
 		return false;
 	if (!lay_out(&picture))
 		return pfz_fail_nomem(err);
-	memcpy(picture.comparison.whole, picture.totals, picture.sides * sizeof(*picture.totals));
-	picture.comparison.limit = pfz_noise_limit(picture.boxes.len);
+	if (in->base)
+		picture.comparison =
+			pfz_comparison_of(in->sides, in->options->absolute, picture.boxes.len);
 
 	uint32_t height = HEADING_HEIGHT + picture.rows * ROW_HEIGHT + MARGIN;
 	pfz_buf_printf(

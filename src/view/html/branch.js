@@ -106,7 +106,7 @@ function growUp(selection, focus, sizeOf) {
 
 	const root = new Branch(focus, null, { childrenOf, sizeOf });
 	if (focus === NONE) {
-		root.total = selection.whole;
+		root.total = selection.shown;
 		for (let node = 1; node < calls.count; node++)
 			if (weights.has(node))
 				root.members.push(node, node);

@@ -5,6 +5,7 @@
 #include "profile/quality.h"
 #include "profile/removal.h"
 #include "query/noise.h"
+#include "query/query.h"
 #include "view/exports.h"
 #include "view/flame.h"
 #include "view/quote.h"
@@ -38,6 +39,12 @@ static void put_pair(struct pfz_buf *out, const char *first, const char *second)
 	close_with(out, "],");
 }
 
+static void put_thread(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t id)
+{
+	const struct pfz_thread *thread = &profile->threads.at[id];
+	put_pair(out, pfz_text(profile, thread->program), pfz_text(profile, thread->name));
+}
+
 static const char *boolean(bool value)
 {
 	return value ? "true" : "false";
@@ -59,7 +66,7 @@ static void write_events(struct pfz_buf *out, const struct pfz_view_input *in)
 {
 	pfz_buf_printf(out, "\n\"event\":%u,\"events\":[", in->event);
 	for (uint32_t i = 0; i < in->profile->events.len; i++) {
-		const struct pfz_event *event = &in->profile->events.at[i];
+		const struct pfz_event *event = &in->whole->events.at[i];
 		pfz_buf_puts(out, "{\"name\":");
 		put_text(out, pfz_text(in->profile, event->name));
 		pfz_buf_printf(out,
@@ -71,17 +78,54 @@ static void write_events(struct pfz_buf *out, const struct pfz_view_input *in)
 	close_with(out, "],");
 }
 
-static bool write_side(struct pfz_buf *out, const struct pfz_view_input *in,
-		       const struct pfz_profile *profile, struct pfz_flame *flame,
-		       struct pfz_error *err)
+// What shares are of, by event and thread: with a matcher, that is more than the stacks shown.
+static void write_wholes(struct pfz_buf *out, const struct pfz_view_input *in, size_t side)
 {
+	struct whole {
+		const struct pfz_stack *first;
+		struct pfz_tally sum;
+	};
+	const struct pfz_profile *profile =
+		in->options->relative ? in->sides[side].profile : in->query->sides[side].profile;
+	AUTO(pfz_map_fini) struct pfz_map places = { 0 };
+	AUTO_VEC VEC(struct whole) wholes = { 0 };
+	for (size_t i = 0; i < profile->stacks.len; i++) {
+		const struct pfz_stack *stack = &profile->stacks.at[i];
+		uint64_t key = pfz_pair(stack->event, stack->thread);
+		struct whole whole = { stack, pfz_tally_of(stack, in->by_samples) };
+		uint32_t place = pfz_map_get(&places, key);
+		if (place < wholes.len) {
+			pfz_tally_add(&wholes.at[place].sum, whole.sum);
+		} else if (!pfz_map_put(&places, key, (uint32_t)wholes.len) ||
+			   !VEC_PUSH(&wholes, whole)) {
+			out->failed = true;
+			return;
+		}
+	}
+	pfz_buf_puts(out, "\"wholes\":[");
+	for (size_t i = 0; i < wholes.len; i++) {
+		const struct whole *whole = &wholes.at[i];
+		pfz_buf_printf(out, "{\"event\":%u,\"thread\":", whole->first->event);
+		put_thread(out, profile, whole->first->thread);
+		pfz_buf_printf(out,
+			       "\"weight\":%" PRIu64 ",\"samples\":%" PRIu64 ",\"squares\":%.17g},",
+			       whole->sum.weight, whole->sum.samples, whole->sum.squares);
+	}
+	close_with(out, "],");
+}
+
+static bool write_side(struct pfz_buf *out, const struct pfz_view_input *in, size_t side,
+		       struct pfz_flame *flame, struct pfz_error *err)
+{
+	const struct pfz_profile *profile = in->sides[side].profile;
 	AUTO_FREE uint32_t *leaves = pfz_flame_add(flame, profile, PFZ_NONE, in->threads, err);
 	if (!leaves)
 		return false;
-	pfz_buf_puts(out, "{\"threads\":[");
-	for (size_t i = 0; i < profile->threads.len; i++)
-		put_pair(out, pfz_text(profile, profile->threads.at[i].program),
-			 pfz_text(profile, profile->threads.at[i].name));
+	pfz_buf_putc(out, '{');
+	write_wholes(out, in, side);
+	pfz_buf_puts(out, "\"threads\":[");
+	for (uint32_t i = 0; i < profile->threads.len; i++)
+		put_thread(out, profile, i);
 	close_with(out, "],\"stacks\":[");
 	for (size_t i = 0; i < profile->stacks.len; i++) {
 		const struct pfz_stack *stack = &profile->stacks.at[i];
@@ -205,16 +249,17 @@ bool pfz_html_data(const struct pfz_view_input *in, struct pfz_buf *out, struct 
 	AUTO_FLAME struct pfz_flame flame = { 0 };
 	pfz_buf_puts(out, "{\"version\":\"" PFZ_VERSION "\",\"matcher\":");
 	put_text(out, in->matcher ? in->matcher : "");
+	pfz_buf_printf(out, "\"absolute\":%s,", boolean(in->options->absolute));
 	write_events(out, in);
 	write_run(out, in->whole, in->profile->events.at[in->event].rate);
 	write_redaction(out, in->whole);
 	if (!write_quality(out, in->whole, err))
 		return false;
 	pfz_buf_puts(out, "\n\"now\":");
-	if (!write_side(out, in, in->profile, &flame, err))
+	if (!write_side(out, in, PFZ_AFTER, &flame, err))
 		return false;
 	pfz_buf_puts(out, in->base ? "\n\"base\":" : "\n\"base\":null,");
-	if (in->base && !write_side(out, in, in->base, &flame, err))
+	if (in->base && !write_side(out, in, PFZ_BEFORE, &flame, err))
 		return false;
 	write_functions(out, &flame);
 	write_nodes(out, &flame.tree);

@@ -10,9 +10,13 @@
  * @property {number} baseEvent its number on the older side, or -1
  */
 
+/** @typedef {[string, string]} ThreadData program and name */
+/** @typedef {{weight: number, samples: number, squares: number}} Tally a struct pfz_tally */
+
 /**
  * @typedef {object} SideData
- * @property {[string, string][]} threads program and name
+ * @property {ThreadData[]} threads
+ * @property {(Tally & {event: number, thread: ThreadData})[]} wholes what shares are of
  * @property {number[]} stacks five numbers each: leaf, event, thread, samples, weight
  */
 
@@ -20,6 +24,7 @@
  * @typedef {object} Data
  * @property {string} version
  * @property {string} matcher
+ * @property {boolean} absolute a comparison is of weights, and not of shares
  * @property {number} event the one to show first
  * @property {EventData[]} events
  * @property {number} noiseLimit in standard errors

@@ -56,7 +56,7 @@ export class FunctionsView {
 		const keyed = state.selection.functions.filter(({ fn }) => !matches || matches[fn])
 			.map((row) => ({ row, key: key(row) }));
 		keyed.sort((a, b) => sign * (Number(a.key > b.key) - Number(a.key < b.key)) ||
-			b.row.total.weight - a.row.total.weight);
+			b.row.self.weight - a.row.self.weight || b.row.total.weight - a.row.total.weight);
 		this.setRows(keyed.map(({ row }) => row));
 	}
 }

@@ -27,10 +27,10 @@ function openView(view) {
 }
 
 function showSummary() {
-	const { whole, event, compared } = state.selection;
-	const weight = event.weighted ? `${formatWeight(whole.weight, event.unit)} of ` : "";
+	const { shown, event, compared } = state.selection;
+	const weight = event.weighted ? `${formatWeight(shown.weight, event.unit)} of ` : "";
 	byId("summary").textContent = [
-		plural(whole.samples, "sample") + (compared ? ` against ${formatCount(whole.baseSamples)}` : ""),
+		plural(shown.samples, "sample") + (compared ? ` against ${formatCount(shown.baseSamples)}` : ""),
 		data.base && !compared && "none in the older profile",
 		(weight || event.name !== "samples") && weight + bounded(event.name),
 		data.matcher && `matching ${data.matcher}`,

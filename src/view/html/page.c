@@ -13,6 +13,7 @@
 PFZ_EMBED(report_page, "src/view/html/page.html");
 PFZ_EMBED(report_style, "src/view/html/style.css");
 PFZ_EMBED(data_js, "src/view/html/data.js");
+PFZ_EMBED(noise_js, "src/view/html/noise.js");
 PFZ_EMBED(selection_js, "src/view/html/selection.js");
 PFZ_EMBED(branch_js, "src/view/html/branch.js");
 PFZ_EMBED(state_js, "src/view/html/state.js");
@@ -34,9 +35,9 @@ PFZ_EMBED(main_js, "src/view/html/main.js");
 
 // Each comes after those that it imports.
 static const char *const modules[] = {
-	data_js,    selection_js,    branch_js,	     state_js,	 dom_js,  format_js, colors_js,
-	figures_js, flame_layout_js, flame_paint_js, flame_js,	 grid_js, tree_js,   functions_js,
-	details_js, about_js,	     search_js,	     pickers_js, main_js,
+	data_js,      noise_js,	  selection_js,	   branch_js,	   state_js,   dom_js,	format_js,
+	colors_js,    figures_js, flame_layout_js, flame_paint_js, flame_js,   grid_js, tree_js,
+	functions_js, details_js, about_js,	   search_js,	   pickers_js, main_js,
 };
 
 // Inline modules cannot import each other, so they become one: `import` lines and the word `export`

@@ -1,6 +1,6 @@
 // Choosing the event and the threads.
 import { data } from "./data.js";
-import { Selection, eachStack } from "./selection.js";
+import { Selection } from "./selection.js";
 import { update } from "./state.js";
 import { byId } from "./dom.js";
 import { bounded, formatShare } from "./format.js";
@@ -12,24 +12,20 @@ const MOST_THREADS = 1000;
 /** The programs, each followed by its threads, heaviest first.
  * @param {number} event @returns {ThreadOption[]} */
 function threadOptions(event) {
-	const weights = data.now.threads.map(() => 0);
-	eachStack(data.now, event, (_leaf, thread, _samples, weight) => {
-		weights[thread] += weight;
-	});
+	const wholes = data.now.wholes.filter((whole) => whole.event === event);
 	/** @type {Map<string, Map<string, number>>} */
 	const programs = new Map();
-	for (const [thread, [program, name]] of data.now.threads.entries()) {
+	for (const { thread: [program, name], weight } of wholes) {
 		const names = programs.get(program) || new Map();
-		if (weights[thread] > 0)
-			programs.set(program, names.set(name, (names.get(name) || 0) + weights[thread]));
+		programs.set(program, names.set(name, (names.get(name) || 0) + weight));
 	}
 	/** @param {Iterable<number>} numbers */
 	const sum = (numbers) => [...numbers].reduce((a, b) => a + b, 0);
-	const whole = sum(weights);
+	const all = sum(wholes.map(({ weight }) => weight));
 	/** @param {string} program @param {string | null} name @param {number} weight */
 	const option = (program, name, weight) => ({
 		choice: { program, name },
-		label: `${bounded([program, name].filter(Boolean).join("/")) || "unnamed"} · ${formatShare(weight / whole)}`,
+		label: `${bounded([program, name].filter(Boolean).join("/")) || "unnamed"} · ${formatShare(weight / all)}`,
 	});
 	const options = [...programs].map(([program, names]) => ({ program, names, weight: sum(names.values()) }))
 		.sort((a, b) => b.weight - a.weight)

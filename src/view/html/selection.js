@@ -1,5 +1,6 @@
 // The weights of one event and some threads, by call and by function.
 import { NONE, calls, data, isFunction } from "./data.js";
+import { isSignificant } from "./noise.js";
 
 /** A struct pfz_tally for the profile, and one for the older side of a comparison. */
 export class Amount {
@@ -54,15 +55,22 @@ export class Amounts {
 /** @typedef {{program: string, name: string | null} | null} ThreadChoice null stands for all */
 /** @typedef {{fn: number, total: Amount, self: Amount}} Measured */
 
-/**
- * @param {import("./data.js").SideData} side
- * @param {number} event
- * @param {(leaf: number, thread: number, samples: number, weight: number) => void} visit
- */
-export function eachStack({ stacks }, event, visit) {
-	for (let at = 0; at < stacks.length; at += STACK_FIELDS)
-		if (stacks[at + 1] === event)
-			visit(calls.place[stacks[at]], stacks[at + 2], stacks[at + 3], stacks[at + 4]);
+/** @param {import("./data.js").ThreadData} thread @param {ThreadChoice} choice */
+function isChosen([program, name], choice) {
+	return !choice || (choice.program === program && (choice.name === null || choice.name === name));
+}
+
+/** @param {import("./data.js").SideData | null} side @param {number} event @param {ThreadChoice} choice */
+function sumWholes(side, event, choice) {
+	const sum = { weight: 0, samples: 0, squares: 0 };
+	for (const whole of side ? side.wholes : []) {
+		if (whole.event === event && isChosen(whole.thread, choice)) {
+			sum.weight += whole.weight;
+			sum.samples += whole.samples;
+			sum.squares += whole.squares;
+		}
+	}
+	return sum;
 }
 
 export class Selection {
@@ -73,13 +81,15 @@ export class Selection {
 		this.pour(data.now, event, threads, 0);
 		if (data.base)
 			this.pour(data.base, this.event.baseEvent, threads, BASE_OFFSET);
+		this.whole = sumWholes(data.now, event, threads);
+		this.baseWhole = sumWholes(data.base, this.event.baseEvent, threads);
+		this.compared = this.baseWhole.weight > 0;
 
 		this.total = new Amounts(calls.count);
 		this.total.cells.set(this.self.cells);
 		for (let node = calls.count - 1; node > 0; node--)
 			this.total.add(calls.parent[node], this.total, node);
-		this.whole = this.total.read(0);
-		this.compared = this.whole.baseWeight > 0;
+		this.shown = this.total.read(0); // less than the whole, with a matcher
 
 		const totals = this.sumBy((node) => calls.fn[node]);
 		const selves = new Amounts(data.names.length);
@@ -98,18 +108,18 @@ export class Selection {
 	 * @param {number} offset of the side in an amount
 	 */
 	pour(side, event, choice, offset) {
-		const wanted = side.threads.map(([program, name]) =>
-			!choice || (choice.program === program && [null, name].includes(choice.name)));
-		const { cells } = this.self;
-		eachStack(side, event, (leaf, thread, samples, weight) => {
-			if (!wanted[thread])
-				return;
-			const at = leaf * STRIDE + offset;
+		const wanted = side.threads.map((thread) => isChosen(thread, choice));
+		const { cells } = this.self, { stacks } = side;
+		for (let from = 0; from < stacks.length; from += STACK_FIELDS) {
+			if (stacks[from + 1] !== event || !wanted[stacks[from + 2]])
+				continue;
+			const samples = stacks[from + 3], weight = stacks[from + 4];
+			const at = calls.place[stacks[from]] * STRIDE + offset;
 			cells[at] += weight;
 			cells[at + 1] += samples;
 			if (data.base)
 				cells[at + 2] += weight * weight / Math.max(samples, 1);
-		});
+		}
 	}
 
 	/**
@@ -169,7 +179,7 @@ export class Selection {
 
 	/** @param {Amount} amount */
 	baseShare(amount) {
-		return amount.baseWeight / this.whole.baseWeight || 0;
+		return amount.baseWeight / (data.absolute ? this.whole : this.baseWhole).weight || 0;
 	}
 
 	/** @param {Amount} amount */
@@ -177,22 +187,9 @@ export class Selection {
 		return this.share(amount) - this.baseShare(amount);
 	}
 
-	/** pfz_compare() of query/noise.c. It has to run here, for the reader picks the threads.
-	 * @param {Amount} amount */
-	beyondNoise(amount) {
-		const { whole } = this;
-		const sides = [[this.share(amount), amount.squares, whole.weight, whole.squares],
-			[this.baseShare(amount), amount.baseSquares, whole.baseWeight, whole.baseSquares]];
-		let observed = 0, step = 0, pooled = 0, count = 0;
-		for (const [share, inside, weight, squares] of sides) {
-			const effective = weight ** 2 / squares, outside = Math.max(squares - inside, 0);
-			observed += ((1 - share) ** 2 * inside + share ** 2 * outside) / weight ** 2;
-			step += 1 / effective;
-			pooled += share * effective;
-			count += effective;
-		}
-		const supposed = pooled / count * (1 - pooled / count) * step;
-		const distance = Math.abs(this.change(amount)) - step / 2;
-		return distance > data.noiseLimit * Math.sqrt(Math.max(observed, supposed));
+	/** @param {Amount} amount */
+	beyondNoise({ weight, squares, baseWeight, baseSquares }) {
+		return isSignificant([{ weight, squares, whole: this.whole },
+			{ weight: baseWeight, squares: baseSquares, whole: this.baseWhole }]);
 	}
 }
