@@ -92,7 +92,7 @@ static bool follows(const char *text, const char *at, const char *prefix)
 // Compilers and the kernel put hashes into honest names.
 static bool is_compiler_hash(const char *text, const char *run, size_t len, enum pfz_text_kind kind)
 {
-	if (follows(text, run, ".__uniq."))
+	if (follows(text, run, ".__uniq.") || follows(text, run, ".llvm."))
 		return true;
 	return len == LONG_HEX && (follows(text, run, "::h") || follows(text, run, "17h") ||
 				   follows(text, run, "[") || follows(text, run, "bpf_prog_") ||
@@ -103,11 +103,9 @@ static bool is_long_hex(const char *text, const char *run, size_t len, enum pfz_
 {
 	if (follows(text, run, "0x"))
 		return true;
-	size_t digits = 0;
-	for (size_t i = 0; i < len; i++)
-		digits += pfz_is_digit(run[i]);
-	// In a compiled name, a number alone is a template's argument or a compiler's suffix.
-	size_t shortest = digits == len && kind <= PFZ_TEXT_SYMBOL ? LONG_DECIMAL : LONG_HEX;
+	// In a compiled name, a number alone is a template's argument.
+	size_t shortest = strspn(run, "0123456789") == len && kind <= PFZ_TEXT_SYMBOL ? LONG_DECIMAL
+										      : LONG_HEX;
 	return len >= shortest && !is_compiler_hash(text, run, len, kind);
 }
 

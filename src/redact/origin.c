@@ -58,6 +58,13 @@ static enum pfz_origin origin_by_shape(struct pfz_buf *name)
 {
 	if (cut_tag(name, "_[k]"))
 		return PFZ_ORIGIN_KERNEL;
+	// The kernel's file name can hold its release.
+	if (pfz_starts_with(pfz_buf_text(name), "[vmlinux") ||
+	    pfz_starts_with(pfz_buf_text(name), "[[kernel.")) {
+		pfz_buf_cut(name, 0);
+		pfz_buf_puts(name, PFZ_MARK_KERNEL);
+		return PFZ_ORIGIN_MARKER;
+	}
 	if (names_jit_file(name)) {
 		pfz_buf_cut(name, 0);
 		return PFZ_ORIGIN_JIT;
