@@ -6,6 +6,7 @@
 
 #include "base/escape.h"
 
+#define MAX_VARINT 10
 #define GZIP_WINDOW (MAX_WBITS + 16)
 
 // Field numbers in profile.proto.
@@ -59,11 +60,20 @@ static void writer_fini(struct writer *w)
 	free(w->locations);
 }
 
-static inline void put_varint(struct pfz_buf *out, uint64_t value)
+// Returns the end.
+static inline char *encode_varint(char *at, uint64_t value)
 {
 	for (; value >= 0x80; value >>= 7)
-		pfz_buf_putc(out, (char)(value | 0x80));
-	pfz_buf_putc(out, (char)value);
+		*at++ = (char)(value | 0x80);
+	*at++ = (char)value;
+	return at;
+}
+
+static void put_varint(struct pfz_buf *out, uint64_t value)
+{
+	char *room = pfz_buf_room(out, MAX_VARINT);
+	if (room)
+		pfz_buf_cut(out, (size_t)(encode_varint(room, value) - out->data));
 }
 
 static void put_number(struct pfz_buf *out, unsigned field, uint64_t value)
@@ -144,11 +154,13 @@ static uint32_t add_location(struct writer *w, uint32_t id)
 static void add_sample(struct writer *w, const struct pfz_stack *stack, struct pfz_buf *path)
 {
 	const struct pfz_node *nodes = w->profile->tree.nodes.at;
-	for (uint32_t node = stack->node; node != PFZ_ROOT; node = nodes[node].parent) {
-		uint32_t frame = nodes[node].key;
-		put_varint(path,
-			   w->locations[frame] ? w->locations[frame] : add_location(w, frame));
+	char *end = pfz_buf_room(path, (size_t)nodes[stack->node].depth * MAX_VARINT);
+	for (uint32_t node = stack->node; end && node != PFZ_ROOT; node = nodes[node].parent) {
+		uint32_t frame = nodes[node].key, known = w->locations[frame];
+		end = encode_varint(end, known ? known : add_location(w, frame));
 	}
+	if (end)
+		pfz_buf_cut(path, (size_t)(end - path->data));
 	put_part(&w->message, SAMPLE_LOCATIONS, path);
 	put_number(&w->message, SAMPLE_VALUE, stack->samples);
 	if (pfz_export_weighted(w->in, w->event))

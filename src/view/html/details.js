@@ -52,7 +52,7 @@ function overview() {
 	const heaviest = ranked.reduce((most, { amount }) => Math.max(most, amount.weight), 0);
 	const title = byChange ? "Largest changes" : "Hottest functions";
 	return [make("h2", "", matches ? "Matches" : title),
-		make("p", "faint", `By ${matches ? "total" : "self"} share. Choose one for its callers and callees.`),
+		make("p", "faint", `By ${matches ? "total" : "self"} share. Choose one to see its calls.`),
 		entryList("overview", ranked, heaviest, 2 * FIRST_ENTRIES)];
 }
 

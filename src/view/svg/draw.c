@@ -6,138 +6,20 @@
 #include <math.h>
 
 #include "profile/quality.h"
-#include "query/noise.h"
-#include "view/flame.h"
 #include "view/quote.h"
+#include "view/svg/layout.h"
 
 // In pixels.
-#define PAGE_WIDTH 1200
 #define MARGIN 16
-#define GRAPH_WIDTH (PAGE_WIDTH - 2 * MARGIN)
+#define PAGE_WIDTH (PFZ_SVG_WIDTH + 2 * MARGIN)
 #define HEADING_HEIGHT 66
 #define ROW_HEIGHT 18
-#define NARROWEST 0.5
 #define TEXT_MARGIN 3
 #define CHARACTER_WIDTH 6.63 // of any usual monospaced font at 11 px
 
-#define MAX_ROWS 300
 #define TITLE_COLUMNS 80
 #define TOOLTIP_COLUMNS 500
 #define SHADES 16
-
-struct box {
-	uint32_t node;
-	uint64_t start; // the weight to its left
-};
-
-struct picture {
-	const struct pfz_view_input *in;
-	struct pfz_flame flame;
-	struct pfz_tally *totals; // by node, then side
-	VEC(struct box) boxes;	  // row by row
-	uint32_t rows;
-	bool too_deep;
-	struct pfz_comparison comparison;
-};
-
-static void picture_fini(struct picture *picture)
-{
-	pfz_flame_fini(&picture->flame);
-	free(picture->totals);
-	free(picture->boxes.at);
-}
-
-static struct pfz_tally *totals_of(const struct picture *picture, uint32_t node)
-{
-	return &picture->totals[node * picture->in->side_count];
-}
-
-static const struct pfz_flame_function *function_at(const struct picture *picture, uint32_t node)
-{
-	static const struct pfz_flame_function all = { "all", "", PFZ_FLAME_PROCESS };
-	const struct pfz_flame *flame = &picture->flame;
-	return node == PFZ_ROOT ? &all : &flame->functions.at[flame->tree.nodes.at[node].key];
-}
-
-static double pixels(const struct picture *picture, uint64_t weight)
-{
-	return GRAPH_WIDTH * pfz_percent(weight, totals_of(picture, PFZ_ROOT)->weight) / 100;
-}
-
-static void add_side(struct picture *picture, size_t side, const uint32_t *leaves)
-{
-	const struct pfz_profile *profile = picture->in->sides[side].profile;
-	for (size_t i = 0; i < profile->stacks.len; i++)
-		if (leaves[i] != PFZ_NONE)
-			pfz_tally_add(
-				&totals_of(picture, leaves[i])[side],
-				pfz_tally_of(&profile->stacks.at[i], picture->in->by_samples));
-	const struct pfz_trie *tree = &picture->flame.tree;
-	for (uint32_t node = (uint32_t)tree->nodes.len - 1; node > PFZ_ROOT; node--)
-		pfz_tally_add(&totals_of(picture, tree->nodes.at[node].parent)[side],
-			      totals_of(picture, node)[side]);
-}
-
-static bool measure(struct picture *picture, struct pfz_error *err)
-{
-	const struct pfz_view_input *in = picture->in;
-	AUTO_FREE uint32_t *after =
-		pfz_flame_add(&picture->flame, in->profile, in->event, in->threads, err);
-	AUTO_FREE uint32_t *before = NULL;
-	if (after && in->base)
-		before = pfz_flame_add(&picture->flame, in->base, in->base_event, in->threads, err);
-	if (!after || (in->base && !before))
-		return false;
-	picture->totals =
-		pfz_array(picture->flame.tree.nodes.len * in->side_count, sizeof(struct pfz_tally));
-	if (!picture->totals)
-		return pfz_fail_nomem(err);
-	add_side(picture, PFZ_AFTER, after);
-	if (before)
-		add_side(picture, PFZ_BEFORE, before);
-	return true;
-}
-
-// Row by row, and among siblings the heaviest first.
-static int compare_boxes(const void *left, const void *right, void *context)
-{
-	const struct picture *picture = context;
-	const struct pfz_node *nodes = picture->flame.tree.nodes.at;
-	uint32_t a = ((const struct box *)left)->node, b = ((const struct box *)right)->node;
-	int order = PFZ_COMPARE(nodes[a].depth, nodes[b].depth);
-	if (!order)
-		order = PFZ_COMPARE(totals_of(picture, b)->weight, totals_of(picture, a)->weight);
-	return order ? order : strcmp(function_at(picture, a)->name, function_at(picture, b)->name);
-}
-
-static bool lay_out(struct picture *picture)
-{
-	const struct pfz_trie *tree = &picture->flame.tree;
-	for (uint32_t node = PFZ_ROOT; node < tree->nodes.len; node++) {
-		uint32_t depth = tree->nodes.at[node].depth;
-		if (pixels(picture, totals_of(picture, node)->weight) < NARROWEST)
-			continue;
-		picture->too_deep |= depth >= MAX_ROWS;
-		if (depth >= MAX_ROWS)
-			continue;
-		picture->rows = PFZ_MAX(picture->rows, depth + 1);
-		if (!VEC_PUSH(&picture->boxes, (struct box){ .node = node }))
-			return false;
-	}
-	AUTO_FREE uint64_t *next_child = pfz_array(tree->nodes.len, sizeof(*next_child));
-	if (!next_child)
-		return false;
-	if (picture->boxes.len)
-		qsort_r(picture->boxes.at, picture->boxes.len, sizeof(struct box), compare_boxes,
-			picture);
-	for (size_t i = 1; i < picture->boxes.len; i++) {
-		struct box *box = &picture->boxes.at[i];
-		uint64_t *place = &next_child[tree->nodes.at[box->node].parent];
-		next_child[box->node] = box->start = *place;
-		*place += totals_of(picture, box->node)->weight;
-	}
-	return true;
-}
 
 // `strength` runs from 0, pale, to 1. Not every program that draws SVG knows hsl().
 static void write_fill(struct pfz_buf *out, struct pfz_flame_style style, double strength)
@@ -194,34 +76,37 @@ static void write_samples(struct pfz_buf *out, uint64_t samples)
 }
 
 // In percent: for --absolute, both of the newer side's whole.
-static struct pfz_change change_of(const struct picture *picture, const struct pfz_tally *total)
+static struct pfz_change change_of(const struct pfz_svg_layout *layout,
+				   const struct pfz_tally *total)
 {
-	struct pfz_change change = pfz_compare(&picture->comparison, total);
-	if (picture->comparison.absolute) {
-		uint64_t whole = picture->comparison.whole[PFZ_AFTER].weight;
+	struct pfz_change change = pfz_compare(&layout->comparison, total);
+	if (layout->comparison.absolute) {
+		uint64_t whole = layout->comparison.whole[PFZ_AFTER].weight;
 		change.before = pfz_percent(total[PFZ_BEFORE].weight, whole);
 		change.after = pfz_percent(total[PFZ_AFTER].weight, whole);
 	}
 	return change;
 }
 
-static void write_box(struct pfz_buf *out, const struct picture *picture, struct box box)
+static void write_box(struct pfz_buf *out, const struct pfz_svg_layout *layout,
+		      struct pfz_svg_box box)
 {
-	const struct pfz_flame_function *function = function_at(picture, box.node);
-	const struct pfz_tally *total = totals_of(picture, box.node);
-	double x = MARGIN + pixels(picture, box.start), width = pixels(picture, total->weight);
-	uint32_t depth = picture->flame.tree.nodes.at[box.node].depth;
-	uint32_t y = HEADING_HEIGHT + (picture->rows - 1 - depth) * ROW_HEIGHT;
+	const struct pfz_flame_function *function = pfz_svg_function(layout, box.node);
+	const struct pfz_tally *total = pfz_svg_totals(layout, box.node);
+	double x = MARGIN + pfz_svg_pixels(layout, box.start),
+	       width = pfz_svg_pixels(layout, total->weight);
+	uint32_t depth = layout->flame.tree.nodes.at[box.node].depth;
+	uint32_t y = HEADING_HEIGHT + (layout->rows - 1 - depth) * ROW_HEIGHT;
 
 	pfz_buf_puts(out, "<g><title>");
 	pfz_quote_xml(out, function->name, TOOLTIP_COLUMNS);
 	pfz_buf_puts(out, " (");
 	write_samples(out, total->samples);
 	pfz_buf_printf(out, ", %.2f%%",
-		       pfz_percent(total->weight, picture->in->sides[PFZ_AFTER].whole.weight));
+		       pfz_percent(total->weight, layout->in->sides[PFZ_AFTER].whole.weight));
 	struct pfz_change change = { 0 };
-	if (picture->in->base) {
-		change = change_of(picture, total);
+	if (layout->in->base) {
+		change = change_of(layout, total);
 		pfz_buf_printf(out, "; %+.2f from %.2f%%%s", change.after - change.before,
 			       change.before, change.significant ? "" : ", within noise");
 	}
@@ -230,7 +115,7 @@ static void write_box(struct pfz_buf *out, const struct picture *picture, struct
 	pfz_buf_printf(out,
 		       "</title><rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\" rx=\"2\"", x,
 		       y, width - fmin(width / 4, 0.8), ROW_HEIGHT - 1);
-	if (picture->in->base)
+	if (layout->in->base)
 		write_change_fill(out, change);
 	else
 		write_kind_fill(out, function);
@@ -246,13 +131,13 @@ static void write_box(struct pfz_buf *out, const struct picture *picture, struct
 }
 
 // From the right edge leftwards, and only where there are colours to tell apart.
-static void write_legend(struct pfz_buf *out, const struct picture *picture)
+static void write_legend(struct pfz_buf *out, const struct pfz_svg_layout *layout)
 {
 	unsigned used = 0;
-	for (size_t i = 0; i < picture->boxes.len; i++)
-		used |= 1U << function_at(picture, picture->boxes.at[i].node)->kind;
+	for (size_t i = 0; i < layout->boxes.len; i++)
+		used |= 1U << pfz_svg_function(layout, layout->boxes.at[i].node)->kind;
 	used &= ~(1U << PFZ_FLAME_PROCESS);
-	if (picture->in->base)
+	if (layout->in->base)
 		used = 1U << PFZ_FLAME_GREW | 1U << PFZ_FLAME_SHRANK | 1U << PFZ_FLAME_UNCHANGED;
 	if (__builtin_popcount(used) < 2)
 		return;
@@ -272,21 +157,21 @@ static void write_legend(struct pfz_buf *out, const struct picture *picture)
 }
 
 // Widths come from the newer side, so what only the older one ran has no box.
-static double vanished_percent(const struct picture *picture)
+static double vanished_percent(const struct pfz_svg_layout *layout)
 {
-	const struct pfz_trie *tree = &picture->flame.tree;
+	const struct pfz_trie *tree = &layout->flame.tree;
 	uint64_t vanished = 0;
 	for (uint32_t node = 1; node < tree->nodes.len; node++)
-		if (!totals_of(picture, node)->weight &&
-		    totals_of(picture, tree->nodes.at[node].parent)->weight)
-			vanished += totals_of(picture, node)[PFZ_BEFORE].weight;
-	return pfz_percent(vanished, picture->in->sides[PFZ_BEFORE].whole.weight);
+		if (!pfz_svg_totals(layout, node)->weight &&
+		    pfz_svg_totals(layout, tree->nodes.at[node].parent)->weight)
+			vanished += pfz_svg_totals(layout, node)[PFZ_BEFORE].weight;
+	return pfz_percent(vanished, layout->in->sides[PFZ_BEFORE].whole.weight);
 }
 
-static void write_heading(struct pfz_buf *out, const struct picture *picture)
+static void write_heading(struct pfz_buf *out, const struct pfz_svg_layout *layout)
 {
-	const struct pfz_view_input *in = picture->in;
-	const struct pfz_tally *whole = totals_of(picture, PFZ_ROOT);
+	const struct pfz_view_input *in = layout->in;
+	const struct pfz_tally *whole = pfz_svg_totals(layout, PFZ_ROOT);
 	const char *event = pfz_text(in->profile, in->profile->events.at[in->event].name);
 	pfz_buf_printf(out,
 		       "<g font-family=\"Inter,system-ui,Helvetica,Arial,sans-serif\">\n"
@@ -306,28 +191,23 @@ static void write_heading(struct pfz_buf *out, const struct picture *picture)
 		pfz_buf_puts(out, " · matching ");
 		pfz_quote_xml(out, in->matcher, TITLE_COLUMNS);
 	}
-	double vanished = in->base ? vanished_percent(picture) : 0;
+	double vanished = in->base ? vanished_percent(layout) : 0;
 	if (vanished > 0)
 		pfz_buf_printf(out, " · %.1f%% of the older profile is in stacks that are gone",
 			       vanished);
-	if (picture->too_deep)
-		pfz_buf_printf(out, " · only the outer %d frames are drawn", MAX_ROWS);
+	if (layout->too_deep)
+		pfz_buf_printf(out, " · only the outer %d frames are drawn", PFZ_SVG_MAX_ROWS);
 	pfz_buf_puts(out, "</text>\n</g>\n");
 }
 
 bool pfz_view_flamegraph(const struct pfz_view_input *in, struct pfz_buf *out,
 			 struct pfz_error *err)
 {
-	AUTO(picture_fini) struct picture picture = { .in = in };
-	if (!measure(&picture, err))
+	AUTO(pfz_svg_layout_fini) struct pfz_svg_layout layout = { 0 };
+	if (!pfz_svg_lay_out(&layout, in, err))
 		return false;
-	if (!lay_out(&picture))
-		return pfz_fail_nomem(err);
-	if (in->base)
-		picture.comparison =
-			pfz_comparison_of(in->sides, in->options->absolute, picture.boxes.len);
 
-	uint32_t height = HEADING_HEIGHT + picture.rows * ROW_HEIGHT + MARGIN;
+	uint32_t height = HEADING_HEIGHT + layout.rows * ROW_HEIGHT + MARGIN;
 	pfz_buf_printf(
 		out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -336,10 +216,10 @@ bool pfz_view_flamegraph(const struct pfz_view_input *in, struct pfz_buf *out,
 		"<style>g:hover>rect{stroke:#1b1f27}</style>\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
 		PAGE_WIDTH, height, PAGE_WIDTH, height);
-	write_heading(out, &picture);
-	write_legend(out, &picture);
-	for (size_t i = 0; i < picture.boxes.len; i++)
-		write_box(out, &picture, picture.boxes.at[i]);
+	write_heading(out, &layout);
+	write_legend(out, &layout);
+	for (size_t i = 0; i < layout.boxes.len; i++)
+		write_box(out, &layout, layout.boxes.at[i]);
 	pfz_buf_puts(out, "</svg>\n");
 	return pfz_buf_check(out, err);
 }
