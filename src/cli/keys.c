@@ -73,12 +73,9 @@ static bool add_key_files(struct pfz_recipients *recipients, const char *const *
 bool cli_recipients(const char *const *keys, const char *const *files, bool passphrase,
 		    struct pfz_recipients **out, struct pfz_error *err)
 {
-	bool any_keys = list_length(keys) || list_length(files);
 	*out = NULL;
-	if (!any_keys && !passphrase)
+	if (!list_length(keys) && !list_length(files) && !passphrase)
 		return true;
-	if (any_keys && passphrase)
-		return pfz_fail(err, PFZ_USAGE, "--passphrase cannot be combined with -r or -R");
 	AUTO_RECIPIENTS struct pfz_recipients *recipients = pfz_recipients_new(err);
 	if (!recipients || !add_keys(recipients, keys, err) ||
 	    !add_key_files(recipients, files, err) ||

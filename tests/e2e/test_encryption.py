@@ -86,7 +86,7 @@ def test_a_failed_prompt_writes_nothing_and_restores_the_terminal(answers, statu
 def test_a_passphrase_needs_a_terminal_and_no_key():
     command = [bundle_of(TEXT), "--passphrase", "-o", "sealed"]
     assert "no terminal" in pfbundle(*command, status=1, start_new_session=True).err
-    assert "cannot be combined" in pfbundle(*command, "-r", age_key("key"), status=2).err
+    assert "together" in pfbundle(*command, "-r", age_key("key"), status=2).err
 
 
 def scrypt_file(work_factor):
