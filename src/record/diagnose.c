@@ -23,10 +23,12 @@ static bool lacks_buffer(const struct pfz_record_report *report)
 	return says(report, "error mapping pages") || says(report, "failed to mmap");
 }
 
+// --user-callchains is given only after a refusal, which stands if perf is too old to know it.
 static bool lacks_permission(const struct pfz_record_report *report)
 {
-	return says(report, "perf_event_paranoid") || says(report, "No permission") ||
-	       says(report, "Permission denied") || says(report, "Operation not permitted");
+	return says(report, "`user-callchains'") || says(report, "perf_event_paranoid") ||
+	       says(report, "No permission") || says(report, "Permission denied") ||
+	       says(report, "Operation not permitted");
 }
 
 unsigned pfz_record_blame(const struct pfz_record_report *report,
@@ -42,8 +44,12 @@ unsigned pfz_record_blame(const struct pfz_record_report *report,
 		return extras & PFZ_EXTRA_NO_BPF;
 	if (lacks_buffer(report))
 		return extras & PFZ_EXTRA_LARGE_BUFFER;
+	// Where the kernel's samples are denied, perf does without them but still asks for its
+	// call chains, which recent kernels deny too.
+	if (lacks_permission(report))
+		return extras & PFZ_EXTRA_KERNEL_CHAINS;
 	// perf falls back by itself where there are no counters, but not where they cannot sample.
-	return options->event || lacks_permission(report) ? 0 : extras & PFZ_EXTRA_HARDWARE;
+	return options->event ? 0 : extras & PFZ_EXTRA_HARDWARE;
 }
 
 // The first lines of perf's complaint, without the usage text that may follow.

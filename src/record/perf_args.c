@@ -52,6 +52,8 @@ bool pfz_perf_args_build(struct pfz_perf_args *args, const struct pfz_record_opt
 		add(args, "--no-bpf-event", NULL);
 	if (extras & PFZ_EXTRA_LARGE_BUFFER)
 		add(args, "-m", args->pages);
+	if (!(extras & PFZ_EXTRA_KERNEL_CHAINS))
+		add(args, "--user-callchains", NULL);
 	add(args, "-p", pfz_buf_text(&args->pids));
 	// Every version of perf starts its workload once the events are on, and stops when that
 	// ends. So cat tells the supervisor of the one, and lets it bring about the other.

@@ -10,9 +10,10 @@
 enum pfz_perf_extra {
 	PFZ_EXTRA_BUILD_IDS = 1 << 0, // in each mapping, as a pipe has no table of them
 	PFZ_EXTRA_NO_BPF = 1 << 1,    // no thread for BPF events, which delays the end by a second
-	PFZ_EXTRA_LARGE_BUFFER = 1 << 2, // more than perf's 512 KiB for each CPU
-	PFZ_EXTRA_HARDWARE = 1 << 3,	 // perf's default event, rather than cpu-clock
-	PFZ_EXTRA_ALL = (1 << 4) - 1,
+	PFZ_EXTRA_LARGE_BUFFER = 1 << 2,  // more than perf's 512 KiB for each CPU
+	PFZ_EXTRA_HARDWARE = 1 << 3,	  // perf's default event, rather than cpu-clock
+	PFZ_EXTRA_KERNEL_CHAINS = 1 << 4, // the kernel's part of each stack
+	PFZ_EXTRA_ALL = (1 << 5) - 1,
 };
 
 struct pfz_perf_args {

@@ -63,7 +63,8 @@ static bool start_perf(struct supervisor *self)
 
 static void kill_perf(struct supervisor *self)
 {
-	self->report->perf_killed = self->perf && kill(self->perf, SIGKILL) == 0;
+	if (self->perf && kill(self->perf, SIGKILL) == 0)
+		self->report->perf_killed = true;
 }
 
 static void stop_perf(struct supervisor *self)
