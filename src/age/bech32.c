@@ -55,7 +55,7 @@ void pfz_bech32_encode(char *out, const char *prefix, const uint8_t key[PFZ_AGE_
 	for (size_t i = 0; i < CHECK_GROUPS; i++)
 		tail[DATA_GROUPS + i] = alphabet[(sum ^ 1) >> 5 * (CHECK_GROUPS - 1 - i) & 31];
 	tail[PFZ_BECH32_TAIL] = '\0';
-	if (lower(prefix[0]) != prefix[0])
+	if (lower(prefix[0]) != (uint8_t)prefix[0])
 		for (; *tail; tail++)
 			*tail = (char)upper(*tail);
 }
