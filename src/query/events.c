@@ -45,9 +45,11 @@ static bool list_events(const struct pfz_profile *profile, const uint32_t *ranke
 			struct pfz_error *err)
 {
 	AUTO_BUF struct pfz_buf list = { 0 };
-	for (size_t i = 0; i < profile->events.len; i++)
-		pfz_buf_printf(&list, "%s%s (%" PRIu64 " samples)", i ? ", " : "",
-			       name_of(profile, ranked[i]), profile->events.at[ranked[i]].samples);
+	for (size_t i = 0; i < profile->events.len; i++) {
+		uint64_t samples = profile->events.at[ranked[i]].samples;
+		pfz_buf_printf(&list, "%s%s (%" PRIu64 " sample%s)", i ? ", " : "",
+			       name_of(profile, ranked[i]), samples, samples == 1 ? "" : "s");
+	}
 	return pfz_hint(err, "its events are %s", pfz_buf_text(&list));
 }
 

@@ -205,6 +205,11 @@ static bool match_stacks(const struct pfz_query *query, struct pfz_dataset *data
 
 static bool filter(struct pfz_query *query, struct pfz_dataset *dataset, struct pfz_error *err)
 {
+	const struct pfz_about *about = &dataset->profile->about;
+	uint64_t weight =
+		query->by_samples ? event_of(dataset)->samples : event_of(dataset)->weight;
+	if (about->approximate && weight)
+		dataset->ns_per_weight = (double)about->duration_ns / (double)weight;
 	if (query->process && !keep_process(query->process, dataset, err))
 		return false;
 	if ((query->options.matcher && !count_truncated(dataset, err)) ||
@@ -222,11 +227,11 @@ static void remark_on(struct pfz_query *query, size_t side)
 	const char *where = side == PFZ_BEFORE ? " in the base" : "", *warning;
 	for (size_t i = 0; (warning = pfz_profile_warning(dataset->profile, i)); i++)
 		pfz_query_warn(query, "%s", warning);
-	if (query->process && !dataset->all.samples)
+	if (query->process && pfz_tally_empty(dataset->all))
 		pfz_query_warn(query,
 			       "no program or thread%s matches '%s'; --hist --by thread lists them",
 			       where, query->options.process_name);
-	else if (query->options.matcher && !dataset->matched.samples)
+	else if (query->options.matcher && pfz_tally_empty(dataset->matched))
 		pfz_query_warn(query, "no stack%s matches %s", where, query->options.matcher);
 	if (query->options.rustc_query && dataset->profile->frames.len == 1)
 		pfz_query_warn(query, "no frame%s is a query of rustc", where);

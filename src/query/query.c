@@ -192,6 +192,7 @@ bool pfz_query_slice(const struct pfz_query *query, const struct pfz_dataset *da
 	slice->side = (struct pfz_side){ .profile = slice->made ? slice->made : dataset->profile,
 					 .event = dataset->event,
 					 .by_samples = query->by_samples,
-					 .whole = relative ? dataset->matched : dataset->all };
+					 .whole = relative ? dataset->matched : dataset->all,
+					 .ns_per_weight = dataset->ns_per_weight };
 	return true;
 }

@@ -20,7 +20,8 @@ struct pfz_dataset {
 	uint32_t event;
 	struct pfz_span *spans; // by stack; NULL with no matcher
 	struct pfz_tally all, matched;
-	uint64_t truncated; // samples
+	uint64_t truncated;   // samples
+	double ns_per_weight; // where shares and a duration are all that is known; otherwise 0
 };
 
 struct pfz_query {

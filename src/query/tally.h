@@ -21,6 +21,7 @@ struct pfz_side {
 	uint32_t event;
 	bool by_samples;
 	struct pfz_tally whole; // what its shares are of
+	double ns_per_weight;	// if not 0, views give times beside the shares
 };
 
 // A profile keeps no single periods, so each of a stack's samples is taken to have their mean.

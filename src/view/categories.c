@@ -13,7 +13,7 @@
 
 struct column {
 	const char *name;
-	struct pfz_tally whole;
+	struct pfz_side side; // with no profile
 };
 
 struct grid {
@@ -76,7 +76,8 @@ static bool fill_grid(struct grid *grid, struct pfz_error *err)
 				     in->options->relative, &slice, err) ||
 		    !pfz_breakdown_add(&grid->breakdown, i, &slice.side, err))
 			return false;
-		grid->columns[i] = (struct column){ dataset->name, slice.side.whole };
+		slice.side.profile = NULL;
+		grid->columns[i] = (struct column){ dataset->name, slice.side };
 	}
 	shorten_names(grid->columns, count);
 	pfz_breakdown_sort(&grid->breakdown);
@@ -96,11 +97,12 @@ static void put_row_names(struct pfz_sheet *sheet, const struct grid *grid,
 static void put_json_rows(struct pfz_sheet *sheet, const struct grid *grid,
 			  const struct pfz_breakdown_row *row)
 {
-	for (size_t i = 0; i < grid->breakdown.column_count; i++) {
+	size_t count = sheet->heading ? 1 : grid->breakdown.column_count;
+	for (size_t i = 0; i < count; i++) {
 		put_row_names(sheet, grid, row);
 		pfz_sheet_text(sheet, "bundle", grid->columns[i].name);
 		pfz_sheet_share(sheet, NULL, pfz_breakdown_cell(&grid->breakdown, row, i),
-				grid->columns[i].whole);
+				grid->columns[i].side.whole);
 		pfz_sheet_end_row(sheet);
 	}
 }
@@ -114,7 +116,7 @@ static void put_csv_row(struct pfz_sheet *sheet, const struct grid *grid,
 		pfz_buf_cut(&prefix, 0);
 		pfz_buf_printf(&prefix, "%s ", grid->columns[i].name);
 		pfz_sheet_share(sheet, prefix.data, pfz_breakdown_cell(&grid->breakdown, row, i),
-				grid->columns[i].whole);
+				grid->columns[i].side.whole);
 	}
 	sheet->out->failed |= prefix.failed;
 	pfz_sheet_end_row(sheet);
@@ -124,9 +126,11 @@ static bool put_data(struct pfz_buf *out, const struct grid *grid, struct pfz_er
 {
 	const struct pfz_breakdown_row *rows = grid->breakdown.rows.at;
 	struct pfz_sheet sheet = pfz_sheet_begin(grid->in, out);
-	put_csv_row(&sheet, grid, &rows[0]);
+	void (*put_row)(struct pfz_sheet *, const struct grid *, const struct pfz_breakdown_row *) =
+		sheet.json ? put_json_rows : put_csv_row;
+	put_row(&sheet, grid, &rows[0]);
 	for (size_t i = 0; i < grid->breakdown.rows.len; i++)
-		(sheet.json ? put_json_rows : put_csv_row)(&sheet, grid, &rows[i]);
+		put_row(&sheet, grid, &rows[i]);
 	return pfz_sheet_end(&sheet, err);
 }
 
@@ -158,8 +162,11 @@ static void add_row(struct pfz_table *table, const struct grid *grid,
 	for (size_t i = first; i < end; i++) {
 		uint64_t weight = pfz_breakdown_cell(&grid->breakdown, row, i).weight;
 		struct pfz_buf *cell = pfz_table_cell(table, ink);
-		share = pfz_percent(weight, grid->columns[i].whole.weight);
-		pfz_put_weight(cell, (double)weight, pfz_view_unit(grid->in));
+		share = pfz_percent(weight, grid->columns[i].side.whole.weight);
+		if (grid->columns[i].side.ns_per_weight > 0)
+			pfz_put_time(cell, &grid->columns[i].side, weight);
+		else
+			pfz_put_weight(cell, (double)weight, pfz_view_unit(grid->in));
 		pfz_buf_repeat(cell, ' ', (share < 9.95 ? 2U : 1U) + (share < 99.95));
 		pfz_put_percent(cell, share, 1);
 	}

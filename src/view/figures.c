@@ -2,24 +2,37 @@
 
 #include <math.h>
 
+// `suffix` is one more character, or NUL.
+static inline void put_number(struct pfz_buf *out, double value, unsigned decimals, char suffix)
+{
+	static const uint32_t scales[] = { 1, 10, 100, 1000, 10000 };
+	uint64_t whole = (uint64_t)fabs(value);
+	uint32_t part = (uint32_t)((fabs(value) - (double)whole) * 2 * scales[decimals] + 1) / 2;
+	bool negative = value < 0 && (whole || part);
+	char text[32], *end = text + sizeof(text), *at = end;
+	if (suffix)
+		*--at = suffix;
+	for (unsigned place = 0; place < decimals; place++, part /= 10)
+		*--at = (char)('0' + part % 10);
+	if (decimals)
+		*--at = '.';
+	whole += part; // what rounding carried
+	do
+		*--at = (char)('0' + whole % 10);
+	while (whole /= 10);
+	if (negative)
+		*--at = '-';
+	pfz_buf_add(out, at, (size_t)(end - at));
+}
+
 void pfz_put_decimal(struct pfz_buf *out, double value, unsigned decimals)
 {
-	static const uint64_t scales[] = { 1, 10, 100, 1000, 10000 };
-	uint64_t scale = scales[decimals], whole = (uint64_t)fabs(value);
-	uint64_t part = (uint64_t)((fabs(value) - (double)whole) * (double)scale + 0.5);
-	if (value < 0 && (whole || part))
-		pfz_buf_putc(out, '-');
-	pfz_buf_number(out, whole + (part == scale));
-	if (decimals)
-		pfz_buf_putc(out, '.');
-	while (decimals--)
-		pfz_buf_putc(out, (char)('0' + part / scales[decimals] % 10));
+	put_number(out, value, decimals, '\0');
 }
 
 void pfz_put_percent(struct pfz_buf *out, double percent, unsigned decimals)
 {
-	pfz_put_decimal(out, percent, decimals);
-	pfz_buf_putc(out, '%');
+	put_number(out, percent, decimals, '%');
 }
 
 void pfz_put_count(struct pfz_buf *out, uint64_t count)
@@ -51,6 +64,11 @@ void pfz_put_weight(struct pfz_buf *out, double weight, enum pfz_unit unit)
 	pfz_put_decimal(out, weight,
 			step ? (fabs(weight) < 99.95 ? 1U : 0U) + (fabs(weight) < 9.995) : 0);
 	pfz_buf_puts(out, names[unit][step]);
+}
+
+void pfz_put_time(struct pfz_buf *out, const struct pfz_side *side, uint64_t weight)
+{
+	pfz_put_weight(out, (double)weight * side->ns_per_weight, PFZ_UNIT_NANOSECONDS);
 }
 
 enum pfz_unit pfz_view_unit(const struct pfz_view_input *in)

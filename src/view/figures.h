@@ -17,6 +17,8 @@ void pfz_put_count(struct pfz_buf *out, uint64_t count);
 void pfz_put_counted(struct pfz_buf *out, uint64_t count, const char *noun);
 // "1.25 s", "3.00 MB" or "1234567"
 void pfz_put_weight(struct pfz_buf *out, double weight, enum pfz_unit unit);
+// The time that `weight` stands for, on a side that has times.
+void pfz_put_time(struct pfz_buf *out, const struct pfz_side *side, uint64_t weight);
 // The unit of the weights that a view shows.
 enum pfz_unit pfz_view_unit(const struct pfz_view_input *in);
 

@@ -40,9 +40,14 @@ static void add_name_heading(struct pfz_table *table)
 
 static void fill_shares(struct pfz_table *table, const struct rows *rows)
 {
-	uint64_t whole = rows->in->sides[PFZ_AFTER].whole.weight;
+	const struct pfz_side *side = &rows->in->sides[PFZ_AFTER];
+	uint64_t whole = side->whole.weight;
 	pfz_table_text(table, PFZ_INK_BOLD, " Total");
 	pfz_table_text(table, PFZ_INK_BOLD, "  Self");
+	if (side->ns_per_weight > 0) {
+		pfz_table_text(table, PFZ_INK_BOLD, "Total time");
+		pfz_table_text(table, PFZ_INK_BOLD, "Self time");
+	}
 	pfz_table_bar(table, 0, 0);
 	add_name_heading(table);
 	for (size_t i = 0; i < rows->count; i++) {
@@ -52,6 +57,12 @@ static void fill_shares(struct pfz_table *table, const struct rows *rows)
 		pfz_put_percent(pfz_table_cell(table, PFZ_INK_PLAIN), total, 1);
 		pfz_put_percent(pfz_table_cell(table, self < 0.05 ? PFZ_INK_FAINT : PFZ_INK_PLAIN),
 				self, 1);
+		if (side->ns_per_weight > 0) {
+			pfz_put_time(pfz_table_cell(table, PFZ_INK_PLAIN), side,
+				     bin->total[PFZ_AFTER].weight);
+			pfz_put_time(pfz_table_cell(table, PFZ_INK_PLAIN), side,
+				     bin->self[PFZ_AFTER].weight);
+		}
 		pfz_table_bar(table, total, self);
 		pfz_table_text(table, PFZ_INK_PLAIN, bin->name);
 	}

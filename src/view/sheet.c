@@ -14,50 +14,57 @@
 // A spreadsheet runs a cell that starts like a formula, quoted or not, but not after an apostrophe.
 static void put_csv(struct pfz_buf *out, const char *text)
 {
-	AUTO_BUF struct pfz_buf visible = { 0 };
+	size_t start = out->len;
 	char first = text[strspn(text, " ")];
 	if (first && strchr("=+-@", first))
-		pfz_buf_putc(&visible, '\'');
-	pfz_escape_visible(&visible, text);
-	out->failed |= visible.failed;
-	text = pfz_buf_text(&visible);
-	if (!strpbrk(text, ",;\"")) {
-		pfz_buf_add(out, text, visible.len);
+		pfz_buf_putc(out, '\'');
+	pfz_escape_visible(out, text);
+	if (out->failed || !strpbrk(text, ",;\""))
 		return;
-	}
+	AUTO_FREE char *cell = strdup(out->data + start);
+	out->failed = !cell;
+	pfz_buf_cut(out, start);
 	pfz_buf_putc(out, '"');
-	for (; *text; text++)
-		pfz_buf_repeat(out, *text, *text == '"' ? 2 : 1);
+	for (const char *at = cell; at && *at; at++) {
+		if (*at == '"')
+			pfz_buf_putc(out, '"');
+		pfz_buf_putc(out, *at);
+	}
 	pfz_buf_putc(out, '"');
 }
 
-static void put_heading(struct pfz_sheet *sheet, const char *key)
+// Writes a cell of CSV's heading, or keeps what goes before this column's values in JSON.
+static void add_column(struct pfz_sheet *sheet, const char *key)
 {
-	AUTO_BUF struct pfz_buf whole = { 0 };
-	pfz_buf_printf(&whole, "%s%s", sheet->prefix ? sheet->prefix : "", key);
-	sheet->out->failed |= whole.failed;
-	put_csv(sheet->out, pfz_buf_text(&whole));
+	AUTO_BUF struct pfz_buf text = { 0 };
+	const char *prefix = sheet->prefix ? sheet->prefix : "";
+	if (sheet->json) {
+		pfz_buf_printf(&text, "%s\"%s%s\":", sheet->cells ? "," : "\n{", prefix, key);
+		text.failed |=
+			pfz_intern_add(&sheet->keys, pfz_buf_text(&text), text.len) != sheet->cells;
+	} else {
+		pfz_buf_printf(&text, "%s%s", prefix, key);
+		pfz_buf_puts(sheet->out, sheet->cells ? "," : "");
+		put_csv(sheet->out, pfz_buf_text(&text));
+	}
+	sheet->out->failed |= text.failed;
 }
 
 // Whether the value is wanted.
-static bool start_cell(struct pfz_sheet *sheet, const char *key)
+static inline bool start_cell(struct pfz_sheet *sheet, const char *key)
 {
 	struct pfz_buf *out = sheet->out;
-	if (sheet->json && sheet->heading)
-		return false;
-	if (sheet->cells++)
+	if (sheet->heading) {
+		add_column(sheet, key);
+	} else if (sheet->json && sheet->cells < sheet->keys.items.len) {
+		const struct pfz_interned *text = &sheet->keys.items.at[sheet->cells];
+		if (sheet->rows && !sheet->cells)
+			pfz_buf_putc(out, ',');
+		pfz_buf_add(out, text->data, text->len);
+	} else if (sheet->cells) {
 		pfz_buf_putc(out, ',');
-	else if (sheet->json)
-		pfz_buf_puts(out, sheet->rows ? ",\n{" : "\n{");
-	if (sheet->heading)
-		put_heading(sheet, key);
-	if (sheet->json) {
-		pfz_buf_putc(out, '"');
-		if (sheet->prefix)
-			pfz_buf_puts(out, sheet->prefix);
-		pfz_buf_puts(out, key);
-		pfz_buf_add(out, "\":", 2);
 	}
+	sheet->cells++;
 	return !sheet->heading;
 }
 
@@ -101,7 +108,7 @@ struct pfz_sheet pfz_sheet_begin(const struct pfz_view_input *in, struct pfz_buf
 
 void pfz_sheet_end_row(struct pfz_sheet *sheet)
 {
-	if (sheet->cells)
+	if (!sheet->json || !sheet->heading)
 		pfz_buf_putc(sheet->out, sheet->json ? '}' : '\n');
 	sheet->rows += !sheet->heading;
 	sheet->heading = false;
@@ -110,6 +117,7 @@ void pfz_sheet_end_row(struct pfz_sheet *sheet)
 
 bool pfz_sheet_end(struct pfz_sheet *sheet, struct pfz_error *err)
 {
+	pfz_intern_fini(&sheet->keys);
 	if (sheet->json)
 		pfz_buf_puts(sheet->out, "\n]}\n");
 	return pfz_view_fits(sheet->out, err);
@@ -168,6 +176,11 @@ void pfz_sheet_weights(struct pfz_sheet *sheet, const struct pfz_view_input *in,
 {
 	pfz_sheet_share(sheet, "total_", total[PFZ_AFTER], in->sides[PFZ_AFTER].whole);
 	pfz_sheet_share(sheet, "self_", self[PFZ_AFTER], in->sides[PFZ_AFTER].whole);
+	double scale = in->sides[PFZ_AFTER].ns_per_weight;
+	if (scale > 0 && start_cell(sheet, "total_ns"))
+		pfz_put_decimal(sheet->out, (double)total[PFZ_AFTER].weight * scale, 0);
+	if (scale > 0 && start_cell(sheet, "self_ns"))
+		pfz_put_decimal(sheet->out, (double)self[PFZ_AFTER].weight * scale, 0);
 	if (!in->base)
 		return;
 	pfz_sheet_share(sheet, "base_total_", total[PFZ_BEFORE], in->sides[PFZ_BEFORE].whole);

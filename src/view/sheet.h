@@ -5,17 +5,18 @@
 #include "query/noise.h"
 #include "view/view.h"
 
-// Each value comes with its key. CSV takes its heading from the keys of the first row, so a writer
-// starts with one row of no account, which is never shown: there is a heading even with no rows.
+// Each value comes with its key. The keys of the first row name the columns, so a writer starts
+// with one row of no account, which is never shown: CSV has its heading even with no rows.
 struct pfz_sheet {
 	struct pfz_buf *out;
 	bool json;
 	bool heading;	    // the row of no account is in hand
 	const char *prefix; // of the keys that follow, or NULL
 	size_t rows, cells;
+	struct pfz_intern keys; // in JSON, the text before each column's values
 };
 
-// In JSON, starts with what the view is of.
+// In JSON, starts with what the view is of. Every sheet must be ended, which releases it.
 struct pfz_sheet pfz_sheet_begin(const struct pfz_view_input *in, struct pfz_buf *out);
 void pfz_sheet_end_row(struct pfz_sheet *sheet);
 bool pfz_sheet_end(struct pfz_sheet *sheet, struct pfz_error *err);

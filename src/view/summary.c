@@ -146,7 +146,7 @@ bool pfz_view_summary(const struct pfz_view_input *in, struct pfz_buf *out, stru
 	enum pfz_order order = in->options->sort;
 	if (order == PFZ_SORT_DEFAULT && !in->base)
 		order = PFZ_SORT_SELF;
-	if (text && !in->query->sides[PFZ_AFTER].matched.samples && !in->base)
+	if (text && pfz_tally_empty(in->query->sides[PFZ_AFTER].matched) && !in->base)
 		return true;
 	AUTO_HISTOGRAM struct pfz_histogram histogram = { 0 };
 	if ((text && !put_overview(out, in, err)) ||

@@ -1,7 +1,7 @@
 #include "view/table.h"
 
 #define GAP 2
-#define LEAST_COLUMNS_FOR_BARS 50
+#define LEAST_COLUMNS_FOR_BARS 60
 
 void pfz_table_fini(struct pfz_table *table)
 {

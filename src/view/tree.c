@@ -128,7 +128,13 @@ static enum pfz_ink put_figures(struct printer *printer, struct pfz_buf *out, co
 	enum pfz_ink total = put_figure(printer, out, row->total, " total");
 	pfz_buf_add(out, ", ", 2);
 	enum pfz_ink self = put_figure(printer, out, row->self, " self");
-	pfz_buf_puts(out, row->cut ? ") [...]" : ")");
+	pfz_buf_putc(out, ')');
+	if (!printer->in->base && printer->in->sides[PFZ_AFTER].ns_per_weight > 0) {
+		pfz_buf_putc(out, ' ');
+		pfz_put_time(out, &printer->in->sides[PFZ_AFTER], row->total->weight);
+	}
+	if (row->cut)
+		pfz_buf_puts(out, " [...]");
 	return total == PFZ_INK_FAINT ? self : total;
 }
 
@@ -238,5 +244,6 @@ bool pfz_view_tree(const struct pfz_view_input *in, struct pfz_buf *out, struct 
 		return put_text(&printer, out, err);
 	printer.sheet = pfz_sheet_begin(in, out);
 	put_data_row(&printer, &(struct row){ .total = nothing, .self = nothing });
-	return put_rows(&printer, out, err) && pfz_sheet_end(&printer.sheet, err);
+	bool whole = put_rows(&printer, out, err);
+	return pfz_sheet_end(&printer.sheet, err) && whole;
 }

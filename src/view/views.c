@@ -1,10 +1,14 @@
 // The table of views. A new one is a file with its writer, a row here, and an option of pfopen.
+#include <sys/mman.h>
+
 #include "base/escape.h"
 #include "query/query.h"
 #include "view/exports.h"
 #include "view/text_views.h"
 
 #define DEFAULT_TOP_N 22
+#define MANY_STACKS 20000
+#define ROOM_FOR_MANY ((size_t)64 << 20)
 #define TABLE (PFZ_VIEW_TEXT | PFZ_VIEW_DATA | PFZ_VIEW_COMPARES)
 
 enum stacks {
@@ -177,6 +181,17 @@ static bool start_job(struct job *job, struct pfz_query *query, const struct vie
 	       slice_sides(job, view, err);
 }
 
+// A view of many stacks can be tens of megabytes, and then page faults cost more than making it.
+// Huge pages spare most of them, and pages that are never touched cost nothing.
+static void expect_much(struct pfz_buf *out)
+{
+	char *room = pfz_buf_room(out, ROOM_FOR_MANY);
+	if (!room)
+		return;
+	size_t into_page = (uintptr_t)room % (size_t)getpagesize();
+	madvise(room - into_page, into_page + out->cap, MADV_HUGEPAGE);
+}
+
 bool pfz_query_view(struct pfz_query *query, const char *name,
 		    const struct pfz_view_options *options, struct pfz_bytes *out,
 		    struct pfz_error *err)
@@ -186,6 +201,8 @@ bool pfz_query_view(struct pfz_query *query, const char *name,
 	if (!pfz_view_check(name, options, pfz_query_side_count(query) == PFZ_SIDES, err) ||
 	    !start_job(&job, query, view, err))
 		return false;
+	if (job.in.profile->stacks.len >= MANY_STACKS)
+		expect_much(&job.out);
 	if (job.in.matcher && (view->flags & PFZ_VIEW_TEXT) &&
 	    options->format == PFZ_FORMAT_NATIVE && !options->continued) {
 		pfz_put_match_counts(&job.out, &job.in);

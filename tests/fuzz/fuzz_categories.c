@@ -1,0 +1,25 @@
+// Any bytes as a category file. Whatever its rules, the categories add up to the total.
+#include "fuzz.h"
+#include "queried.h"
+#include "query/breakdown.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct pfz_error err;
+	AUTO_SOURCE struct pfz_source source = { 0 };
+	AUTO(pfz_categories_fini) struct pfz_categories categories = { 0 };
+	if (!pfz_source_from_memory(&source, data, size, "fuzz", &err) ||
+	    !pfz_categories_read(&categories, &source, &err))
+		return 0;
+	AUTO_PROFILE struct pfz_profile *profile = queried_profile();
+	AUTO_BREAKDOWN struct pfz_breakdown breakdown = { &categories, PFZ_BY_FUNCTION, 1 };
+	if (!profile || !pfz_breakdown_add(&breakdown, 0, &(struct pfz_side){ profile }, &err))
+		return 0;
+	uint64_t sum = 0;
+	for (size_t i = 0; i <= categories.names.items.len; i++)
+		sum += breakdown.rows.at[i].weight;
+	if (sum != pfz_profile_samples(profile))
+		abort();
+	pfz_breakdown_sort(&breakdown);
+	return 0;
+}
