@@ -18,10 +18,11 @@ static void drop_decompressor(ZSTD_DCtx **context)
 	ZSTD_freeDCtx(*context);
 }
 
-// The most effort that is not noticed beside reading the recording.
+// A few milliseconds of effort at most, until the size alone takes more. Level 12 saves a fifth of
+// what level 3 leaves, in ten times the time.
 static int level_for(size_t size)
 {
-	return size <= (size_t)64 << 10 ? 12 : size <= (size_t)1 << 20 ? 7 : 3;
+	return size <= (size_t)128 << 10 ? 9 : size <= (size_t)512 << 10 ? 5 : 3;
 }
 
 bool pfz_zstd_compress(const struct pfz_buf *plain, struct pfz_buf *out, struct pfz_error *err)
