@@ -127,6 +127,8 @@ static bool read_bundle(struct pfz_source *source, struct pfz_identities *identi
 	AUTO_BUF struct pfz_buf data = { 0 };
 	if (read_stored(source, &data, err) && read_layers(&data, identities, into, file, err))
 		return true;
+	if (source->owns_fd)
+		pfz_age_hint_path(err, source->name);
 	return err->code == PFZ_CORRUPT && !err->hint[0] && pfz_hint(err, PFZ_DAMAGE_HINT);
 }
 

@@ -63,11 +63,14 @@ static const struct cli_option options[OPT_COUNT] = {
 			 .details =
 				 "perf's output is read through a pipe, so stack memory never "
 				 "reaches the disk. Ctrl-C or SIGTERM ends the recording, and the "
-				 "bundle is still written." },
+				 "bundle is still written. A COMMAND that fails gives a warning, "
+				 "and not another exit status." },
 	[OPT_PID] = { "pid", 'p', "PID[,PID]", "record running processes" },
-	[OPT_DURATION] = { "duration", 0, "SECONDS", "stop after this long" },
-	[OPT_FREQUENCY] = { "frequency", 'F', "HZ", "take this many samples a second" },
-	[OPT_CALL_GRAPH] = { "call-graph", 0, "MODE", "as in perf record; the default is dwarf" },
+	[OPT_DURATION] = { "duration", 0, "SECONDS", "stop after this long",
+			   .details = "A unit may follow, as in 500ms, 2m or 1h." },
+	[OPT_FREQUENCY] = { "frequency", 'F', "HZ", "samples a second; the default is 999" },
+	[OPT_CALL_GRAPH] = { "call-graph", 0, "MODE",
+			     "as in perf record; the default is dwarf,16384" },
 	[OPT_EVENT] = { "event", 'e', "EVENT", "the default is cycles, or else cpu-clock" },
 };
 

@@ -49,7 +49,7 @@ static bool take_recording(struct request *request, const struct cli_args *args,
 		.call_graph = cli_value(args, OPT_CALL_GRAPH),
 		.event = cli_value(args, OPT_EVENT),
 		.command = args->operand_count ? args->operands : NULL,
-		.quiet = cli_has(args, OPT_QUIET),
+		.output = cli_value(args, OPT_OUTPUT),
 	};
 	return cli_record_check(&request->recording, err);
 }
