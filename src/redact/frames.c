@@ -9,8 +9,6 @@
 struct framing {
 	struct pfz_redactor *work;
 	struct pfz_module_plan *modules;
-	struct pfz_patterns root_shapes;
-	bool *is_root; // for each raw frame; NULL if no stack came from folded text
 	struct pfz_buf given;
 };
 
@@ -24,31 +22,6 @@ struct draft {
 	uint64_t removed;
 	struct pfz_verdict verdict;
 };
-
-// The outer frames of stacks with no program may be a process and its thread.
-static bool *find_roots(const struct pfz_profile *raw)
-{
-	bool *is_root = pfz_array(raw->frames.len, sizeof(*is_root));
-	for (size_t i = 1; is_root && i < raw->tree.nodes.len; i++) {
-		const struct pfz_node *node = &raw->tree.nodes.at[i];
-		if (node->depth > 2)
-			continue;
-		const char *outer = pfz_frame_name(
-			raw, node->depth == 1 ? node->key : raw->tree.nodes.at[node->parent].key);
-		is_root[node->key] |=
-			node->depth == 1 || pfz_starts_with(outer, "process ") ||
-			(*outer == 'P' && !outer[1 + strspn(outer + 1, "0123456789")]);
-	}
-	return is_root;
-}
-
-static bool has_folded_stacks(const struct pfz_profile *raw)
-{
-	for (size_t i = 0; i < raw->threads.len; i++)
-		if (raw->threads.at[i].program == PFZ_NO_TEXT)
-			return true;
-	return false;
-}
 
 static const char *clean_name(struct pfz_cleaner *cleaner, const struct draft *draft,
 			      const char *given)
@@ -80,11 +53,6 @@ static void draft_name(struct framing *framing, uint32_t id, struct draft *draft
 	struct pfz_redactor *work = framing->work;
 	struct pfz_verdict verdict = PFZ_NO_VERDICT;
 	draft->origin = pfz_origin_of(work->raw, id, &framing->given);
-	if (draft->origin == PFZ_ORIGIN_IMPORTED && framing->is_root && framing->is_root[id]) {
-		judge_spelling(work, &verdict, pfz_buf_text(&framing->given));
-		while (pfz_root_clean(&framing->root_shapes, &framing->given, &work->cleaner.fault))
-			draft->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_PRIVATE_TEXT);
-	}
 	draft->name = pfz_buf_text(&framing->given);
 	draft->is_pseudonym =
 		(draft->raw->flags & PFZ_FRAME_PSEUDONYM) && pfz_is_pseudonym(draft->name);
@@ -196,14 +164,13 @@ static void plan_frame(struct framing *framing, uint32_t id)
 void pfz_plan_frames(struct pfz_redactor *work)
 {
 	const struct pfz_profile *raw = work->raw;
-	bool folded = has_folded_stacks(raw);
+
 	AUTO_FREE struct pfz_module_plan *modules = pfz_array(raw->modules.len, sizeof(*modules));
-	AUTO_FREE bool *is_root = folded ? find_roots(raw) : NULL;
-	if (!modules || (folded && !is_root)) {
+	if (!modules) {
 		pfz_profile_out_of_memory(work->to);
 		return;
 	}
-	struct framing framing = { work, modules, { .table = pfz_root_shapes }, is_root };
+	struct framing framing = { work, modules };
 	bool keeps_starts = pfz_policy_keeps(work->policy, PFZ_SET_UNNAMED);
 	for (uint32_t id = 0; id < raw->frames.len; id++)
 		if (keeps_starts && work->plan.frames[id].used &&
@@ -214,6 +181,6 @@ void pfz_plan_frames(struct pfz_redactor *work)
 			plan_frame(&framing, id);
 	if (framing.given.failed)
 		pfz_profile_out_of_memory(work->to);
-	pfz_patterns_fini(&framing.root_shapes);
+
 	pfz_buf_fini(&framing.given);
 }

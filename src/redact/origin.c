@@ -6,29 +6,6 @@
 
 #define BPF_TAG_DIGITS 16
 
-const struct pfz_rewrite pfz_root_shapes[] = {
-	// Austin; py-spy; async-profiler; stackcollapse-perf.pl with --pid or --tid
-	{ "^(?:P\\d++$|process \\d++:).*", "process" },
-	{ "^(?:T\\d++(?::\\w++)?$|thread \\(\\w++\\)|\\[(?:.* )?tid=\\d++\\]$|Thread_\\d++\\b).*",
-	  "thread" },
-	{ "^(.+)-(?:\\d{3,7}|(?:\\d++|\\?)/\\d++|\\?)$", "$1" },
-	{ NULL },
-};
-
-bool pfz_root_clean(struct pfz_patterns *shapes, struct pfz_buf *name, struct pfz_error *fault)
-{
-	AUTO_BUF struct pfz_buf rest = { 0 };
-	if (!strpbrk(pfz_buf_text(name), "0123456789?"))
-		return false;
-	for (size_t row = 0; pfz_root_shapes[row].pattern; row++) {
-		if (pfz_patterns_rewrite(shapes, row, pfz_buf_text(name), &rest, fault)) {
-			pfz_buf_swap(name, &rest);
-			return true;
-		}
-	}
-	return false;
-}
-
 // Not the kernel's own functions, such as bpf_prog_load.
 static bool is_bpf(const char *name)
 {
@@ -69,8 +46,7 @@ static enum pfz_origin origin_by_shape(struct pfz_buf *name)
 		pfz_buf_cut(name, 0);
 		return PFZ_ORIGIN_JIT;
 	}
-	if (cut_tag(name, "_[j]") || cut_tag(name, "_[0]") || cut_tag(name, "_[1]") ||
-	    pfz_jit_shaped(pfz_buf_text(name)))
+	if (cut_tag(name, "_[j]") || pfz_jit_shaped(pfz_buf_text(name)))
 		return PFZ_ORIGIN_JIT;
 	return PFZ_ORIGIN_IMPORTED;
 }

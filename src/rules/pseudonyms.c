@@ -51,6 +51,23 @@ static int compare_texts(const void *left, const void *right)
 	return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
+// A space at either end would be trimmed when the line is read.
+static void write_name(struct pfz_buf *out, const char *name)
+{
+	AUTO_BUF struct pfz_buf escaped = { 0 };
+	pfz_escape_exact(&escaped, name);
+	out->failed |= escaped.failed;
+	for (size_t i = 0; i < escaped.len; i++) {
+		uint8_t byte = (uint8_t)escaped.data[i];
+		if (pfz_starts_with(escaped.data + i, "\xc2\xa0") ||
+		    (byte == 0xa0 && escaped.data[i - 1] == '\xc2') ||
+		    (byte == ' ' && (!i || i + 1 == escaped.len)))
+			pfz_buf_printf(out, "\\x%02x", byte);
+		else
+			pfz_buf_putc(out, (char)byte);
+	}
+}
+
 void pfz_pseudonyms_write(const struct pfz_pseudonyms *table, struct pfz_buf *out)
 {
 	AUTO_FREE const char **sorted = pfz_array(table->names.len, sizeof(*sorted));
@@ -65,7 +82,7 @@ void pfz_pseudonyms_write(const struct pfz_pseudonyms *table, struct pfz_buf *ou
 					  "pfopen --map FILE restores the names.\n");
 	for (size_t i = 0; i < table->names.len; i++) {
 		pfz_buf_printf(out, "%s\t", sorted[i]);
-		pfz_escape_exact(out, pfz_pseudonyms_find(table, sorted[i]));
+		write_name(out, pfz_pseudonyms_find(table, sorted[i]));
 		pfz_buf_putc(out, '\n');
 	}
 }
