@@ -59,8 +59,23 @@ static void add_software(struct gathering *work, const char *file)
 	add_innocent(work, file, strcspn(file, "."));
 }
 
+// Imported text may name no program or module, but then a stack starts with the program's name.
+static void add_imported_software(struct gathering *work, const struct pfz_profile *raw)
+{
+	for (size_t i = 1; i < raw->tree.nodes.len; i++) {
+		const struct pfz_node *node = &raw->tree.nodes.at[i];
+		if (node->depth > 1 || raw->frames.at[node->key].origin != PFZ_ORIGIN_IMPORTED)
+			continue;
+		const char *name = pfz_frame_name(raw, node->key);
+		if (!name[strspn(name, "abcdefghijklmnopqrstuvwxyz")])
+			add_software(work, name);
+	}
+}
+
 static void add_all_software(struct gathering *work, const struct pfz_profile *raw)
 {
+	if (raw->about.imported)
+		add_imported_software(work, raw);
 	for (size_t i = 0; i < raw->threads.len; i++)
 		add_software(work, pfz_text(raw, raw->threads.at[i].program));
 	for (size_t i = 0; i < raw->modules.len; i++)

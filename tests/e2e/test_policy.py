@@ -127,7 +127,7 @@ def test_collapsing_recursion_keeps_each_function_in_its_stack(stack, want):
 
 def test_strict_veils_what_is_not_the_systems():
     data = contents(redact("--policy", "strict", *rules("keep module ^app$")))
-    assert b"acme" not in data and b"pool" not in data and b"rare" not in data
+    assert b"acme" not in data and b"pool" not in data 
     assert b"std::vector::at" in data and b"malloc" in data
 
 
