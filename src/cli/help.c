@@ -4,7 +4,7 @@
 #include "cli/manual.h"
 
 #define WIDTH 80
-#define HELP_COLUMN 29
+#define HELP_COLUMN 30
 
 // Goes on from `column` with `text`, which starts at `indent` and is wrapped to it.
 static void add_wrapped(struct pfz_buf *out, size_t column, size_t indent, const char *text)
@@ -68,6 +68,7 @@ static void add_opening(const struct cli_program *program, size_t most_examples,
 void cli_write_help(const struct cli_program *program, struct pfz_buf *out)
 {
 	add_opening(program, CLI_BRIEF_EXAMPLES, out);
+	pfz_buf_putc(out, '\n');
 	for (size_t i = 0; i < program->option_count; i++)
 		if (program->options[i].flags & CLI_BRIEF)
 			add_option(out, &program->options[i]);
