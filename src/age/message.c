@@ -37,10 +37,11 @@ static bool skip_tag(struct cursor *text)
 // The next byte of the block, or 0 at something that cannot be part of one.
 static char next_byte(struct cursor *text)
 {
-	if (cursor_left(text) && is_base64(text->base[text->pos]))
+	char first = (char)(cursor_left(text) ? text->base[text->pos] : 0);
+	if (is_base64(first))
 		return (char)cursor_u8(text);
 	for (const struct spelling *row = spellings; row < spellings + PFZ_COUNT(spellings); row++)
-		if (pfz_age_skip(text, row->text))
+		if (row->text[0] == first && pfz_age_skip(text, row->text))
 			return row->meaning;
 	if (skip_tag(text))
 		return '\n';

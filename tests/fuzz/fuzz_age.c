@@ -9,41 +9,34 @@
 #define IDENTITY "AGE-SECRET-KEY-1GFPYYSJZGFPYYSJZGFPYYSJZGFPYYSJZGFPYYSJZGFPYYSJZGFPQ4EGAEX"
 #define RECIPIENT "age1zvkyg2lqzraa2lnjvqej32nkuu0ues2s82hzrye869xeexvn73equnujwj"
 
-static struct pfz_identities *identities;
-static struct pfz_recipients *recipients;
-
-static void make_keys(void)
+static void round_trip(struct cursor plain, struct pfz_identities *identities)
 {
 	struct pfz_error err;
-	identities = pfz_identities_new(NULL, NULL, &err);
-	recipients = pfz_recipients_new(&err);
-	if (!identities || !recipients || !pfz_recipients_add(recipients, RECIPIENT, &err) ||
-	    !pfz_identities_add_text(identities, pfz_age_text(IDENTITY), "key", &err))
-		abort();
-}
-
-static void round_trip(struct cursor plain)
-{
-	struct pfz_error err;
+	struct pfz_recipients *recipients = pfz_recipients_new(&err);
 	AUTO_BUF struct pfz_buf sealed = { 0 }, opened = { 0 };
-	if (!pfz_age_encrypt(plain, recipients, true, &sealed, &err) ||
+	if (!recipients || !pfz_recipients_add(recipients, RECIPIENT, &err) ||
+	    !pfz_age_encrypt(plain, recipients, true, &sealed, &err) ||
 	    !pfz_age_open(pfz_age_bytes(sealed.data, sealed.len), identities, &opened, &err) ||
 	    opened.len != plain.len || memcmp(opened.data, plain.base, plain.len) != 0)
 		abort();
+	pfz_recipients_free(recipients);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	if (!identities)
-		make_keys();
-	struct cursor input = pfz_age_bytes(data, size);
 	struct pfz_error err = { 0 };
+	struct pfz_identities *identities = pfz_identities_new(NULL, NULL, &err);
+	if (!identities ||
+	    !pfz_identities_add_text(identities, pfz_age_text(IDENTITY), "key", &err))
+		abort();
+	struct cursor input = pfz_age_bytes(data, size);
 	AUTO_BUF struct pfz_buf plain = { 0 }, binary = { 0 };
 	if (pfz_age_open(input, identities, &plain, &err) ? !pfz_age_sniff(input)
 							  : plain.len || !err.text[0])
 		abort();
 	pfz_armor_decode(input, &binary, &err);
 	if (size % 16 == 0) // it is slow, and its course depends on the size alone
-		round_trip(input);
+		round_trip(input, identities);
+	pfz_identities_free(identities);
 	return 0;
 }
