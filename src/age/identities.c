@@ -97,22 +97,23 @@ bool pfz_identities_add_file(struct pfz_identities *identities, const char *path
 	return text && pfz_identities_add_text(identities, pfz_age_bytes(text, len), path, err);
 }
 
+static bool add_place(struct pfz_identities *identities, char *(*place)(struct pfz_error *),
+		      struct pfz_error *err)
+{
+	struct pfz_error problem = { 0 };
+	AUTO_FREE char *path = place(&problem);
+	if (path)
+		return add_source(identities, path, true, err);
+	// Without a home folder there is simply nowhere to look.
+	return problem.code != PFZ_NOMEM || pfz_fail_nomem(err);
+}
+
 bool pfz_identities_add_defaults(struct pfz_identities *identities, struct pfz_error *err)
 {
 	const char *named = getenv("PFZ_IDENTITY");
-	if (named && *named && !add_source(identities, named, false, err))
-		return false;
-	char *(*const places[])(struct pfz_error *) = { pfz_identity_default_path,
-							pfz_identity_ssh_path };
-	for (size_t i = 0; i < PFZ_COUNT(places); i++) {
-		// Without a home folder there is simply nowhere to look.
-		struct pfz_error problem;
-		AUTO_FREE char *path = places[i](&problem);
-		if (path ? !add_source(identities, path, true, err)
-			 : problem.code == PFZ_NOMEM && !pfz_fail_nomem(err))
-			return false;
-	}
-	return true;
+	return (!named || !*named || add_source(identities, named, false, err)) &&
+	       add_place(identities, pfz_identity_default_path, err) &&
+	       add_place(identities, pfz_identity_ssh_path, err);
 }
 
 // Tries the passphrase that `known` holds from last time, and then asks for one.

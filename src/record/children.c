@@ -102,6 +102,7 @@ static void signal_children(bool force, struct pid_list *asked)
 	DIR *processes = opendir("/proc");
 	if (!processes)
 		return;
+	// cppcheck-suppress readdirCalled ; the supervisor has one thread
 	for (const struct dirent *entry; (entry = readdir(processes));) {
 		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 		siginfo_t info;

@@ -9,7 +9,6 @@ struct cli_record_request {
 	const char *pid, *duration, *frequency, *call_graph, *event;
 	const char *const *command; // the words after --, ended by NULL
 	const char *output;	    // where the bundle goes, so that the command keeps out of it
-	bool quiet;
 };
 
 // Fails with PFZ_USAGE if the request makes no sense. Call it before anything asks for a
