@@ -7,6 +7,8 @@
 #include "bundle/members.h"
 #include "profile/removal.h"
 
+#define MOST_GROWTH 100 // bytes of memory for a byte of JSON, as in "[{},{},{}]"
+
 struct reader {
 	struct pfz_profile *into;
 	const char *bad_key; // the first whose value is wrong; it stays set
@@ -161,9 +163,21 @@ static bool check_format(const json_t *manifest, struct pfz_error *err)
 	return pfz_hint(err, "upgrade pfz to open it");
 }
 
+// jansson 2.14 can write past a buffer when an allocation fails inside a string, so it starts only
+// if there is room for the most that the text could become.
+static bool has_room_to_parse(size_t len)
+{
+	void *volatile trial = malloc(len * MOST_GROWTH + 1);
+	bool fits = trial != NULL;
+	free(trial);
+	return fits;
+}
+
 bool pfz_manifest_read(struct cursor text, struct pfz_profile *into,
 		       struct pfz_bundle_events *events, struct pfz_error *err)
 {
+	if (!has_room_to_parse(text.len))
+		return pfz_fail_nomem(err);
 	json_error_t fault;
 	// jansson reports some failed allocations as bad syntax, and passes over others.
 	errno = 0;

@@ -70,7 +70,7 @@ enum pfz_member pfz_tar_member(const char *path)
 
 static bool read_failed(struct archive *archive, struct pfz_error *err)
 {
-	if (archive_errno(archive) == ENOMEM)
+	if (archive_errno(archive) == ENOMEM || errno == ENOMEM)
 		return pfz_fail_nomem(err);
 	return pfz_fail(err, PFZ_CORRUPT, "the tar archive is damaged or cut short");
 }
@@ -97,6 +97,7 @@ bool pfz_tar_read(struct cursor tar, struct cursor members[PFZ_MEMBER_COUNT], st
 {
 	for (size_t i = 0; i < PFZ_MEMBER_COUNT; i++)
 		members[i] = (struct cursor){ .bad = true };
+	errno = 0; // libarchive does not report every failed allocation as one
 	AUTO(drop_archive) struct archive *archive = archive_read_new();
 	if (!archive || archive_read_support_format_tar(archive) != ARCHIVE_OK)
 		return pfz_fail_nomem(err);

@@ -68,7 +68,8 @@ deb: all manuals
 		ZSHDIR=/usr/share/zsh/vendor-completions >/dev/null
 	@bash src/cli/make-deb "$(DEB_ROOT)" $(VERSION) "$(DEB_MAINTAINER)" $(BUILD)
 
-STATIC_LIBS = $(shell $(PKG_CONFIG) --static --libs $(PACKAGES)) -liberty -lm
+# `pkg-config --static` would add libxml2 and more, for parts of libarchive that --gc-sections drops.
+STATIC_LIBS = $(LIBS) -lzstd -llzma -lbz2 -lz
 
 static: $(BUILD)/static/pfbundle
 $(BUILD)/static/pfbundle: $(call objects,$(wildcard src/cli/pfbundle/*.c) $(CLI_SHARED)) $(BUILD)/libpfz.a

@@ -1,5 +1,6 @@
 // For LD_PRELOAD: makes allocation number $FAIL_ALLOCATION fail, counting from 1. With 0 none
 // fails, and the number that were made is printed at exit.
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -25,25 +26,28 @@ __attribute__((destructor)) static void finish(void)
 		fprintf(stderr, "allocations: %ld\n", (long)made);
 }
 
-static bool fails(void)
+static bool fails(const void *caller)
 {
 	if (doomed < 0 || ++made != doomed)
 		return false;
+	Dl_info place;
+	if (dladdr(caller, &place))
+		fprintf(stderr, "failed an allocation of %s\n", place.dli_fname);
 	errno = ENOMEM;
 	return true;
 }
 
 void *malloc(size_t size)
 {
-	return fails() ? NULL : __libc_malloc(size);
+	return fails(__builtin_return_address(0)) ? NULL : __libc_malloc(size);
 }
 
 void *calloc(size_t nmemb, size_t size)
 {
-	return fails() ? NULL : __libc_calloc(nmemb, size);
+	return fails(__builtin_return_address(0)) ? NULL : __libc_calloc(nmemb, size);
 }
 
 void *realloc(void *ptr, size_t size)
 {
-	return fails() ? NULL : __libc_realloc(ptr, size);
+	return fails(__builtin_return_address(0)) ? NULL : __libc_realloc(ptr, size);
 }
