@@ -15,10 +15,13 @@ tidy: $(TIDY_GOALS)
 $(TIDY_GOALS): tidy/%:
 	@clang-tidy --quiet $* -- -std=gnu11 -fno-caret-diagnostics $(ALL_CPPFLAGS)
 
-# cppcheck does not know that a cleanup attribute releases a variable, or reads it.
+# cppcheck knows neither cleanup attributes nor all of glibc, and misreads some compound literals and
+# assignments in conditions. The checks that this spoils are left to clang's analyser, in `tidy`.
+CPPCHECK_MISJUDGES := memleak resourceLeak uninitvar legacyUninitvar internalAstError \
+	nullPointerRedundantCheck nullPointerArithmeticRedundantCheck
+
 analyse:
-	cppcheck --quiet --error-exitcode=1 --std=c11 --library=posix --library=gnu --inline-suppr \
-		--enable=warning,performance,portability -j $$(nproc) \
-		--suppress=memleak --suppress=resourceLeak \
+	@cppcheck --quiet --error-exitcode=1 --std=c11 --library=posix --library=gnu --inline-suppr \
+		--enable=warning,performance,portability $(CPPCHECK_MISJUDGES:%=--suppress=%) \
 		-D__GNUC__ -D__linux__ -D__x86_64__ -D__BYTE_ORDER__=1234 -D__ORDER_BIG_ENDIAN__=4321 \
-		-Iinclude -Isrc src
+		-j $$(nproc) -Iinclude -Isrc src
