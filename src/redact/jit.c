@@ -27,7 +27,7 @@ enum {
 // The first row that matches decides. What a row gives must come out of the table unchanged.
 const struct pfz_rewrite pfz_jit_shapes[] = {
 	[SCRIPT_NAME] = { "^(?:[^?\"]*?[/\\\\ :(@~*^])?([\\w.+-]+\\.(?:" PFZ_SCRIPT_ENDINGS
-			  "))(?::[\\w-]++){0,3}(?:[?#].*|\\)|)$",
+			  "))(?:::?[\\w-]++){0,3}(?:[?#].*|\\)|)$",
 			  "$1" },
 	[REGEXP] = { "^(?:(?i:regexp?)\\b[:.<> ]|\\(regexp\\)).*", "(regexp)" },
 	// V8

@@ -59,7 +59,7 @@ struct loading {
 	uint32_t decided, spoken; // a bit for each key: by earlier layers, and by this one
 	char *extends, *extends_place;
 	struct stat files[MAX_FILES];
-	size_t file_count;
+	size_t file_count, statement_count;
 };
 
 static void loading_fini(struct loading *loading)
@@ -135,7 +135,8 @@ static bool take_process(const struct pfz_statement *setting, struct loading *lo
 static bool take(const struct pfz_statement *statement, void *context, struct pfz_error *err)
 {
 	struct loading *loading = context;
-	if (!statement->key)
+loading->statement_count++;
+ if (!statement->key)
 		return pfz_syntax_take_rule(statement, &loading->policy->rules, err);
 	const char *keys[KEY_COUNT];
 	for (size_t i = 0; i < KEY_COUNT; i++)
@@ -247,8 +248,9 @@ static bool read_chain(const char *name, struct loading *loading, struct pfz_err
 		if (!pfz_buf_check(&path, err) ||
 		    !open_file(&source, pfz_buf_text(&path), loading, err))
 			return place ? pfz_within(err, "%s", place) : false;
-		if (!read_layer(&source, loading, err))
-			return false;
+		size_t before = loading->statement_count;
+if (!read_layer(&source, loading, err)) return false;
+loading->policy->has_empty_file |= loading->statement_count == before;
 		name = loading->extends ? loading->extends : "default";
 	}
 	return read_builtin(find_builtin(name), loading, err);

@@ -127,7 +127,7 @@ def test_collapsing_recursion_keeps_each_function_in_its_stack(stack, want):
 
 def test_strict_veils_what_is_not_the_systems():
     data = contents(redact("--policy", "strict", *rules("keep module ^app$")))
-    assert b"acme" not in data and b"pool" not in data 
+    assert b"acme" not in data and b"pool" not in data
     assert b"std::vector::at" in data and b"malloc" in data
 
 
@@ -277,6 +277,11 @@ def test_a_mistake_stops_the_run_with_its_place(line, cause):
 def test_a_mistake_in_an_option_says_what_to_do(args, cause):
     assert cause in pfbundle(script(STACKS), "-o", "out.pfz", *args, status=1).err
     assert not os.path.exists("out.pfz")
+
+
+def test_an_empty_policy_file_is_warned_of():
+    Path("empty").touch()
+    assert "no setting or rule" in messages("--policy", "empty")
 
 
 def test_a_rule_that_matches_nothing_is_warned_of():

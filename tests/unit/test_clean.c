@@ -260,6 +260,7 @@ TEST(jit_names_can_keep_their_script)
 		{ "JS:~f data:text/javascript,secret x.js:1:1", "f" },
 		{ "RegExp:secret x.js", "(regexp)" },
 		{ "py::f:/srv/x.py", "f x.py" },
+{ "fib.smx::fib", "fib fib.smx" },
 		{ "TRACE_12::/srv/x.lua:34", "TRACE_12 x.lua" },
 	};
 	CHECK("internal", PFZ_SHAPE_JIT, PFZ_TEXT_SCRIPT, rows);
