@@ -65,9 +65,9 @@ static void pass_reference(struct outline *outline)
 // Passes template arguments, from their `I` to their `E`.
 static bool pass_arguments(struct outline *outline)
 {
-	char open[MAX_NESTING];
-	size_t depth = 0;
-	do {
+	char open[MAX_NESTING] = { *outline->at++ };
+	size_t depth = 1;
+	while (depth) {
 		char code = *outline->at;
 		size_t digits = strspn(outline->at, "0123456789");
 		if (!code || depth == MAX_NESTING)
@@ -91,7 +91,7 @@ static bool pass_arguments(struct outline *outline)
 				open[depth++] = code;
 			outline->at++;
 		}
-	} while (depth);
+	}
 	return true;
 }
 

@@ -93,37 +93,48 @@ void pfz_net_fini(struct pfz_net *net)
 
 #define ROW(row) (1U << (row))
 
-static bool is_hex_at(const char *text, size_t count)
+// Whether the colon at `at` could be in an address, and not just between two scopes.
+static bool is_suspect_colon(const char *text, const char *at)
 {
-	while (count && pfz_hex_digit(*text++) >= 0)
-		count--;
-	return !count;
+	char before = at > text ? at[-1] : '\0';
+	if (before == ':')
+		return pfz_is_digit(at[1]) || (at[1] == 'f' && pfz_starts_with(at + 1, "ffff:"));
+	return at[1] != ':' || (at - text >= 4 && pfz_span(at - 4, PFZ_HEX) == 4) ||
+	       pfz_is_digit(before);
 }
 
 // The rows that could match. Most names need none, and so no pattern is compiled for them.
 static unsigned suspect_rows(const char *text, enum pfz_text_kind kind)
 {
 	unsigned rows = 0;
-	for (const char *at = text; *(at += strcspn(at, "/\\@.:_-")); at++) {
-		char before = at > text ? at[-1] : '\0';
-		if (*at == '/' || *at == '\\')
+	for (const char *at = text; *(at += pfz_span(at, PFZ_LOWER | PFZ_UPPER | PFZ_DIGIT));
+	     at++) {
+		switch (*at) {
+		case '/':
+		case '\\':
 			rows |= ROW(URL) | ROW(FILE_PATH) | ROW(FOLDER_PATH) | ROW(RELATIVE_PATH) |
 				ROW(FLAT_PATH);
-		else if (*at == '@')
+			break;
+		case '@':
 			rows |= ROW(MAIL);
-		else if (*at == '.' && pfz_is_digit(before) && pfz_is_digit(at[1]))
-			rows |= ROW(kind == PFZ_TEXT_FILE ? IPV4_NOT_VERSION : IPV4);
-		else if (*at == '.')
+			break;
+		case '.':
 			rows |= ROW(URL) | ROW(FLAT_PATH) | ROW(ONION);
-		else if (*at == ':' &&
-			 (pfz_is_digit(before) || pfz_is_digit(at[1]) ||
-			  (at[1] != ':' && before != ':') || pfz_starts_with(at + 1, "ffff:") ||
-			  (at - text >= 4 && is_hex_at(at - 4, 4))))
-			rows |= ROW(IPV6);
-		else if (*at == '_' && at[1] == '_' && pfz_is_lower(before))
-			rows |= ROW(FLAT_PATH);
-		else if (*at != ':' && is_hex_at(at + 1, 12))
-			rows |= ROW(UUID);
+			if (pfz_is_digit(at[1]))
+				rows |= ROW(kind == PFZ_TEXT_FILE ? IPV4_NOT_VERSION : IPV4);
+			break;
+		case ':':
+			rows |= is_suspect_colon(text, at) ? ROW(IPV6) : 0;
+			break;
+		case '_':
+		case '-':
+			if (at[1] == '_' && at > text && pfz_is_lower(at[-1]))
+				rows |= ROW(FLAT_PATH);
+			rows |= pfz_span(at + 1, PFZ_HEX) >= 12 ? ROW(UUID) : 0;
+			break;
+		default:
+			break;
+		}
 	}
 	return rows;
 }

@@ -61,26 +61,21 @@ static int most_evidence(const char *run, size_t len)
 	return most + (run[len] == '=' && !pfz_is_word(run[len + 1]) ? PADDING_EVIDENCE : 0);
 }
 
-static bool is_base64_digit(char c)
-{
-	return pfz_is_alnum(c) || c == '_' || c == '-' || c == '+' || c == '/';
-}
-
 static bool is_base64(const char *run, size_t len, enum pfz_text_kind kind)
 {
-	size_t capitals = 0, digits = 0, unbroken = 0, longest = 0;
-	for (size_t i = 0; i < len; i++) {
-		capitals += pfz_is_upper(run[i]);
-		digits += pfz_is_digit(run[i]);
+	// With no capital it could only be base32, as an onion address is.
+	bool has_capital = false;
+	size_t unbroken = 0, longest = 0;
+	for (size_t i = 0; i < len && !has_capital; i++) {
+		has_capital = pfz_is_upper(run[i]);
 		unbroken = pfz_is_alnum(run[i]) ? unbroken + 1 : 0;
 		longest = PFZ_MAX(longest, unbroken);
 	}
-	// In one case only, it would be base32, as an onion address is.
-	if (!capitals && (longest < LONG_BASE32 || !digits))
+	if (!has_capital && longest < LONG_BASE32)
 		return false;
-	if (memmem(run, len, "_Z", 2) && (*run == '_' || memmem(run, len, "__Z", 3)))
-		return false; // mangled
-	return most_evidence(run, len) >= ENOUGH_EVIDENCE * (kind == PFZ_TEXT_PUBLIC ? 2 : 1);
+	if (most_evidence(run, len) < ENOUGH_EVIDENCE * (kind == PFZ_TEXT_PUBLIC ? 2 : 1))
+		return false;
+	return !pfz_starts_with(run, "_Z") && !memmem(run, len, "__Z", 3); // unless it is mangled
 }
 
 static bool follows(const char *text, const char *at, const char *prefix)
@@ -127,8 +122,7 @@ static bool remove_hex(struct removing *work, const char *at, const char *end,
 	const char *before = work->copied;
 	for (; at < end; at++) {
 		const char *run = at;
-		while (pfz_hex_digit(*at) >= 0)
-			at++;
+		at += pfz_span(at, PFZ_HEX);
 		if (at - run >= LONG_ADDRESS && is_long_hex(work->text, run, at - run, kind))
 			remove_run(work, follows(work->copied, run, "0x") ? run - 2 : run, at);
 	}
@@ -141,13 +135,19 @@ bool pfz_noise_remove(const char *text, enum pfz_text_kind kind, struct pfz_buf 
 	pfz_buf_cut(out, 0);
 	for (const char *at = text; *at;) {
 		const char *run = at;
-		while (is_base64_digit(*at))
-			at++;
+		unsigned seen = 0;
+		for (; pfz_is(*at, PFZ_BASE64); at++)
+			seen |= pfz_byte_classes[(uint8_t)*at];
 		size_t len = at - run;
-		if (!len)
+		if (!len) {
 			at++;
-		else if (len >= LONG_ADDRESS && !remove_hex(&work, run, at, kind) &&
-			 len >= LONG_BASE64 && is_base64(run, len, kind))
+			continue;
+		}
+		// Compiled names are many and long, and few have a digit, as nearly all noise does.
+		if (len < LONG_ADDRESS || (kind <= PFZ_TEXT_SYMBOL && !(seen & PFZ_DIGIT)))
+			continue;
+		if (!remove_hex(&work, run, at, kind) && len >= LONG_BASE64 &&
+		    is_base64(run, len, kind))
 			remove_run(&work, run, at += strspn(at, "="));
 	}
 	if (work.copied == text)

@@ -135,8 +135,8 @@ static bool take_process(const struct pfz_statement *setting, struct loading *lo
 static bool take(const struct pfz_statement *statement, void *context, struct pfz_error *err)
 {
 	struct loading *loading = context;
-loading->statement_count++;
- if (!statement->key)
+	loading->statement_count++;
+	if (!statement->key)
 		return pfz_syntax_take_rule(statement, &loading->policy->rules, err);
 	const char *keys[KEY_COUNT];
 	for (size_t i = 0; i < KEY_COUNT; i++)
@@ -249,8 +249,9 @@ static bool read_chain(const char *name, struct loading *loading, struct pfz_err
 		    !open_file(&source, pfz_buf_text(&path), loading, err))
 			return place ? pfz_within(err, "%s", place) : false;
 		size_t before = loading->statement_count;
-if (!read_layer(&source, loading, err)) return false;
-loading->policy->has_empty_file |= loading->statement_count == before;
+		if (!read_layer(&source, loading, err))
+			return false;
+		loading->policy->has_empty_file |= loading->statement_count == before;
 		name = loading->extends ? loading->extends : "default";
 	}
 	return read_builtin(find_builtin(name), loading, err);

@@ -39,7 +39,7 @@ enum pfz_level {
 struct pfz_policy {
 	const char *base; // the built-in policy that it started from
 	bool changed;
-bool has_empty_file; // one with nothing but comments, as a failed download may leave
+	bool has_empty_file; // one with nothing but comments, as a failed download may leave
 	uint64_t settings[PFZ_SET_COUNT]; // an enum pfz_level, or a number
 	struct pfz_rules rules;		  // the command line's, then a file's, then its base's
 	struct pfz_rules processes;	  // patterns for the programs to keep

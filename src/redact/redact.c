@@ -57,8 +57,10 @@ static bool redact(struct pfz_redactor *work, struct pfz_error *err)
 	pfz_redact_about(work);
 	pfz_review_rules(work);
 	if (work->policy->has_empty_file)
-pfz_redactor_warn(work, "a policy file has no setting or rule, so it means the default policy");
-if (work->policy->key->weak && work->record->pseudonyms.names.len)
+		pfz_redactor_warn(
+			work,
+			"a policy file has no setting or rule, so it means the default policy");
+	if (work->policy->key->weak && work->record->pseudonyms.names.len)
 		pfz_redactor_warn(work,
 				  "the pseudonym key has under %d bytes, so it can be guessed, and "
 				  "the names with it",

@@ -83,9 +83,7 @@ static bool find_matched_text(struct pfz_redactor *work, const struct pfz_rule *
 // The length of the namespace that `text` starts with, colons and all; or 0.
 static size_t scope_length(const char *text)
 {
-	size_t len = 0;
-	while (pfz_is_word(text[len]))
-		len++;
+	size_t len = pfz_span(text, PFZ_WORD);
 	return len >= SHORTEST_TEXT && pfz_starts_with(text + len, "::") ? len + 2 : 0;
 }
 

@@ -19,6 +19,7 @@ struct scan {
 	struct pfz_buf *out;
 	size_t start; // of the name in the output
 	bool bare;
+	bool holds_mangled;
 	struct bracket *open;
 	size_t depth;
 	bool after_angle;
@@ -69,10 +70,7 @@ static void replace_literal(struct scan *scan, size_t len)
 
 static size_t word_length(const char *text)
 {
-	size_t len = 0;
-	while (pfz_is_word(text[len]))
-		len++;
-	return len;
+	return pfz_span(text, PFZ_WORD);
 }
 
 static bool is_word(const char *text, size_t len, const char *word)
@@ -123,7 +121,7 @@ static size_t operator_length(const char *text)
 // How much of an identifier comes before a literal in a mangled name that is part of it.
 static size_t before_mangled_literal(const char *word, size_t len)
 {
-	const char *end = word + len, *at = len > 10 ? memmem(word, len, "_Z", 2) : NULL;
+	const char *end = word + len, *at = memmem(word, len, "_Z", 2);
 	while (at && (at = memchr(at, 'L', end - at))) {
 		const char *literal = at++;
 		if (!pfz_is_lower(*at))
@@ -139,7 +137,8 @@ static size_t before_mangled_literal(const char *word, size_t len)
 static void scan_word(struct scan *scan)
 {
 	const char *word = scan->at;
-	size_t len = word_length(word), kept = before_mangled_literal(word, len);
+	size_t len = word_length(word),
+	       kept = scan->holds_mangled ? before_mangled_literal(word, len) : len;
 	if (scan->depth && scan->after_angle &&
 	    (is_word(word, len, "true") || is_word(word, len, "false"))) {
 		replace_literal(scan, len);
@@ -196,6 +195,32 @@ static bool opens_arguments(const struct scan *scan, char opener)
 	return pfz_is_word(before) || before == ']' || before == ')' || before == '}';
 }
 
+// The length of what may follow a parameter list and goes with it.
+static size_t qualifier_length(const char *text)
+{
+	static const char *const words[] = { " const", " volatile", " restrict", " noexcept",
+					     " &&",    " &",	    "const" };
+	if (pfz_starts_with(text, " [clone ") || pfz_starts_with(text, " (."))
+		return 2 + strcspn(text + 2, "])") + (strpbrk(text + 2, "])") != NULL);
+	for (size_t i = 0; i < PFZ_COUNT(words); i++)
+		if (pfz_starts_with(text, words[i]) && !pfz_is_word(text[strlen(words[i])]))
+			return strlen(words[i]);
+	return 0;
+}
+
+// Whether the list at `text` ends the name. It mostly does, and is most of it, so it pays to know.
+static bool is_last(const char *text)
+{
+	size_t depth = 0;
+	do {
+		text = strpbrk(text, "()");
+		if (!text)
+			return true;
+		depth = *text++ == '(' ? depth + 1 : depth - 1;
+	} while (depth);
+	return !*text || strcmp(text, " const") == 0;
+}
+
 static void scan_opener(struct scan *scan)
 {
 	char opener = *scan->at;
@@ -207,8 +232,13 @@ static void scan_opener(struct scan *scan)
 		}
 	}
 	struct bracket bracket = { opener, opens_arguments(scan, opener), scan->out->len };
-	if (!scan->depth && opener == '(' && bracket.arguments && scan->parameters == NOWHERE)
+	if (!scan->depth && opener == '(' && bracket.arguments && scan->parameters == NOWHERE) {
 		scan->parameters = bracket.at;
+		if (is_last(scan->at)) {
+			scan->at = "";
+			return;
+		}
+	}
 	scan->open[scan->depth++] = bracket;
 	scan->after_angle |= opener == '<' || (opener == '[' && bracket.arguments);
 	copy(scan, 1);
@@ -252,19 +282,6 @@ static void scan_closer(struct scan *scan)
 		scan->cast = bracket->at;
 		scan->cast_end = scan->out->len;
 	}
-}
-
-// The length of what may follow a parameter list and goes with it.
-static size_t qualifier_length(const char *text)
-{
-	static const char *const words[] = { " const", " volatile", " restrict", " noexcept",
-					     " &&",    " &",	    "const" };
-	if (pfz_starts_with(text, " [clone ") || pfz_starts_with(text, " (."))
-		return 2 + strcspn(text + 2, "])") + (strpbrk(text + 2, "])") != NULL);
-	for (size_t i = 0; i < PFZ_COUNT(words); i++)
-		if (pfz_starts_with(text, words[i]) && !pfz_is_word(text[strlen(words[i])]))
-			return strlen(words[i]);
-	return 0;
 }
 
 // After a list at the top level: it was the function's own unless more of the name follows.
@@ -328,20 +345,6 @@ static void finish(struct scan *scan)
 	}
 }
 
-// Most names end in their parameter list, which is most of their length. Returns where that
-// starts if all before it is plainly a name, and else 0.
-static size_t plain_length(const char *name)
-{
-	size_t len = 0;
-	while (pfz_is_word(name[len]) || name[len] == ':')
-		len++;
-	if (name[len] != '(' || !len || !pfz_is_word(name[len - 1]) ||
-	    memmem(name, len, "operator", 8) || memmem(name, len, "_Z", 2))
-		return 0;
-	const char *close = strpbrk(name + len + 1, "()");
-	return close && *close == ')' && !close[1 + qualifier_length(close + 1)] ? len : 0;
-}
-
 // Objective-C's -[Class(Category) selector:] has no parameters or arguments.
 static size_t method_length(const char *name)
 {
@@ -358,16 +361,12 @@ uint64_t pfz_symbol_shorten(struct pfz_buf *out, const char *name, bool bare)
 	if (pfz_symbol_outline(out, name))
 		return PFZ_REMOVAL_BIT(PFZ_REMOVED_PARAMETERS) |
 		       PFZ_REMOVAL_BIT(PFZ_REMOVED_TEMPLATE_ARGUMENTS);
-	size_t plain = plain_length(name);
-	if (plain) {
-		pfz_buf_add(out, name, plain);
-		return PFZ_REMOVAL_BIT(PFZ_REMOVED_PARAMETERS);
-	}
 	struct bracket open[MAX_NESTING];
 	struct scan scan = { .at = name,
 			     .out = out,
 			     .start = out->len,
 			     .bare = bare,
+			     .holds_mangled = strstr(name, "_Z"),
 			     .open = open,
 			     .parameters = NOWHERE,
 			     .cast_end = NOWHERE,

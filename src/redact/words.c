@@ -93,6 +93,8 @@ static void add_word(struct gathering *work, const char *name, size_t len)
 		return;
 	work->failed |= pfz_intern_add(&work->words->set, word, len) == PFZ_NONE;
 	work->words->lengths[(uint8_t)word[0]] |= 1ULL << (len - 1);
+	if (pfz_is_lower(word[0]))
+		work->words->lengths[word[0] - 'a' + 'A'] |= 1ULL << (len - 1);
 }
 
 // A host also goes by the first part of its name.
@@ -197,8 +199,8 @@ static bool is_meant(const char *word, size_t len, char before, enum pfz_text_ki
 static size_t word_at(const struct pfz_words *words, const char *text, char before,
 		      enum pfz_text_kind kind)
 {
-	uint64_t lengths = words->lengths[(uint8_t)pfz_to_lower(*text)];
-	if (!lengths || !is_edge(before, *text) ||
+	uint64_t lengths = words->lengths[(uint8_t)*text];
+	if (!is_edge(before, *text) ||
 	    (before == '[' && pfz_starts_with(text - 1, PFZ_REMOVED_TEXT)))
 		return 0;
 	char word[LONGEST];
@@ -221,7 +223,9 @@ bool pfz_words_remove(const struct pfz_words *words, const char *text, enum pfz_
 	const char *copied = text;
 	pfz_buf_cut(out, 0);
 	for (const char *at = text; *at;) {
-		size_t len = word_at(words, at, at > text ? at[-1] : '\0', kind);
+		size_t len = words->lengths[(uint8_t)*at]
+				     ? word_at(words, at, at > text ? at[-1] : '\0', kind)
+				     : 0;
 		if (!len) {
 			at++;
 			continue;

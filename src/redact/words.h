@@ -19,7 +19,7 @@ enum pfz_text_kind {
 // Zeroed, it has no words.
 struct pfz_words {
 	struct pfz_intern set; // in lower case
-	uint64_t lengths[256]; // by a word's first byte, a bit for each length
+	uint64_t lengths[256]; // by a word's first byte in either case, a bit for each length
 };
 
 void pfz_words_fini(struct pfz_words *words);

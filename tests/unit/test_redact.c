@@ -142,11 +142,11 @@ static struct pfz_profile *through_bundle(const struct pfz_profile *raw,
 	return read;
 }
 
-static bool same_bundle(const struct pfz_profile *one, const struct pfz_profile *other,
+static bool same_bundle(const struct pfz_profile *left, const struct pfz_profile *right,
 			struct pfz_policy_options options)
 {
-	AUTO(pfz_bytes_fini) struct pfz_bytes first = bundle_of(one, options);
-	AUTO(pfz_bytes_fini) struct pfz_bytes second = bundle_of(other, options);
+	AUTO(pfz_bytes_fini) struct pfz_bytes first = bundle_of(left, options);
+	AUTO(pfz_bytes_fini) struct pfz_bytes second = bundle_of(right, options);
 	return first.len == second.len && memcmp(first.data, second.data, first.len) == 0;
 }
 
