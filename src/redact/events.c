@@ -42,6 +42,7 @@ struct naming {
 	struct pfz_redactor *work;
 	struct pfz_patterns shapes;
 	struct pfz_buf text;
+	struct pfz_map numbers; // by kind, the last that was handed out
 };
 
 static bool matches(struct naming *naming, enum row row, const char *name)
@@ -76,17 +77,20 @@ static const char *kind_of(struct naming *naming, const struct pfz_event *event)
 }
 
 // Events are never summed, so each gets a name of its own: cycles, cycles-2; probe-1, probe-2.
-static uint32_t free_name(struct pfz_profile *to, uint32_t kind)
+static uint32_t free_name(struct naming *naming, uint32_t kind)
 {
-	AUTO_BUF struct pfz_buf name = { 0 };
+	struct pfz_profile *to = naming->work->to;
 	const char *text = pfz_text(to, kind);
 	bool always_numbered = strcmp(text, "probe") == 0 || strcmp(text, "event") == 0;
-	for (unsigned number = 1;; number++) {
-		pfz_buf_cut(&name, 0);
-		pfz_buf_printf(&name, number > 1 || always_numbered ? "%s-%u" : "%s", text, number);
-		if (name.failed)
+	uint32_t last = pfz_map_get(&naming->numbers, kind);
+	for (uint32_t number = last == PFZ_NONE ? 1 : last + 1;; number++) {
+		pfz_buf_cut(&naming->text, 0);
+		pfz_buf_puts(&naming->text, text);
+		if (number > 1 || always_numbered)
+			pfz_buf_printf(&naming->text, "-%u", number);
+		if (naming->text.failed || !pfz_map_put(&naming->numbers, kind, number))
 			pfz_profile_out_of_memory(to);
-		uint32_t id = pfz_profile_string(to, pfz_buf_text(&name));
+		uint32_t id = pfz_profile_string(to, pfz_buf_text(&naming->text));
 		if (id == PFZ_NO_TEXT || pfz_map_get(&to->event_ids, id) == PFZ_NONE)
 			return id;
 	}
@@ -116,7 +120,7 @@ static void plan_event(struct naming *naming, uint32_t id, bool renamed)
 	if (!(raw->samples | raw->weight) || keeps_name(naming, name) == renamed)
 		return;
 	uint32_t kind = pfz_profile_string(work->to, renamed ? kind_of(naming, raw) : name);
-	work->plan.events[id] = copy_event(work, raw, renamed ? free_name(work->to, kind) : kind);
+	work->plan.events[id] = copy_event(work, raw, renamed ? free_name(naming, kind) : kind);
 	if (!VEC_PUSH(&work->event_kinds, renamed ? kind : PFZ_NONE))
 		pfz_profile_out_of_memory(work->to);
 }
@@ -130,4 +134,5 @@ void pfz_plan_events(struct pfz_redactor *work)
 			plan_event(&naming, id, renamed);
 	pfz_patterns_fini(&naming.shapes);
 	pfz_buf_fini(&naming.text);
+	pfz_map_fini(&naming.numbers);
 }

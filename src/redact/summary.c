@@ -107,10 +107,12 @@ static void put_kept(struct page *page, const struct pfz_profile *safe)
 
 static void put_removed(struct page *page, uint64_t removed)
 {
-	start_row(page, "Removed");
-	put_words(page, "stack memory, registers, addresses, pids, times, command lines,");
-	put_words(page, "environment, directories, host and user");
-	put_words(page, removed ? "names," : "names");
+	start_row(page, "Left out");
+	put_words(page,
+		  "as always: stack memory, registers, addresses, pids, times, command lines, "
+		  "environment, directories, host and user names");
+	if (removed)
+		start_row(page, "Removed");
 	for (; removed; removed &= removed - 1) {
 		pfz_buf_puts(&page->item, pfz_removals[__builtin_ctzll(removed)].words);
 		put_item(page, removed & (removed - 1) ? "," : "");

@@ -215,6 +215,13 @@ static size_t word_at(const struct pfz_words *words, const char *text, char befo
 	return 0;
 }
 
+static char byte_before(const char *text, const char *at, enum pfz_text_kind kind)
+{
+	bool starts_library =
+		kind == PFZ_TEXT_FILE && at == text + 3 && pfz_starts_with(text, "lib");
+	return at == text || starts_library ? '\0' : at[-1];
+}
+
 bool pfz_words_remove(const struct pfz_words *words, const char *text, enum pfz_text_kind kind,
 		      struct pfz_buf *out)
 {
@@ -224,7 +231,7 @@ bool pfz_words_remove(const struct pfz_words *words, const char *text, enum pfz_
 	pfz_buf_cut(out, 0);
 	for (const char *at = text; *at;) {
 		size_t len = words->lengths[(uint8_t)*at]
-				     ? word_at(words, at, at > text ? at[-1] : '\0', kind)
+				     ? word_at(words, at, byte_before(text, at, kind), kind)
 				     : 0;
 		if (!len) {
 			at++;

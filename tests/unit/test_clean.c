@@ -183,6 +183,7 @@ TEST(honest_files_pass)
 		{ "5.15.90.1-microsoft-standard-WSL2" },
 		{ "Intel(R) Xeon(R) CPU E5-2670 v2 @ 2.50GHz" },
 		{ "plugin-10.1.2.3.so", "plugin-[removed].so" },
+		{ "libmallory.so", "lib[removed].so" },
 		{ "6.1.0-mallory", "6.1.0-[removed]" },
 	};
 	CHECK("internal", PFZ_SHAPE_PLAIN, PFZ_TEXT_FILE, rows);
@@ -260,7 +261,7 @@ TEST(jit_names_can_keep_their_script)
 		{ "JS:~f data:text/javascript,secret x.js:1:1", "f" },
 		{ "RegExp:secret x.js", "(regexp)" },
 		{ "py::f:/srv/x.py", "f x.py" },
-{ "fib.smx::fib", "fib fib.smx" },
+		{ "fib.smx::fib", "fib fib.smx" },
 		{ "TRACE_12::/srv/x.lua:34", "TRACE_12 x.lua" },
 	};
 	CHECK("internal", PFZ_SHAPE_JIT, PFZ_TEXT_SCRIPT, rows);
