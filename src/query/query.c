@@ -74,6 +74,8 @@ static bool compile(struct pfz_query *query, struct pfz_error *err)
 		return false;
 	if (!compile_rules(&query->rules, options, err) || !compile_renames(query, err))
 		return false;
+	if (options->rules && *options->rules && pfz_rules_empty(&query->rules))
+		pfz_query_warn(query, "%s has no rules that change anything", *options->rules);
 	for (const char *const *path = options->maps; path && *path; path++)
 		if (!pfz_pseudonyms_read_file(&query->pseudonyms, *path, err))
 			return false;

@@ -140,6 +140,15 @@ static bool put_overview(struct pfz_buf *out, const struct pfz_view_input *in,
 	return true;
 }
 
+static void drop_mere_callers(struct pfz_histogram *histogram)
+{
+	size_t kept = 0;
+	for (size_t i = 0; i < histogram->bins.len; i++)
+		if (!pfz_tally_empty(histogram->bins.at[i].self[PFZ_AFTER]))
+			histogram->bins.at[kept++] = histogram->bins.at[i];
+	histogram->bins.len = kept;
+}
+
 bool pfz_view_summary(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
 {
 	bool text = in->options->format == PFZ_FORMAT_NATIVE;
@@ -151,8 +160,11 @@ bool pfz_view_summary(const struct pfz_view_input *in, struct pfz_buf *out, stru
 	AUTO_HISTOGRAM struct pfz_histogram histogram = { 0 };
 	if ((text && !put_overview(out, in, err)) ||
 	    !pfz_histogram_build(&histogram, in->sides, in->side_count,
-				 pfz_labeling_by(in->options->by), err) ||
-	    !pfz_put_histogram(out, in, &histogram, order, err))
+				 pfz_labeling_by(in->options->by), err))
+		return false;
+	if (text && order == PFZ_SORT_SELF && !in->base)
+		drop_mere_callers(&histogram);
+	if (!pfz_put_histogram(out, in, &histogram, order, err))
 		return false;
 	if (text && !in->base && in->options->by <= PFZ_BY_FUNCTION)
 		put_next_steps(out, in, &histogram);

@@ -27,7 +27,7 @@ bool pfz_put_regressions(struct pfz_buf *out, const struct pfz_view_input *in, d
 // "nanoseconds", "bytes", "count", or "samples" where those are the weight.
 const char *pfz_unit_word(const struct pfz_event *event, bool by_samples);
 // "4,812 samples of cpu-clock (1.20 s)"
-void pfz_put_event(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t event);
+void pfz_put_event(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t id);
 // Paragraphs on the sender's notes, the profile's quality, and what would improve it.
 void pfz_put_notes(struct pfz_buf *out, const struct pfz_view_input *in);
 bool pfz_put_quality(struct pfz_buf *out, const struct pfz_view_input *in, struct pfz_error *err);

@@ -215,6 +215,11 @@ def test_mistaken_rules_are_named():
     assert "--hide 'mian' matches no function" in pfopen(made(SMALL), "--hide", "mian").err
 
 
+def test_an_empty_rules_file_is_remarked_on():
+    Path("my.rules").touch()
+    assert "my.rules has no rules" in pfopen(made(SMALL), "--rules", "my.rules").err
+
+
 def test_folded_lines_are_sorted_and_names_hold_no_separator():
     names = ["f", "f1", "f (x)", "f;g", "f:g", "é"]
     path = made([Stack([a, b][:n], 1) for a in names for b in names for n in (1, 2)])
