@@ -162,12 +162,12 @@ static bool is_text(const struct plan *plan, const char *view)
 
 static bool check_views(const struct plan *plan, bool compare, struct pfz_error *err)
 {
+	static const struct pfz_view_options for_files = { .format = PFZ_FORMAT_NATIVE };
 	const char *first = NULL;
 	for (size_t i = 0; i < plan->view_count; i++) {
 		const struct planned_view *view = &plan->views[i];
-		if (!pfz_view_check(view->name,
-				    view->path ? &(struct pfz_view_options){ 0 } : &plan->options,
-				    compare, err))
+		if (!pfz_view_check(view->name, view->path ? &for_files : &plan->options, compare,
+				    err))
 			return false;
 		if (view->path)
 			continue;
