@@ -1,6 +1,8 @@
 // Whatever the reader accepts must be written again, read again, and then come out the same.
-// Most seeds are bare tar archives, for no mutation gets past zstd's checksum.
+// Few mutations get past the checksums of zstd and tar, so an input that starts with "{" is taken
+// for the bare members, with form feeds between them.
 #include "bundle/read.h"
+#include "bundle/tar.h"
 #include "fuzz.h"
 #include "profile/safe.h"
 
@@ -14,10 +16,31 @@ static bool rewrite(const uint8_t *data, size_t size, struct pfz_bytes *out)
 	return out->data != NULL;
 }
 
+static void wrap(const uint8_t *data, size_t size, struct pfz_buf *tar)
+{
+	struct pfz_buf members[PFZ_MEMBER_COUNT] = { 0 };
+	for (size_t i = 0, member = 0; i < size && member < PFZ_MEMBER_COUNT; i++) {
+		if (data[i] == '\f')
+			member++;
+		else
+			pfz_buf_putc(&members[member], (char)data[i]);
+	}
+	if (!pfz_tar_write(members, tar, &(struct pfz_error){ 0 }))
+		abort();
+	for (size_t i = 0; i < PFZ_MEMBER_COUNT; i++)
+		pfz_buf_fini(&members[i]);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO(pfz_bytes_fini) struct pfz_bytes first = { 0 };
 	AUTO(pfz_bytes_fini) struct pfz_bytes second = { 0 };
+	AUTO_BUF struct pfz_buf tar = { 0 };
+	if (size && data[0] == '{') {
+		wrap(data, size, &tar);
+		data = (const uint8_t *)tar.data;
+		size = tar.len;
+	}
 	pfz_bundle_sniff(cursor_of(data, size, false));
 	if (rewrite(data, size, &first) &&
 	    (!rewrite(first.data, first.len, &second) || first.len != second.len ||
