@@ -11,6 +11,7 @@
 #define MIN_MEAN_COUNT 10
 #define MAX_SCALE 1000000000U
 #define LONG_LINE 4096
+#define MIN_PID_DIGITS 3
 
 struct count {
 	uint64_t whole;
@@ -111,19 +112,21 @@ static const char *process_label(struct span text, struct span *thread)
 	return NULL;
 }
 
-// FlameGraph's scripts can put "-PID/TID" after the root frame.
+// FlameGraph's scripts can put "-PID" or "-PID/TID" after the root frame.
 static struct span without_ids(struct span root)
 {
-	struct span name, ids, pid, tid;
-	if (span_split_last(root, "-", &name, &ids) && span_split(ids, "/", &pid, &tid) &&
-	    (span_is(pid, "?") || span_all(pid, is_digit)) && span_all(tid, is_digit))
-		return name;
-	return root;
+	struct span name, pid, tid;
+	if (!span_split_last(root, "-", &name, &pid) || !name.len)
+		return root;
+	bool paired = span_split(pid, "/", &pid, &tid) && span_all(tid, is_digit);
+	bool numbered = span_all(pid, is_digit) && (paired || pid.len >= MIN_PID_DIGITS);
+	return numbered || span_is(pid, "?") ? name : root;
 }
 
 static bool is_binary_name(struct span name)
 {
-	return !span_find(name, " ") && (pfz_is_library(name) || span_ends(name, ".exe"));
+	return !span_find(name, " ") && !span_find(name, "`") &&
+	       (pfz_is_library(name) || span_ends(name, ".exe"));
 }
 
 // Whether `text` is code without a name: "[libc.so.6]", "[app <7f12>]" or "libc.so.6+0x1a2b".

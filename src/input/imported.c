@@ -211,30 +211,7 @@ uint32_t pfz_import_process(struct pfz_profile *profile, uint32_t program)
 
 uint32_t pfz_import_event(struct pfz_profile *profile, struct span name, struct pfz_event event)
 {
-	static const char *const standard[] = { PFZ_PLAIN_EVENT,
-						"sample",
-						"cpu",
-						"wall",
-						"cycles",
-						"alloc_objects",
-						"alloc_space",
-						"inuse_objects",
-						"inuse_space",
-						"objects",
-						"space",
-						"allocations",
-						"contentions",
-						"delay",
-						"goroutine",
-						"goroutines",
-						"threadcreate",
-						"CPU_CLK_UNHALTED",
-						"CPU_CYCLES",
-						"INST_RETIRED",
-						"GLOBAL_POWER_EVENTS",
-						NULL };
 	event.name = pfz_profile_bytes(profile, name.at, name.len);
-	event.generic = span_among(name, standard) ? event.name : PFZ_NO_TEXT;
 	return pfz_profile_event(profile, event);
 }
 

@@ -37,7 +37,7 @@ uint32_t pfz_import_frame(struct pfz_profile *profile, struct span name, uint32_
 // The thread for an input that has one process and no threads. `program` may be PFZ_NO_TEXT.
 uint32_t pfz_import_process(struct pfz_profile *profile, uint32_t program);
 
-// `event` under `name`. Names that profilers have in common are marked as standard ones.
+// `event` under `name`.
 uint32_t pfz_import_event(struct pfz_profile *profile, struct span name, struct pfz_event event);
 
 // The event for an input that only counts, and does not say what.

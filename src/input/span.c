@@ -2,26 +2,16 @@
 
 #include <math.h>
 
-static bool split_at(struct span text, const char *found, const char *word, struct span *before,
-		     struct span *after)
-{
-	if (!found)
-		return false;
-	*before = span_between(text.at, found);
-	*after = span_between(found + strlen(word), span_end(text));
-	return true;
-}
-
-bool span_split(struct span text, const char *word, struct span *before, struct span *after)
-{
-	return split_at(text, span_find(text, word), word, before, after);
-}
-
 bool span_split_last(struct span text, const char *word, struct span *before, struct span *after)
 {
-	for (size_t at = text.len; at--;)
-		if (text.at[at] == word[0] && span_starts(span_after(text, at), word))
-			return split_at(text, text.at + at, word, before, after);
+	for (size_t at = text.len; at--;) {
+		struct span rest = span_after(text, at);
+		if (text.at[at] == word[0] && span_take(&rest, word)) {
+			*before = (struct span){ text.at, at };
+			*after = rest;
+			return true;
+		}
+	}
 	return false;
 }
 
@@ -129,7 +119,9 @@ bool span_real(struct span text, double *value)
 			return false;
 		exponent = negative ? -exponent : exponent;
 	}
-	exponent -= (double)places;
-	*value = exponent < 0 ? digits / pow(10, -exponent) : digits * pow(10, exponent);
+	double scale = 1;
+	while (places--)
+		scale *= 10;
+	*value = digits / scale * (exponent != 0 ? pow(10, exponent) : 1);
 	return !text.len && isfinite(*value);
 }

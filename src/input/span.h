@@ -47,7 +47,7 @@ static inline bool is_digit(char c)
 
 static inline bool is_hex(char c)
 {
-	return pfz_hex_digit(c) >= 0;
+	return ((unsigned char)(c - '0') < 10) | ((unsigned char)((c | 0x20) - 'a') < 6);
 }
 
 static inline bool is_one_of(char c, const char *set)
@@ -122,10 +122,19 @@ static inline bool span_drop(struct span *text, const char *suffix)
 	return true;
 }
 
-// The first occurrence of `word`, or NULL.
+// The first occurrence of `word`, which is short, or NULL. On lines, this beats memmem().
 static inline const char *span_find(struct span text, const char *word)
 {
-	return text.len ? memmem(text.at, text.len, word, strlen(word)) : NULL;
+	size_t len = strlen(word), rare = len > 1 && word[0] == ' ';
+	while (text.len >= len) {
+		const char *hit = memchr(text.at + rare, word[rare], text.len - len + 1);
+		if (!hit)
+			break;
+		if (memcmp(hit - rare, word, len) == 0)
+			return hit - rare;
+		text = span_between(hit - rare + 1, span_end(text));
+	}
+	return NULL;
 }
 
 // Whether `text` is one of `words`, which end with NULL.
@@ -134,8 +143,19 @@ bool span_among(struct span text, const char *const *words);
 // What follows the last slash.
 struct span span_base_name(struct span path);
 
-// These two divide `text` around the first or the last `word`. Without one, nothing changes.
-bool span_split(struct span text, const char *word, struct span *before, struct span *after);
+// Divides `text` around the first `word`. Without one, nothing changes.
+static inline bool span_split(struct span text, const char *word, struct span *before,
+			      struct span *after)
+{
+	const char *found = span_find(text, word);
+	if (!found)
+		return false;
+	*before = span_between(text.at, found);
+	*after = span_between(found + strlen(word), span_end(text));
+	return true;
+}
+
+// The same around the last.
 bool span_split_last(struct span text, const char *word, struct span *before, struct span *after);
 
 // These two remove and return the first or the last blank-separated word, and the blanks around it.

@@ -5,6 +5,7 @@
 
 #define LINES_PER_REPORT 16384
 #define MAX_PROMPT 200
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 static bool is_login_byte(char c)
 {
@@ -58,13 +59,36 @@ static bool is_prompt(struct span line, struct pfz_profile *into)
 					 (shell && (span_ends(word, "$") || span_ends(word, "#"))));
 }
 
+static bool is_colour_byte(char c)
+{
+	return is_digit(c) || c == ';';
+}
+
+// Web pages and mail leave no-break spaces, and terminals colour codes. Returns the new length.
+static size_t undo_styling(char *text, size_t len)
+{
+	size_t kept = 0;
+	for (struct span rest = { text, len }; rest.len;) {
+		if (span_take(&rest, "\033[")) {
+			rest = span_after(rest, span_leading(rest, is_colour_byte));
+			span_take(&rest, "m");
+		} else if (span_take(&rest, NO_BREAK_SPACE)) {
+			text[kept++] = ' ';
+		} else {
+			text[kept++] = rest.at[0];
+			rest = span_after(rest, 1);
+		}
+	}
+	return kept;
+}
+
 static struct span current_line(const struct pfz_lines *lines)
 {
 	struct span line = { lines->text, lines->len };
-	// Word processors and web pages leave no-break spaces, and DOS an end-of-file mark.
-	do
-		line.len -= span_trailing(line, is_blank);
-	while (span_drop(&line, "\xc2\xa0") || span_drop(&line, "\x1a"));
+	if (span_find(line, NO_BREAK_SPACE) || span_find(line, "\033["))
+		line.len = undo_styling(lines->text, lines->len);
+	span_drop(&line, "\x1a"); // the end-of-file mark of DOS
+	line.len -= span_trailing(line, is_blank);
 	return line;
 }
 

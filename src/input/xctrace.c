@@ -211,8 +211,7 @@ static void count_row(struct trace *trace)
 							   : PFZ_PLAIN_EVENT),
 					  event),
 		.thread = pfz_tasks_add(&trace->tasks, task),
-		.node = row[KIND_STACK].kind ? row[KIND_STACK].id
-					     : pfz_import_chain(profile, NULL, 0),
+		.node = row[KIND_STACK].id, // without one, the root: a stack with no frames
 		.samples = 1,
 		.weight = row[timed ? KIND_WEIGHT : KIND_CYCLES].number,
 	};
@@ -227,6 +226,8 @@ static bool finish_value(struct trace *trace, struct element *element, struct pf
 	struct span text = span_of_buf(&trace->text);
 	if (value->kind == KIND_ROW)
 		count_row(trace);
+	else if (value->kind == KIND_FRAME && pfz_is_address(text))
+		value->id = pfz_profile_marker(profile, PFZ_MARK_UNKNOWN);
 	else if (value->kind == KIND_FRAME)
 		value->id = pfz_import_frame(profile, text, value->id, 0);
 	else if (value->kind == KIND_STACK && !element->wraps)

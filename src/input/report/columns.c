@@ -227,17 +227,20 @@ bool pfz_columns_read_row(const struct pfz_columns *columns, struct span line,
 	if (columns->levels && sign - line.at > FIRST_PERCENT_SIGN)
 		blank.level = (size_t)(sign - line.at - FIRST_PERCENT_SIGN + 1) / LEVEL_INDENT;
 	*row = blank;
-	if (columns->ruled && read_ruled(columns, line, row))
+	// Titles that miss the symbols are not those of this row.
+	bool titled =
+		columns->count && (has_column(columns, PFZ_COLUMN_SYMBOL) || !find_mode(line));
+	if (titled && columns->ruled && read_ruled(columns, line, row))
 		return true;
 	line = without_fold_mark(line);
 	*row = blank;
-	if (columns->count && read_separated(columns, line, row))
+	if (titled && read_separated(columns, line, row))
 		return true;
 	*row = blank;
 	if (columns->levels || !read_untitled(line, row))
 		return false;
 	// One word alone is a module, unless the titles say that there is none.
-	if (columns->count && !has_column(columns, PFZ_COLUMN_MODULE)) {
+	if (titled && !has_column(columns, PFZ_COLUMN_MODULE)) {
 		row->command = row->command.len
 				       ? span_between(row->command.at, span_end(row->module))
 				       : row->module;

@@ -14,7 +14,6 @@ struct report {
 	struct pfz_columns columns;
 	struct pfz_report_table table;
 	struct pfz_report_tree tree;
-	struct pfz_buf plain;		// the current line without its colours
 	struct pfz_buf command, module; // from the levels above, with --hierarchy
 	bool in_row;			// tree lines belong to the last row
 	bool interrupted;		// other text has come since that row
@@ -35,30 +34,13 @@ static void report_fini(struct report *report)
 	pfz_tasks_fini(&report->tasks);
 	clear_table(&report->table);
 	free(report->tree.open.at);
-	pfz_buf_fini(&report->plain);
 	pfz_buf_fini(&report->command);
 	pfz_buf_fini(&report->module);
 }
 
-static bool is_colour_byte(char c)
+// The interactive view has one at the right edge.
+static struct span without_scroll_bar(struct span line)
 {
-	return is_digit(c) || c == ';';
-}
-
-// The line without colour codes, and without the interactive view's scroll bar.
-static struct span plain_line(struct span line, struct pfz_buf *copy)
-{
-	struct span before;
-	if (span_find(line, "\033[")) {
-		pfz_buf_cut(copy, 0);
-		while (span_split(line, "\033[", &before, &line)) {
-			pfz_buf_add(copy, before.at, before.len);
-			line = span_after(line, span_leading(line, is_colour_byte));
-			span_take(&line, "m");
-		}
-		pfz_buf_add(copy, line.at, line.len);
-		line = span_of_buf(copy);
-	}
 	if (!span_drop(&line, "\xe2\x96\x92"))
 		span_drop(&line, "\xe2\x97\x86");
 	line.len -= span_trailing(line, is_blank);
@@ -67,10 +49,9 @@ static struct span plain_line(struct span line, struct pfz_buf *copy)
 
 static bool is_report_line(struct span line)
 {
-	AUTO_BUF struct pfz_buf copy = { 0 };
 	struct pfz_columns columns = { 0 };
 	struct pfz_report_cells row;
-	line = plain_line(line, &copy);
+	line = without_scroll_bar(line);
 	return span_starts(line, "# Total Lost Samples:") ||
 	       pfz_columns_read_row(&columns, line, &row) ||
 	       pfz_columns_read_titles(&columns, line);
@@ -210,12 +191,12 @@ static bool read_row(struct report *report, struct pfz_report_cells cells, struc
 static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *err)
 {
 	struct report *report = state;
-	struct span line = plain_line(in->line, &report->plain);
+	struct span line = without_scroll_bar(in->line);
 	struct pfz_report_cells cells;
 	bool taken = false;
 	if (!line.len) {
 		report->tree.open.len = 0;
-		return pfz_buf_check(&report->plain, err);
+		return true;
 	}
 	if (line.at[0] != '#' && pfz_columns_read_row(&report->columns, line, &cells)) {
 		in->started = true;

@@ -281,10 +281,17 @@ static void choose_best_rows(struct pfz_report_stacks *stacks, const struct pfz_
 static void find_unlisted_leaves(struct pfz_report_stacks *stacks, const struct pfz_report_row *row)
 {
 	for (size_t i = row->first; i < row->end; i++) {
+		const struct pfz_branch *end = &stacks->table->branches.at[i];
 		const struct pfz_report_function *leaf = load_unlisted(stacks, row, i);
 		if (leaf && leaf->best_row == row)
-			add_found(stacks, row->task, path_node(stacks, true),
-				  stacks->table->branches.at[i].own);
+			add_found(stacks, row->task, path_node(stacks, true), end->own);
+		// Its direct callees that perf has pruned.
+		bool top = end->depth == 1 && end->key == row->key && end->own > row->cells.self;
+		if (top && load_path(stacks, i))
+			add_found(stacks, row->task,
+				  call_marker(profile_of(stacks), path_node(stacks, true),
+					      PFZ_MARK_OTHER),
+				  end->own - row->cells.self);
 	}
 }
 

@@ -7,18 +7,55 @@
 #define MAX_CACHED_BYTES ((size_t)24 << 20)
 #define MAX_CACHED_LINES (1U << 18)
 
+#define SHORTCUT_BITS 15
+
+struct pfz_script_shortcut {
+	const char *text;
+	uint32_t len, id;
+};
+
+static void forget_lines(struct pfz_script_chain *chain)
+{
+	pfz_intern_fini(&chain->lines);
+	pfz_intern_fini(&chain->paths);
+	free(TAKE(chain->shortcuts));
+	chain->places.len = chain->place_frames.len = chain->modules.len = 0;
+}
+
+// An input that makes these collide only loses the shortcut.
+static size_t shortcut_of(struct span text)
+{
+	uint64_t hash = text.len, word;
+	for (size_t at = 0; at + sizeof(word) <= text.len; at += sizeof(word)) {
+		memcpy(&word, text.at + at, sizeof(word));
+		hash = (hash << 7 | hash >> 57) + word;
+	}
+	return (size_t)(pfz_hash_u64(hash) >> (64 - SHORTCUT_BITS));
+}
+
+static const struct pfz_script_place *recall(const struct pfz_script_chain *chain, struct span text)
+{
+	const struct pfz_script_shortcut *shortcut =
+		chain->shortcuts ? &chain->shortcuts[shortcut_of(text)] : NULL;
+	if (shortcut && shortcut->text &&
+	    span_equal(text, (struct span){ shortcut->text, shortcut->len }))
+		return &chain->places.at[shortcut->id];
+	return NULL;
+}
+
 void pfz_script_chain_fini(struct pfz_script_chain *chain)
 {
 	free(chain->frames.at);
 	free(chain->places.at);
 	free(chain->place_frames.at);
-	pfz_intern_fini(&chain->lines);
+	free(chain->modules.at);
+	forget_lines(chain);
 	pfz_map_fini(&chain->adopted);
 }
 
 bool pfz_script_chain_knows(const struct pfz_script_chain *chain, struct span place)
 {
-	return pfz_intern_find(&chain->lines, place.at, place.len) != PFZ_NONE;
+	return recall(chain, place) != NULL;
 }
 
 // Java's map agent spells inlined calls "Louter;::f->Linner;::g".
@@ -32,6 +69,17 @@ static bool drop_inlined_method(struct span *symbol, struct span *inner)
 	return true;
 }
 
+static uint32_t module_at(struct pfz_script_chain *chain, struct span path)
+{
+	uint32_t id = pfz_intern_add(&chain->paths, path.at, path.len);
+	if (id < chain->modules.len)
+		return chain->modules.at[id];
+	uint32_t module = pfz_import_unix_module(chain->profile, path);
+	if (id != chain->modules.len || !VEC_PUSH(&chain->modules, module))
+		pfz_profile_out_of_memory(chain->profile);
+	return module;
+}
+
 static bool learn_place(struct pfz_script_chain *chain, struct span text)
 {
 	struct pfz_profile *profile = chain->profile;
@@ -40,7 +88,7 @@ static bool learn_place(struct pfz_script_chain *chain, struct span text)
 	pfz_script_split_place(text, &symbol, &module);
 	place.inlined = span_is(module, "inlined");
 	if (!place.inlined)
-		place.module = pfz_import_unix_module(profile, module);
+		place.module = module_at(chain, module);
 	bool jit = profile->modules.at[place.module].flags & PFZ_MODULE_JIT;
 	bool ok = true;
 	while (jit && ok && drop_inlined_method(&symbol, &inner))
@@ -55,14 +103,21 @@ static bool learn_place(struct pfz_script_chain *chain, struct span text)
 
 static const struct pfz_script_place *find_place(struct pfz_script_chain *chain, struct span text)
 {
-	if (chain->lines.bytes > MAX_CACHED_BYTES || chain->places.len > MAX_CACHED_LINES) {
-		pfz_intern_fini(&chain->lines);
-		chain->places.len = chain->place_frames.len = 0;
-	}
+	const struct pfz_script_place *known = recall(chain, text);
+	if (known)
+		return known;
+	if (chain->lines.bytes > MAX_CACHED_BYTES || chain->places.len > MAX_CACHED_LINES)
+		forget_lines(chain);
+	if (!chain->shortcuts)
+		chain->shortcuts = pfz_array((size_t)1 << SHORTCUT_BITS, sizeof(*chain->shortcuts));
 	uint32_t id = pfz_intern_add(&chain->lines, text.at, text.len);
-	if (id == chain->places.len)
-		learn_place(chain, text);
-	return id < chain->places.len ? &chain->places.at[id] : NULL;
+	if (!chain->shortcuts || id > chain->places.len ||
+	    (id == chain->places.len && !learn_place(chain, text)))
+		return NULL;
+	chain->shortcuts[shortcut_of(text)] =
+		(struct pfz_script_shortcut){ pfz_intern_text(&chain->lines, id),
+					      (uint32_t)text.len, id };
+	return &chain->places.at[id];
 }
 
 static uint32_t adopt(struct pfz_script_chain *chain, uint32_t frame, uint32_t module)

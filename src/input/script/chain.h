@@ -22,14 +22,17 @@ struct pfz_script_chain {
 	size_t inlined;	      // how many at the end wait for the function that they are part of
 	uint64_t address;     // of the last line, while that is inlined or has no module
 
-	struct pfz_intern lines; // without their addresses
+	struct pfz_intern lines;	       // without their addresses
+	struct pfz_script_shortcut *shortcuts; // to recent ones, by a quicker hash
 	VEC(struct pfz_script_place) places;
 	VEC(uint32_t) place_frames;
+	struct pfz_intern paths;
+	VEC(uint32_t) modules;	// by path
 	struct pfz_map adopted; // from (frame, module) to the inline frame in that module
 };
 
 void pfz_script_chain_fini(struct pfz_script_chain *chain);
-// Whether a line with `place` after its address has been added before.
+// Whether a line with `place` after its address was added lately.
 bool pfz_script_chain_knows(const struct pfz_script_chain *chain, struct span place);
 // Adds the caller of the frames so far, from the two parts of its line.
 void pfz_script_chain_add(struct pfz_script_chain *chain, struct span address, struct span text);

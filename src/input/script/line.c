@@ -118,8 +118,8 @@ static struct span without_extras(struct span code)
 {
 	static const char *const extras[] = { " => ", " ABI:", " ilen:", " insn:", " IPC:", " 0x" };
 	struct span rest = code, inside, after;
-	if (span_split(code, ") =>", &rest, &after))
-		code.len = rest.len + 1;
+	if (span_split(code, " => ", &rest, &after) && span_ends(rest, ")"))
+		code = rest;
 	if (span_drop_group(&(struct span){ code.at, code.len }, &inside))
 		return code;
 	if ((span_split(code, " (/", &rest, &after) || span_split(code, " ([", &rest, &after)) &&
@@ -132,11 +132,16 @@ static struct span without_extras(struct span code)
 }
 
 // The sampled place comes after an event's arguments, which are private and may look like anything.
-static struct span find_code(struct span line, struct span rest, bool *after_arguments)
+static struct span find_code(struct span line, struct span rest)
 {
 	struct span none = { span_end(line), 0 }, code = none, inside, ignored;
-	bool arguments = false;
+	bool arguments = false, after_arguments = false;
 	span_split(rest, " => ", &rest, &ignored);
+	// Usually the place is all there is: no other field has its width, or ends in a module.
+	struct span tail = rest, first = span_take_word(&tail);
+	if (is_full_address(line, first) && span_ends(tail, ")") && !span_find(tail, ") ") &&
+	    !span_all(span_take_word(&tail), is_hex))
+		return span_between(first.at, span_end(rest));
 	for (struct span word = span_take_word(&rest); word.len; word = span_take_word(&rest)) {
 		if (!span_all(word, is_hex) || word.len > ADDRESS_WIDTH) {
 			arguments = true;
@@ -144,12 +149,12 @@ static struct span find_code(struct span line, struct span rest, bool *after_arg
 		}
 		if (is_full_address(line, word) && (rest.len || !code.len)) {
 			code = span_between(word.at, span_end(line));
-			*after_arguments = arguments;
+			after_arguments = arguments;
 		}
 	}
 	code = without_extras(code);
 	struct span copy = code;
-	if (*after_arguments && !(span_drop_group(&copy, &inside) && starts_module(inside)))
+	if (after_arguments && !(span_drop_group(&copy, &inside) && starts_module(inside)))
 		return none;
 	return code;
 }
@@ -172,15 +177,14 @@ static void parse_after_time(struct span line, struct span rest, struct pfz_scri
 			rest = ahead;
 		}
 	}
-	bool after_arguments = false;
-	head->rest = span_trim(rest);
-	if (!head->rest.len)
+	rest = span_trim(rest);
+	if (!rest.len)
 		return;
-	head->code = find_code(line, rest, &after_arguments);
+	head->code = find_code(line, rest);
 	// Text that has lost its alignment still has its module.
-	if (!head->code.len && pfz_script_split_frame(head->rest, &address, &place) &&
+	if (!head->code.len && pfz_script_split_frame(rest, &address, &place) &&
 	    span_drop_group(&place, &inside) && starts_module(inside))
-		head->code = head->rest;
+		head->code = rest;
 }
 
 // A head with neither time nor event: the sampled place, if any, starts at a full-width address.
@@ -189,13 +193,20 @@ static struct span split_at_code(struct span line, struct pfz_script_head *head)
 	struct span rest = line;
 	for (struct span word = span_take_word(&rest); word.len; word = span_take_word(&rest)) {
 		if (is_full_address(line, word)) {
-			bool after_arguments = false;
-			head->code = find_code(line, span_between(word.at, span_end(line)),
-					       &after_arguments);
+			head->code = find_code(line, span_between(word.at, span_end(line)));
 			return span_between(line.at, word.at);
 		}
 	}
 	return line;
+}
+
+// A thread's name may hold a colon too, as "tmux: server" does.
+static bool is_event(struct span line, struct span previous, struct span word, struct span rest)
+{
+	if (!span_drop(&word, ":") || !word.len)
+		return false;
+	return !rest.len || is_id(previous) || is_field(line, previous) || span_find(word, ":") ||
+	       is_full_address(line, span_take_word(&rest));
 }
 
 void pfz_script_parse_head(struct span line, bool with_tid, struct pfz_script_head *head)
@@ -203,17 +214,14 @@ void pfz_script_parse_head(struct span line, bool with_tid, struct pfz_script_he
 	*head = (struct pfz_script_head){ .pid = PFZ_NONE };
 	struct span rest = line, previous = { line.at, 0 }, event = previous;
 	for (int i = 0; i < MAX_WORDS_BEFORE_TIME && rest.len; i++) {
-		struct span word = span_take_word(&rest), pid;
+		struct span word = span_take_word(&rest);
 		if (is_time(word, &head->seconds)) {
 			head->certain = head->has_time = true;
 			parse_thread(line, span_between(line.at, word.at), with_tid, head);
 			parse_after_time(line, rest, head);
 			return;
 		}
-		// A thread's name may hold a colon too, but an event follows a number.
-		bool numbered = is_id(previous) || is_cpu(previous) || is_id_pair(previous, &pid);
-		if (word.len > 1 && span_ends(word, ":") && !head->certain &&
-		    (numbered || !event.len || !rest.len)) {
+		if (!head->certain && is_event(line, previous, word, rest)) {
 			event = word;
 			head->certain = is_field(line, previous);
 		}

@@ -8,8 +8,8 @@
 struct pfz_script_head {
 	struct span thread, event;
 	struct span code; // the sampled place, from its address on, where no call chain follows
-	struct span rest; // all that follows the event
-	uint32_t pid;	  // or PFZ_NONE
+
+	uint32_t pid; // or PFZ_NONE
 	uint64_t period;
 	double seconds;
 	bool has_tid, has_cpu, has_time, has_period;

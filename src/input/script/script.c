@@ -8,6 +8,7 @@
 #include "input/script/line.h"
 #include "input/text.h"
 
+#define MAX_OTHERS_PER_LINE 8 // source lines and registers outnumber the frames
 #define MIN_BARE_ADDRESS 3
 #define SOURCE_INDENT 2	 // of the lines that -F +srcline adds
 #define CHAIN_COLUMNS 20 // an address in a chain ends here or later once its tab is expanded
@@ -66,11 +67,19 @@ static bool is_script_line(struct span line)
 		has_module(place) && (span_find(place, " (/") || span_find(place, " ([")));
 }
 
+static bool is_header_rule(struct span line)
+{
+	return span_is(line, "# ========");
+}
+
 bool pfz_perf_script_sniff(struct cursor head)
 {
 	struct pfz_census lines = pfz_text_census(head, is_script_line);
 	size_t others = lines.failed - pfz_text_census(head, pfz_text_is_comment).passed;
-	return lines.passed && others <= 8 * lines.passed;
+	if (!lines.passed)
+		return !others &&
+		       pfz_text_census(head, is_header_rule).passed; // a header, and no samples
+	return others <= MAX_OTHERS_PER_LINE * lines.passed;
 }
 
 static void keep(struct script *script, struct pfz_buf *copy, struct span text)
