@@ -195,7 +195,7 @@ static bool sort_stacks(struct pfz_order *order, const struct pfz_profile *profi
 	if (!sort_by_rank(&stacks, count))
 		return false;
 	for (size_t i = 0; i < count; i++)
-		order->stacks[i] = stacks[i].id;
+		order->stacks[i] = profile->stacks.at[stacks[i].id];
 	return true;
 }
 
@@ -209,7 +209,7 @@ static bool choose_periods(struct pfz_order *order, const struct pfz_profile *pr
 	if (!events || !leads)
 		return false;
 	for (size_t i = 0; i < profile->stacks.len; i++) {
-		const struct pfz_stack *stack = &profile->stacks.at[order->stacks[i]];
+		const struct pfz_stack *stack = &order->stacks[i];
 		uint32_t row = order->events.numbers[stack->event] - 1;
 		uint64_t period = stack->samples ? stack->weight / stack->samples : 0;
 		events[row].id = stack->event;

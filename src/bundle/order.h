@@ -13,7 +13,7 @@ struct pfz_numbering {
 
 struct pfz_order {
 	struct pfz_numbering events, threads, modules, frames;
-	uint32_t *stacks; // the id of each, by event, thread, and frames from the root
+	struct pfz_stack *stacks; // by event, thread, and frames from the root
 	struct pfz_bundle_events periods;
 };
 

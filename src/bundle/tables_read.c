@@ -46,7 +46,7 @@ static struct field split(struct field *rest, char separator)
 	return first;
 }
 
-static uint64_t get_number(struct reader *reader, struct field field)
+static inline uint64_t get_number(struct reader *reader, struct field field)
 {
 	uint64_t value = 0;
 	if (!field.len || field.len > 19)
@@ -74,7 +74,7 @@ static uint64_t get_start(struct reader *reader, struct field field)
 	return good ? value : refuse(reader, "a function's start is not hexadecimal");
 }
 
-static uint32_t get_id(struct reader *reader, struct field field, const row_ids *rows)
+static inline uint32_t get_id(struct reader *reader, struct field field, const row_ids *rows)
 {
 	uint64_t row = get_number(reader, field) - 1;
 	return row < rows->len ? rows->at[row]

@@ -3,6 +3,8 @@
 #include "base/escape.h"
 #include "bundle/members.h"
 
+#define LOOK_AHEAD 8
+
 struct writer {
 	const struct pfz_profile *profile;
 	const struct pfz_order *order;
@@ -125,7 +127,10 @@ static bool put_stacks(const struct writer *writer, struct pfz_error *err)
 	// Past the limit the bundle is refused, and deep stacks in many threads could go far past
 	// it.
 	for (size_t i = 0; i < profile->stacks.len && out->len <= PFZ_MAX_INFLATED; i++) {
-		const struct pfz_stack *stack = &profile->stacks.at[order->stacks[i]];
+		const struct pfz_stack *stack = &order->stacks[i];
+		// Sorted stacks leap about in the tree, and waiting for memory is most of the cost.
+		if (i + LOOK_AHEAD < profile->stacks.len)
+			__builtin_prefetch(&profile->tree.nodes.at[stack[LOOK_AHEAD].node]);
 		uint32_t event = order->events.numbers[stack->event];
 		put_number(out, event);
 		put_number(out, order->threads.numbers[stack->thread]);
