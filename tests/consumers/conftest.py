@@ -92,14 +92,14 @@ class Report:
         self.settle()
         return self.text("#tooltip")
 
-    def color(self, across, row):
-        """Red, green and blue, from just inside the top of a frame."""
+    def color(self, across, row, down=2):
+        """Red, green and blue, from `down` pixels below the top of a frame."""
         return self.driver.execute_script(
             """const [canvas, across, y] = arguments;
                const copy = new OffscreenCanvas(1, 1).getContext("2d");
                copy.drawImage(canvas, -Math.round(across * canvas.width), -y);
                return [...copy.getImageData(0, 0, 1, 1).data].slice(0, 3)""",
-            self.find("#flame-canvas"), across, row * FLAME_ROW + 2)
+            self.find("#flame-canvas"), across, row * FLAME_ROW + down)
 
 
 @pytest.fixture

@@ -63,8 +63,13 @@ def test_search_counts_each_stack_once(report, text, matched):
 def test_search_colours_the_graph_and_filters_the_table(report):
     report.open(bundle_of(SHOP))
     report.press("/", "walk", Keys.ENTER)
-    red, green, blue = report.color(0.8, 2)
-    assert min(red, blue) > green + 50
+
+    def pink(*place):
+        red, green, blue = report.color(*place)
+        return min(red, blue) > green + 50
+
+    assert pink(0.8, 2) and not pink(0.3, 2)
+    assert pink(0.33, 1, 19) and not pink(0.37, 1, 19)  # the line under main
     assert report.text("#details h2") == "walk"
     report.press("3")
     assert [cells[4] for cells in report.cells(FUNCTION_ROWS)] == ["walk"]

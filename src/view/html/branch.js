@@ -34,11 +34,8 @@ export class Branch {
 
 	/** @returns {Branch[]} the largest first */
 	get children() {
-		if (!this.grown) {
-			this.grown = [...this.growth.childrenOf(this)].sort(
-				(a, b) => b.size - a.size || (nameOf(a.fn) < nameOf(b.fn) ? -1 : 1));
-			this.members = [];
-		}
+		this.grown = this.grown || [...this.growth.childrenOf(this)].sort(
+			(a, b) => b.size - a.size || (nameOf(a.fn) < nameOf(b.fn) ? -1 : 1));
 		return this.grown;
 	}
 
@@ -90,7 +87,7 @@ function growUp(selection, focus, sizeOf) {
 	/** @param {Branch} branch */
 	function childrenOf(branch) {
 		const children = new Map();
-		const { members } = branch;
+		const members = branch.members.splice(0); // every level would otherwise hold every stack
 		for (let at = 0; at < members.length; at += 2) {
 			const node = members[at], start = members[at + 1];
 			if (node === 0)

@@ -1,7 +1,8 @@
 // Painting the rows of a flame graph on a canvas.
 import { nameOf } from "./data.js";
+import { Amount } from "./selection.js";
 import { state } from "./state.js";
-import { formatShare, spellings } from "./format.js";
+import { formatChange, formatShare, spellings } from "./format.js";
 import { branchColor } from "./colors.js";
 
 /** @typedef {import("./flame-layout.js").Box} Box */
@@ -9,6 +10,7 @@ import { branchColor } from "./colors.js";
 
 export const FLAME_ROW = 21;
 const TEXT_MARGIN = 5;
+const MATCH_LINE = 2;
 const NARROWEST_LABEL = 26;
 const NARROWEST_CHARACTER = 3;
 const ROOM_FOR_MORE = 52; // beside a label: for a share, or more of the name
@@ -56,7 +58,9 @@ function paintLabel(pen, branch, x, y, width) {
 	const share = before ? selection.baseShare(branch.total) : selection.share(branch.total);
 	pen.globalAlpha *= 0.65;
 	pen.textAlign = "right";
-	pen.fillText(formatShare(share), x + width - TEXT_MARGIN - 1, middle);
+	const changed = selection.compared && selection.beyondNoise(branch.total);
+	pen.fillText(changed ? formatChange(selection.change(branch.total)) : formatShare(share),
+		x + width - TEXT_MARGIN - 1, middle);
 	pen.textAlign = "left";
 }
 
@@ -72,6 +76,18 @@ function fillBox(pen, x, y, width) {
 	}
 }
 
+/** The part of a frame that leads to matches, which may themselves be too narrow to see.
+ * @param {Branch} branch */
+function matchedPart(branch) {
+	const { matches, matchedBelow, inverted } = state;
+	if (!matches || !matchedBelow || inverted || matches[branch.fn])
+		return 0;
+	const amount = new Amount();
+	for (const node of branch.members)
+		matchedBelow.read(node, amount);
+	return branch.growth.sizeOf(amount) / branch.size;
+}
+
 /** @param {Box} box */
 function opacityOf({ role, branch }) {
 	if (role === "crowd")
@@ -79,6 +95,34 @@ function opacityOf({ role, branch }) {
 	if (state.matches)
 		return state.matches[branch.fn] ? 1 : 0.45;
 	return role === "above" ? 0.55 : 1;
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Box} box
+ * @param {{x: number, y: number, width: number}} place
+ * @param {{ink: string, faint: string, matched: string, hovered: Branch | null}} look
+ */
+function paintBox(pen, box, { x, y, width }, { ink, faint, matched, hovered }) {
+	const { branch } = box, crowd = box.role === "crowd";
+	pen.globalAlpha = opacityOf(box);
+	pen.fillStyle = crowd ? faint : branchColor(branch);
+	fillBox(pen, x, y, width);
+	if (crowd)
+		return;
+	const here = branch === state.cursor;
+	if (here || branch === hovered || (branch.fn === state.chosen && branch.parent && width > 5)) {
+		pen.lineWidth = here ? 2 : 1;
+		pen.strokeRect(x + pen.lineWidth / 2, y + pen.lineWidth / 2,
+			width - pen.lineWidth, FLAME_ROW - 1 - pen.lineWidth);
+	}
+	pen.globalAlpha = Math.max(pen.globalAlpha, 0.7);
+	pen.fillStyle = ink;
+	if (width >= NARROWEST_LABEL)
+		paintLabel(pen, branch, x, y, width);
+	pen.globalAlpha = 1;
+	pen.fillStyle = matched;
+	pen.fillRect(x, y + FLAME_ROW - 1 - MATCH_LINE, width * matchedPart(branch), MATCH_LINE);
 }
 
 /**
@@ -90,7 +134,8 @@ function opacityOf({ role, branch }) {
 export function paintFlame(canvas, rows, area, hovered) {
 	const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 	const style = getComputedStyle(canvas), ratio = window.devicePixelRatio;
-	const ink = style.color, faint = style.getPropertyValue("--faint");
+	const [ink, faint, matched] = ["--text", "--faint", "--match"].map((name) => style.getPropertyValue(name));
+	const look = { ink, faint, matched, hovered };
 	/** @param {number} length */
 	const snap = (length) => Math.round(length * ratio) / ratio;
 	canvas.width = Math.round(area.width * ratio);
@@ -106,24 +151,9 @@ export function paintFlame(canvas, rows, area, hovered) {
 	for (let depth = Math.floor(area.top / FLAME_ROW); depth < last; depth++) {
 		const y = snap(depth * FLAME_ROW - area.top);
 		for (const box of rows[depth]) {
-			const { branch } = box, crowd = box.role === "crowd";
 			const x = snap(Math.max(box.x, 0));
 			const width = Math.max(snap(Math.min(box.x + box.width, area.width)) - x - 1, 1);
-			pen.globalAlpha = opacityOf(box);
-			pen.fillStyle = crowd ? faint : branchColor(branch);
-			fillBox(pen, x, y, width);
-			if (crowd)
-				continue;
-			const here = branch === state.cursor;
-			if (here || branch === hovered || (branch.fn === state.chosen && branch.parent && width > 5)) {
-				pen.lineWidth = here ? 2 : 1;
-				pen.strokeRect(x + pen.lineWidth / 2, y + pen.lineWidth / 2,
-					width - pen.lineWidth, FLAME_ROW - 1 - pen.lineWidth);
-			}
-			pen.globalAlpha = Math.max(pen.globalAlpha, 0.7);
-			pen.fillStyle = ink;
-			if (width >= NARROWEST_LABEL)
-				paintLabel(pen, branch, x, y, width);
+			paintBox(pen, box, { x, y, width }, look);
 		}
 	}
 	if (!state.root.size) {

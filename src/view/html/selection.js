@@ -152,6 +152,15 @@ export class Selection {
 		return nodes;
 	}
 
+	/** By call, how much of it is spent in matched functions that it calls, at any depth.
+	 * @param {Uint8Array} matches by function */
+	matchedBelow(matches) {
+		const sums = new Amounts(calls.count);
+		for (let node = calls.count - 1; node > 0; node--)
+			sums.add(calls.parent[node], matches[calls.fn[node]] ? this.total : sums, node);
+		return sums;
+	}
+
 	/** @param {number} fn */
 	callersOf(fn) {
 		return this.neighbours(

@@ -17,6 +17,8 @@ export const state = {
 	cursor: null,
 	/** @type {Uint8Array | null} by function, during a search */
 	matches: null,
+	/** @type {import("./selection.js").Amounts | null} by call, during a search */
+	matchedBelow: null,
 	dark: false,
 	sidebar: true,
 };
@@ -42,6 +44,8 @@ export function update(changes) {
 	state.before = state.before && state.selection.compared;
 	if (changed("selection") || changed("focus") || changed("inverted") || changed("before"))
 		state.root = state.zoom = growTree(state);
+	if (changed("selection") || changed("matches"))
+		state.matchedBelow = state.matches && state.selection.matchedBelow(state.matches);
 	if (changed("root") || (changed("chosen") && !changes.cursor))
 		state.cursor = null;
 	for (const { react } of watchers.filter(({ keys }) => keys.some(changed)))
