@@ -18,6 +18,7 @@ struct draft {
 	const struct pfz_module *module;
 	enum pfz_origin origin;
 	const char *name; // cleaned
+	const char *mark; // the marker that it is merged into, or NULL
 	bool is_pseudonym;
 	uint64_t removed;
 	struct pfz_verdict verdict;
@@ -39,35 +40,6 @@ static const char *clean_name(struct pfz_cleaner *cleaner, const struct draft *d
 		return pfz_clean(cleaner, given, PFZ_SHAPE_IMPORTED,
 				 is_public ? PFZ_TEXT_PUBLIC : PFZ_TEXT_SCRIPT);
 	}
-}
-
-static void judge_spelling(struct pfz_redactor *work, struct pfz_verdict *verdict, const char *name)
-{
-	*verdict = pfz_verdict_join(*verdict, pfz_judge(&work->judge, PFZ_FIELD_FUNCTION, name));
-}
-
-// Rules see the name as it would be shown, and also what the second net or a JIT's shape took
-// from it, so that a rule can drop the stacks that hold such text.
-static void draft_name(struct framing *framing, uint32_t id, struct draft *draft)
-{
-	struct pfz_redactor *work = framing->work;
-	struct pfz_verdict verdict = PFZ_NO_VERDICT;
-	draft->origin = pfz_origin_of(work->raw, id, &framing->given);
-	draft->name = pfz_buf_text(&framing->given);
-	draft->is_pseudonym =
-		(draft->raw->flags & PFZ_FRAME_PSEUDONYM) && pfz_is_pseudonym(draft->name);
-	if (draft->origin == PFZ_ORIGIN_JIT)
-		judge_spelling(work, &verdict, draft->name);
-	if (draft->origin > PFZ_ORIGIN_UNNAMED && !draft->is_pseudonym) {
-		draft->name = clean_name(&work->cleaner, draft, draft->name);
-		draft->removed |= work->cleaner.removed;
-		judge_spelling(work, &verdict, pfz_buf_text(&work->cleaner.unsifted));
-	}
-	judge_spelling(work, &verdict, draft->name);
-	draft->verdict = pfz_verdict_join(
-		verdict, *pfz_module_verdict(work, framing->modules, draft->raw->module));
-	if (*draft->name)
-		pfz_redactor_hit(work, &draft->verdict, draft->name);
 }
 
 // The marker that stands for the frame because of where its code is, or NULL.
@@ -92,6 +64,52 @@ static const char *merged_into(const struct pfz_policy *policy, struct draft *dr
 	if (mark)
 		draft->removed = strcmp(draft->name, mark) == 0 ? 0 : PFZ_REMOVAL_BIT(kind);
 	return mark;
+}
+
+static void judge(struct pfz_redactor *work, struct draft *draft, enum pfz_field field,
+		  const char *name)
+{
+	draft->verdict = pfz_verdict_join(draft->verdict, pfz_judge(&work->judge, field, name));
+}
+
+// Rules see what stands in for the frame too, as that is what the preview shows.
+static void judge_stand_in(struct pfz_redactor *work, struct draft *draft)
+{
+	if (draft->mark)
+		judge(work, draft, PFZ_FIELD_FUNCTION, draft->mark);
+	if (draft->mark || draft->origin == PFZ_ORIGIN_JIT)
+		judge(work, draft, PFZ_FIELD_MODULE, draft->mark ? draft->mark : PFZ_MARK_JIT);
+	if (draft->raw->start == PFZ_NO_START || pfz_policy_keeps(work->policy, PFZ_SET_UNNAMED))
+		return;
+	AUTO_BUF struct pfz_buf name = { 0 };
+	pfz_buf_printf(&name, "[%s]", pfz_text(work->raw, draft->module->name));
+	if (name.failed)
+		pfz_profile_out_of_memory(work->to);
+	judge(work, draft, PFZ_FIELD_FUNCTION, pfz_buf_text(&name));
+}
+
+// Rules see the name as it would be shown, and also what the second net or a JIT's shape took
+// from it, so that a rule can drop the stacks that hold such text.
+static void draft_name(struct framing *framing, uint32_t id, struct draft *draft)
+{
+	struct pfz_redactor *work = framing->work;
+	draft->verdict = *pfz_module_verdict(work, framing->modules, draft->raw->module);
+	draft->origin = pfz_origin_of(work->raw, id, &framing->given);
+	draft->name = pfz_buf_text(&framing->given);
+	draft->is_pseudonym =
+		(draft->raw->flags & PFZ_FRAME_PSEUDONYM) && pfz_is_pseudonym(draft->name);
+	if (draft->origin == PFZ_ORIGIN_JIT)
+		judge(work, draft, PFZ_FIELD_FUNCTION, draft->name);
+	if (draft->origin > PFZ_ORIGIN_UNNAMED && !draft->is_pseudonym) {
+		draft->name = clean_name(&work->cleaner, draft, draft->name);
+		draft->removed |= work->cleaner.removed;
+		judge(work, draft, PFZ_FIELD_FUNCTION, pfz_buf_text(&work->cleaner.unsifted));
+	}
+	judge(work, draft, PFZ_FIELD_FUNCTION, draft->name);
+	draft->mark = merged_into(work->policy, draft);
+	if (work->policy->rules.list.len)
+		judge_stand_in(work, draft);
+	pfz_redactor_hit(work, &draft->verdict, *draft->name ? draft->name : PFZ_MARK_UNKNOWN);
 }
 
 // The setting that asks for the function's name to be a pseudonym, or PFZ_SET_COUNT.
@@ -150,7 +168,7 @@ static void plan_frame(struct framing *framing, uint32_t id)
 	draft_name(framing, id, &draft);
 	if (!pfz_reshape_obey(plan, &draft.verdict))
 		return;
-	const char *mark = merged_into(work->policy, &draft);
+	const char *mark = draft.mark;
 	plan->once = mark && strcmp(mark, PFZ_MARK_KERNEL) == 0;
 	if (mark || pfz_is_marker(draft.name))
 		plan->frame = pfz_profile_marker(work->to, mark ? mark : draft.name);

@@ -64,7 +64,8 @@ const struct pfz_rewrite pfz_jit_shapes[] = {
 	{ "^\\$?'?([\\w.]++)'?:(\\w++)/\\d++$", "$1::$2" },
 	// LuaJIT's traces, and any other name that starts with an identifier.
 	{ "^(TRACE[_-]\\d++).*", "$1" },
-	{ "^((?=[\\w$<\\[#\\x80-\\xff])(?!\\d)" SCOPED ")(?:$|[ (<\\[]|@[/.]|:(?!//)|(?<=\\$)/).*",
+	{ "^[~*^]?((?=[\\w$<\\[#\\x80-\\xff])(?!\\d)" SCOPED
+	  ")(?:$|[ (<\\[]|@[/.]|:(?!//)|(?<=\\$)/).*",
 	  "$1" },
 	{ NULL },
 };

@@ -80,6 +80,13 @@ def test_a_stack_that_loses_every_frame_still_counts():
     assert stacks_of(redact(*rules("hide function ."))) == {"[redacted]": 38}
 
 
+@pytest.mark.parametrize("rule", [r"hide function ^\[jit\]$", "hide function ^fib$",
+                                  "hide function /tenant/", r"hide module ^\[jit\]$"])
+def test_a_rule_sees_a_jit_name_in_each_of_its_forms(rule):
+    Path("in").write_text("main;JS:*fib /srv/tenant/a.js:1:1 1\n")
+    assert folded(bundle("in", "--set", "jit=merged", "--rule", rule)) == {"main": 1}
+
+
 def test_a_module_rule_covers_its_functions():
     path = redact(*rules("pseudonym module ^libacme"))
     assert b"libacme" not in contents(path) and b"place" not in contents(path)

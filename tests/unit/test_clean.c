@@ -239,6 +239,7 @@ TEST(jit_names_keep_their_identifier)
 		{ "$lists:map/2", "lists::map" },
 		{ "fib.smx::fib", "fib" },
 		{ "f<(char)67>(int)", "f" },
+		{ "*fib /srv/x.js:1:2", "fib" },
 		{ "step with secret words", "step" },
 		{ "https://example.org/secret", "(anonymous)" },
 		{ "/srv/secret", "" },
