@@ -1,4 +1,4 @@
-"""Every test runs in an empty folder that is also its home, so no key or cache of the user's is met."""
+"""Every test runs in an empty folder that is also its home, away from the user's keys."""
 import pytest
 
 pytest.register_assert_rewrite("harness")

@@ -39,13 +39,23 @@ bool pfz_source_open(struct pfz_source *source, const char *path, struct pfz_err
 	return true;
 }
 
+void pfz_source_from_buf(struct pfz_source *source, struct pfz_buf *buf, const char *name)
+{
+	*source = (struct pfz_source){ .name = name,
+				       .fd = -1,
+				       .size = buf->len,
+				       .ahead = *buf,
+				       .ended = true,
+				       .fetched = buf->len };
+	*buf = (struct pfz_buf){ 0 };
+}
+
 bool pfz_source_from_memory(struct pfz_source *source, const void *data, size_t len,
 			    const char *name, struct pfz_error *err)
 {
-	*source = (struct pfz_source){
-		.name = name, .fd = -1, .size = len, .ended = true, .fetched = len
-	};
-	pfz_buf_add(&source->ahead, data, len);
+	struct pfz_buf copy = { 0 };
+	pfz_buf_add(&copy, data, len);
+	pfz_source_from_buf(source, &copy, name);
 	return pfz_buf_check(&source->ahead, err);
 }
 
@@ -224,6 +234,19 @@ static bool start_unwrapping(struct pfz_source *source, const struct wrapper *wr
 	return status == ARCHIVE_OK || source->ended || unwrap_failed(unwrapper, err);
 }
 
+static const struct wrapper *wrapper_of(struct cursor head)
+{
+	for (const struct wrapper *row = wrappers; row < wrappers + PFZ_COUNT(wrappers); row++)
+		if (head.len >= row->len && memcmp(head.base, row->magic, row->len) == 0)
+			return row;
+	return NULL;
+}
+
+bool pfz_is_compressed(struct cursor head)
+{
+	return wrapper_of(head);
+}
+
 bool pfz_source_unwrap(struct pfz_source *source, struct pfz_error *err)
 {
 	if (source->is_folder || source->unwrapper)
@@ -231,8 +254,6 @@ bool pfz_source_unwrap(struct pfz_source *source, struct pfz_error *err)
 	struct cursor head;
 	if (!pfz_source_peek(source, 8, &head, err))
 		return false;
-	for (const struct wrapper *row = wrappers; row < wrappers + PFZ_COUNT(wrappers); row++)
-		if (head.len >= row->len && memcmp(head.base, row->magic, row->len) == 0)
-			return start_unwrapping(source, row, err);
-	return true;
+	const struct wrapper *wrapper = wrapper_of(head);
+	return !wrapper || start_unwrapping(source, wrapper, err);
 }

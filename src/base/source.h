@@ -23,15 +23,19 @@ struct pfz_source {
 
 #define AUTO_SOURCE AUTO(pfz_source_close)
 
-// All three leave `source` safe to close, as a zeroed one is. "-" is standard input.
+// All of these leave `source` safe to close, as a zeroed one is. "-" is standard input.
 // pfz_source_open() names the path in its error. No other function here does: the caller who opened
 // the source puts its name before whatever went wrong.
 bool pfz_source_open(struct pfz_source *source, const char *path, struct pfz_error *err);
 void pfz_source_from_fd(struct pfz_source *source, int fd, const char *name);
 bool pfz_source_from_memory(struct pfz_source *source, const void *data, size_t len,
 			    const char *name, struct pfz_error *err);
+// Takes over the bytes of `buf`, and leaves it empty.
+void pfz_source_from_buf(struct pfz_source *source, struct pfz_buf *buf, const char *name);
 void pfz_source_close(struct pfz_source *source);
 
+// Whether a file that starts with `head` is gzip, xz or zstd.
+bool pfz_is_compressed(struct cursor head);
 // If the bytes are gzip, xz or zstd, makes `source` give what is inside. It must not move
 // afterwards.
 bool pfz_source_unwrap(struct pfz_source *source, struct pfz_error *err);

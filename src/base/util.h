@@ -56,6 +56,22 @@ static inline void pfz_sort(void *items, size_t count, size_t size,
 		qsort(items, count, size, compare);
 }
 
+// Binary search: sets `result` to the number of leading items, of `count`, for whose `index` the
+// condition `holds`. It must hold for none after the first for which it does not.
+// NOLINTBEGIN(bugprone-macro-parentheses): `index` is declared here
+#define PFZ_COUNT_UP_TO(result, count, index, holds)                                               \
+	do {                                                                                       \
+		(result) = 0;                                                                      \
+		for (size_t end_ = (count); (result) < end_;) {                                    \
+			size_t index = (result) + (end_ - (result)) / 2;                           \
+			if (holds)                                                                 \
+				(result) = index + 1;                                              \
+			else                                                                       \
+				end_ = index;                                                      \
+		}                                                                                  \
+	} while (0)
+// NOLINTEND(bugprone-macro-parentheses)
+
 static inline bool pfz_starts_with(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -113,3 +113,15 @@ struct pfz_profile *pfz_profile_map(const struct pfz_profile *from, pfz_frame_ma
 	AUTO_PROFILE struct pfz_profile *to = pfz_profile_new_like(from, err);
 	return to && pfz_copy_stacks(to, from, map, context, err) ? TAKE(to) : NULL;
 }
+
+bool pfz_profile_remap(struct pfz_profile *profile, pfz_frame_mapper *map, void *context,
+		       struct pfz_error *err)
+{
+	AUTO_PROFILE struct pfz_profile *other = pfz_profile_map(profile, map, context, err);
+	if (!other)
+		return false;
+	struct pfz_profile old = *profile;
+	*profile = *other;
+	*other = old;
+	return true;
+}

@@ -27,4 +27,8 @@ bool pfz_copy_stacks(struct pfz_profile *to, const struct pfz_profile *from, pfz
 struct pfz_profile *pfz_profile_map(const struct pfz_profile *from, pfz_frame_mapper *map,
 				    void *context, struct pfz_error *err);
 
+// pfz_profile_map() in place. On failure `profile` is unchanged.
+bool pfz_profile_remap(struct pfz_profile *profile, pfz_frame_mapper *map, void *context,
+		       struct pfz_error *err);
+
 #endif

@@ -20,18 +20,9 @@ static uint32_t copy_unambiguous(struct pfz_profile *to, const struct pfz_profil
 
 static bool forget_ambiguous_starts(struct pfz_profile *profile, struct pfz_error *err)
 {
-	for (uint32_t frame = 0; frame < profile->frames.len; frame++) {
-		if (!is_ambiguous(profile, frame))
-			continue;
-		AUTO_PROFILE struct pfz_profile *clean =
-			pfz_profile_map(profile, copy_unambiguous, NULL, err);
-		if (!clean)
-			return false;
-		struct pfz_profile old = *profile;
-		*profile = *clean;
-		*clean = old;
-		break;
-	}
+	for (uint32_t frame = 0; frame < profile->frames.len; frame++)
+		if (is_ambiguous(profile, frame))
+			return pfz_profile_remap(profile, copy_unambiguous, NULL, err);
 	return true;
 }
 

@@ -27,6 +27,11 @@ bool pfz_path_is_jit(const char *path)
 	return matches_any(path, paths, 0) || matches_any(pfz_base_name(path), names, 0);
 }
 
+size_t pfz_path_length(const char *path)
+{
+	return strlen(path) - (pfz_ends_with(path, DELETED) ? strlen(DELETED) : 0);
+}
+
 static bool is_system(const char *path)
 {
 	static const char *const places[] = { "/lib/*",
@@ -81,7 +86,7 @@ static bool is_kernel_page(const char *path)
 	return matches_any(path, names, 0);
 }
 
-static void note_user(struct pfz_profile *profile, const char *path)
+void pfz_profile_user_of_path(struct pfz_profile *profile, const char *path)
 {
 	static const char *const homes[] = { "/home/", "/Users/", "\\Users\\" };
 	for (size_t i = 0; i < PFZ_COUNT(homes); i++) {
@@ -126,8 +131,8 @@ uint32_t pfz_profile_module_at(struct pfz_profile *profile, const char *path, co
 	if (is_kernel_page(path))
 		return fixed_module(profile, path, id, flags | PFZ_MODULE_SYSTEM);
 
-	note_user(profile, path);
-	size_t len = strlen(path) - (pfz_ends_with(path, DELETED) ? strlen(DELETED) : 0);
+	pfz_profile_user_of_path(profile, path);
+	size_t len = pfz_path_length(path);
 	struct pfz_module module = { .path = pfz_profile_bytes(profile, path, len),
 				     .build_id = id,
 				     .flags = flags };

@@ -8,6 +8,12 @@
 // file.
 bool pfz_path_is_jit(const char *path);
 
+// The length of a mapped path, without the " (deleted)" that the kernel may have put after it.
+size_t pfz_path_length(const char *path);
+
+// Makes a private word of the user name in a path under a home directory.
+void pfz_profile_user_of_path(struct pfz_profile *profile, const char *path);
+
 // The module for a path as a profiler prints it, with the flags that follow from it added to
 // `flags`. All JIT code shares the module [jit], and the core kernel is [kernel]. A path that says
 // nothing, such as "[unknown]", gives PFZ_NO_MODULE. `build_id` is hexadecimal, or NULL. The user

@@ -23,7 +23,7 @@ _serial = itertools.count()
 
 
 def run(*command, status=0, stdin=b"", timeout=300, **options):
-    """Run a command and check its exit status (None takes any). The result has .out and .err text."""
+    """Run a command and check its status (None takes any). The result has .out and .err text."""
     data = stdin.encode() if isinstance(stdin, str) else stdin
     words = [word if isinstance(word, bytes) else str(word) for word in command]
     done = subprocess.run(words, input=data, capture_output=True, timeout=timeout, **options)

@@ -1,0 +1,10 @@
+// Functions that start a thread. A stack that holds one is not truncated, wherever unwinding
+// stopped.
+#ifndef PFZ_PROFILE_ENTRY_H
+#define PFZ_PROFILE_ENTRY_H
+
+#include <stdbool.h>
+
+bool pfz_starts_thread(const char *name);
+
+#endif
