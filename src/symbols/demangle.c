@@ -30,12 +30,23 @@ static bool try_with(int (*demangler)(const char *, int, demangle_callbackref, v
 	return false;
 }
 
-void pfz_demangle(struct pfz_buf *out, const char *symbol)
+static bool demangle_whole(struct pfz_buf *out, const char *symbol)
 {
 	bool itanium = pfz_starts_with(symbol, "_Z");
 	// Rust's older scheme is valid C++ mangling too, ending in a hash: "17h" and 16 digits.
 	bool rust = pfz_starts_with(symbol, "_R") || (itanium && strstr(symbol, "17h"));
-	if (!(rust && try_with(rust_demangle_callback, out, symbol)) &&
-	    !(itanium && try_with(cplus_demangle_v3_callback, out, symbol)))
-		pfz_buf_puts(out, symbol);
+	return (rust && try_with(rust_demangle_callback, out, symbol)) ||
+	       (itanium && try_with(cplus_demangle_v3_callback, out, symbol));
+}
+
+void pfz_demangle(struct pfz_buf *out, const char *symbol)
+{
+	// A version or "@plt" is no part of the mangling.
+	size_t len = strcspn(symbol, "@");
+	AUTO_BUF struct pfz_buf stem = { 0 };
+	if (symbol[len])
+		pfz_buf_add(&stem, symbol, len);
+	out->failed |= stem.failed;
+	bool done = demangle_whole(out, symbol[len] ? pfz_buf_text(&stem) : symbol);
+	pfz_buf_puts(out, done ? symbol + len : symbol);
 }

@@ -1,0 +1,34 @@
+// A program or library with everything that can name its code. Once it is open, any thread may look
+// things up in it.
+#ifndef PFZ_SYMBOLS_BINARY_H
+#define PFZ_SYMBOLS_BINARY_H
+
+#include "symbols/locate.h"
+#include "symbols/table.h"
+
+struct pfz_binary {
+	struct pfz_elf *runtime; // the file that was mapped, or NULL
+	struct pfz_elf *debug;	 // a separate file with symbols or DWARF, or NULL
+	struct pfz_elf *mini;	 // what .gnu_debugdata holds, or NULL
+	struct pfz_symbols functions, stubs;
+	bool exports_only; // there is no full symbol table
+	bool replaced;
+};
+
+// Finds what it can; both files may be missing. `image`, if not NULL, is the mapped file, and
+// becomes the binary's.
+void pfz_binary_open(struct pfz_binary *binary, struct pfz_locator *locator,
+		     const struct pfz_wanted *wanted, struct pfz_elf *image);
+// A zeroed one is fine.
+void pfz_binary_close(struct pfz_binary *binary);
+
+// Whichever file is there, for what both have in common; or NULL.
+static inline const struct pfz_elf *pfz_binary_any(const struct pfz_binary *binary)
+{
+	return binary->runtime ? binary->runtime : binary->debug;
+}
+
+// The symbol or PLT stub at a load address, or NULL.
+const struct pfz_symbol *pfz_binary_symbol(const struct pfz_binary *binary, uint64_t address);
+
+#endif

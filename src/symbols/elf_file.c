@@ -1,0 +1,250 @@
+#include "symbols/elf_file.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+#include "base/limits.h"
+#include "base/source.h"
+
+#define MAX_SEGMENTS 256
+#define MAX_PACKED_FILE ((size_t)64 << 20)
+// Deflate cannot do better than about 1,000 to 1, and honest debug sections stay far below that.
+#define MAX_SECTION_RATIO 1100
+
+void pfz_build_id_text(char text[PFZ_BUILD_ID_TEXT], const uint8_t *bytes, size_t len)
+{
+	for (size_t i = 0; i < PFZ_MIN(len, PFZ_BUILD_ID_BYTES); i++) {
+		*text++ = "0123456789abcdef"[bytes[i] >> 4];
+		*text++ = "0123456789abcdef"[bytes[i] & 15];
+	}
+	*text = '\0';
+}
+
+void pfz_build_id_from_notes(char text[PFZ_BUILD_ID_TEXT], struct cursor notes)
+{
+	while (cursor_left(&notes) >= 12) {
+		uint64_t name_len = cursor_u32(&notes), len = cursor_u32(&notes);
+		uint32_t type = cursor_u32(&notes);
+		const uint8_t *name = cursor_take(&notes, (name_len + 3) & ~3ULL);
+		const uint8_t *bytes = cursor_take(&notes, len);
+		if (name && bytes && type == NT_GNU_BUILD_ID && name_len == 4 &&
+		    memcmp(name, "GNU", 4) == 0) {
+			pfz_build_id_text(text, bytes, len);
+			return;
+		}
+		cursor_take(&notes, -len & 3);
+	}
+}
+
+bool pfz_build_id_matches(const char *recorded, const char *actual)
+{
+	size_t have = strlen(recorded), want = strlen(actual), common = PFZ_MIN(have, want);
+	if (!common || memcmp(recorded, actual, common) != 0)
+		return false;
+	const char *rest = (have > want ? recorded : actual) + common;
+	return have == 40 && want > 40 ? true : rest[strspn(rest, "0")] == '\0';
+}
+
+static void start_libelf(void)
+{
+	elf_version(EV_CURRENT);
+}
+
+// libelf reports a failed allocation as just another error.
+static bool gave_up(struct pfz_trouble *trouble)
+{
+	pfz_allocated(trouble, errno != ENOMEM);
+	return false;
+}
+
+static bool read_segments(struct pfz_elf *elf)
+{
+	size_t count = 0;
+	elf_getphdrnum(elf->handle, &count);
+	elf->base = UINT64_MAX;
+	for (size_t i = 0; i < PFZ_MIN(count, MAX_SEGMENTS); i++) {
+		GElf_Phdr segment;
+		if (!gelf_getphdr(elf->handle, (int)i, &segment))
+			return gave_up(elf->trouble);
+		if (!pfz_allocated(elf->trouble, VEC_PUSH(&elf->segments, segment)))
+			return false;
+		if (segment.p_type == PT_LOAD)
+			elf->base = PFZ_MIN(elf->base, segment.p_vaddr);
+	}
+	if (elf->base == UINT64_MAX)
+		elf->base = 0;
+	return true;
+}
+
+static void read_identity(struct pfz_elf *elf)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf->handle, section));) {
+		GElf_Shdr header;
+		if (!gelf_getshdr(section, &header))
+			continue;
+		if (header.sh_type == SHT_NOTE)
+			pfz_build_id_from_notes(
+				elf->build_id,
+				cursor_slice(elf->image, header.sh_offset, header.sh_size));
+		elf->debug_only |=
+			header.sh_type == SHT_NOBITS && (header.sh_flags & SHF_EXECINSTR);
+	}
+	for (size_t i = 0; i < elf->segments.len && !elf->build_id[0]; i++) {
+		const GElf_Phdr *segment = &elf->segments.at[i];
+		if (segment->p_type == PT_NOTE)
+			pfz_build_id_from_notes(
+				elf->build_id,
+				cursor_slice(elf->image, segment->p_offset, segment->p_filesz));
+	}
+}
+
+static bool parse(struct pfz_elf *elf, void *image, size_t len)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, start_libelf);
+	if (len < sizeof(Elf64_Ehdr) || memcmp(image, ELFMAG, SELFMAG) != 0)
+		return false;
+	errno = 0;
+	elf->handle = elf_memory(image, len);
+	if (!elf->handle || !gelf_getehdr(elf->handle, &elf->header))
+		return gave_up(elf->trouble);
+	elf->word = elf->header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
+	elf->image = cursor_of(image, len, elf->header.e_ident[EI_DATA] == ELFDATA2MSB);
+	if (!read_segments(elf))
+		return false;
+	read_identity(elf);
+	return true;
+}
+
+static struct pfz_elf *new_elf(struct pfz_trouble *trouble)
+{
+	struct pfz_elf *elf = calloc(1, sizeof(*elf));
+	if (pfz_allocated(trouble, elf))
+		elf->trouble = trouble;
+	return elf;
+}
+
+struct pfz_elf *pfz_elf_from_bytes(struct cursor bytes, struct pfz_trouble *trouble)
+{
+	AUTO_ELF struct pfz_elf *elf = new_elf(trouble);
+	AUTO_SOURCE struct pfz_source source = { .fd = -1 };
+	struct pfz_error err = { 0 };
+	struct cursor head;
+	if (!elf || !pfz_source_from_memory(&source, bytes.base, bytes.len, "", &err) ||
+	    !pfz_source_unwrap(&source, &err) || !pfz_source_peek(&source, SELFMAG, &head, &err) ||
+	    head.len < SELFMAG || memcmp(head.base, ELFMAG, SELFMAG) != 0 ||
+	    !pfz_source_read_all(&source, PFZ_MAX_INFLATED, &elf->owned, &err)) {
+		pfz_allocated(trouble, err.code != PFZ_NOMEM);
+		return NULL;
+	}
+	return parse(elf, elf->owned.data, elf->owned.len) ? TAKE(elf) : NULL;
+}
+
+struct pfz_elf *pfz_elf_from_file(int fd, uint64_t size, struct pfz_trouble *trouble)
+{
+	AUTO_ELF struct pfz_elf *elf = new_elf(trouble);
+	if (!elf || size < SELFMAG)
+		return NULL;
+	// libelf changes a section's header in place when it decompresses the section.
+	if (!pfz_mapping_open(&elf->mapping, fd, size, true)) {
+		gave_up(trouble);
+		return NULL;
+	}
+	struct cursor bytes = cursor_of(elf->mapping.data, elf->mapping.len, false);
+	if (pfz_is_compressed(bytes) && size <= MAX_PACKED_FILE)
+		return pfz_elf_from_bytes(bytes, trouble);
+	return parse(elf, elf->mapping.data, elf->mapping.len) ? TAKE(elf) : NULL;
+}
+
+void pfz_elf_free(struct pfz_elf *elf)
+{
+	if (!elf)
+		return;
+	if (pfz_mapping_shrank(&elf->mapping))
+		elf->trouble->shrank = true;
+	elf_end(elf->handle);
+	pfz_mapping_close(&elf->mapping);
+	pfz_buf_fini(&elf->owned);
+	free(elf->segments.at);
+	free(elf);
+}
+
+size_t pfz_elf_find(const struct pfz_elf *elf, const char *name)
+{
+	size_t names;
+	if (!elf || elf_getshdrstrndx(elf->handle, &names) != 0)
+		return 0;
+	GElf_Shdr header;
+	if (!gelf_getshdr(elf_getscn(elf->handle, names), &header))
+		return 0;
+	struct cursor strings = cursor_slice(elf->image, header.sh_offset, header.sh_size);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf->handle, section));) {
+		if (!gelf_getshdr(section, &header))
+			continue;
+		struct cursor found = cursor_slice(strings, header.sh_name, strlen(name) + 1);
+		if (!found.bad && memcmp(found.base, name, found.len) == 0)
+			return elf_ndxscn(section);
+	}
+	return 0;
+}
+
+static struct cursor inflated(const struct pfz_elf *elf, Elf_Scn *section, uint64_t stored)
+{
+	GElf_Chdr packing;
+	errno = 0;
+	if (!gelf_getchdr(section, &packing) || packing.ch_size / MAX_SECTION_RATIO > stored ||
+	    elf_compress(section, 0, 0) < 0) {
+		gave_up(elf->trouble);
+		return cursor_of(NULL, 0, false);
+	}
+	const Elf_Data *data = elf_rawdata(section, NULL);
+	return cursor_of(data ? data->d_buf : NULL, data && data->d_buf ? data->d_size : 0,
+			 elf->image.big);
+}
+
+struct pfz_section pfz_elf_section_at(const struct pfz_elf *elf, size_t index)
+{
+	struct pfz_section found = { .bytes = cursor_of(NULL, 0, false) };
+	Elf_Scn *section = elf && index ? elf_getscn(elf->handle, index) : NULL;
+	if (!section || !gelf_getshdr(section, &found.header) || found.header.sh_type == SHT_NOBITS)
+		return found;
+	if (found.header.sh_flags & SHF_COMPRESSED)
+		found.bytes = inflated(elf, section, found.header.sh_size);
+	else
+		found.bytes =
+			cursor_slice(elf->image, found.header.sh_offset, found.header.sh_size);
+	return found;
+}
+
+struct pfz_section pfz_elf_section(const struct pfz_elf *elf, const char *name)
+{
+	return pfz_elf_section_at(elf, pfz_elf_find(elf, name));
+}
+
+bool pfz_elf_has(const struct pfz_elf *elf, const char *name)
+{
+	size_t index = pfz_elf_find(elf, name);
+	GElf_Shdr header;
+	return index && gelf_getshdr(elf_getscn(elf->handle, index), &header) &&
+	       header.sh_type != SHT_NOBITS && header.sh_size;
+}
+
+const GElf_Phdr *pfz_elf_segment(const struct pfz_elf *elf, uint32_t type)
+{
+	for (size_t i = 0; elf && i < elf->segments.len; i++)
+		if (elf->segments.at[i].p_type == type)
+			return &elf->segments.at[i];
+	return NULL;
+}
+
+struct cursor pfz_elf_bytes_at(const struct pfz_elf *elf, uint64_t address)
+{
+	for (size_t i = 0; elf && !elf->debug_only && i < elf->segments.len; i++) {
+		const GElf_Phdr *segment = &elf->segments.at[i];
+		uint64_t into = address - segment->p_vaddr;
+		if (segment->p_type == PT_LOAD && into < segment->p_filesz)
+			return cursor_slice(elf->image, segment->p_offset + into,
+					    segment->p_filesz - into);
+	}
+	return cursor_of(NULL, 0, false);
+}

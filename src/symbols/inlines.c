@@ -1,0 +1,224 @@
+#include "symbols/inlines.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#define MAX_NESTING 512
+
+// Addresses that belong to a unit, or to one inlined call.
+struct range {
+	uint64_t low, high;
+	Dwarf_Off die;
+	uint32_t rank;	// of a call, its depth among the DIEs; of a unit, its number
+	uint32_t outer; // the nearest range that this one starts in, or PFZ_NONE
+	const char *name;
+};
+
+struct ranges {
+	VEC(struct range) all;
+	bool read;
+};
+
+struct pfz_inlines {
+	pthread_mutex_t lock; // libdw is not thread-safe
+	struct pfz_trouble *trouble;
+	struct pfz_elf *debug, *shared;
+	Dwarf *dwarf, *shared_dwarf;
+	bool opened;
+	struct ranges units;
+	VEC(struct ranges) calls; // for each unit
+};
+
+struct pfz_inlines *pfz_inlines_new(struct pfz_locator *locator, struct pfz_elf *debug)
+{
+	if (!pfz_elf_has(debug, ".debug_info"))
+		return NULL;
+	// Left to find a supplement itself, libdw would open whatever path the file names.
+	AUTO_ELF struct pfz_elf *shared = pfz_locate_shared_dwarf(locator, debug);
+	if ((!shared && pfz_elf_find(debug, ".gnu_debugaltlink")) ||
+	    pfz_elf_find(shared, ".gnu_debugaltlink"))
+		return NULL;
+	struct pfz_inlines *inlines = malloc(sizeof(*inlines));
+	if (pfz_allocated(&locator->trouble, inlines))
+		*inlines = (struct pfz_inlines){ .lock = PTHREAD_MUTEX_INITIALIZER,
+						 .trouble = &locator->trouble,
+						 .debug = debug,
+						 .shared = TAKE(shared) };
+	return inlines;
+}
+
+void pfz_inlines_free(struct pfz_inlines *inlines)
+{
+	if (!inlines)
+		return;
+	dwarf_end(inlines->dwarf);
+	dwarf_end(inlines->shared_dwarf);
+	pfz_elf_free(inlines->shared);
+	for (size_t i = 0; i < inlines->calls.len; i++)
+		free(inlines->calls.at[i].all.at);
+	free(inlines->calls.at);
+	free(inlines->units.all.at);
+	free(inlines);
+}
+
+static bool add_ranges(struct ranges *ranges, Dwarf_Die *die, uint32_t rank)
+{
+	Dwarf_Addr base, low, high;
+	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &low, &high)) > 0;) {
+		// The linker leaves the code that it threw away at address 0.
+		struct range range = {
+			.low = low, .high = high, .die = dwarf_dieoffset(die), .rank = rank
+		};
+		if (low && low < high && !VEC_PUSH(&ranges->all, range))
+			return false;
+	}
+	return true;
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+	if (a->low != b->low)
+		return PFZ_COMPARE(a->low, b->low);
+	return a->rank != b->rank ? PFZ_COMPARE(a->rank, b->rank) : PFZ_COMPARE(a->die, b->die);
+}
+
+static void link_ranges(struct ranges *ranges)
+{
+	VEC_SORT(&ranges->all, compare_ranges);
+	struct range *all = ranges->all.at;
+	for (uint32_t i = 0; i < ranges->all.len; i++) {
+		uint32_t outer = i ? i - 1 : PFZ_NONE;
+		while (outer != PFZ_NONE && all[outer].high <= all[i].low)
+			outer = all[outer].outer;
+		all[i].outer = outer;
+	}
+}
+
+// The first range that holds `address`, from number `at` outwards; or NULL.
+static struct range *enclosing(const struct ranges *ranges, uint32_t at, uint64_t address)
+{
+	while (at != PFZ_NONE && ranges->all.at[at].high <= address)
+		at = ranges->all.at[at].outer;
+	return at == PFZ_NONE ? NULL : &ranges->all.at[at];
+}
+
+static struct range *innermost(const struct ranges *ranges, uint64_t address)
+{
+	size_t after;
+	PFZ_COUNT_UP_TO(after, ranges->all.len, i, ranges->all.at[i].low <= address);
+	return enclosing(ranges, after ? (uint32_t)after - 1 : PFZ_NONE, address);
+}
+
+static bool may_hold_code(int tag)
+{
+	return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
+	       tag == DW_TAG_lexical_block || tag == DW_TAG_namespace || tag == DW_TAG_module ||
+	       tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+}
+
+// Lambdas and local classes keep their functions' code inside their types; Rust does for all
+// methods.
+static bool is_class(int tag)
+{
+	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+	       tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
+}
+
+static bool read_calls(struct ranges *calls, Dwarf_Die *unit)
+{
+	int language = dwarf_srclang(unit);
+	bool plain_c = language == DW_LANG_C89 || language == DW_LANG_C ||
+		       language == DW_LANG_C99 || language == DW_LANG_C11;
+	Dwarf_Die path[MAX_NESTING];
+	uint32_t depth = dwarf_child(unit, &path[0]) == 0;
+	while (depth) {
+		Dwarf_Die *die = &path[depth - 1];
+		int tag = dwarf_tag(die);
+		if (tag == DW_TAG_inlined_subroutine && !add_ranges(calls, die, depth))
+			return false;
+		if ((may_hold_code(tag) || (!plain_c && is_class(tag))) && depth < MAX_NESTING &&
+		    dwarf_child(die, &path[depth]) == 0) {
+			depth++;
+			continue;
+		}
+		while (depth && dwarf_siblingof(&path[depth - 1], &path[depth - 1]) != 0)
+			depth--;
+	}
+	return true;
+}
+
+static bool open_units(struct pfz_inlines *inlines)
+{
+	inlines->dwarf = dwarf_begin_elf(inlines->debug->handle, DWARF_C_READ, NULL);
+	if (inlines->shared)
+		inlines->shared_dwarf =
+			dwarf_begin_elf(inlines->shared->handle, DWARF_C_READ, NULL);
+	if (!inlines->dwarf || (inlines->shared && !inlines->shared_dwarf))
+		return true;
+	if (inlines->shared)
+		dwarf_setalt(inlines->dwarf, inlines->shared_dwarf);
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+	uint8_t type;
+	// Asking for no split unit keeps libdw from opening .dwo files by the paths in the DWARF.
+	while (dwarf_get_units(inlines->dwarf, unit, &unit, NULL, &type, &die, NULL) == 0)
+		if (type == DW_UT_compile &&
+		    (!VEC_PUSH(&inlines->calls, (struct ranges){ 0 }) ||
+		     !add_ranges(&inlines->units, &die, (uint32_t)inlines->calls.len - 1)))
+			return false;
+	return true;
+}
+
+static const char *name_of(const struct pfz_inlines *inlines, struct range *call)
+{
+	static const unsigned kinds[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
+	Dwarf_Die die;
+	Dwarf_Attribute value;
+	if (call->name || !dwarf_offdie(inlines->dwarf, call->die, &die))
+		return call->name;
+	for (size_t i = 0; i < PFZ_COUNT(kinds) && !call->name; i++)
+		call->name = dwarf_formstring(dwarf_attr_integrate(&die, kinds[i], &value));
+	return call->name;
+}
+
+static size_t look_up(struct pfz_inlines *inlines, uint64_t address,
+		      const char *names[PFZ_MAX_INLINES])
+{
+	if (!inlines->opened) {
+		inlines->opened = true;
+		pfz_allocated(inlines->trouble, open_units(inlines));
+		link_ranges(&inlines->units);
+	}
+	const struct range *unit = innermost(&inlines->units, address);
+	if (!unit)
+		return 0;
+	struct ranges *calls = &inlines->calls.at[unit->rank];
+	Dwarf_Die die;
+	if (!calls->read && dwarf_offdie(inlines->dwarf, unit->die, &die)) {
+		calls->read = true;
+		pfz_allocated(inlines->trouble, read_calls(calls, &die));
+		link_ranges(calls);
+	}
+	size_t count = 0;
+	uint32_t below = UINT32_MAX;
+	for (struct range *call = innermost(calls, address); call && count < PFZ_MAX_INLINES;
+	     call = enclosing(calls, call->outer, address)) {
+		// Where the linker folded equal functions, several calls of one depth claim the
+		// address.
+		const char *name = call->rank < below ? name_of(inlines, call) : NULL;
+		if (name && *name)
+			names[count++] = name;
+		below = PFZ_MIN(below, call->rank);
+	}
+	return count;
+}
+
+size_t pfz_inlines_at(struct pfz_inlines *inlines, uint64_t address,
+		      const char *names[PFZ_MAX_INLINES])
+{
+	pthread_mutex_lock(&inlines->lock);
+	size_t count = look_up(inlines, address, names);
+	pthread_mutex_unlock(&inlines->lock);
+	return count;
+}

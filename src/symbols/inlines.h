@@ -1,0 +1,20 @@
+// Which functions were inlined at an address, from DWARF. Each unit is read once, when first
+// needed.
+#ifndef PFZ_SYMBOLS_INLINES_H
+#define PFZ_SYMBOLS_INLINES_H
+
+#include "symbols/locate.h"
+
+#define PFZ_MAX_INLINES 128
+
+struct pfz_inlines;
+
+// NULL where `debug` has no DWARF that can be used. From here on only this module may use `debug`.
+struct pfz_inlines *pfz_inlines_new(struct pfz_locator *locator, struct pfz_elf *debug);
+void pfz_inlines_free(struct pfz_inlines *inlines);
+// Fills `names` with their symbols, innermost first, and returns how many there are. A name lives
+// as long as `inlines`. Any thread may call it.
+size_t pfz_inlines_at(struct pfz_inlines *inlines, uint64_t address,
+		      const char *names[PFZ_MAX_INLINES]);
+
+#endif

@@ -1,0 +1,149 @@
+#include "symbols/jit.h"
+
+#include "base/lines.h"
+#include "base/map.h"
+
+#define MAX_ENTRIES (8U << 20)
+#define MAX_NAME_BYTES ((uint64_t)512 << 20)
+#define MAX_NAME 65536
+#define MAX_OVERLAPS 4096
+#define DUMP_MAGIC 0x4A695444U
+#define DUMP_RAW_CLOCK 1U
+#define DUMP_LOAD 0
+#define DUMP_MOVE 1
+
+void pfz_jit_fini(struct pfz_jit *jit)
+{
+	free(jit->all.at);
+	pfz_arena_fini(&jit->names);
+	*jit = (struct pfz_jit){ 0 };
+}
+
+static bool add(struct pfz_jit *jit, struct pfz_jit_code code, struct pfz_error *err)
+{
+	if (jit->all.len >= MAX_ENTRIES)
+		return pfz_fail(err, PFZ_LIMIT, "more entries than the limit of %u", MAX_ENTRIES);
+	code.serial = (uint32_t)jit->all.len;
+	return (code.name && VEC_PUSH(&jit->all, code)) || pfz_fail_nomem(err);
+}
+
+static const char *copy_name(struct pfz_jit *jit, const char *name)
+{
+	return pfz_arena_copy(&jit->names, name, strnlen(name, MAX_NAME));
+}
+
+// A hexadecimal number and the blanks after it.
+static bool read_number(char **text, uint64_t *value)
+{
+	char *end = *text;
+	if (pfz_hex_digit(**text) >= 0)
+		*value = strtoull(*text, &end, 16);
+	size_t blanks = end == *text ? 0 : strspn(end, " \t");
+	*text = end + blanks;
+	return blanks;
+}
+
+bool pfz_jit_read_map(struct pfz_jit *jit, struct pfz_source *source, struct pfz_error *err)
+{
+	AUTO_LINES struct pfz_lines lines = { .source = source };
+	while (pfz_lines_next(&lines, err)) {
+		if (source->offset > MAX_NAME_BYTES)
+			return pfz_fail(err, PFZ_LIMIT, "larger than the limit of %u MiB",
+					(unsigned)(MAX_NAME_BYTES >> 20));
+		char *text = pfz_text_trim(lines.text);
+		uint64_t start = 0, size = 0;
+		if (!read_number(&text, &start) || !read_number(&text, &size) || !size)
+			continue;
+		struct pfz_jit_code code = { .start = start,
+					     .end = pfz_add_saturating(start, size),
+					     .name = copy_name(jit, text) };
+		if (!add(jit, code, err))
+			return false;
+	}
+	return !lines.failed;
+}
+
+// `loads` leads from a load's index in the dump to its entry, for a move to find its name.
+static bool read_dump_record(struct pfz_jit *jit, uint32_t kind, struct cursor body, uint64_t time,
+			     struct pfz_map *loads, struct pfz_error *err)
+{
+	cursor_take(&body, kind == DUMP_MOVE ? 24 : 16); // pid, tid, vma, and a move's old address
+	struct pfz_jit_code code = { .start = cursor_u64(&body), .time = time };
+	code.end = pfz_add_saturating(code.start, cursor_u64(&body));
+	uint64_t index = cursor_u64(&body);
+	const char *name = kind == DUMP_LOAD ? cursor_string(&body) : "";
+	uint32_t loaded = pfz_map_get(loads, index);
+	if (body.bad || (kind == DUMP_MOVE ? loaded == PFZ_NONE : !*name))
+		return true;
+	code.name = kind == DUMP_MOVE ? jit->all.at[loaded].name : copy_name(jit, name);
+	return add(jit, code, err) &&
+	       (pfz_map_put(loads, index, (uint32_t)jit->all.len - 1) || pfz_fail_nomem(err));
+}
+
+bool pfz_jit_read_dump(struct pfz_jit *jit, struct cursor dump, bool timed, struct pfz_error *err)
+{
+	dump.big = dump.len && dump.base[0] == DUMP_MAGIC >> 24;
+	uint32_t magic = cursor_u32(&dump);
+	cursor_u32(&dump); // the version
+	uint32_t header_size = cursor_u32(&dump);
+	cursor_take(&dump, 20);
+	timed &= !(cursor_u64(&dump) & DUMP_RAW_CLOCK);
+	cursor_seek(&dump, header_size);
+	if (dump.bad || magic != DUMP_MAGIC)
+		return pfz_fail(err, PFZ_CORRUPT, "not a jitdump file");
+	AUTO(pfz_map_fini) struct pfz_map loads = { 0 };
+	for (;;) {
+		uint32_t kind = cursor_u32(&dump), size = cursor_u32(&dump);
+		uint64_t time = cursor_u64(&dump);
+		struct cursor body = cursor_split(&dump, (uint64_t)size - 16);
+		if (dump.bad)
+			return true;
+		if (kind <= DUMP_MOVE &&
+		    !read_dump_record(jit, kind, body, timed ? time : 0, &loads, err))
+			return false;
+	}
+}
+
+static int compare_code(const void *left, const void *right)
+{
+	const struct pfz_jit_code *a = left, *b = right;
+	return a->start != b->start ? PFZ_COMPARE(a->start, b->start)
+				    : PFZ_COMPARE(a->serial, b->serial);
+}
+
+void pfz_jit_finish(struct pfz_jit *jit)
+{
+	VEC_SORT(&jit->all, compare_code);
+	uint64_t reach = 0;
+	for (size_t i = 0; i < jit->all.len; i++) {
+		reach = PFZ_MAX(reach, jit->all.at[i].end);
+		jit->all.at[i].reach = reach;
+	}
+}
+
+// The last that was loaded by `time`; where none was, the first that came after.
+static bool is_better(const struct pfz_jit_code *next, const struct pfz_jit_code *best,
+		      uint64_t time)
+{
+	if ((next->time <= time) != (best->time <= time))
+		return next->time <= time;
+	return (next->serial > best->serial) == (next->time <= time);
+}
+
+const char *pfz_jit_find(const struct pfz_jit *jit, uint64_t address, uint64_t time, bool *changes)
+{
+	const struct pfz_jit_code *best = NULL;
+	size_t after;
+	PFZ_COUNT_UP_TO(after, jit->all.len, i, jit->all.at[i].start <= address);
+	*changes = false;
+	for (size_t i = after;
+	     i-- > 0 && after - i <= MAX_OVERLAPS && jit->all.at[i].reach > address;) {
+		const struct pfz_jit_code *code = &jit->all.at[i];
+		if (code->end <= address)
+			continue;
+		*changes |= best && (best->time || code->time);
+		if (!best || is_better(code, best, time))
+			best = code;
+	}
+	return best ? best->name : NULL;
+}

@@ -1,0 +1,32 @@
+// The names that a JIT compiler gives its code, from perf-PID.map and from jitdump files.
+#ifndef PFZ_SYMBOLS_JIT_H
+#define PFZ_SYMBOLS_JIT_H
+
+#include "base/arena.h"
+#include "base/source.h"
+#include "base/vec.h"
+
+struct pfz_jit_code {
+	uint64_t start, end;
+	uint64_t reach; // the highest end of this entry and those before it
+	uint64_t time;	// when it was loaded, or 0
+	const char *name;
+	uint32_t serial; // later entries win
+};
+
+struct pfz_jit {
+	VEC(struct pfz_jit_code) all;
+	struct pfz_arena names;
+};
+
+void pfz_jit_fini(struct pfz_jit *jit);
+// Both keep what is whole and pass over the rest, for the writer may have been killed.
+bool pfz_jit_read_map(struct pfz_jit *jit, struct pfz_source *source, struct pfz_error *err);
+// `timed` says that the samples' clock is the dump's: CLOCK_MONOTONIC.
+bool pfz_jit_read_dump(struct pfz_jit *jit, struct cursor dump, bool timed, struct pfz_error *err);
+void pfz_jit_finish(struct pfz_jit *jit);
+// The name of the code that was at `address` at `time`, or NULL.
+// `*changes` says whether another time would give another answer.
+const char *pfz_jit_find(const struct pfz_jit *jit, uint64_t address, uint64_t time, bool *changes);
+
+#endif

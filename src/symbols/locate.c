@@ -1,0 +1,259 @@
+#include "symbols/locate.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/vfs.h>
+#include <zlib.h>
+
+#define SYSTEM_DEBUG "/usr/lib/debug"
+
+bool pfz_locator_init(struct pfz_locator *locator, const char *symfs, const char *const *debug_dirs,
+		      struct pfz_error *err)
+{
+	*locator = (struct pfz_locator){ .symfs = PFZ_NO_ROOT };
+	if (!pfz_debug_dirs_init(&locator->debug_dirs, debug_dirs, &locator->trouble, err))
+		return false;
+	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
+	if (symfs) {
+		locator->symfs = open(symfs, O_PATH | O_DIRECTORY | O_CLOEXEC);
+		if (locator->symfs < 0)
+			return pfz_fail_errno(err, errno, "--symfs %s", symfs);
+		pfz_buf_puts(&locator->cache, "/.debug");
+	} else if (chosen && *chosen) {
+		pfz_buf_puts(&locator->cache, chosen);
+	} else if (home && *home) {
+		pfz_buf_printf(&locator->cache, "%s/.debug", home);
+	}
+	return pfz_buf_check(&locator->cache, err);
+}
+
+void pfz_locator_fini(struct pfz_locator *locator)
+{
+	pfz_drop_fd(&locator->symfs);
+	pfz_buf_fini(&locator->cache);
+	pfz_debug_dirs_fini(&locator->debug_dirs);
+}
+
+int pfz_open_container(uint32_t pid)
+{
+	char path[48];
+	struct stat theirs, ours;
+	snprintf(path, sizeof(path), "/proc/%u/ns/mnt", pid);
+	bool same_mounts = stat(path, &theirs) != 0 || stat("/proc/self/ns/mnt", &ours) != 0 ||
+			   theirs.st_ino == ours.st_ino;
+	snprintf(path, sizeof(path), "/proc/%u/root", pid);
+	if (stat(path, &theirs) != 0 || stat("/", &ours) != 0 ||
+	    (same_mounts && theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino))
+		return PFZ_NO_ROOT;
+	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+int pfz_locate_cached(const struct pfz_locator *locator, const char *build_id, const char *kind,
+		      struct stat *status)
+{
+	char path[PATH_MAX];
+	if (!locator->cache.len || strlen(build_id) < 4 ||
+	    snprintf(path, sizeof(path), "%s/.build-id/%.2s/%.38s/%s", locator->cache.data,
+		     build_id, build_id + 2, kind) >= (int)sizeof(path))
+		return -1;
+	return pfz_open_regular(locator->symfs, path, true, status);
+}
+
+static struct pfz_elf *from_cache(struct pfz_locator *locator, const char *build_id,
+				  const char *kind)
+{
+	struct stat status;
+	AUTO_CLOSE int fd = pfz_locate_cached(locator, build_id, kind, &status);
+	AUTO_ELF struct pfz_elf *elf =
+		fd < 0 ? NULL : pfz_elf_from_file(fd, (uint64_t)status.st_size, &locator->trouble);
+	return elf && pfz_build_id_matches(build_id, elf->build_id) ? TAKE(elf) : NULL;
+}
+
+// With no build-id, the inode is the evidence. A linker's new output often gets the old one's
+// number, and cp keeps the inode altogether, so its generation and the time of its last change
+// count too.
+static bool is_same_inode(int fd, const struct stat *status, const struct pfz_wanted *wanted)
+{
+	if (wanted->recorded_at && status->st_mtime > wanted->recorded_at)
+		return false;
+	if (wanted->inode != status->st_ino) {
+		// Mappings show the inode below an overlay, which stat() may not.
+		struct statfs system;
+		return wanted->local && !wanted->deleted &&
+		       (!wanted->inode ||
+			(fstatfs(fd, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC));
+	}
+	long generation = 0;
+	if (wanted->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0)
+		return (uint32_t)generation == (uint32_t)wanted->generation ||
+		       (uint64_t)generation >> 32 == (uint32_t)wanted->generation;
+	return wanted->local;
+}
+
+static struct pfz_elf *try_binary(struct pfz_locator *locator, int root, const char *path,
+				  const struct pfz_wanted *wanted, bool *other_build)
+{
+	struct stat status;
+	AUTO_CLOSE int fd = pfz_open_regular(root, path, true, &status);
+	AUTO_ELF struct pfz_elf *elf =
+		fd < 0 ? NULL : pfz_elf_from_file(fd, (uint64_t)status.st_size, &locator->trouble);
+	if (!elf)
+		return NULL;
+	// Whoever gives --symfs vouches for the files that nothing else can identify.
+	bool same = wanted->build_id[0] ? pfz_build_id_matches(wanted->build_id, elf->build_id)
+		    : locator->symfs != PFZ_NO_ROOT ? !wanted->deleted
+						    : is_same_inode(fd, &status, wanted);
+	*other_build |= !same;
+	return same && !elf->debug_only ? TAKE(elf) : NULL;
+}
+
+static struct pfz_elf *from_process(struct pfz_locator *locator, const struct pfz_wanted *wanted,
+				    bool *other_build)
+{
+	if (!wanted->pid || locator->symfs != PFZ_NO_ROOT)
+		return NULL;
+	AUTO_CLOSE int root = pfz_open_container(wanted->pid);
+	struct pfz_elf *elf =
+		root < 0 ? NULL : try_binary(locator, root, wanted->path, wanted, other_build);
+	if (elf || !(wanted->build_id[0] || wanted->inode))
+		return elf;
+	// A program that was upgraded while it runs can still be read here.
+	char path[48];
+	snprintf(path, sizeof(path), "/proc/%u/exe", wanted->pid);
+	struct pfz_wanted exactly = *wanted;
+	exactly.deleted = true;
+	return try_binary(locator, PFZ_NO_ROOT, path, &exactly, &(bool){ false });
+}
+
+struct pfz_elf *pfz_locate_binary(struct pfz_locator *locator, const struct pfz_wanted *wanted,
+				  bool *replaced)
+{
+	const char *id = wanted->build_id;
+	bool is_file = wanted->path[0] && wanted->path[0] != '[', other_build = false;
+	struct pfz_elf *elf = NULL;
+	if (is_file)
+		elf = try_binary(locator, locator->symfs, wanted->path, wanted, &other_build);
+	if (!elf)
+		elf = from_cache(locator, id, is_file ? "elf" : "vdso");
+	if (!elf && is_file)
+		elf = from_process(locator, wanted, &other_build);
+	if (!elf)
+		elf = pfz_debug_dirs_find(&locator->debug_dirs, id, PFZ_FOR_CODE);
+	*replaced = !elf && (wanted->deleted ||
+			     (other_build && (wanted->local || locator->symfs != PFZ_NO_ROOT)));
+	return elf;
+}
+
+struct debug_search {
+	struct pfz_locator *locator;
+	const char *build_id;
+	uint32_t crc; // of the whole debug file, for a binary with no build-id
+	int root;
+	int worth; // of the best file so far, or of the binary
+	struct pfz_elf *best;
+};
+
+static bool is_over(const struct debug_search *search)
+{
+	return search->worth == PFZ_WORTH_ALL;
+}
+
+static void consider(struct debug_search *search, struct pfz_elf *found)
+{
+	AUTO_ELF struct pfz_elf *elf = found;
+	if (!elf || pfz_debug_worth(elf) <= search->worth)
+		return;
+	if (search->build_id[0] ? !pfz_build_id_matches(search->build_id, elf->build_id)
+				: crc32_z(0, elf->image.base, elf->image.len) != search->crc)
+		return;
+	pfz_elf_free(search->best);
+	search->worth = pfz_debug_worth(elf);
+	search->best = TAKE(elf);
+}
+
+PFZ_PRINTF(2, 3) static void try_debug(struct debug_search *search, const char *fmt, ...)
+{
+	char path[PATH_MAX];
+	va_list args;
+	va_start(args, fmt);
+	int len = vsnprintf(path, sizeof(path), fmt, args);
+	va_end(args);
+	if (!is_over(search) && len < (int)sizeof(path))
+		consider(search, pfz_elf_open(search->root, path, &search->locator->trouble));
+}
+
+static void try_standard_places(struct debug_search *search, const char *path, const char *link)
+{
+	const char *id = search->build_id;
+	int folder = (int)(pfz_base_name(path) - path);
+	if (strlen(id) > 2)
+		try_debug(search, SYSTEM_DEBUG "/.build-id/%.2s/%s.debug", id, id + 2);
+	if (*link) {
+		try_debug(search, "%.*s%s", folder, path, link);
+		try_debug(search, "%.*s.debug/%s", folder, path, link);
+		try_debug(search, SYSTEM_DEBUG "%.*s%s", folder, path, link);
+	}
+	if (*id && *path == '/') {
+		try_debug(search, SYSTEM_DEBUG "%s.debug", path);
+		try_debug(search, SYSTEM_DEBUG "%s", path);
+		try_debug(search, "%.*s.debug/%s", folder, path, path + folder);
+	}
+}
+
+struct pfz_elf *pfz_locate_debug(struct pfz_locator *locator, const struct pfz_wanted *wanted,
+				 const struct pfz_elf *binary)
+{
+	struct debug_search search = { .locator = locator,
+				       .root = locator->symfs,
+				       .build_id = binary ? binary->build_id : wanted->build_id,
+				       .worth = pfz_debug_worth(binary) };
+	struct cursor debuglink = pfz_elf_section(binary, ".gnu_debuglink").bytes;
+	const char *link = cursor_string(&debuglink);
+	cursor_take(&debuglink, -debuglink.pos & 3);
+	search.crc = cursor_u32(&debuglink);
+	if (debuglink.bad || strchr(link, '/'))
+		link = "";
+
+	try_standard_places(&search, wanted->path, link);
+	static const char *const kinds[] = { "debug", "elf" };
+	for (size_t i = 0; i < PFZ_COUNT(kinds) && !is_over(&search); i++)
+		consider(&search, from_cache(locator, search.build_id, kinds[i]));
+	if (!is_over(&search))
+		consider(&search,
+			 pfz_debug_dirs_find(&locator->debug_dirs, search.build_id, PFZ_FOR_NAMES));
+	search.root = PFZ_NO_ROOT;
+	for (const char *const *folder = locator->debug_dirs.folders; *link && *folder; folder++)
+		try_debug(&search, "%s/%s", *folder, link);
+	if (!is_over(&search) && wanted->pid && locator->symfs == PFZ_NO_ROOT) {
+		AUTO_CLOSE int root = search.root = pfz_open_container(wanted->pid);
+		if (root >= 0)
+			try_standard_places(&search, wanted->path, link);
+	}
+	return search.best;
+}
+
+struct pfz_elf *pfz_locate_shared_dwarf(struct pfz_locator *locator, const struct pfz_elf *debug)
+{
+	struct cursor link = pfz_elf_section(debug, ".gnu_debugaltlink").bytes;
+	const char *path = cursor_string(&link), *in_dwz = strstr(path, "/.dwz/");
+	char id[PFZ_BUILD_ID_TEXT];
+	pfz_build_id_text(id, link.base + link.pos, cursor_left(&link));
+	if (!id[0])
+		return NULL;
+	struct debug_search search = {
+		.locator = locator, .root = locator->symfs, .build_id = id, .worth = -1
+	};
+	try_standard_places(&search, "", "");
+	if (!search.best && in_dwz)
+		try_debug(&search, SYSTEM_DEBUG "%s", in_dwz);
+	if (!search.best && path[0] == '/')
+		try_debug(&search, "%s", path);
+	return search.best ? search.best
+			   : pfz_debug_dirs_find(&locator->debug_dirs, id, PFZ_FOR_NAMES);
+}

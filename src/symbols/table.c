@@ -1,0 +1,113 @@
+#include "symbols/table.h"
+
+#define DIGIT_BITS 11
+#define RANK (PFZ_SYMBOL_GLOBAL | PFZ_SYMBOL_STRONG | PFZ_SYMBOL_SIZED | PFZ_SYMBOL_STUB)
+#define MAX_ALIASES 4096
+#define MAX_NESTED 8
+
+void pfz_symbols_fini(struct pfz_symbols *table)
+{
+	free(table->all.at);
+	pfz_arena_fini(&table->names);
+	*table = (struct pfz_symbols){ 0 };
+}
+
+bool pfz_symbols_add(struct pfz_symbols *table, struct pfz_symbol symbol)
+{
+	return VEC_PUSH(&table->all, symbol);
+}
+
+bool pfz_symbols_add_copy(struct pfz_symbols *table, uint64_t address, uint64_t size,
+			  const char *name, size_t len)
+{
+	struct pfz_symbol symbol = { .address = address,
+				     .name = pfz_arena_copy(&table->names, name, len),
+				     .size = (uint32_t)PFZ_MIN(size, UINT32_MAX),
+				     .flags = PFZ_SYMBOL_SIZED };
+	return symbol.name && pfz_symbols_add(table, symbol);
+}
+
+static void sort_by_digit(const struct pfz_symbol *from, struct pfz_symbol *to, size_t count,
+			  unsigned shift)
+{
+	const size_t mask = (1U << DIGIT_BITS) - 1;
+	size_t starts[1U << DIGIT_BITS] = { 0 };
+	for (size_t i = 0; i < count; i++)
+		starts[from[i].address >> shift & mask]++;
+	for (size_t digit = 0, sum = 0; digit <= mask; digit++) {
+		sum += starts[digit];
+		starts[digit] = sum - starts[digit];
+	}
+	for (size_t i = 0; i < count; i++)
+		to[starts[from[i].address >> shift & mask]++] = from[i];
+}
+
+// A radix sort, over just the bits that differ: it is stable, and several times as fast as qsort().
+bool pfz_symbols_finish(struct pfz_symbols *table)
+{
+	size_t count = table->all.len;
+	uint64_t differing = 0;
+	bool sorted = true;
+	for (size_t i = 1; i < count; i++) {
+		differing |= table->all.at[i].address ^ table->all.at[0].address;
+		sorted &= table->all.at[i - 1].address <= table->all.at[i].address;
+	}
+	if (sorted)
+		return true;
+	AUTO_FREE struct pfz_symbol *spare = reallocarray(NULL, count, sizeof(*spare));
+	if (!spare) {
+		table->all.len = 0;
+		return false;
+	}
+	for (unsigned shift = 0; shift < 64 && differing >> shift; shift += DIGIT_BITS) {
+		shift += (unsigned)__builtin_ctzll(differing >> shift);
+		struct pfz_symbol *old = table->all.at;
+		sort_by_digit(old, spare, count, shift);
+		table->all.at = spare;
+		table->all.cap = count;
+		spare = old;
+	}
+	return true;
+}
+
+static bool is_better(const struct pfz_symbol *next, const struct pfz_symbol *best)
+{
+	if ((next->flags & RANK) != (best->flags & RANK))
+		return (next->flags & RANK) > (best->flags & RANK);
+	size_t ours = strspn(next->name, "_"), theirs = strspn(best->name, "_");
+	if (ours != theirs)
+		return ours < theirs;
+	ours = strlen(next->name);
+	theirs = strlen(best->name);
+	if (ours != theirs)
+		return ours > theirs;
+	return pfz_starts_with(best->name, "SyS") || pfz_starts_with(best->name, "compat_SyS");
+}
+
+// The best of the aliases that end just before `*end`, which then moves to their start.
+static const struct pfz_symbol *best_alias(const struct pfz_symbol *all, size_t *end)
+{
+	size_t last = *end - 1, first = last;
+	while (first && last - first < MAX_ALIASES && all[first - 1].address == all[last].address)
+		first--;
+	const struct pfz_symbol *best = &all[first];
+	for (size_t i = first + 1; i <= last; i++)
+		if (is_better(&all[i], best))
+			best = &all[i];
+	*end = first;
+	return best;
+}
+
+const struct pfz_symbol *pfz_symbols_find(const struct pfz_symbols *table, uint64_t address)
+{
+	size_t low;
+	PFZ_COUNT_UP_TO(low, table->all.len, i, table->all.at[i].address <= address);
+	// The nearest symbol may be a short one inside a longer one, as in hand-written assembly.
+	for (unsigned back = 0; low && back < MAX_NESTED; back++) {
+		const struct pfz_symbol *symbol = best_alias(table->all.at, &low);
+		if (address - symbol->address < symbol->size &&
+		    (!back || (symbol->flags & PFZ_SYMBOL_SIZED)))
+			return symbol;
+	}
+	return NULL;
+}

@@ -1,0 +1,41 @@
+// Symbols by address. Add them in any order, finish, and then look up from any thread.
+#ifndef PFZ_SYMBOLS_TABLE_H
+#define PFZ_SYMBOLS_TABLE_H
+
+#include "base/arena.h"
+#include "base/vec.h"
+
+enum pfz_symbol_flag {
+	// Among aliases, the highest value of these three wins.
+	PFZ_SYMBOL_GLOBAL = 1 << 0,
+	PFZ_SYMBOL_STRONG = 1 << 1,
+	PFZ_SYMBOL_SIZED =
+		1 << 2, // without it, `size` is a bound, and the next symbol ends this one
+
+	PFZ_SYMBOL_STUB = 1 << 3, // a PLT entry: it has no frame of its own
+};
+
+struct pfz_symbol {
+	uint64_t address;
+	const char *name; // not owned, unless it is in the table's arena
+	uint32_t size;
+	uint16_t flags;
+	uint16_t group; // the owner's own number: a kernel module's, say
+};
+
+struct pfz_symbols {
+	VEC(struct pfz_symbol) all;
+	struct pfz_arena names;
+};
+
+void pfz_symbols_fini(struct pfz_symbols *table);
+// These return false when memory runs out.
+bool pfz_symbols_add(struct pfz_symbols *table, struct pfz_symbol symbol);
+// Adds a sized symbol, with a copy of the `len` bytes of its name.
+bool pfz_symbols_add_copy(struct pfz_symbols *table, uint64_t address, uint64_t size,
+			  const char *name, size_t len);
+bool pfz_symbols_finish(struct pfz_symbols *table);
+// The symbol that holds `address`, or NULL. Among aliases it chooses as perf does.
+const struct pfz_symbol *pfz_symbols_find(const struct pfz_symbols *table, uint64_t address);
+
+#endif
