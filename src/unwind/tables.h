@@ -1,0 +1,25 @@
+// All the unwind tables of one binary. Once they are open, any thread may use them.
+#ifndef PFZ_UNWIND_TABLES_H
+#define PFZ_UNWIND_TABLES_H
+
+#include "symbols/binary.h"
+#include "unwind/cfi.h"
+#include "unwind/exidx.h"
+
+#define PFZ_START_UNKNOWN UINT64_MAX
+
+struct pfz_unwind_tables {
+	struct pfz_cfi eh_frame, debug_frame;
+	struct pfz_exidx exidx;
+};
+
+// They point into `binary`. False when memory runs out.
+bool pfz_unwind_tables_open(struct pfz_unwind_tables *tables, const struct pfz_binary *binary);
+// A zeroed one is fine.
+void pfz_unwind_tables_close(struct pfz_unwind_tables *tables);
+// The row for a load address, if there is one. Either way `*start` is where the function starts, or
+// PFZ_START_UNKNOWN.
+bool pfz_unwind_row(const struct pfz_unwind_tables *tables, uint64_t address, struct pfz_row *row,
+		    uint64_t *start);
+
+#endif
