@@ -12,10 +12,18 @@ struct pfz_resolver *pfz_resolver_new(const struct pfz_read_options *options,
 				      struct pfz_profile *into, struct pfz_error *err);
 void pfz_resolver_free(struct pfz_resolver *resolver);
 
-// An id for the binary that was mapped from `path`. `build_id` is hexadecimal or NULL, and `flags`
-// are added to the module's. Nothing is opened yet. Failures are the profile's faults.
-uint32_t pfz_resolver_file(struct pfz_resolver *resolver, const char *path, const char *build_id,
-			   uint32_t flags);
+// An id for the binary that was mapped from `path`. `build_id` is hexadecimal or NULL, `inode` may
+// be 0, and `flags` are added to the module's. A file is used only if it has that build-id or,
+// lacking one, that inode or a place under --symfs. Nothing is opened yet. Failures are the
+// profile's faults.
+uint32_t pfz_resolver_mapped(struct pfz_resolver *resolver, const char *path, const char *build_id,
+			     uint64_t inode, uint32_t flags);
+
+static inline uint32_t pfz_resolver_file(struct pfz_resolver *resolver, const char *path,
+					 const char *build_id, uint32_t flags)
+{
+	return pfz_resolver_mapped(resolver, path, build_id, 0, flags);
+}
 
 // Extends the stack `parent` by the code at `offset` in that file, with its inline frames, and
 // returns the new leaf. For a return address, pass the offset less one. Each place is named only

@@ -1,0 +1,150 @@
+#include "input/code/frames.h"
+
+#include <stdio.h>
+
+#include "input/code/jit_files.h"
+#include "profile/copy.h"
+#include "profile/entry.h"
+#include "profile/module.h"
+#include "symbols/demangle.h"
+
+#define UNNAMED_KEY ((uint64_t)1 << 63) // no pointer has this bit
+#define ENTRY_POINT (1U << 31)		// in a value of an object's `frames`
+#define PENDING (1U << 31) // among a frame's flags; its name is an index into `pending`
+#define TIME_STEP_BITS 28  // about a quarter of a second
+
+static uint32_t file_module(const struct pfz_objects *objects, const struct pfz_object *object)
+{
+	const struct pfz_object_facts *facts = &object->facts;
+	const struct pfz_elf *elf = pfz_binary_any(&object->binary);
+	const char *build_id = elf ? elf->build_id : facts->file.build_id;
+	if (facts->file.deleted && !elf && !build_id[0])
+		return PFZ_NO_MODULE;
+	uint32_t flags = facts->module_flags;
+	bool listed = facts->kind == PFZ_OBJECT_KERNEL_MODULE &&
+		      pfz_kernel_module_symbol(&objects->kernel, facts->map_offset);
+	if (!elf && !facts->embedded && !listed)
+		flags |= object->binary.replaced ? PFZ_MODULE_REPLACED : PFZ_MODULE_MISSING;
+	return pfz_profile_module_at(objects->profile, facts->file.path, build_id, flags);
+}
+
+static uint32_t module_of(struct pfz_objects *objects, struct pfz_object *object)
+{
+	if (object->module != PFZ_NONE)
+		return object->module;
+	bool named = object->facts.embedded || (object->facts.kind == PFZ_OBJECT_KERNEL &&
+						pfz_kernel_has_names(&objects->kernel));
+	switch (object->facts.kind) {
+	case PFZ_OBJECT_JIT:
+		return object->module =
+			       pfz_profile_module_at(objects->profile, PFZ_MARK_JIT, NULL, 0);
+	case PFZ_OBJECT_BPF:
+		return object->module =
+			       pfz_profile_module_at(objects->profile, PFZ_MARK_BPF, NULL, 0);
+	case PFZ_OBJECT_KERNEL:
+		return object->module = pfz_profile_module_at(objects->profile, PFZ_MARK_KERNEL,
+							      objects->kernel_facts.build_id,
+							      named ? 0 : PFZ_MODULE_MISSING);
+	default:
+		return object->module = file_module(objects, object);
+	}
+}
+
+static uint32_t remember(struct pfz_objects *objects, struct pfz_object *object, uint64_t key,
+			 uint32_t value)
+{
+	pfz_allocated(&objects->locator.trouble, pfz_map_put(&object->frames, key, value));
+	return value;
+}
+
+struct pfz_function pfz_frame_named(struct pfz_objects *objects, struct pfz_object *object,
+				    const char *symbol, enum pfz_origin origin, uint32_t flags)
+{
+	pthread_mutex_lock(&objects->lock);
+	uint32_t known = pfz_map_get(&object->frames, (uintptr_t)symbol);
+	pthread_mutex_unlock(&objects->lock);
+	if (known == PFZ_NONE) {
+		// Demangling is the slow part, and needs no lock.
+		AUTO_BUF struct pfz_buf name = { 0 };
+		pfz_demangle(&name, symbol);
+		pfz_allocated(&objects->locator.trouble, !name.failed);
+		uint32_t entry =
+			origin == PFZ_ORIGIN_SYMBOL && pfz_starts_thread(symbol) ? ENTRY_POINT : 0;
+		pthread_mutex_lock(&objects->lock);
+		struct pfz_frame frame = {
+			.name = pfz_profile_bytes(objects->profile, pfz_buf_text(&name),
+						  PFZ_MIN(name.len, PFZ_MAX_NAME_LENGTH)),
+			.module = module_of(objects, object),
+			.origin = origin,
+			.flags = flags,
+		};
+		known = remember(objects, object, (uintptr_t)symbol,
+				 pfz_profile_frame(objects->profile, frame) | entry);
+		pthread_mutex_unlock(&objects->lock);
+	}
+	return (struct pfz_function){ .frame = known & ~ENTRY_POINT,
+				      .is_entry_point = known & ENTRY_POINT };
+}
+
+uint32_t pfz_frame_unnamed(struct pfz_objects *objects, struct pfz_object *object, uint64_t start)
+{
+	pthread_mutex_lock(&objects->lock);
+	uint32_t frame = pfz_map_get(&object->frames, start | UNNAMED_KEY);
+	if (frame == PFZ_NONE)
+		frame = remember(
+			objects, object, start | UNNAMED_KEY,
+			pfz_profile_unnamed(objects->profile, module_of(objects, object), start));
+	pthread_mutex_unlock(&objects->lock);
+	return frame;
+}
+
+uint32_t pfz_frame_pending(struct pfz_objects *objects, struct pfz_object *object, uint64_t address,
+			   uint64_t time)
+{
+	time |= ((uint64_t)1 << TIME_STEP_BITS) - 1;
+	uint64_t key = address ^ time >> TIME_STEP_BITS << 48;
+	pthread_mutex_lock(&objects->lock);
+	uint32_t id = pfz_map_get(&object->frames, key);
+	if (id == PFZ_NONE) {
+		char index[24];
+		snprintf(index, sizeof(index), "%zu", objects->pending.len);
+		struct pfz_frame frame = { .name = pfz_profile_string(objects->profile, index),
+					   .origin = PFZ_ORIGIN_JIT,
+					   .flags = PENDING };
+		id = remember(objects, object, key, pfz_profile_frame(objects->profile, frame));
+		pfz_allocated(&objects->locator.trouble,
+			      VEC_PUSH(&objects->pending,
+				       (struct pfz_pending_name){ object, address, time }));
+	}
+	pthread_mutex_unlock(&objects->lock);
+	return id;
+}
+
+static uint32_t settle(struct pfz_profile *to, const struct pfz_profile *from, uint32_t frame,
+		       void *context)
+{
+	const struct pfz_objects *objects = context;
+	if (!(from->frames.at[frame].flags & PENDING))
+		return pfz_copy_frame(to, from, frame);
+	const struct pfz_pending_name *place =
+		&objects->pending.at[strtoul(pfz_frame_name(from, frame), NULL, 10)];
+	const char *symbol =
+		pfz_jit_find(&place->object->jit, place->address, place->time, &(bool){ false });
+	if (!symbol)
+		return pfz_profile_marker(to, PFZ_MARK_JIT);
+	AUTO_BUF struct pfz_buf name = { 0 };
+	pfz_demangle(&name, symbol);
+	if (name.failed)
+		pfz_profile_out_of_memory(to);
+	return pfz_profile_named(to, pfz_buf_text(&name),
+				 pfz_profile_module_at(to, PFZ_MARK_JIT, NULL, 0), PFZ_ORIGIN_JIT);
+}
+
+bool pfz_frames_settle(struct pfz_objects *objects, struct pfz_error *err)
+{
+	for (size_t i = 0; i < objects->all.len; i++)
+		if (objects->all.at[i]->live && objects->all.at[i]->open)
+			pfz_jit_files_read(objects, objects->all.at[i]);
+	return pfz_objects_check(objects, err) && pfz_profile_check(objects->profile, err) &&
+	       (!objects->pending.len || pfz_profile_remap(objects->profile, settle, objects, err));
+}

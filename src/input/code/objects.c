@@ -1,0 +1,197 @@
+#include "input/code/objects.h"
+
+#include "input/code/jit_files.h"
+#include "unwind/arch.h"
+
+#define MAX_OBJECTS (1U << 20)
+
+static bool read_kallsyms(struct pfz_objects *objects, const char *path, struct pfz_error *err)
+{
+	AUTO_SOURCE struct pfz_source source;
+	if (!pfz_source_open(&source, path, err))
+		return pfz_within(err, "--kallsyms");
+	if (!pfz_kernel_give(&objects->kernel, &source, err))
+		return pfz_within(err, "--kallsyms %s", path);
+	if (objects->kernel.kallsyms.code.all.len)
+		return true;
+	if (objects->kernel.kallsyms.hidden) {
+		pfz_profile_warn(
+			objects->profile,
+			"--kallsyms %s has only zeros for addresses, so it names nothing; copy /proc/kallsyms as root",
+			path);
+		return true;
+	}
+	pfz_error_set(err, PFZ_CORRUPT, "--kallsyms %s: it holds no kernel symbols", path);
+	return pfz_hint(err, "give a copy of /proc/kallsyms from the machine that recorded");
+}
+
+bool pfz_objects_init(struct pfz_objects *objects, const struct pfz_read_options *options,
+		      struct pfz_profile *profile, struct pfz_error *err)
+{
+	*objects = (struct pfz_objects){
+		.no_inline = options->no_inline,
+		.kernel_facts = { .build_id = "", .release = "" },
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.profile = profile,
+	};
+	if (!pfz_locator_init(&objects->locator, options->symfs, options->debug_dirs, err))
+		return false;
+	objects->kernel_object =
+		pfz_objects_get(objects, &(struct pfz_object_facts){ .kind = PFZ_OBJECT_KERNEL });
+	if (!objects->kernel_object)
+		return pfz_fail_nomem(err);
+	return !options->kallsyms || read_kallsyms(objects, options->kallsyms, err);
+}
+
+void pfz_objects_fini(struct pfz_objects *objects)
+{
+	for (size_t i = 0; i < objects->all.len; i++) {
+		struct pfz_object *object = objects->all.at[i];
+		pfz_inlines_free(object->inlines);
+		pfz_unwind_tables_close(&object->tables);
+		pfz_binary_close(&object->binary);
+		pfz_jit_fini(&object->jit);
+		pfz_drop_fd(&object->container);
+		pfz_map_fini(&object->frames);
+		free(object);
+	}
+	free(objects->all.at);
+	free(objects->pending.at);
+	pfz_kernel_close(&objects->kernel);
+	pfz_intern_fini(&objects->keys);
+	pfz_arena_fini(&objects->strings);
+	pfz_locator_fini(&objects->locator);
+}
+
+static const char *keep(struct pfz_objects *objects, const char *text)
+{
+	return text ? pfz_arena_copy(&objects->strings, text, strlen(text)) : "";
+}
+
+static struct pfz_object *add(struct pfz_objects *objects, const struct pfz_object_facts *facts)
+{
+	AUTO_FREE struct pfz_object *object = malloc(sizeof(*object));
+	if (!object)
+		return NULL;
+	*object = (struct pfz_object){ .facts = *facts,
+				       .id = (uint32_t)objects->all.len,
+				       .opening = PTHREAD_MUTEX_INITIALIZER,
+				       .container = PFZ_NO_ROOT,
+				       .module = PFZ_NONE };
+	object->facts.file.path = keep(objects, facts->file.path);
+	object->facts.file.build_id = keep(objects, facts->file.build_id);
+	if (!object->facts.file.path || !object->facts.file.build_id ||
+	    !VEC_PUSH(&objects->all, object))
+		return NULL;
+	if (facts->kind == PFZ_OBJECT_JIT)
+		pfz_jit_files_meet(objects, object);
+	return TAKE(object);
+}
+
+struct pfz_object *pfz_objects_get(struct pfz_objects *objects,
+				   const struct pfz_object_facts *facts)
+{
+	const struct pfz_wanted *file = &facts->file;
+	bool identified = file->build_id && file->build_id[0];
+	AUTO_BUF struct pfz_buf key = { 0 };
+	const uint64_t numbers[] = {
+		facts->kind,
+		facts->module_flags | (uint64_t)file->deleted << 32 |
+			(uint64_t)facts->own_vdso << 33,
+		identified ? 0 : file->inode,
+		facts->kind == PFZ_OBJECT_JIT ? file->pid : 0,
+		facts->kind == PFZ_OBJECT_KERNEL_MODULE ? facts->map_offset : 0,
+		// A map that perf made up has no generation; the kernel's own tell a rebuilt file
+		// apart.
+		identified ? 0 : file->generation,
+	};
+	pfz_buf_add(&key, numbers, sizeof(numbers));
+	pfz_buf_printf(&key, "%s %s", identified ? file->build_id : "",
+		       file->path ? file->path : "");
+	uint32_t id = key.failed ? PFZ_NONE : pfz_intern_add(&objects->keys, key.data, key.len);
+	if (id < objects->all.len)
+		return objects->all.at[id];
+	return id == objects->all.len && id < MAX_OBJECTS ? add(objects, facts) : NULL;
+}
+
+void pfz_object_identify(struct pfz_objects *objects, struct pfz_object *object,
+			 const char *build_id)
+{
+	pthread_mutex_lock(&object->opening);
+	if (!object->open && !object->facts.file.build_id[0]) {
+		const char *copy = keep(objects, build_id);
+		if (pfz_allocated(&objects->locator.trouble, copy))
+			object->facts.file.build_id = copy;
+	}
+	pthread_mutex_unlock(&object->opening);
+}
+
+static void open_file(struct pfz_objects *objects, struct pfz_object *object)
+{
+	struct pfz_trouble *trouble = &objects->locator.trouble;
+	const struct pfz_wanted *file = &object->facts.file;
+	AUTO_ELF struct pfz_elf *vdso = object->facts.own_vdso ? pfz_own_vdso(trouble) : NULL;
+	bool same_vdso = vdso && (!file->build_id[0] ||
+				  pfz_build_id_matches(file->build_id, vdso->build_id));
+	struct pfz_binary *binary = &object->binary;
+	pfz_binary_open(binary, &objects->locator, file, same_vdso ? TAKE(vdso) : NULL);
+	if (!pfz_binary_any(binary) || object->facts.kind != PFZ_OBJECT_FILE)
+		return;
+	object->arch = pfz_arch_of_machine(pfz_binary_any(binary)->header.e_machine);
+	pfz_allocated(trouble, pfz_unwind_tables_open(&object->tables, binary));
+	if (!objects->no_inline)
+		object->inlines =
+			pfz_inlines_new(&objects->locator, pfz_elf_has(binary->debug, ".debug_info")
+								   ? binary->debug
+								   : binary->runtime);
+}
+
+// The kernel's list names a module best. The module's own file is for when it cannot.
+static void open_kernel_module(struct pfz_objects *objects, struct pfz_object *object)
+{
+	const struct pfz_object_facts *facts = &object->facts;
+	if (!pfz_kernel_module_symbol(&objects->kernel, facts->map_offset) &&
+	    facts->file.path[0] == '/')
+		open_file(objects, object);
+}
+
+static void open_once(struct pfz_objects *objects, struct pfz_object *object)
+{
+	pthread_mutex_lock(&object->opening);
+	enum pfz_object_kind kind = object->facts.kind;
+	if (!object->open && !object->facts.embedded) {
+		if (kind == PFZ_OBJECT_FILE)
+			open_file(objects, object);
+		else if (kind == PFZ_OBJECT_KERNEL_MODULE)
+			open_kernel_module(objects, object);
+		else if (kind == PFZ_OBJECT_KERNEL)
+			pfz_kernel_open(&objects->kernel, &objects->locator,
+					&objects->kernel_facts);
+		else if (kind == PFZ_OBJECT_JIT && !object->live)
+			pfz_jit_files_read(objects, object);
+	}
+	object->open = true;
+	pthread_mutex_unlock(&object->opening);
+}
+
+void pfz_object_open(struct pfz_objects *objects, struct pfz_object *object)
+{
+	if (object->open)
+		return;
+	if (object->facts.kind == PFZ_OBJECT_KERNEL_MODULE)
+		open_once(objects, objects->kernel_object);
+	open_once(objects, object);
+}
+
+bool pfz_objects_check(const struct pfz_objects *objects, struct pfz_error *err)
+{
+	struct pfz_trouble trouble = { objects->locator.trouble.no_memory,
+				       objects->locator.trouble.shrank };
+	for (size_t i = 0; i < objects->all.len; i++) {
+		const struct pfz_binary *binary = &objects->all.at[i]->binary;
+		if ((binary->runtime && pfz_mapping_shrank(&binary->runtime->mapping)) ||
+		    (binary->debug && pfz_mapping_shrank(&binary->debug->mapping)))
+			trouble.shrank = true;
+	}
+	return pfz_trouble_check(&trouble, err);
+}

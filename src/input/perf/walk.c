@@ -1,0 +1,267 @@
+#include "input/perf/walk.h"
+
+#include <inttypes.h>
+
+// Well inside the profile's limit, with room for one more site's inline frames.
+#define MAX_FRAMES 32768
+
+void perf_walker_fini(struct perf_walker *walker)
+{
+	pfz_sites_fini(&walker->sites);
+	free(walker->frames.at);
+}
+
+static const struct pfz_site *site_at(struct perf_walker *walker, struct pfz_object *object,
+				      uint64_t offset, bool returns)
+{
+	walker->place =
+		(struct pfz_place){ .object = object, .offset = offset, .returns = returns };
+	const struct pfz_site *site =
+		pfz_sites_get(&walker->sites, &walker->place, walker->sample.time);
+	return site->count ? site : NULL;
+}
+
+const struct pfz_site *perf_walk_find(struct perf_walker *walker, uint64_t address, bool returns)
+{
+	const struct perf_map *map = walker->map;
+	address -= returns;
+	if (!map || address < map->start || address >= map->end)
+		map = walker->map = perf_space_find(walker->job->space, address);
+	return map ? site_at(walker, map->object ? map->object : walker->job->space->jit,
+			     address + map->bias, returns)
+		   : NULL;
+}
+
+static void push_frames(struct perf_walker *walker, const uint32_t *frames, size_t count)
+{
+	if (!pfz_allocated(&walker->sites.objects->locator.trouble,
+			   VEC_RESERVE(&walker->frames, walker->frames.len + count)))
+		return;
+	for (size_t i = 0; i < count; i++)
+		walker->frames.at[walker->frames.len++] = frames[i];
+}
+
+bool perf_walk_push(struct perf_walker *walker, const struct pfz_site *site)
+{
+	push_frames(walker,
+		    site ? pfz_site_frames(&walker->sites, site) : &walker->setting->unknown,
+		    site ? site->count : 1);
+	walker->seen |= site ? site->flags : 0U;
+	return walker->frames.len - walker->first < MAX_FRAMES &&
+	       !walker->sites.objects->locator.trouble.no_memory;
+}
+
+uint64_t perf_walk_address_mask(const struct perf_walker *walker, const struct pfz_arch *arch)
+{
+	const struct perf_space *space = walker->job->space;
+	uint64_t mask = arch->word == 4 ? UINT32_MAX : UINT64_MAX;
+	// perf records no mask for pointer authentication, but a signature lies above every map.
+	if (arch->signs_returns && space->maps.len)
+		mask >>= __builtin_clzll((space->maps.at[space->maps.len - 1].end - 1) |
+					 ((uint64_t)1 << 38));
+	return mask & ~(uint64_t)arch->thumb;
+}
+
+// The words up to the next marker, which `chain` passes.
+static struct cursor take_context(struct cursor *chain)
+{
+	struct cursor ahead = *chain;
+	size_t bytes = 0;
+	while (cursor_left(&ahead) && cursor_u64(&ahead) < CONTEXT_FIRST)
+		bytes += 8;
+	return cursor_split(chain, bytes);
+}
+
+static bool push_kernel(struct perf_walker *walker, uint64_t address, bool returns)
+{
+	address -= returns;
+	const struct perf_map *map = perf_space_find(walker->job->kernel, address);
+	const struct pfz_site *site =
+		site_at(walker, map ? map->object : walker->sites.objects->kernel_object,
+			address + (map ? map->bias : 0), returns);
+	// [unknown] shows that callers are missing between here and the user's frames.
+	return perf_walk_push(walker, site) && site;
+}
+
+// Adds the frames of all but the user's context, and returns that one's words.
+static struct cursor walk_contexts(struct perf_walker *walker, struct cursor chain, bool *deferred)
+{
+	unsigned mode = walker->job->misc & MISC_MODE;
+	uint64_t context = mode == MISC_KERNEL ? CONTEXT_KERNEL
+			   : mode <= MISC_USER ? CONTEXT_USER
+					       : CONTEXT_FIRST;
+	for (;; context = cursor_u64(&chain)) {
+		struct cursor words = take_context(&chain);
+		if (context == CONTEXT_USER && words.len)
+			return words;
+		*deferred |= context == CONTEXT_DEFERRED;
+		if (context == CONTEXT_KERNEL) {
+			for (bool returns = false;
+			     cursor_left(&words) &&
+			     push_kernel(walker, cursor_u64(&words), returns);)
+				returns = !walker->setting->returns_adjusted;
+		} else if (words.len && context != CONTEXT_DEFERRED) {
+			perf_walk_push(walker, NULL); // a guest or a hypervisor
+		}
+		if (!cursor_left(&chain))
+			return chain;
+	}
+}
+
+// On aarch64 a leaf needs no frame record, so the chain skips its caller, which is in the link
+// register. Anywhere else that register is stale, and only the unwind table can tell which it is.
+static void add_caller_of_leaf(struct perf_walker *walker, const struct pfz_site *leaf,
+			       struct cursor rest)
+{
+	const struct pfz_arch *arch = walker->setting->arch;
+	uint64_t link;
+	if (!arch || !arch->signs_returns || walker->sample.abi != ABI_64 ||
+	    walker->setting->returns_adjusted || leaf->rule.kind != PFZ_UNWIND_OFFSETS ||
+	    leaf->rule.return_at != PFZ_NOT_SAVED ||
+	    !perf_sample_register(walker->job->attr, &walker->sample,
+				  arch->perf_numbers[arch->link], &link))
+		return;
+	link &= perf_walk_address_mask(walker, arch);
+	const struct pfz_site *caller =
+		link != cursor_u64(&rest) ? perf_walk_find(walker, link, true) : NULL;
+	if (caller)
+		perf_walk_push(walker, caller);
+}
+
+// The kernel stops quietly both at a chain's true end and at a frame pointer that it cannot follow.
+// Without a name for the last frame it gets the benefit of the doubt: unless the code is at hand,
+// and is not where the C library might be starting a thread.
+static enum perf_ending judge_end(const struct perf_walker *walker, const struct pfz_site *last,
+				  size_t depth)
+{
+	bool is_thread = walker->sample.pid != walker->sample.tid;
+	if (last->rule.kind == PFZ_UNWIND_END)
+		return ENDING_WHOLE;
+	if (depth > 1 && (last->flags & PFZ_SITE_UNNAMED) &&
+	    ((last->flags & PFZ_SITE_NO_FILE) || ((last->flags & PFZ_SITE_C_LIBRARY) && is_thread)))
+		return ENDING_WHOLE;
+	return ENDING_BROKEN_CHAIN;
+}
+
+static enum perf_ending walk_chain(struct perf_walker *walker, struct cursor words)
+{
+	struct pfz_site last = { 0 };
+	size_t depth = 0;
+	for (; cursor_left(&words) >= 8; depth++) {
+		uint64_t word = cursor_u64(&words);
+		if (depth && (!word || word >= CONTEXT_FIRST))
+			break;
+		const struct pfz_site *site =
+			perf_walk_find(walker, word, depth && !walker->setting->returns_adjusted);
+		if (!site && depth)
+			return last.rule.kind == PFZ_UNWIND_END ? ENDING_WHOLE
+								: ENDING_BROKEN_CHAIN;
+		if (!perf_walk_push(walker, site) || !site)
+			return ENDING_SHORT;
+		last = *site;
+		if (!depth)
+			add_caller_of_leaf(walker, &last, words);
+	}
+	return judge_end(walker, &last, depth);
+}
+
+// The hardware's own call stack: where the last call went, then where each call was made.
+static enum perf_ending walk_branches(struct perf_walker *walker)
+{
+	struct cursor entries = walker->sample.branches, first = cursor_slice(entries, 8, 8);
+	const struct pfz_site *site = perf_walk_find(walker, cursor_u64(&first), false);
+	bool more = perf_walk_push(walker, site);
+	while (site && more && cursor_left(&entries)) {
+		site = perf_walk_find(walker, cursor_u64(&entries), false);
+		cursor_take(&entries, 16);
+		more = site && perf_walk_push(walker, site);
+	}
+	return site && (site->rule.kind == PFZ_UNWIND_END || (site->flags & PFZ_SITE_NO_FILE))
+		       ? ENDING_WHOLE
+		       : ENDING_SHORT;
+}
+
+static struct cursor chain_of(const struct perf_walker *walker)
+{
+	if (!walker->job->off_cpu)
+		return walker->sample.chain;
+	struct cursor raw = walker->sample.raw;
+	cursor_take(&raw, 16); // pid, tid and period
+	uint64_t count = cursor_u64(&raw);
+	return cursor_split(&raw, 8 * PFZ_MIN(count, cursor_left(&raw) / 8));
+}
+
+static enum perf_ending walk_sample(struct perf_walker *walker)
+{
+	const struct perf_job *job = walker->job;
+	const struct perf_sample *sample = &walker->sample;
+	unsigned mode = job->misc & MISC_MODE;
+	bool deferred = false;
+	struct cursor user = walk_contexts(walker, chain_of(walker), &deferred);
+	if (job->deferred_size)
+		user = cursor_of(job->body + job->size, job->deferred_size, walker->setting->big);
+	bool has_frames = walker->frames.len > walker->first,
+	     has_chain = has_frames || cursor_left(&user);
+	if (!has_chain && mode == MISC_KERNEL)
+		push_kernel(walker, sample->ip, false);
+	else if (!has_chain && mode > MISC_USER)
+		perf_walk_push(walker, NULL);
+
+	enum perf_ending ending;
+	if ((job->attr->branch_options & BRANCH_CALL_STACK) && sample->branches.len)
+		return walk_branches(walker);
+	// simpleperf unwinds while it records, and may leave the registers behind.
+	if ((job->attr->sample_type & SAMPLE_STACK_USER) &&
+	    (sample->stack.len || !cursor_left(&user)) &&
+	    !(walker->setting->returns_adjusted && cursor_left(&user) > 8) &&
+	    perf_walk_dump(walker, &ending))
+		return ending;
+	if (cursor_left(&user))
+		return walk_chain(walker, user);
+	if (walker->frames.len == walker->first)
+		perf_walk_push(walker, perf_walk_find(walker, sample->ip, false));
+	if (!(job->attr->sample_type & SAMPLE_CALLCHAIN) && !job->off_cpu)
+		return ENDING_NO_CHAIN;
+	// A kernel thread has no user frames, and neither has a process that is starting or ending.
+	return has_frames && !deferred ? ENDING_WHOLE : ENDING_SHORT;
+}
+
+bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pfz_error *err)
+{
+	static const enum pfz_figure figures[] = {
+		[ENDING_CUT_BY_DUMP] = PFZ_FIGURE_CUT_BY_DUMP,
+		[ENDING_BROKEN_CHAIN] = PFZ_FIGURE_BROKEN_CHAIN,
+		[ENDING_NO_UNWIND_INFO] = PFZ_FIGURE_NO_UNWIND_INFO,
+		[ENDING_NO_CHAIN] = PFZ_FIGURE_NO_CHAIN,
+	};
+	struct cursor in = cursor_of(job->body, job->size, walker->setting->big);
+	perf_sample_head(job->attr, &in, &walker->sample);
+	perf_sample_rest(job->attr, &in, &walker->sample);
+	if (walker->sample.abi > ABI_64 && walker->sample.abi < 8) {
+		pfz_error_set(
+			err, PFZ_UNSUPPORTED,
+			"byte %" PRIu64
+			": a sample's registers are laid out in a way that this version does not know",
+			job->offset);
+		return pfz_hint(err, "upgrade pfz, or record without vector registers");
+	}
+	if (in.bad || walker->sample.abi > ABI_64) {
+		pfz_error_set(err, PFZ_CORRUPT,
+			      "byte %" PRIu64
+			      ": the recording is damaged: a sample's fields do not fit its size",
+			      job->offset);
+		return pfz_hint(err, "copy the file again, or record anew");
+	}
+	walker->job = job;
+	walker->first = walker->frames.len;
+	walker->map = NULL;
+	walker->seen = 0;
+	enum perf_ending ending = walk_sample(walker);
+	if (walker->seen & PFZ_SITE_ENTRY_POINT)
+		ending = ENDING_WHOLE;
+	if (ending != ENDING_WHOLE)
+		push_frames(walker, &walker->setting->truncated, 1);
+	if (ending != ENDING_WHOLE && ending != ENDING_SHORT)
+		walker->figures[figures[ending]]++;
+	return true;
+}

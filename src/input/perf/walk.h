@@ -1,0 +1,76 @@
+// From one sample to the frames of its stack. Each thread has a walker of its own.
+//
+// A word becomes a frame only if it lies in executable code of the sampled process, or of the
+// kernel. The stack ends at the first that does not, and that word goes no further than this.
+#ifndef PFZ_INPUT_PERF_WALK_H
+#define PFZ_INPUT_PERF_WALK_H
+
+#include "input/code/sites.h"
+#include "input/perf/sample.h"
+#include "input/perf/space.h"
+
+// A sample, with all that the reading thread knew at its time.
+struct perf_job {
+	const uint8_t *body;
+	uint32_t size;
+	uint32_t deferred_size; // of a user chain that came later, and follows the body
+	uint32_t series;
+	uint16_t misc;
+	bool off_cpu; // the real chain is in the raw field
+	uint64_t weight;
+	uint64_t offset;
+	const struct perf_attr *attr;
+	struct perf_space *space, *kernel;
+	struct perf_chunk *chunk; // or NULL where the job owns `body`
+};
+
+// What all the samples of a recording have in common.
+struct perf_setting {
+	const struct pfz_arch *arch; // the kernel's, or NULL where it cannot be unwound
+	bool big;
+	bool returns_adjusted;	     // chains hold addresses inside calls, not after them
+	uint32_t unknown, truncated; // those two frames
+};
+
+// Set `setting` and the objects of `sites`, and leave the rest zero.
+struct perf_walker {
+	const struct perf_setting *setting;
+	struct pfz_sites sites;
+	VEC(uint32_t) frames; // of all the stacks since it was emptied, each leaf first
+	uint64_t figures[PFZ_FIGURE_COUNT];
+
+	// Of the stack in hand:
+	const struct perf_job *job;
+	struct perf_sample sample;
+	size_t first;		    // its leaf's index in `frames`
+	const struct perf_map *map; // where the last address was
+	struct pfz_place place;
+	unsigned seen; // the flags of all its sites
+};
+
+// How the user part of a stack ended.
+enum perf_ending {
+	ENDING_WHOLE,
+	ENDING_CUT_BY_DUMP,
+	ENDING_BROKEN_CHAIN,
+	ENDING_NO_UNWIND_INFO,
+	ENDING_NO_CHAIN,
+	ENDING_SHORT, // for some other reason
+};
+
+void perf_walker_fini(struct perf_walker *walker);
+// Adds the job's stack to `frames`. False if the sample cannot be decoded.
+bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pfz_error *err);
+
+// For the two ways of walking user code:
+
+// The site of an address in the process, or NULL if it is not code. Sets `place`.
+const struct pfz_site *perf_walk_find(struct perf_walker *walker, uint64_t address, bool returns);
+// Adds the site's frames, or [unknown] for NULL. False once the stack is as deep as it may be.
+bool perf_walk_push(struct perf_walker *walker, const struct pfz_site *site);
+// What clears signatures and modes from the process's code addresses.
+uint64_t perf_walk_address_mask(const struct perf_walker *walker, const struct pfz_arch *arch);
+// Unwinds the sample's copy of the stack. False if it has not the registers for that.
+bool perf_walk_dump(struct perf_walker *walker, enum perf_ending *ending);
+
+#endif

@@ -1,0 +1,137 @@
+// The unwind loop, over the registers and stack bytes that --call-graph dwarf records.
+#include "input/perf/walk.h"
+
+#define NMI_UNKNOWN UINT64_MAX // what x86-64 reports for a register that an NMI could not see
+#define AARCH64_PC 32
+
+static const struct pfz_arch *arch_of_task(const struct perf_walker *walker)
+{
+	const struct pfz_arch *arch = walker->setting->arch;
+	return arch && arch->narrow_machine && walker->sample.abi == ABI_32
+		       ? pfz_arch_of_machine(arch->narrow_machine)
+		       : arch;
+}
+
+static bool load_registers(const struct perf_walker *walker, const struct pfz_arch *arch,
+			   struct pfz_unwinder *unwinder)
+{
+	uint64_t sampled[64], present = walker->job->attr->user_registers;
+	struct cursor in = walker->sample.registers;
+	for (uint64_t left = present; left; left &= left - 1)
+		sampled[__builtin_ctzll(left)] = cursor_u64(&in);
+	unwinder->known = 0;
+	for (unsigned i = 0; i < arch->register_count; i++) {
+		// Not every 64-bit ARM kernel repeats a 32-bit task's pc in r15.
+		unsigned number = i == arch->pc && arch->thumb && (present >> AARCH64_PC & 1)
+					  ? AARCH64_PC
+					  : arch->perf_numbers[i];
+		uint64_t value = present >> number & 1 ? sampled[number] : NMI_UNKNOWN;
+		unwinder->registers[i] = arch->word == 4 ? (uint32_t)value : value;
+		unwinder->known |= (uint64_t)(value != NMI_UNKNOWN) << i;
+	}
+	unwinder->arch = arch;
+	unwinder->address_mask = perf_walk_address_mask(walker, arch);
+	unwinder->pc = unwinder->registers[arch->pc] & ~(uint64_t)arch->thumb;
+	unwinder->exact = true;
+	unwinder->sp_unsure = false;
+	unwinder->stack = walker->sample.stack;
+	unwinder->stack_start = unwinder->registers[arch->sp];
+	return !in.bad && pfz_unwind_knows(unwinder, arch->pc) &&
+	       pfz_unwind_knows(unwinder, arch->sp);
+}
+
+// An interrupted function with no table may not have made its frame record yet. Its return address
+// is then where the call left it, and shows by leading out of the function's own object.
+static bool has_pushed_nothing(struct perf_walker *walker, const struct pfz_unwinder *unwinder,
+			       unsigned flags)
+{
+	const struct pfz_arch *arch = unwinder->arch;
+	uint64_t caller = 0, recorded = 0;
+	if (arch->link == PFZ_NO_REGISTER && !(flags & PFZ_SITE_VDSO))
+		return false;
+	if (arch->link == PFZ_NO_REGISTER)
+		pfz_unwind_read(unwinder, unwinder->registers[arch->sp], &caller);
+	else if (pfz_unwind_knows(unwinder, arch->link))
+		caller = unwinder->registers[arch->link];
+	pfz_unwind_read(unwinder, unwinder->registers[arch->kept[0]] + arch->word, &recorded);
+	caller &= unwinder->address_mask;
+	const struct perf_map *home = perf_space_find(walker->job->space, caller - 1);
+	return home && home != walker->map && caller != (recorded & unwinder->address_mask);
+}
+
+static enum pfz_step guess(struct perf_walker *walker, struct pfz_unwinder *unwinder,
+			   unsigned flags, unsigned callee_flags)
+{
+	struct pfz_row row;
+	// Nothing in the vDSO calls out of it: only a signal handler returns there.
+	if (!unwinder->exact && (flags & ~callee_flags & PFZ_SITE_VDSO) &&
+	    pfz_unwind_signal_row(unwinder->arch, &row))
+		return pfz_unwind_by_row(unwinder, &row);
+	if (!unwinder->exact || !has_pushed_nothing(walker, unwinder, flags))
+		return pfz_unwind_by_frame_pointer(unwinder);
+	pfz_unwind_entry_row(unwinder->arch, &row);
+	enum pfz_step step = pfz_unwind_by_row(unwinder, &row);
+	unwinder->sp_unsure = !unwinder->arch->record_ends_frame;
+	return step;
+}
+
+static enum pfz_step step_out(struct perf_walker *walker, struct pfz_unwinder *unwinder,
+			      const struct pfz_site *site, unsigned callee_flags, bool by_rows)
+{
+	enum pfz_unwind_kind kind = site->rule.kind;
+	if (kind == PFZ_UNWIND_END)
+		return PFZ_STEP_END;
+	if (kind == PFZ_UNWIND_GUESS || walker->place.object->arch != unwinder->arch)
+		return guess(walker, unwinder, site->flags, callee_flags);
+	struct pfz_row row;
+	if ((kind != PFZ_UNWIND_OFFSETS || by_rows) && pfz_place_row(&walker->place, &row))
+		return pfz_unwind_by_row(unwinder, &row);
+	if (kind == PFZ_UNWIND_OFFSETS)
+		return pfz_unwind_by_rule(unwinder, &site->rule);
+	return pfz_unwind_signal_row(unwinder->arch, &row) ? pfz_unwind_by_row(unwinder, &row)
+							   : PFZ_STEP_FAILED;
+}
+
+// Gives the last step's outcome, and whether that step was a guess.
+static enum pfz_step unwind(struct perf_walker *walker, struct pfz_unwinder *unwinder, bool by_rows,
+			    bool *guessed)
+{
+	const struct pfz_site *site = perf_walk_find(walker, unwinder->pc, false);
+	*guessed = false;
+	for (unsigned callee_flags = 0; perf_walk_push(walker, site) && site;) {
+		*guessed = site->rule.kind == PFZ_UNWIND_GUESS;
+		enum pfz_step step = step_out(walker, unwinder, site, callee_flags, by_rows);
+		if (step != PFZ_STEP_DONE)
+			return step;
+		callee_flags = site->flags;
+		site = perf_walk_find(walker, unwinder->pc, !unwinder->exact);
+		if (!site)
+			break;
+	}
+	return PFZ_STEP_FAILED;
+}
+
+bool perf_walk_dump(struct perf_walker *walker, enum perf_ending *ending)
+{
+	const struct pfz_arch *arch = arch_of_task(walker);
+	struct pfz_unwinder unwinder;
+	if (!arch || !walker->sample.abi || !load_registers(walker, arch, &unwinder))
+		return false;
+	size_t before = walker->frames.len;
+	// A process in the middle of an exec still has the old program's registers.
+	if (before > walker->first && !perf_space_find(walker->job->space, unwinder.pc))
+		return false;
+	bool guessed;
+	enum pfz_step step = unwind(walker, &unwinder, false, &guessed);
+	if (step == PFZ_STEP_NO_REGISTER && load_registers(walker, arch, &unwinder)) {
+		walker->frames.len = before;
+		step = unwind(walker, &unwinder, true, &guessed);
+	}
+	if (step == PFZ_STEP_END)
+		*ending = ENDING_WHOLE;
+	else if (step == PFZ_STEP_OUT_OF_STACK && walker->sample.stack_is_full)
+		*ending = ENDING_CUT_BY_DUMP;
+	else
+		*ending = guessed ? ENDING_NO_UNWIND_INFO : ENDING_SHORT;
+	return true;
+}
