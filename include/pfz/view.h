@@ -32,6 +32,7 @@ struct pfz_query_options {
 	bool rustc_query;	    /**< Keep only the frames of rustc's queries. */
 	const char *const *renames; /**< In pairs: a pattern, then its replacement. */
 	const char *categories;	    /**< A shipped set's name, or else a category file's path. */
+	bool keep_apart; /**< Hold on to each profile, for a column of its own among categories. */
 };
 
 /** The name of a folding preset, or of a set of categories; NULL when @p index is past the last. */

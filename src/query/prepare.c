@@ -41,14 +41,29 @@ static bool merge_apart(struct pfz_query *query, struct pfz_error *err)
 	if (!query->apart.len)
 		return true;
 	sum->inputs = query->apart.len;
-	sum->name = strdup(apart[0].name);
-	if (!sum->name)
-		return pfz_fail_nomem(err);
+
 	if (!replace(sum, pfz_profile_map(apart[0].profile, NULL, NULL, err)))
 		return false;
 	for (size_t i = 1; i < query->apart.len; i++)
 		if (!pfz_profile_merge(sum->profile, apart[i].profile, err))
 			return pfz_within(err, "%s", apart[i].name);
+	return true;
+}
+
+// The order of the inputs must not show.
+static bool name_sums(struct pfz_query *query, struct pfz_error *err)
+{
+	for (size_t side = 0; side < PFZ_SIDES; side++) {
+		struct pfz_dataset *dataset = &query->sides[side];
+		if (dataset->inputs < 2)
+			continue;
+		AUTO_BUF struct pfz_buf name = { 0 };
+		pfz_buf_printf(&name, "%zu bundles", dataset->inputs);
+		if (!pfz_buf_check(&name, err))
+			return false;
+		free(dataset->name);
+		dataset->name = TAKE(name.data);
+	}
 	return true;
 }
 
@@ -85,7 +100,7 @@ static bool choose_events(struct pfz_query *query, struct pfz_error *err)
 	for (size_t i = 0; i < dataset_count(query); i++) {
 		struct pfz_dataset *dataset = dataset_at(query, i);
 		if (!pfz_event_find(dataset->profile, name, &dataset->event, err))
-			return dataset->inputs > 1 ? false : pfz_within(err, "%s", dataset->name);
+			return pfz_within(err, "%s", dataset->name);
 		name = pfz_text(shown->profile, event_of(shown)->name);
 		if (query->by_samples ||
 		    (event_of(dataset)->weighted == event_of(shown)->weighted &&
@@ -250,7 +265,7 @@ bool pfz_query_prepare(struct pfz_query *query, struct pfz_error *err)
 		return false;
 	if (!query->sides[PFZ_AFTER].inputs)
 		return pfz_fail(err, PFZ_USAGE, "the query has no profile to show");
-	if (!restore_names(query, err) || !choose_events(query, err))
+	if (!name_sums(query, err) || !restore_names(query, err) || !choose_events(query, err))
 		return false;
 	for (size_t i = 0; i < dataset_count(query); i++)
 		if (!filter(query, dataset_at(query, i), err))

@@ -149,7 +149,7 @@ bool pfz_query_add(struct pfz_query *query, struct pfz_profile *profile, const c
 	AUTO_PROFILE struct pfz_profile *owned = profile;
 	if (!check_open(query, err))
 		return false;
-	if (!query->options.categories)
+	if (!query->options.keep_apart)
 		return merge_into(&query->sides[PFZ_AFTER], &owned, name, err);
 	if (!VEC_PUSH(&query->apart, (struct pfz_dataset){ 0 }))
 		return pfz_fail_nomem(err);

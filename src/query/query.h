@@ -12,7 +12,7 @@
 
 // One input, or several that are merged.
 struct pfz_dataset {
-	char *name; // of the first
+	char *name; // of the input or, once the query is prepared, "3 bundles"
 	size_t inputs;
 	struct pfz_profile *profile;
 
@@ -34,7 +34,7 @@ struct pfz_query {
 	struct pfz_categories categories;
 
 	struct pfz_dataset sides[PFZ_SIDES];
-	VEC(struct pfz_dataset) apart; // each of several inputs, where categories need them
+	VEC(struct pfz_dataset) apart; // each of several inputs, with `keep_apart`
 	bool prepared;
 	bool by_samples;
 	struct pfz_intern warnings;

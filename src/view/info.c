@@ -227,6 +227,13 @@ static json_t *modules_json(const struct info *info)
 	return modules;
 }
 
+// json_dumps() can lose a key without a word when memory runs out. Here the failure stays.
+static int add_dumped(const char *text, size_t len, void *out)
+{
+	pfz_buf_add(out, text, len);
+	return 0;
+}
+
 static bool put_json(struct pfz_buf *out, const struct info *info, struct pfz_error *err)
 {
 	const struct pfz_profile *profile = info->profile;
@@ -257,12 +264,11 @@ static bool put_json(struct pfz_buf *out, const struct info *info, struct pfz_er
 	for (size_t i = 0; i < PFZ_COUNT(members); i++)
 		if (json_object_set_new(object, members[i].key, members[i].value) != 0)
 			json_decref(TAKE(object));
-	AUTO_FREE char *text = json_dumps(object, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+	int status = json_dump_callback(object, add_dumped, out,
+					JSON_INDENT(2) | JSON_REAL_PRECISION(6));
 	json_decref(object);
-	if (!text)
-		return pfz_fail_nomem(err);
-	pfz_buf_printf(out, "%s\n", text);
-	return true;
+	pfz_buf_putc(out, '\n');
+	return status == 0 || pfz_fail_nomem(err);
 }
 
 bool pfz_view_info(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)

@@ -115,15 +115,6 @@ struct pfz_labeling pfz_view_labeling(const struct pfz_view_input *in)
 	return labeling;
 }
 
-// Pictures get posted, so it names no folder; and the order of the inputs does not show in it.
-static void put_title(struct pfz_buf *out, const struct pfz_dataset *dataset)
-{
-	if (dataset->inputs > 1)
-		pfz_buf_printf(out, "%zu bundles", dataset->inputs);
-	else
-		pfz_buf_puts(out, pfz_base_name(dataset->name));
-}
-
 static bool slice_sides(struct job *job, const struct view *view, struct pfz_error *err)
 {
 	struct pfz_view_input *in = &job->in;
@@ -152,11 +143,10 @@ static bool start_job(struct job *job, struct pfz_query *query, const struct vie
 	if (!pfz_query_prepare(query, err))
 		return false;
 	options->top_n = options->top_n ? options->top_n : DEFAULT_TOP_N;
-	put_title(&job->title, &query->sides[PFZ_AFTER]);
-	if (pfz_query_side_count(query) == PFZ_SIDES) {
-		pfz_buf_puts(&job->title, " against ");
-		put_title(&job->title, &query->sides[PFZ_BEFORE]);
-	}
+	// Pictures get posted, so the title names no folder.
+	for (size_t side = 0; side < pfz_query_side_count(query); side++)
+		pfz_buf_printf(&job->title, "%s%s", side == PFZ_BEFORE ? " against " : "",
+			       pfz_base_name(query->sides[side].name));
 	if (view->stacks == STAND_IN && query->options.matcher) {
 		pfz_buf_puts(&job->stand_in, "matched `");
 		pfz_escape_visible(&job->stand_in, query->options.matcher);
