@@ -117,8 +117,8 @@ static bool parse_version(struct cursor *in, struct pfz_error *err)
 			      "the encryption header is damaged, or of a version after age v1");
 		return pfz_hint(err, "decrypt it with a newer age: age -d -i KEY FILE | pfopen -");
 	}
-	pfz_age_until(in, '\n');
-	return malformed(in, 0, err);
+	return pfz_age_damaged(err,
+			       "the first line of the encryption header is damaged or cut short");
 }
 
 static bool check_scrypt(const struct pfz_age_header *header, struct pfz_error *err)

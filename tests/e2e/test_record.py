@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import FIXTURES, PFBUNDLE, ROOT, folded, info, need_perf, pfbundle, run
+from harness import FIXTURES, PFBUNDLE, ROOT, folded, info, need, need_perf, pfbundle, run
 from keys import age_key
 
 FOR_EVER = "1000"
@@ -164,6 +164,23 @@ def test_a_signal_ends_everything_and_the_bundle_is_written(busy, send, number):
         send(recorder.pid, number)
         assert recorder.wait(60) == 0 and "the command was stopped" in recorder.stderr.read()
     assert samples_in("spin") and not processes_here()
+
+
+def test_the_bundle_survives_a_closed_standard_error(busy):
+    with recording(*family(busy)) as recorder:
+        recorder.stdout.readline()
+        recorder.stderr.close()
+        recorder.terminate()
+        assert recorder.wait(60) == 0
+    assert samples_in("spin")
+
+
+def test_a_command_that_cannot_be_traced_is_recorded_all_the_same(busy):
+    need_perf()
+    need("strace")  # a process has one tracer at most
+    run("strace", "-f", "-o", "/dev/null", "-e", "trace=none", PFBUNDLE, "--record",
+        "-o", "out.pfz", "--", busy, "0.1", env={**environment(), "ASAN_OPTIONS": "detect_leaks=0"})
+    assert samples_in("second_thread")
 
 
 def test_nothing_outlives_a_killed_pfbundle(busy):

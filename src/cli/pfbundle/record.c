@@ -138,6 +138,8 @@ static void catch_signals(void)
 	sigaction(SIGTERM, &action, NULL);
 	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) // as by nohup
 		sigaction(SIGHUP, &action, NULL);
+	// Nor should a message: Ctrl-C also ends the tee that standard error may be piped to.
+	sigaction(SIGPIPE, &(struct sigaction){ .sa_handler = SIG_IGN }, NULL);
 }
 
 // Harnesses wait for the first two words.
