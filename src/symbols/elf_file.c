@@ -20,20 +20,25 @@ void pfz_build_id_text(char text[PFZ_BUILD_ID_TEXT], const uint8_t *bytes, size_
 	*text = '\0';
 }
 
-void pfz_build_id_from_notes(char text[PFZ_BUILD_ID_TEXT], struct cursor notes)
+struct cursor pfz_elf_note(struct cursor notes, const char *owner, uint32_t type)
 {
 	while (cursor_left(&notes) >= 12) {
 		uint64_t name_len = cursor_u32(&notes), len = cursor_u32(&notes);
-		uint32_t type = cursor_u32(&notes);
+		bool wanted = cursor_u32(&notes) == type && name_len == strlen(owner) + 1;
 		const uint8_t *name = cursor_take(&notes, (name_len + 3) & ~3ULL);
-		const uint8_t *bytes = cursor_take(&notes, len);
-		if (name && bytes && type == NT_GNU_BUILD_ID && name_len == 4 &&
-		    memcmp(name, "GNU", 4) == 0) {
-			pfz_build_id_text(text, bytes, len);
-			return;
-		}
+		struct cursor bytes = cursor_split(&notes, len);
+		if (wanted && name && memcmp(name, owner, name_len) == 0)
+			return bytes;
 		cursor_take(&notes, -len & 3);
 	}
+	return cursor_of(NULL, 0, false);
+}
+
+void pfz_build_id_from_notes(char text[PFZ_BUILD_ID_TEXT], struct cursor notes)
+{
+	struct cursor bytes = pfz_elf_note(notes, "GNU", NT_GNU_BUILD_ID);
+	if (bytes.len)
+		pfz_build_id_text(text, bytes.base, bytes.len);
 }
 
 bool pfz_build_id_matches(const char *recorded, const char *actual)

@@ -57,6 +57,8 @@ const GElf_Phdr *pfz_elf_segment(const struct pfz_elf *elf, uint32_t type);
 // The bytes from a load address to the end of its segment. Any thread may call this.
 struct cursor pfz_elf_bytes_at(const struct pfz_elf *elf, uint64_t address);
 
+// The contents of one of `notes`; empty where it is not there.
+struct cursor pfz_elf_note(struct cursor notes, const char *owner, uint32_t type);
 void pfz_build_id_text(char text[PFZ_BUILD_ID_TEXT], const uint8_t *bytes, size_t len);
 // Finds the build-id among ELF notes, and leaves `text` alone where there is none.
 void pfz_build_id_from_notes(char text[PFZ_BUILD_ID_TEXT], struct cursor notes);

@@ -70,8 +70,12 @@ static void fill_sizes(struct pfz_kallsyms *kallsyms)
 	const struct pfz_symbol *next = NULL;
 	for (size_t i = kallsyms->code.all.len; i-- > 0;) {
 		struct pfz_symbol *symbol = &kallsyms->code.all.at[i];
-		if (i + 1 < kallsyms->code.all.len && symbol[1].address != symbol->address)
+		bool last_alias =
+			i + 1 == kallsyms->code.all.len || symbol[1].address != symbol->address;
+		if (last_alias && i + 1 < kallsyms->code.all.len)
 			next = &symbol[1];
+		// perf gives only the last of several aliases a size, and so shows that one.
+		symbol->flags |= last_alias ? PFZ_SYMBOL_SIZED : 0;
 		bool followed = next && next->group == symbol->group;
 		uint64_t size = followed ? next->address - symbol->address
 					 : 2 * PAGE - symbol->address % PAGE;

@@ -2,9 +2,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
-#include <sys/auxv.h>
 #include <sys/utsname.h>
 
 #include "symbols/symtab.h"
@@ -15,7 +13,7 @@ bool pfz_kernel_give(struct pfz_kernel *kernel, struct pfz_source *source, struc
 	return pfz_source_unwrap(source, err) && pfz_kallsyms_read(&kernel->kallsyms, source, err);
 }
 
-bool pfz_kernel_is_running(const struct pfz_kernel_facts *facts)
+static bool is_running(const struct pfz_kernel_facts *facts)
 {
 	uint8_t notes[4096];
 	char ours[PFZ_BUILD_ID_TEXT] = "";
@@ -92,7 +90,7 @@ void pfz_kernel_open(struct pfz_kernel *kernel, struct pfz_locator *locator,
 			try_list(kernel, locator,
 				 pfz_locate_cached(locator, facts->build_id, "kallsyms", &status),
 				 facts, false);
-		if ((!cached || slide_to(&kernel->kallsyms, facts)) && pfz_kernel_is_running(facts))
+		if ((!cached || slide_to(&kernel->kallsyms, facts)) && is_running(facts))
 			try_list(kernel, locator, open("/proc/kallsyms", O_RDONLY | O_CLOEXEC),
 				 facts, cached || !facts->build_id[0]);
 	}
@@ -125,15 +123,4 @@ const struct pfz_symbol *pfz_kernel_module_symbol(const struct pfz_kernel *kerne
 	const struct pfz_symbol *symbol =
 		kernel->slide ? NULL : pfz_symbols_find(&kernel->kallsyms.code, address);
 	return symbol && symbol->group ? symbol : NULL;
-}
-
-struct pfz_elf *pfz_own_vdso(struct pfz_trouble *trouble)
-{
-	// NOLINTNEXTLINE(performance-no-int-to-ptr): the auxiliary vector holds the address
-	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-	if (!header)
-		return NULL;
-	// The section headers come last in the image.
-	size_t len = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-	return pfz_elf_from_bytes(cursor_of(header, len, false), trouble);
 }

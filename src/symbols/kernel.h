@@ -35,9 +35,4 @@ const struct pfz_symbol *pfz_kernel_core_symbol(const struct pfz_kernel *kernel,
 const struct pfz_symbol *pfz_kernel_module_symbol(const struct pfz_kernel *kernel,
 						  uint64_t address);
 
-// Whether this machine now runs that very kernel.
-bool pfz_kernel_is_running(const struct pfz_kernel_facts *facts);
-// This process's own vDSO, or NULL.
-struct pfz_elf *pfz_own_vdso(struct pfz_trouble *trouble);
-
 #endif

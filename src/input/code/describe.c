@@ -1,6 +1,7 @@
 // Working out what is at a place, the first time that it is met.
 #include "input/code/frames.h"
 #include "input/code/sites.h"
+#include "unwind/prologue.h"
 
 // The dynamic linker's start-up code has no table, and lies just after its entry address.
 #define ENTRY_CODE_BYTES 128
@@ -100,20 +101,27 @@ static void add_inlines(struct pfz_sites *sites, struct pfz_object *object, uint
 	sites->inlined.len += count + 1;
 }
 
-static struct pfz_unwind_rule rule_without_table(const struct pfz_object *object, uint64_t address,
-						 const struct pfz_symbol *symbol, bool returns)
+static struct pfz_unwind_rule rule_for(const struct pfz_place *place, uint64_t address,
+				       const struct pfz_symbol *symbol,
+				       const struct pfz_row *listed)
 {
-	const struct pfz_elf *elf = pfz_binary_any(&object->binary);
-	uint64_t entry = elf->header.e_entry & ~(uint64_t)object->arch->thumb;
-	if (entry && address - entry < ENTRY_CODE_BYTES && (!symbol || symbol->address >= entry) &&
-	    returns)
-		return (struct pfz_unwind_rule){ .kind = PFZ_UNWIND_END };
-	if (returns || !symbol ||
-	    (symbol->address != address && !(symbol->flags & PFZ_SYMBOL_STUB)))
-		return (struct pfz_unwind_rule){ .kind = PFZ_UNWIND_GUESS };
+	const struct pfz_binary *binary = &place->object->binary;
+	const struct pfz_arch *arch = place->object->arch;
+	uint64_t entry = pfz_binary_any(binary)->header.e_entry & ~(uint64_t)arch->thumb;
+	bool at_start =
+		symbol && (symbol->address == address || (symbol->flags & PFZ_SYMBOL_STUB) ||
+			   (arch->thumb && pfz_prologue_is_ahead(binary, symbol, address)));
 	struct pfz_row row;
-	pfz_unwind_entry_row(object->arch, &row);
-	return pfz_unwind_rule_of(object->arch, &row);
+	if (listed && (listed->section.len || listed->signal || place->returns || !at_start))
+		return pfz_unwind_rule_of(arch, listed);
+	if (place->returns && entry && address - entry < ENTRY_CODE_BYTES &&
+	    (!symbol || symbol->address >= entry))
+		return (struct pfz_unwind_rule){ .kind = PFZ_UNWIND_END };
+	if (at_start && !place->returns)
+		pfz_unwind_entry_row(arch, &row);
+	else if (!arch->thumb || !pfz_prologue_row(binary, address, place->returns, &row))
+		return (struct pfz_unwind_rule){ .kind = PFZ_UNWIND_GUESS };
+	return pfz_unwind_rule_of(arch, &row);
 }
 
 static void describe_code(struct pfz_sites *sites, const struct pfz_place *place, uint64_t address,
@@ -124,11 +132,10 @@ static void describe_code(struct pfz_sites *sites, const struct pfz_place *place
 	struct pfz_row row;
 	uint64_t start;
 	bool has_row = pfz_unwind_row(&object->tables, address, &row, &start);
-	// ARM's tables do not cover the PLT, so the entry before it would seem to.
-	has_row &= !(symbol && (symbol->flags & PFZ_SYMBOL_STUB) && start == PFZ_START_UNKNOWN);
 	if (object->arch)
-		site->rule = has_row ? pfz_unwind_rule_of(object->arch, &row)
-				     : rule_without_table(object, address, symbol, place->returns);
+		site->rule = rule_for(place, address, symbol, has_row ? &row : NULL);
+	// Only DWARF's tables hold at every instruction.
+	site->flags |= has_row && (row.section.len || row.signal) ? PFZ_SITE_EXACT_TABLE : 0;
 
 	// A handler returns to the very start of a signal trampoline, which no call precedes.
 	if (site->rule.kind == PFZ_UNWIND_SIGNAL || (site->flags & PFZ_SITE_VDSO)) {
@@ -201,6 +208,11 @@ static void describe_kernel(struct pfz_sites *sites, const struct pfz_place *pla
 	const struct pfz_symbol *symbol = pfz_kernel_core_symbol(kernel, place->offset);
 	if (!symbol)
 		symbol = pfz_kernel_module_symbol(kernel, place->offset);
+	// Entry code sets up returns to labels such as ret_fast_syscall, which no call precedes.
+	const struct pfz_symbol *next =
+		place->returns ? pfz_kernel_core_symbol(kernel, place->offset + 1) : NULL;
+	if (next && pfz_starts_with(next->name + strspn(next->name, "_"), "ret_"))
+		symbol = next;
 	bool bpf = symbol && strcmp(pfz_kallsyms_module(&kernel->kallsyms, symbol), "bpf") == 0;
 	// Where addresses were hidden, the kernel's map has no bounds.
 	if (symbol || !facts->map_length || place->offset - facts->map_offset < facts->map_length)

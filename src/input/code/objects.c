@@ -1,6 +1,7 @@
 #include "input/code/objects.h"
 
 #include "input/code/jit_files.h"
+#include "symbols/vdso.h"
 #include "unwind/arch.h"
 
 #define MAX_OBJECTS (1U << 20)
@@ -97,7 +98,7 @@ struct pfz_object *pfz_objects_get(struct pfz_objects *objects,
 	const uint64_t numbers[] = {
 		facts->kind,
 		facts->module_flags | (uint64_t)file->deleted << 32 |
-			(uint64_t)facts->own_vdso << 33,
+			(uint64_t)facts->machine << 33,
 		identified ? 0 : file->inode,
 		facts->kind == PFZ_OBJECT_JIT ? file->pid : 0,
 		facts->kind == PFZ_OBJECT_KERNEL_MODULE ? facts->map_offset : 0,
@@ -130,11 +131,13 @@ static void open_file(struct pfz_objects *objects, struct pfz_object *object)
 {
 	struct pfz_trouble *trouble = &objects->locator.trouble;
 	const struct pfz_wanted *file = &object->facts.file;
-	AUTO_ELF struct pfz_elf *vdso = object->facts.own_vdso ? pfz_own_vdso(trouble) : NULL;
-	bool same_vdso = vdso && (!file->build_id[0] ||
-				  pfz_build_id_matches(file->build_id, vdso->build_id));
 	struct pfz_binary *binary = &object->binary;
-	pfz_binary_open(binary, &objects->locator, file, same_vdso ? TAKE(vdso) : NULL);
+	struct pfz_elf *vdso =
+		object->facts.is_vdso
+			? pfz_locate_vdso(&objects->locator, file, objects->kernel_facts.release,
+					  object->facts.machine)
+			: NULL;
+	pfz_binary_open(binary, &objects->locator, file, vdso);
 	if (!pfz_binary_any(binary) || object->facts.kind != PFZ_OBJECT_FILE)
 		return;
 	object->arch = pfz_arch_of_machine(pfz_binary_any(binary)->header.e_machine);

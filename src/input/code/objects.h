@@ -31,7 +31,8 @@ struct pfz_object_facts {
 	struct pfz_wanted file; // for JIT code, the path of its jitdump, if it has one
 	uint32_t module_flags;
 	uint32_t parent_pid; // JIT code that was inherited is in this process's map
-	bool own_vdso;	     // this process's own vDSO is the same
+	bool is_vdso;
+	uint16_t machine; // of a vDSO, as in an ELF header; or 0
 	// Its first executable map. For the kernel and its modules, `map_offset` is the address.
 	uint64_t map_offset, map_length;
 	const struct pfz_embedded *embedded;

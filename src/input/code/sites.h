@@ -13,7 +13,8 @@ enum pfz_site_flag {
 	PFZ_SITE_NO_FILE = 1 << 2, // nothing is known of the code here
 	PFZ_SITE_C_LIBRARY = 1 << 3,
 	PFZ_SITE_VDSO = 1 << 4,
-	PFZ_SITE_TIMED = 1 << 5, // other code was here at another time
+	PFZ_SITE_TIMED = 1 << 5,       // other code was here at another time
+	PFZ_SITE_EXACT_TABLE = 1 << 6, // the rule comes from a row that pfz_place_row() gives
 };
 
 struct pfz_place {

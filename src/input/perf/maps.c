@@ -188,17 +188,13 @@ static void describe_vdso(const struct perf_recording *recording, struct announc
 			  struct pfz_object_facts *facts)
 {
 	const struct pfz_arch *arch = pfz_arch_named(recording->facts.arch);
-	bool low = map->end <= (uint64_t)1 << 32;
-	if (low && arch && arch->word == 8)
+	bool narrow =
+		map->end <= (uint64_t)1 << 32 && (arch ? arch->word == 8 : sizeof(void *) == 8);
+	if (narrow)
 		map->file.path = "[vdso32]";
 	map->offset = 0;
-	struct pfz_kernel_facts kernel = recording->objects.kernel_facts;
-	kernel.release = recording->facts.release;
-	kernel.local = perf_is_local(recording);
-	bool identified =
-		map->build_id[0] || perf_build_id_of(&recording->facts, map->file.path)[0];
-	facts->own_vdso =
-		low == (sizeof(void *) == 4) && (identified || pfz_kernel_is_running(&kernel));
+	facts->is_vdso = true;
+	facts->machine = !arch ? 0 : narrow ? arch->narrow_machine : arch->machine;
 }
 
 // The kernel maps a program's own file first, but perf lists a running one's maps by address.

@@ -109,23 +109,34 @@ static struct cursor walk_contexts(struct perf_walker *walker, struct cursor cha
 }
 
 // On aarch64 a leaf needs no frame record, so the chain skips its caller, which is in the link
-// register. Anywhere else that register is stale, and only the unwind table can tell which it is.
+// register. Anywhere else that register is stale. The unwind table tells which it is; without one,
+// a stale value shows by leading back into the same map.
 static void add_caller_of_leaf(struct perf_walker *walker, const struct pfz_site *leaf,
 			       struct cursor rest)
 {
 	const struct pfz_arch *arch = walker->setting->arch;
 	uint64_t link;
 	if (!arch || !arch->signs_returns || walker->sample.abi != ABI_64 ||
-	    walker->setting->returns_adjusted || leaf->rule.kind != PFZ_UNWIND_OFFSETS ||
-	    leaf->rule.return_at != PFZ_NOT_SAVED ||
+	    walker->setting->returns_adjusted ||
 	    !perf_sample_register(walker->job->attr, &walker->sample,
 				  arch->perf_numbers[arch->link], &link))
 		return;
 	link &= perf_walk_address_mask(walker, arch);
-	const struct pfz_site *caller =
-		link != cursor_u64(&rest) ? perf_walk_find(walker, link, true) : NULL;
+	bool holds_caller = leaf->rule.kind == PFZ_UNWIND_GUESS
+				    ? perf_space_find(walker->job->space, link - 1) != walker->map
+				    : leaf->rule.kind == PFZ_UNWIND_OFFSETS &&
+					      leaf->rule.return_at == PFZ_NOT_SAVED;
+	const struct pfz_site *caller = holds_caller && link != cursor_u64(&rest)
+						? perf_walk_find(walker, link, true)
+						: NULL;
 	if (caller)
 		perf_walk_push(walker, caller);
+}
+
+bool perf_walk_may_start_thread(const struct perf_walker *walker, unsigned flags)
+{
+	return (flags & PFZ_SITE_C_LIBRARY) && (flags & PFZ_SITE_UNNAMED) &&
+	       walker->sample.pid != walker->sample.tid;
 }
 
 // The kernel stops quietly both at a chain's true end and at a frame pointer that it cannot follow.
@@ -134,11 +145,9 @@ static void add_caller_of_leaf(struct perf_walker *walker, const struct pfz_site
 static enum perf_ending judge_end(const struct perf_walker *walker, const struct pfz_site *last,
 				  size_t depth)
 {
-	bool is_thread = walker->sample.pid != walker->sample.tid;
-	if (last->rule.kind == PFZ_UNWIND_END)
-		return ENDING_WHOLE;
-	if (depth > 1 && (last->flags & PFZ_SITE_UNNAMED) &&
-	    ((last->flags & PFZ_SITE_NO_FILE) || ((last->flags & PFZ_SITE_C_LIBRARY) && is_thread)))
+	bool unknowable = (last->flags & PFZ_SITE_UNNAMED) && (last->flags & PFZ_SITE_NO_FILE);
+	if (last->rule.kind == PFZ_UNWIND_END ||
+	    (depth > 1 && (unknowable || perf_walk_may_start_thread(walker, last->flags))))
 		return ENDING_WHOLE;
 	return ENDING_BROKEN_CHAIN;
 }

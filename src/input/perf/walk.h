@@ -70,6 +70,8 @@ const struct pfz_site *perf_walk_find(struct perf_walker *walker, uint64_t addre
 bool perf_walk_push(struct perf_walker *walker, const struct pfz_site *site);
 // What clears signatures and modes from the process's code addresses.
 uint64_t perf_walk_address_mask(const struct perf_walker *walker, const struct pfz_arch *arch);
+// Whether a last frame with these flags may be the C library's, starting the sampled thread.
+bool perf_walk_may_start_thread(const struct perf_walker *walker, unsigned flags);
 // Unwinds the sample's copy of the stack. False if it has not the registers for that.
 bool perf_walk_dump(struct perf_walker *walker, enum perf_ending *ending);
 

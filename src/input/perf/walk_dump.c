@@ -84,7 +84,8 @@ static enum pfz_step step_out(struct perf_walker *walker, struct pfz_unwinder *u
 	if (kind == PFZ_UNWIND_GUESS || walker->place.object->arch != unwinder->arch)
 		return guess(walker, unwinder, site->flags, callee_flags);
 	struct pfz_row row;
-	if ((kind != PFZ_UNWIND_OFFSETS || by_rows) && pfz_place_row(&walker->place, &row))
+	if ((kind != PFZ_UNWIND_OFFSETS || (by_rows && (site->flags & PFZ_SITE_EXACT_TABLE))) &&
+	    pfz_place_row(&walker->place, &row))
 		return pfz_unwind_by_row(unwinder, &row);
 	if (kind == PFZ_UNWIND_OFFSETS)
 		return pfz_unwind_by_rule(unwinder, &site->rule);
@@ -92,18 +93,17 @@ static enum pfz_step step_out(struct perf_walker *walker, struct pfz_unwinder *u
 							   : PFZ_STEP_FAILED;
 }
 
-// Gives the last step's outcome, and whether that step was a guess.
+// Gives the last step's outcome, and the flags of the site that it was taken from.
 static enum pfz_step unwind(struct perf_walker *walker, struct pfz_unwinder *unwinder, bool by_rows,
-			    bool *guessed)
+			    unsigned *flags)
 {
 	const struct pfz_site *site = perf_walk_find(walker, unwinder->pc, false);
-	*guessed = false;
-	for (unsigned callee_flags = 0; perf_walk_push(walker, site) && site;) {
-		*guessed = site->rule.kind == PFZ_UNWIND_GUESS;
-		enum pfz_step step = step_out(walker, unwinder, site, callee_flags, by_rows);
+	*flags = 0;
+	while (perf_walk_push(walker, site) && site) {
+		enum pfz_step step = step_out(walker, unwinder, site, *flags, by_rows);
+		*flags = site->flags;
 		if (step != PFZ_STEP_DONE)
 			return step;
-		callee_flags = site->flags;
 		site = perf_walk_find(walker, unwinder->pc, !unwinder->exact);
 		if (!site)
 			break;
@@ -121,17 +121,21 @@ bool perf_walk_dump(struct perf_walker *walker, enum perf_ending *ending)
 	// A process in the middle of an exec still has the old program's registers.
 	if (before > walker->first && !perf_space_find(walker->job->space, unwinder.pc))
 		return false;
-	bool guessed;
-	enum pfz_step step = unwind(walker, &unwinder, false, &guessed);
+	unsigned flags;
+	enum pfz_step step = unwind(walker, &unwinder, false, &flags);
 	if (step == PFZ_STEP_NO_REGISTER && load_registers(walker, arch, &unwinder)) {
 		walker->frames.len = before;
-		step = unwind(walker, &unwinder, true, &guessed);
+		step = unwind(walker, &unwinder, true, &flags);
 	}
 	if (step == PFZ_STEP_END)
 		*ending = ENDING_WHOLE;
 	else if (step == PFZ_STEP_OUT_OF_STACK && walker->sample.stack_is_full)
 		*ending = ENDING_CUT_BY_DUMP;
+	else if (flags & PFZ_SITE_EXACT_TABLE)
+		*ending = ENDING_SHORT;
 	else
-		*ending = guessed ? ENDING_NO_UNWIND_INFO : ENDING_SHORT;
+		*ending = !unwinder.exact && perf_walk_may_start_thread(walker, flags)
+				  ? ENDING_WHOLE
+				  : ENDING_NO_UNWIND_INFO;
 	return true;
 }

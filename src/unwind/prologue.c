@@ -1,0 +1,154 @@
+#include "unwind/prologue.h"
+
+#define SP 13
+#define LR 14
+#define MAX_FUNCTION 8192 // how far back a prologue is looked for
+#define MAX_PROLOGUE 96
+
+struct instruction {
+	unsigned size;
+	uint32_t pushes; // a bit for each register
+	uint32_t grows;	 // bytes that it takes from the stack otherwise
+	bool returns, calls;
+};
+
+static uint32_t rotate_right(uint32_t value, unsigned count)
+{
+	return count ? value >> count | value << (32 - count) : value;
+}
+
+static struct instruction decode_arm(uint32_t code)
+{
+	struct instruction is = { .size = 4 };
+	if (code >> 16 == 0xe92d) // push {list}
+		is.pushes = code & 0xffff;
+	else if ((code & 0xffff0fff) == 0xe52d0004) // push {one}
+		is.pushes = 1U << (code >> 12 & 15);
+	else if (code >> 12 == 0xe24dd) // sub sp, sp, #n
+		is.grows = rotate_right(code & 0xff, 2 * (code >> 8 & 15));
+	else if ((code & 0xffbf0e00) == 0xed2d0a00) // vpush
+		is.grows = 4 * (code & 0xff);
+	is.returns = code == 0xe12fff1e || (code & 0xffff8000) == 0xe8bd8000 || code == 0xe49df004;
+	is.calls = code >> 24 == 0xeb;
+	return is;
+}
+
+static struct instruction decode_wide_thumb(uint32_t code)
+{
+	struct instruction is = { .size = 4 };
+	uint32_t immediate = (code >> 15 & 0x800) | (code >> 4 & 0x700) | (code & 0xff);
+	if (code >> 16 == 0xe92d && !(code & 0xa000)) // push.w {list}
+		is.pushes = code & 0xffff;
+	else if ((code & 0xffff0fff) == 0xf84d0d04) // push.w {one}
+		is.pushes = 1U << (code >> 12 & 15);
+	else if ((code & 0xfbff8f00) == 0xf2ad0d00) // subw sp, sp, #n
+		is.grows = immediate;
+	else if ((code & 0xfbef8f00) == 0xf1ad0d00) // sub.w sp, sp, #n
+		is.grows = immediate < 0x400
+				   ? immediate & 0xff
+				   : rotate_right(0x80 | (immediate & 0x7f), immediate >> 7);
+	else if ((code & 0xffbf0e00) == 0xed2d0a00) // vpush
+		is.grows = 4 * (code & 0xff);
+	is.returns = (code & 0xffff8000) == 0xe8bd8000 || code == 0xf85dfb04;
+	is.calls = (code & 0xf800c000) == 0xf000c000;
+	return is;
+}
+
+// Instructions are little-endian on every system that is still in use.
+static struct instruction decode(const struct pfz_elf *elf, uint64_t address, bool thumb)
+{
+	struct cursor in = pfz_elf_bytes_at(elf, address);
+	in.big = false;
+	if (!thumb)
+		return decode_arm(cursor_u32(&in));
+	uint32_t code = cursor_u16(&in);
+	if (code >= 0xe800)
+		return decode_wide_thumb(code << 16 | cursor_u16(&in));
+	return (struct instruction){
+		.size = 2,
+		.pushes =
+			(code & 0xfe00) == 0xb400 ? (code & 0xff) | (code & 0x100) << (LR - 8) : 0,
+		.grows = (code & 0xff80) == 0xb080 ? 4 * (code & 0x7f) : 0,
+		.returns = code == 0x4770 || code >> 8 == 0xbd,
+	};
+}
+
+// Nearly every ARM instruction has the condition "always" in its top four bits; Thumb code rarely
+// does.
+static bool is_thumb(const struct pfz_elf *elf, uint64_t address)
+{
+	struct cursor in = pfz_elf_bytes_at(elf, (address & ~3ULL) - 16);
+	unsigned always = 0;
+	in.big = false;
+	for (int i = 0; i < 8; i++)
+		always += cursor_u32(&in) >> 28 == 0xe;
+	return always < 5;
+}
+
+// Follows the instructions from `start` up to `address`, or to where the body begins.
+static void run(const struct pfz_elf *elf, uint64_t start, uint64_t address, bool thumb,
+		struct pfz_row *row)
+{
+	*row = (struct pfz_row){ .cfa = { PFZ_CELL_IS_OFFSET, 0 },
+				 .cfa_register = SP,
+				 .return_column = LR };
+	for (uint64_t at = start; at < address && at - start < MAX_PROLOGUE;) {
+		struct instruction is = decode(elf, at, thumb);
+		if (is.returns || is.calls || is.grows > (1U << 24))
+			return;
+		for (unsigned i = LR + 1; i-- > 0;) {
+			if (!(is.pushes >> i & 1))
+				continue;
+			row->cfa.value += 4;
+			if (row->cells[i].kind == PFZ_CELL_SAME && i >= 4)
+				row->cells[i] =
+					(struct pfz_cell){ PFZ_CELL_AT_OFFSET, -row->cfa.value };
+		}
+		row->cfa.value += (int32_t)is.grows;
+		at += is.size;
+	}
+}
+
+bool pfz_prologue_is_ahead(const struct pfz_binary *binary, const struct pfz_symbol *symbol,
+			   uint64_t address)
+{
+	if (!binary->runtime || !symbol || address - symbol->address >= MAX_PROLOGUE)
+		return false;
+	bool thumb = is_thumb(binary->runtime, address);
+	for (uint64_t at = symbol->address; at < address;) {
+		struct instruction is = decode(binary->runtime, at, thumb);
+		if (is.pushes || is.grows)
+			return false;
+		at += is.size;
+	}
+	return true;
+}
+
+bool pfz_prologue_row(const struct pfz_binary *binary, uint64_t address, bool returns,
+		      struct pfz_row *row)
+{
+	const struct pfz_elf *elf = binary->runtime;
+	const struct pfz_symbol *symbol = pfz_binary_symbol(binary, address);
+	if (!elf)
+		return false;
+	bool thumb = is_thumb(elf, address);
+	uint64_t step = thumb ? 2 : 4,
+		 floor = symbol ? symbol->address : address - PFZ_MIN(address, MAX_FUNCTION);
+	for (uint64_t at = address & -step; at >= floor + step && address - at < MAX_FUNCTION;) {
+		at -= step;
+		struct instruction is = decode(elf, at, thumb);
+		// A function that made a call has saved lr. One that was interrupted may not have,
+		// and then an earlier return may be another function's end.
+		if (is.returns && !returns && !symbol)
+			return false;
+		if (!(is.pushes >> LR & 1))
+			continue;
+		// A function with variable arguments pushes those first.
+		uint32_t before = decode(elf, at - step, thumb).pushes;
+		run(elf, at > floor && before && before < 16 ? at - step : at, address, thumb, row);
+		return pfz_binary_symbol(binary, at) == symbol;
+	}
+	if (symbol)
+		run(elf, symbol->address, address, thumb, row);
+	return symbol && !returns;
+}
