@@ -2,6 +2,7 @@
 #include "input/formats.h"
 #include "input/imported.h"
 #include "input/resolve.h"
+#include "profile/entry.h"
 
 #define HEADER_WORDS 3 // after the first two
 #define VERSION_JAVA 1 // has a table of names where others have the map
@@ -29,8 +30,7 @@ struct cpu_profile {
 
 static void cpu_profile_fini(struct cpu_profile *cpu)
 {
-	if (cpu->resolver)
-		pfz_resolver_free(cpu->resolver);
+	pfz_resolver_free(cpu->resolver);
 	free(cpu->regions.at);
 	free(cpu->chain.at);
 	pfz_map_fini(&cpu->names);
@@ -95,8 +95,9 @@ static bool read_region(struct cpu_profile *cpu, struct span line, struct pfz_er
 	if (cpu->regions.len == MAX_REGIONS)
 		return pfz_fail(err, PFZ_LIMIT, "the memory map is past the limit of %u regions",
 				MAX_REGIONS);
+	uint64_t inode = 0;
 	span_take_word(&line);
-	span_take_word(&line);
+	span_decimal(span_take_word(&line), &inode);
 	struct span path = line.len ? line : span_of(PFZ_MARK_JIT);
 	region.module = cpu->program ? pfz_import_module(cpu->profile, path, 0)
 				     : pfz_import_unix_module(cpu->profile, path);
@@ -105,8 +106,9 @@ static bool read_region(struct cpu_profile *cpu, struct span line, struct pfz_er
 		cpu->program = module.name;
 	// Whatever is at the path of a deleted file is another one.
 	if (module.path != PFZ_NO_TEXT && !span_ends(path, " (deleted)"))
-		region.file = pfz_resolver_file(cpu->resolver, pfz_text(cpu->profile, module.path),
-						NULL, module.flags & PFZ_MODULE_PROGRAM);
+		region.file =
+			pfz_resolver_mapped(cpu->resolver, pfz_text(cpu->profile, module.path),
+					    NULL, inode, module.flags & PFZ_MODULE_PROGRAM);
 	return VEC_PUSH(&cpu->regions, region) || pfz_fail_nomem(err);
 }
 
@@ -230,7 +232,7 @@ static uint32_t call_chain(struct cpu_profile *cpu, uint32_t node)
 static bool has_entry_point(const struct pfz_profile *profile, uint32_t node)
 {
 	for (; node != PFZ_ROOT; node = profile->tree.nodes.at[node].parent)
-		if (pfz_is_entry_point(pfz_frame_name(profile, profile->tree.nodes.at[node].key)))
+		if (pfz_starts_thread(pfz_frame_name(profile, profile->tree.nodes.at[node].key)))
 			return true;
 	return false;
 }

@@ -10,6 +10,7 @@
 #define MIN_NUMBER_ADDRESS 6
 #define MIN_WORD_ADDRESS 8
 #define RUST_HASH_DIGITS 16
+#define MAX_PATH_LENGTH 4096 // anything longer is no path
 
 static bool is_wrapping(char c)
 {
@@ -72,27 +73,9 @@ static const char *terminated(struct pfz_profile *profile, struct pfz_buf *copy,
 uint32_t pfz_import_module(struct pfz_profile *profile, struct span path, uint32_t flags)
 {
 	AUTO_BUF struct pfz_buf copy = { 0 };
-	if (pfz_is_address(path))
+	if (path.len > MAX_PATH_LENGTH || pfz_is_address(path))
 		return PFZ_NO_MODULE;
 	return pfz_profile_module_at(profile, terminated(profile, &copy, path), NULL, flags);
-}
-
-bool pfz_is_entry_point(const char *name)
-{
-	static const char *const names[] = { "main",
-					     "_start",
-					     "__libc_start_main",
-					     "__libc_start_main_impl",
-					     "__libc_start_call_main",
-					     "start_thread",
-					     "clone",
-					     "clone3",
-					     "__clone",
-					     "__clone3",
-					     "ret_from_fork",
-					     "kthread",
-					     NULL };
-	return span_among(span_of(name), names);
 }
 
 bool pfz_is_library(struct span path)
@@ -119,10 +102,11 @@ uint32_t pfz_import_unix_module(struct pfz_profile *profile, struct span path)
 
 void pfz_import_note_paths(struct pfz_profile *profile, struct span text)
 {
+	AUTO_BUF struct pfz_buf copy = { 0 };
 	while (text.len) {
-		struct span word = span_take_word(&text);
-		if (span_find(word, "/home/") || span_find(word, "/Users/"))
-			pfz_import_module(profile, word, 0);
+		pfz_buf_cut(&copy, 0);
+		pfz_profile_user_of_path(profile,
+					 terminated(profile, &copy, span_take_word(&text)));
 	}
 }
 

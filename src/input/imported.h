@@ -17,9 +17,6 @@ struct span pfz_without_offset(struct span name);
 // Whether the file at `path` is named like a library.
 bool pfz_is_library(struct span path);
 
-// Whether a stack with this function in it has reached the start of its thread.
-bool pfz_is_entry_point(const char *name);
-
 // The module for a path or a base name; see pfz_profile_module_at().
 uint32_t pfz_import_module(struct pfz_profile *profile, struct span path, uint32_t flags);
 

@@ -26,6 +26,8 @@ static bool read_bundle(struct pfz_source *source, const struct pfz_read_options
 static const struct format formats[] = {
 	{ "perf-data", pfz_perf_sniff, pfz_perf_read, .folders = true },
 	{ "bundle", pfz_bundle_sniff, read_bundle },
+	{ "gperftools", pfz_gperftools_sniff, pfz_gperftools_read, .imported = true },
+	{ "pprof", pfz_pprof_sniff, pfz_pprof_read, .imported = true },
 	{ "xctrace", pfz_xctrace_sniff, pfz_xctrace_read, .imported = true },
 	{ "sample", pfz_sample_sniff, pfz_sample_read, .imported = true },
 	{ "oprofile", pfz_oprofile_sniff, pfz_oprofile_read, .imported = true },

@@ -149,7 +149,10 @@ static uint32_t task_of(struct table *table, const struct row *row)
 	if (row->image.len && row->app.len) {
 		uint32_t id = pfz_import_unix_module(profile, row->app);
 		struct pfz_module app = profile->modules.at[id];
-		if (app.flags & PFZ_MODULE_KERNEL)
+		// A kernel module is its own application, under its name less ".ko".
+		struct span driver = row->image;
+		if ((app.flags & PFZ_MODULE_KERNEL) ||
+		    (span_drop(&driver, ".ko") && span_equal(driver, row->app)))
 			task.program = pfz_profile_string(profile, PFZ_PROGRAM_KERNEL);
 		else if (app.flags & PFZ_MODULE_PROGRAM)
 			task.program = app.name;

@@ -5,6 +5,7 @@
 
 #define MAX_ENTRIES (4U << 20) // in each table
 #define MAX_CALLS (512U << 20) // frames in all samples, since one byte can name thousands
+#define MAX_MAPPINGS 65536U
 #define MAX_BUILD_ID 128
 
 enum {
@@ -46,8 +47,7 @@ void pfz_pprof_code_fini(struct pfz_pprof_code *code)
 	pfz_map_fini(&code->function_ids);
 	pfz_map_fini(&code->location_ids);
 	pfz_map_fini(&code->frame_ids);
-	if (code->resolver)
-		pfz_resolver_free(code->resolver);
+	pfz_resolver_free(code->resolver);
 }
 
 static bool has_room(size_t len, struct pfz_error *err)
@@ -94,6 +94,9 @@ bool pfz_pprof_add_mapping(struct pfz_pprof_code *code, struct cursor message,
 	struct pfz_proto_numbers fields;
 	struct pfz_pprof_mapping mapping = { .file = PFZ_NONE };
 	struct span path;
+	if (code->mappings.len == MAX_MAPPINGS)
+		return pfz_fail(err, PFZ_LIMIT, "the mappings are past the limit of %u",
+				MAX_MAPPINGS);
 	if (!enter(&code->mapping_ids, code->mappings.len, message, &fields, err) ||
 	    !pfz_pprof_string(code, fields.of[MAPPING_FILE], &path, err) ||
 	    !pfz_pprof_string(code, fields.of[MAPPING_BUILD_ID], &mapping.build_id, err))
@@ -116,23 +119,23 @@ bool pfz_pprof_add_function(struct pfz_pprof_code *code, struct cursor message,
 {
 	struct pfz_proto_numbers fields;
 	struct span name;
-	return enter(&code->function_ids, code->functions.len, message, &fields, err) &&
-	       pfz_pprof_string(
-		       code,
-		       fields.of[fields.of[FUNCTION_NAME] ? FUNCTION_NAME : FUNCTION_SYSTEM_NAME],
-		       &name, err) &&
-	       (VEC_PUSH(&code->functions, name) || pfz_fail_nomem(err));
+	if (!enter(&code->function_ids, code->functions.len, message, &fields, err))
+		return false;
+	uint64_t index = fields.of[fields.of[FUNCTION_NAME] ? FUNCTION_NAME : FUNCTION_SYSTEM_NAME];
+	return pfz_pprof_string(code, index, &name, err) &&
+	       (VEC_PUSH(&code->functions, (uint32_t)index) || pfz_fail_nomem(err));
 }
 
 // Many lines name one function, whose name may be long, so its frame is worked out once.
 static uint32_t frame_of(struct pfz_pprof_code *code, uint32_t function, uint32_t module,
 			 bool inlined)
 {
-	uint64_t key = pfz_pair(function * 2 + inlined, module);
+	uint32_t name = code->functions.at[function];
+	uint64_t key = pfz_pair(name * 2 + inlined, module);
 	uint32_t frame = pfz_map_get(&code->frame_ids, key);
 	if (frame != PFZ_NONE)
 		return frame;
-	frame = pfz_import_frame(code->profile, code->functions.at[function], module,
+	frame = pfz_import_frame(code->profile, code->strings.at[name], module,
 				 inlined ? PFZ_FRAME_INLINE : 0);
 	if (!pfz_map_put(&code->frame_ids, key, frame))
 		pfz_profile_out_of_memory(code->profile);
@@ -177,9 +180,9 @@ static bool open_mapping(struct pfz_pprof_code *code, struct pfz_pprof_mapping *
 		for (size_t i = 0; i < mapping->build_id.len; i++)
 			build_id[i] = (char)(mapping->build_id.at[i] | 0x20);
 	struct pfz_module module = code->profile->modules.at[mapping->module];
-	mapping->file =
-		pfz_resolver_file(code->resolver, pfz_text(code->profile, module.path),
-				  *build_id ? build_id : NULL, module.flags & PFZ_MODULE_PROGRAM);
+	mapping->file = pfz_resolver_mapped(code->resolver, pfz_text(code->profile, module.path),
+					    *build_id ? build_id : NULL, 0,
+					    module.flags & PFZ_MODULE_PROGRAM);
 	return true;
 }
 

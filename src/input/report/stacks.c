@@ -3,6 +3,7 @@
 #include "input/report/stacks.h"
 
 #include "input/imported.h"
+#include "profile/entry.h"
 
 struct pfz_report_step {
 	uint32_t key;
@@ -91,7 +92,7 @@ static uint32_t path_node(struct pfz_report_stacks *stacks, bool cut)
 	const struct pfz_report_table *table = stacks->table;
 	struct pfz_profile *profile = profile_of(stacks);
 	for (size_t i = 0; cut && i < stacks->path.len; i++)
-		cut = !pfz_is_entry_point(pfz_intern_text(&table->keys, stacks->path.at[i].key));
+		cut = !pfz_starts_thread(pfz_intern_text(&table->keys, stacks->path.at[i].key));
 	uint32_t node = cut ? call_marker(profile, PFZ_ROOT, PFZ_MARK_TRUNCATED) : PFZ_ROOT;
 	for (size_t i = 0; i < stacks->path.len; i++)
 		if (!(table->no_inline && stacks->path.at[i].inlined))
@@ -244,7 +245,7 @@ void pfz_report_find_own(struct pfz_report_stacks *stacks, const struct pfz_repo
 		return;
 	stacks->path.len = 0;
 	bool cut =
-		table->branches.len && !pfz_is_entry_point(pfz_intern_text(&table->keys, row->key));
+		table->branches.len && !pfz_starts_thread(pfz_intern_text(&table->keys, row->key));
 	uint32_t node = pfz_profile_node(profile_of(stacks), path_node(stacks, cut), row->frame);
 	add_found(stacks, row->task, node, PFZ_MAX(left, PFZ_ROUNDING));
 }

@@ -8,6 +8,7 @@
 struct pfz_open_branch {
 	size_t column;
 	struct pfz_branch next; // the parent and the value of its next line
+	bool begun;
 };
 
 // Removes the "file.c:12" that `-g address` appends.
@@ -43,7 +44,8 @@ static bool add_line(struct pfz_report_tree *tree, struct pfz_report_table *tabl
 		return true;
 	branch.depth = branch.parent == PFZ_NONE ? 1 : table->branches.at[branch.parent].depth + 1;
 	branch.key = pfz_report_key(table, &name, &branch.inlined);
-	tree->frames += branch.kind == PFZ_BRANCH_WHOLE ? 1 : branch.depth;
+	tree->frames += open->begun ? 1 : branch.depth;
+	open->begun = true;
 	if (branch.depth >= PFZ_MAX_DEPTH || table->branches.len == PFZ_MAX_NODES ||
 	    tree->frames > MAX_FRAMES) {
 		pfz_error_set(err, PFZ_LIMIT,
