@@ -33,7 +33,7 @@ PROGRAMS := $(patsubst src/cli/%/main.c,$(BUILD)/%,$(wildcard src/cli/*/main.c))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 
-.PHONY: all test test-unit test-e2e clean
+.PHONY: all demo test test-unit test-e2e clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -60,6 +60,14 @@ $(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(call objects,$(UN
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
 	@$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -lcmocka -o $@
+
+# The key and the bundle stay in the build folder, away from the user's own.
+demo: all
+	@rm -rf $(BUILD)/demo && mkdir -p $(BUILD)/demo
+	$(BUILD)/pfopen --keygen -o $(BUILD)/demo/key >$(BUILD)/demo/key.pub
+	$(BUILD)/pfbundle --redact tests/fixtures/perf/demo-dwarf.data --symfs tests/fixtures/perf/root \
+		-R $(BUILD)/demo/key.pub -o $(BUILD)/demo/safe.pfz
+	$(BUILD)/pfopen $(BUILD)/demo/safe.pfz -i $(BUILD)/demo/key --hist
 
 test: test-unit test-e2e
 
