@@ -52,11 +52,19 @@ static void add_common_words(struct gathering *work)
 	}
 }
 
-// "tor", for the file tor, tor.exe or libtor.so.1.
-static void add_software(struct gathering *work, const char *file)
+// "redis" and "server", for the file redis-server or libredis_server.so.1. In a private library's
+// name, a long word is more likely its owner's.
+static void add_software(struct gathering *work, const char *file, bool is_private)
 {
 	file += pfz_starts_with(file, "lib") ? 3 : 0;
-	add_innocent(work, file, strcspn(file, "."));
+	if (!is_private)
+		add_innocent(work, file, strcspn(file, "."));
+	for (const char *at = file; *at; at += *at != '\0') {
+		size_t len = pfz_span(at, PFZ_LOWER | PFZ_UPPER);
+		if (!is_private || len < DISTINCTIVE)
+			add_innocent(work, at, len);
+		at += len;
+	}
 }
 
 // Imported text may name no program or module, but then a stack starts with the program's name.
@@ -68,7 +76,7 @@ static void add_imported_software(struct gathering *work, const struct pfz_profi
 			continue;
 		const char *name = pfz_frame_name(raw, node->key);
 		if (!name[strspn(name, "abcdefghijklmnopqrstuvwxyz")])
-			add_software(work, name);
+			add_software(work, name, false);
 	}
 }
 
@@ -77,10 +85,11 @@ static void add_all_software(struct gathering *work, const struct pfz_profile *r
 	if (raw->about.imported)
 		add_imported_software(work, raw);
 	for (size_t i = 0; i < raw->threads.len; i++)
-		add_software(work, pfz_text(raw, raw->threads.at[i].program));
+		add_software(work, pfz_text(raw, raw->threads.at[i].program), false);
 	for (size_t i = 0; i < raw->modules.len; i++)
-		if (raw->modules.at[i].flags & (PFZ_MODULE_PROGRAM | PFZ_MODULE_SYSTEM))
-			add_software(work, pfz_text(raw, raw->modules.at[i].name));
+		add_software(
+			work, pfz_text(raw, raw->modules.at[i].name),
+			!(raw->modules.at[i].flags & (PFZ_MODULE_PROGRAM | PFZ_MODULE_SYSTEM)));
 }
 
 static void add_word(struct gathering *work, const char *name, size_t len)

@@ -129,7 +129,9 @@ bool pfz_reshape_run(struct pfz_reshape *plan, struct pfz_profile *to, struct pf
 {
 	const struct pfz_profile *from = plan->from;
 	AUTO_FREE uint32_t *nodes = pfz_array(from->tree.nodes.len, sizeof(*nodes));
-	if (!nodes)
+	// The new tree is seldom larger, and room that is never touched costs nothing.
+	if (!nodes || !VEC_RESERVE(&to->tree.nodes, from->tree.nodes.len) ||
+	    !VEC_RESERVE(&to->stacks, from->stacks.len))
 		return pfz_fail_nomem(err);
 	if (!pfz_profile_check(to, err))
 		return false;

@@ -109,25 +109,25 @@ def test_internal_keeps_names_and_no_more(recorded):
                  ["honest_script a.js"])
 
 
-@pytest.mark.parametrize("policy", ["default", "strict", "internal"])
-def test_data_is_not_mistaken_for_return_addresses(policy):
+def test_data_is_not_mistaken_for_return_addresses():
     secret = "Lz8XqJ4w"
     lines = (f"{secret * 3}{i * 7919 % 100003:08}{secret * 3}\n" for i in range(100000))
     Path("big-file").write_text("".join(lines))
     data = record("sort", "big-file", "-o", os.devnull, options=("-g",))
     if not leaks(data.read_bytes(), [secret]):
         pytest.skip("this sort has frame pointers, so the kernel followed none into its data")
-    assert_clean(bundle(data, "--policy", policy), [secret], ["sort"])
+    for policy in ("strict", "default", "internal"):
+        assert_clean(bundle(data, "--policy", policy), [secret], ["sort"])
 
 
-@pytest.mark.parametrize("policy, honest", [("default", ["honestLoop"]), ("strict", ["[jit]"])])
-def test_node_gives_away_no_path_or_pattern(policy, honest):
+def test_node_gives_away_no_path_or_pattern():
     need("node")
     script = Path(SECRETS["SCRIPT_FOLDER"]) / "app.js"
     script.parent.mkdir()
     script.write_text(f"""
         function honestLoop(text) {{ return /{SECRETS['REGEX']}|(a|b)*c/.test(text); }}
-        const made = eval("(n) => n + 1 //# sourceURL=https://{SECRETS['URL']}.example/x.js");
+        const made = require("vm").runInThisContext(
+            "(n) => n + 1", "https://{SECRETS['URL']}.example/x.js");
         for (const end = Date.now() + 200; Date.now() < end;) made(honestLoop("ab".repeat(50)));
         require("fs").writeFileSync("pid", String(process.pid));""")
     data = record("node", "--perf-basic-prof", script, options=("-g",))
@@ -135,6 +135,7 @@ def test_node_gives_away_no_path_or_pattern(policy, honest):
     secrets = [SECRETS[name] for name in ("SCRIPT_FOLDER", "REGEX", "URL")]
     try:
         assert_found(jit_map.read_bytes(), secrets)
-        assert_clean(bundle(data, "--policy", policy), secrets, honest)
+        assert_clean(bundle(data), secrets, ["honestLoop"])
+        assert_clean(bundle(data, "--policy", "strict"), secrets, ["[jit]"])
     finally:
         jit_map.unlink()

@@ -318,6 +318,14 @@ def test_a_user_called_after_the_software_damages_no_name():
                                              "main;sync_[removed]": 1}
 
 
+def test_a_host_called_after_the_software_damages_no_file_name():
+    stacks = [(1, "t", [("main", "/opt/redis-server"), ("f", "/opt/libredis-json.so"),
+                        ("g", "/opt/libwintermute.so")])]
+    path = bundle(script(stacks), env=dict(os.environ, HOSTNAME="redis", USER="wintermute"))
+    assert all(name in contents(path) for name in (b"redis-server", b"libredis-json.so"))
+    assert b"wintermute" not in contents(path)
+
+
 def test_the_preview_lists_what_leaves_and_writes_nothing():
     args = ("--policy", "internal", *rules("hide function ^login$"), "--set", "jit=merged")
     preview = pfbundle(script(STACKS), "--preview", *args).out

@@ -183,7 +183,7 @@ TEST(honest_files_pass)
 		{ "5.15.90.1-microsoft-standard-WSL2" },
 		{ "Intel(R) Xeon(R) CPU E5-2670 v2 @ 2.50GHz" },
 		{ "plugin-10.1.2.3.so", "plugin-[removed].so" },
-		{ "libmallory.so", "lib[removed].so" },
+		{ "libwintermute.so", "lib[removed].so" },
 		{ "6.1.0-mallory", "6.1.0-[removed]" },
 	};
 	CHECK("internal", PFZ_SHAPE_PLAIN, PFZ_TEXT_FILE, rows);
