@@ -135,6 +135,8 @@ static void explain_perf(const struct pfz_record_report *report, bool attaching,
 		pfz_error_hint(err, INSTALL_HINT);
 	else if (lacks_buffer(report))
 		pfz_error_hint(err, "stop other recordings, or raise `ulimit -l`");
+	else if (says(report, "callchain:") || says(report, "branch stack"))
+		pfz_error_hint(err, "use --call-graph dwarf, dwarf,BYTES (65528 at most) or fp");
 	else if (event)
 		pfz_error_hint(err, "`perf list` shows this machine's events; cpu-clock is on all");
 	else

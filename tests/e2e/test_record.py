@@ -275,10 +275,11 @@ def test_a_refusal_names_the_least_setting_that_would_do(level, options, advice)
 @pytest.mark.parametrize("script, options, messages", [
     ("echo 'WARNING: perf not found for kernel 6.8' >&2; exit 2", [], ["6.8", "linux-tools"]),
     ("echo 'event syntax error\n Usage: perf' >&2; exit 129", ["-e", "x"], ["syntax", "perf list"]),
+    ("echo 'no branch stack sampling' >&2; exit 255", [], ["use --call-graph dwarf"]),
     ("kill -KILL $$", [], ["Killed"]),
     ("yes noise | head -c 1000000 >&2; exit 1", [], ["noise"]),
     (f"head -c 4000000 /dev/zero; trap '' INT; sleep {FOR_EVER}", [], ["the recording: "]),
-], ids=["wrapper", "bad event", "crash", "flood", "not a recording"])
+], ids=["wrapper", "bad event", "no lbr", "crash", "flood", "not a recording"])
 def test_other_failures_of_perf_are_passed_on(script, options, messages):
     stand_in(script)
     said = refusal(*options)
