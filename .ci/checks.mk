@@ -12,8 +12,10 @@ compile: all $(call objects,$(CHECKED_SOURCES))
 
 tidy: $(TIDY_GOALS)
 
+# The analyser's usual budget of paths takes six times as long.
 $(TIDY_GOALS): tidy/%:
-	@clang-tidy --quiet $* -- -std=gnu11 -fno-caret-diagnostics $(ALL_CPPFLAGS)
+	@clang-tidy --quiet $* -- -std=gnu11 -fno-caret-diagnostics $(ALL_CPPFLAGS) \
+		-Xclang -analyzer-config -Xclang max-nodes=40000
 
 # cppcheck knows neither cleanup attributes nor all of glibc, and misreads some compound literals and
 # assignments in conditions. The checks that this spoils are left to clang's analyser, in `tidy`.
