@@ -103,8 +103,12 @@ def test_the_command_keeps_its_words_streams_and_status(busy):
 
 def test_the_command_starts_as_it_would_without_us(busy):
     need_perf()
-    command = ["sh", "-c", f"grep -E 'SigBlk|SigIgn|Tracer' /proc/$$/status; ls /proc/$$/fd; "
-                           f"ulimit -c; env; {busy} 0.05"]
+    # The shell reads its own state first, for it blocks signals while it starts a program.
+    command = ["sh", "-c", f"""
+        while read -r line; do
+            case $line in SigBlk* | SigIgn* | Tracer*) echo "$line" ;; esac
+        done </proc/$$/status
+        ls /proc/$$/fd; ulimit -c; env; {busy} 0.05"""]
     assert record("--", *command).out == run(*command, env=environment()).out
 
 
