@@ -49,14 +49,17 @@ static void put_shares(struct pfz_buf *out, const struct pfz_view_input *in, con
 	if (count < least || (count == 1 && (strcmp(bins->name, PFZ_MARK_UNKNOWN) == 0 ||
 					     strcmp(bins->name, PFZ_PROGRAM_UNKNOWN) == 0)))
 		return;
-	for (size_t i = 0; i < PFZ_MIN(count, MOST_LISTED); i++) {
-		double share = pfz_percent(bins[i].total[PFZ_AFTER].weight,
+	size_t listed = 0;
+	for (; listed < PFZ_MIN(count, MOST_LISTED); listed++) {
+		double share = pfz_percent(bins[listed].total[PFZ_AFTER].weight,
 					   in->sides[PFZ_AFTER].whole.weight);
-		pfz_buf_printf(&text, "%s%s ", i ? ", " : "", bins[i].name);
+		if (listed && share < 0.05)
+			break;
+		pfz_buf_printf(&text, "%s%s ", listed ? ", " : "", bins[listed].name);
 		pfz_put_percent(&text, share, share < 0.95 ? 1 : 0);
 	}
-	if (count > MOST_LISTED)
-		pfz_buf_printf(&text, " and %zu more", count - MOST_LISTED);
+	if (count > listed)
+		pfz_buf_printf(&text, " and %zu more", count - listed);
 	pfz_put_field(out, in, label, &text);
 }
 

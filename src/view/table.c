@@ -13,6 +13,7 @@ static void add_cell(struct pfz_table *table, struct pfz_cell cell)
 {
 	pfz_buf_putc(&table->text, '\0'); // ends the cell before
 	cell.start = table->text.len;
+	table->longest_bar = PFZ_MAX(table->longest_bar, cell.total);
 	table->text.failed |= !VEC_PUSH(&table->cells, cell);
 }
 
@@ -65,7 +66,8 @@ static void write_cell(const struct pfz_table *table, const struct pfz_cell *cel
 {
 	const char *text = table->text.data + cell->start;
 	if (cell->is_bar) {
-		pfz_put_bar(out, table->options, cell->total, cell->self, width);
+		double scale = table->longest_bar > 0 ? 100 / table->longest_bar : 0;
+		pfz_put_bar(out, table->options, cell->total * scale, cell->self * scale, width);
 		return;
 	}
 	if (!is_name)

@@ -17,6 +17,7 @@ struct pfz_table {
 	bool names_first; // and not last
 
 	size_t columns;
+	double longest_bar; // which fills its column
 	VEC(struct pfz_cell) cells;
 	struct pfz_buf text;
 };
