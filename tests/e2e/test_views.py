@@ -4,12 +4,13 @@ import io
 import os
 import pty
 import re
+import shlex
 import subprocess
 import unicodedata
 from pathlib import Path
 
 import pytest
-from harness import PFOPEN, ROOT, bundle, folded, info, need, parse_folded, pfopen, run
+from harness import FIXTURES, PFOPEN, ROOT, bundle, folded, info, need, parse_folded, pfopen, run
 from made_bundles import Frame, Stack, data, made, weights
 
 SMALL = "main;a;b 30\nmain;a;x;b 20\nmain;c 25\nmain;a;a;y 15\nmain 10\n"
@@ -338,3 +339,19 @@ def test_several_views_at_once():
 ])
 def test_wrong_usage(args):
     assert pfopen("never-read.pfz", *args, status=2).out == ""
+
+
+def test_the_manual_shows_real_output():
+    recordings = FIXTURES / "perf"
+    bundle(recordings / "demo-dwarf.data", "--symfs", recordings / "root").rename("demo.pfz")
+    examples = re.findall(r"^    \$ (.*)\n((?:    (?!\$ ).*\n|\n(?=    ))*)",
+                          (ROOT / "docs" / "queries.md").read_text(), re.MULTILINE)
+    assert len(examples) > 10
+    for command, shown in examples:
+        program, *args = shlex.split(command)
+        shown = re.sub("^    ", "", shown, flags=re.MULTILINE)
+        if program == "cat":
+            Path(args[0]).write_text(shown)
+        elif args[0] == "demo.pfz":
+            done = pfopen(*args, status=None)
+            assert done.err + done.out == shown, command
