@@ -5,6 +5,7 @@
 
 #define LINES_PER_REPORT 16384
 #define MAX_PROMPT 200
+#define MAX_PROMPT_WORDS 3
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 static bool is_login_byte(char c)
@@ -25,10 +26,13 @@ static bool find_login(struct span line, struct span *user, struct span *host)
 	if (!user->len || !span_take(&line, "@"))
 		return false;
 	*host = (struct span){ line.at, span_leading(line, is_login_byte) };
-	for (size_t at = host->len; host->len && at < line.len && line.at[at] != ';'; at++)
-		if (is_one_of(line.at[at], "$#%>") &&
-		    (at + 1 == line.len || line.at[at + 1] == ' '))
+	for (int i = 0; host->len && i < MAX_PROMPT_WORDS; i++) {
+		struct span word = span_take_word(&line);
+		if (!word.len || span_find(word, ";"))
+			break;
+		if (is_one_of(span_end(word)[-1], "$#%>"))
 			return true;
+	}
 	return false;
 }
 

@@ -73,6 +73,13 @@ def test_pasted_script_text(paste):
     assert folded(path) == {"[program];main;leaf": 3}
 
 
+def test_no_sample_is_taken_for_a_prompt_or_a_fragment():
+    switch = "erl@box   812 [001]   100.000001: sched:sched_switch: prev_state=S ==> next_pid=0"
+    assert stacks_of(f"{switch}\n{CHAIN}") == {"[program];main;leaf": 1}
+    text = f"app 12 cycles:\n{CHAIN}app 12345 cycles:\n{CHAIN}app 12 cycles:\n{CHAIN}"
+    assert stacks_of(text) == {"[program];main;leaf": 3}
+
+
 def test_the_arguments_of_a_tracepoint_never_become_a_frame():
     head = "             app   812 [001]   100.000001: probe:open: "
     text = (f"{head}name=a     7f12ab34cd56 payroll\n"

@@ -141,8 +141,9 @@ static void begin_sample(struct pfz_text_input *in, struct script *script,
 			 const struct pfz_script_head *head)
 {
 	// Frames above the first head are the end of a sample whose start was cut off.
-	if (head->certain && script->layout == LAYOUT_VAGUE && !script->tasks.stacks.len &&
-	    !script->code.len) {
+	bool headless = !script->thread.len && !script->event.len && !script->code.len;
+	if (head->certain && script->layout == LAYOUT_VAGUE && headless &&
+	    !script->tasks.stacks.len) {
 		script->open = false;
 		pfz_script_chain_finish(&script->chain);
 	}
@@ -186,7 +187,8 @@ static bool is_untabbed_frame(const struct script *script, struct span line, str
 	if (script->tabbed)
 		return false;
 	if (script->open && !script->closed && !script->code.len)
-		return place.len && !is_digit(place.at[0]) && !is_blank(place.at[0]) &&
+		return place.len && !is_digit(place.at[0]) &&
+		       (!is_blank(place.at[0]) || span_starts(place, " (")) &&
 		       (address.len >= MIN_BARE_ADDRESS || has_module(place));
 	return span_end(address) - line.at >= CHAIN_COLUMNS;
 }
