@@ -80,9 +80,11 @@ export function legendEntries() {
 		return [[GREW.legend, tint(GREW, 0.8)], [SHRANK.legend, tint(SHRANK, 0.8)],
 			[UNCHANGED.legend, unchangedColor()]];
 	}
-	const used = new Set(state.selection.functions.map(({ fn }) => styleOf(fn)));
+	const { functions, shown } = state.selection;
+	const used = new Set(functions.filter(({ total }) => total.weight >= shown.weight / 1000)
+		.map(({ fn }) => styleOf(fn)));
 	const order = data.styles.flatMap((style, kind) =>
 		(kind === LIBRARY_KIND ? [...libraryStyles.values(), OTHER_LIBRARIES] : [style]));
-	const shown = used.size < 2 ? [] : order.filter((style) => used.has(style));
-	return shown.map((style) => [style.legend, tint(style, 0.6)]);
+	const listed = used.size < 2 ? [] : order.filter((style) => used.has(style));
+	return listed.map((style) => [style.legend, tint(style, 0.6)]);
 }

@@ -144,6 +144,7 @@ export function paintFlame(canvas, rows, area, hovered) {
 	canvas.style.height = `${area.height}px`;
 	pen.scale(ratio, ratio);
 	pen.font = `12px ${style.fontFamily}`;
+	Object.assign(pen, { textRendering: "optimizeSpeed" }); // no ligatures, where the browser knows it
 	pen.textBaseline = "middle";
 	pen.strokeStyle = ink;
 
