@@ -187,3 +187,10 @@ def test_zsh_completes():
         "zsh", keys, timeout=60, env={**os.environ, "TERM": "xterm"})
     assert Path("typed").read_text().splitlines() == ["pfbundle --preview --policy strict",
                                                       "pfopen --weight samples --rename a b in"]
+
+
+def test_the_summary_gives_sizes_that_people_can_read():
+    lines = pfbundle("-", "-o", "out", stdin="main;work 1\n" * 100000).err.splitlines()
+    size = os.path.getsize("out")
+    assert lines[0] == "Read      standard input (1.2 MB)"
+    assert f"Wrote     out ({size} bytes), {1200000 // size:,} times smaller" in lines

@@ -9,11 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from harness import FIXTURES, PFBUNDLE, PFOPEN, ROOT, need_perf, pfbundle, record, run
+from harness import FIXTURES, PFBUNDLE, PFOPEN, ROOT, need_perf, pfbundle, run
 from machine import need_plain_build, traced
 
 GOLDEN = FIXTURES / "bundle"
 KEY = GOLDEN / "test-identity.txt"
+RECORDING = FIXTURES / "perf/demo-dwarf.data"
+SYMFS = FIXTURES / "perf/root"
 # Each of these crashes on a few of its own failed allocations. No output may come of that either.
 CARELESS = r"failed an allocation of .*/lib(archive|jansson)\.so"
 # ALLOCATION_TRIALS=1000000 tries every one.
@@ -34,9 +36,10 @@ def preload(tmp_path_factory):
      "pseudonym function ^work", "--map", "out.map", "-o", "out.pfz"),
     (PFBUNDLE, GOLDEN / "plain.pfz", "--pseudonym-key", KEY, "--policy", "strict", "--process", ".",
      "--preview"),
+    (PFBUNDLE, RECORDING, "--symfs", SYMFS, "--jobs", "1", "-o", "out.pfz"),
     (PFOPEN, GOLDEN / "message.txt", "-i", KEY, "{main}..{parse}", "--tree", "--html", "out.html"),
     (PFOPEN, GOLDEN / "plain.pfz", "--diff", GOLDEN / "plain.pfz", "--hist", "--json"),
-], ids=["bundle", "preview", "open", "diff"])
+], ids=["bundle", "preview", "recording", "open", "diff"])
 def test_a_failed_allocation_gives_the_whole_result_or_an_error_and_nothing(command, preload):
     Path("in.folded").write_text("main;work 7\n")
 
@@ -108,9 +111,9 @@ def test_no_socket_is_opened_for_a_bundle_with_unnamed_code():
 
 def test_no_socket_is_opened_for_a_recording_whose_files_are_missing():
     Path("empty").mkdir()
-    recording = record("sh", "-c", "i=0; while [ $i -lt 50000 ]; do i=$((i + 1)); done")
-    stays_offline((PFBUNDLE, recording, "--preview"),
-                  (PFBUNDLE, recording, "--symfs", "empty", "--preview"))
+    stays_offline((PFBUNDLE, RECORDING, "--preview"),
+                  (PFBUNDLE, RECORDING, "--symfs", "empty", "--preview"),
+                  (PFBUNDLE, RECORDING, "--symfs", SYMFS, "--preview"))
 
 
 @pytest.mark.parametrize("program", [PFBUNDLE, PFOPEN], ids=lambda path: path.name)

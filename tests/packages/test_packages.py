@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ROOT, folded, pfopen, run
+from harness import BUILD, FIXTURES, ROOT, bundle, folded, pfopen, run
 
 STATIC = BUILD / "static/pfbundle"
+RECORDING = (FIXTURES / "perf/demo-dwarf.data", "--symfs", FIXTURES / "perf/root")
 TEXT = "main;work 7\n"
 
 
@@ -20,8 +21,8 @@ def test_the_package_does_the_main_job_and_names_its_libraries():
     assert Path("usr/share/man/man1/pfbundle.1.gz").exists()
     assert os.fsencode(ROOT) not in Path("usr/bin/pfbundle").read_bytes()
     key = run("usr/bin/pfopen", "--keygen").out.strip()
-    run("usr/bin/pfbundle", "-", "-o", "out.pfz", "-r", key, stdin=TEXT)
-    assert run("usr/bin/pfopen", "out.pfz", "--folded").out == TEXT
+    run("usr/bin/pfbundle", *RECORDING, "-o", "out.pfz", "-r", key)
+    assert "main" in run("usr/bin/pfopen", "out.pfz", "--hist").out
 
 
 def test_the_static_program_needs_no_library():
@@ -30,6 +31,8 @@ def test_the_static_program_needs_no_library():
     for packer in ("cat", "gzip", "xz", "zstd"):
         run(STATIC, "-", "-fo", "out.pfz", "-r", key, stdin=run(packer, stdin=TEXT).stdout, env={})
         assert folded("out.pfz") == {"main;work": 7}
+    run(STATIC, *RECORDING, "-fo", "out.pfz", env={})
+    assert folded("out.pfz") == folded(bundle(*RECORDING))
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="chroot needs root")

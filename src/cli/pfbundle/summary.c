@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "base/grouped.h"
 
 #define LABEL "%-10s" // as in the redactor's lines
 
@@ -47,8 +48,11 @@ static void add_bundle(struct pfz_buf *out, const struct pfz_output *bundle, uin
 	pfz_buf_printf(out, LABEL, "Wrote");
 	add_file(out, bundle->path, "standard output");
 	add_size(out, bundle->len);
-	if (bytes_read / bundle->len >= 2)
-		pfz_buf_printf(out, ", %" PRIu64 " times smaller", bytes_read / bundle->len);
+	if (bytes_read / bundle->len >= 2) {
+		pfz_buf_puts(out, ", ");
+		pfz_buf_grouped(out, bytes_read / bundle->len);
+		pfz_buf_puts(out, " times smaller");
+	}
 	pfz_buf_putc(out, '\n');
 }
 
