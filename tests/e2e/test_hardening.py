@@ -36,7 +36,7 @@ def preload(tmp_path_factory):
      "pseudonym function ^work", "--map", "out.map", "-o", "out.pfz"),
     (PFBUNDLE, GOLDEN / "plain.pfz", "--pseudonym-key", KEY, "--policy", "strict", "--process", ".",
      "--preview"),
-    (PFBUNDLE, RECORDING, "--symfs", SYMFS, "--jobs", "1", "-o", "out.pfz"),
+    (PFBUNDLE, RECORDING, "--symfs", SYMFS, "--no-inline", "--jobs", "1", "-o", "out.pfz"),
     (PFOPEN, GOLDEN / "message.txt", "-i", KEY, "{main}..{parse}", "--tree", "--html", "out.html"),
     (PFOPEN, GOLDEN / "plain.pfz", "--diff", GOLDEN / "plain.pfz", "--hist", "--json"),
 ], ids=["bundle", "preview", "recording", "open", "diff"])
