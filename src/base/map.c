@@ -6,9 +6,13 @@ void pfz_map_fini(struct pfz_map *map)
 	*map = (struct pfz_map){ 0 };
 }
 
-static bool grow(struct pfz_map *map)
+bool pfz_map_reserve(struct pfz_map *map, size_t count)
 {
-	struct pfz_map bigger = { .len = map->len, .cap = map->cap ? map->cap * 2 : 64 };
+	if (count <= map->cap / 8 * 5)
+		return true;
+	struct pfz_map bigger = { .len = map->len, .cap = 64 };
+	while (bigger.cap / 8 * 5 < count)
+		bigger.cap *= 2;
 	bigger.shift = 64 - (unsigned)__builtin_ctzll(bigger.cap);
 	bigger.slots = calloc(bigger.cap, sizeof(*bigger.slots));
 	if (!bigger.slots)
@@ -23,7 +27,7 @@ static bool grow(struct pfz_map *map)
 
 bool pfz_map_put(struct pfz_map *map, uint64_t key, uint32_t value)
 {
-	if (map->len >= map->cap / 8 * 5 && !grow(map))
+	if (!pfz_map_reserve(map, map->len + 1))
 		return false;
 	struct pfz_map_slot *slot = pfz_map_probe(map, key);
 	map->len += !slot->stored;

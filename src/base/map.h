@@ -17,6 +17,8 @@ struct pfz_map {
 };
 
 void pfz_map_fini(struct pfz_map *map);
+// Room for `count` entries in all. False when memory runs out.
+bool pfz_map_reserve(struct pfz_map *map, size_t count);
 // Adds or replaces a value other than PFZ_NONE. False when memory runs out.
 bool pfz_map_put(struct pfz_map *map, uint64_t key, uint32_t value);
 

@@ -93,6 +93,8 @@ bool pfz_copy_stacks(struct pfz_profile *to, const struct pfz_profile *from, pfz
 		nodes[i] = *frame == PFZ_NONE ? nodes[node.parent]
 					      : pfz_profile_node(to, nodes[node.parent], *frame);
 	}
+	if (!to->stacks.len)
+		pfz_profile_expect(to, from->stacks.len);
 	for (size_t i = 0; i < from->stacks.len; i++) {
 		struct pfz_stack stack = from->stacks.at[i];
 		if (threads[stack.thread] == UNSEEN)

@@ -171,6 +171,13 @@ uint32_t pfz_profile_node(struct pfz_profile *profile, uint32_t parent, uint32_t
 	return node == PFZ_NONE ? no_memory(profile) : node;
 }
 
+void pfz_profile_expect(struct pfz_profile *profile, size_t stacks)
+{
+	size_t count = PFZ_MIN(profile->stacks.len + stacks, PFZ_MAX_STACKS / 8);
+	if (!VEC_RESERVE(&profile->stacks, count) || !pfz_map_reserve(&profile->stack_ids, count))
+		pfz_profile_out_of_memory(profile);
+}
+
 void pfz_profile_count(struct pfz_profile *profile, struct pfz_stack stack)
 {
 	struct pfz_event *event = &profile->events.at[stack.event];

@@ -155,6 +155,8 @@ uint32_t pfz_profile_thread(struct pfz_profile *profile, struct pfz_thread threa
 uint32_t pfz_profile_event(struct pfz_profile *profile, struct pfz_event event);
 // The node for a call of `frame` from the stack `parent`.
 uint32_t pfz_profile_node(struct pfz_profile *profile, uint32_t parent, uint32_t frame);
+// Makes room for about this many more stacks at once, which is quicker than growing.
+void pfz_profile_expect(struct pfz_profile *profile, size_t stacks);
 // Adds the samples and weight of `stack`. For an event that is not weighted, its weight is ignored.
 void pfz_profile_count(struct pfz_profile *profile, struct pfz_stack stack);
 

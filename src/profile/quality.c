@@ -70,7 +70,7 @@ size_t pfz_quality_advise(const struct pfz_profile *profile, const struct pfz_qu
 	} rows[] = {
 		{ pfz_lost_percent(quality), 0.5, "lost",
 		  "of the samples were lost while recording",
-		  "record with a larger buffer (-m 1024) or a lower rate (-F 499)" },
+		  "record at a lower rate (-F 499), or give perf a larger buffer (-m 1024)" },
 		{ pfz_percent(figures[PFZ_FIGURE_CUT_BY_DUMP], all), 1, "dump-size",
 		  "of the stacks were cut by the size of the stack dump",
 		  "record with --call-graph dwarf,32768 (65528 at most)" },

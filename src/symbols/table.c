@@ -84,30 +84,36 @@ static bool is_better(const struct pfz_symbol *next, const struct pfz_symbol *be
 	return pfz_starts_with(best->name, "SyS") || pfz_starts_with(best->name, "compat_SyS");
 }
 
-// The best of the aliases that end just before `*end`, which then moves to their start.
-static const struct pfz_symbol *best_alias(const struct pfz_symbol *all, size_t *end)
+static const struct pfz_symbol *best_alias(const struct pfz_symbol *aliases, size_t count)
 {
-	size_t last = *end - 1, first = last;
-	while (first && last - first < MAX_ALIASES && all[first - 1].address == all[last].address)
-		first--;
-	const struct pfz_symbol *best = &all[first];
-	for (size_t i = first + 1; i <= last; i++)
-		if (is_better(&all[i], best))
-			best = &all[i];
-	*end = first;
+	const struct pfz_symbol *best = aliases;
+	for (size_t i = 1; i < count; i++)
+		if (is_better(&aliases[i], best))
+			best = &aliases[i];
 	return best;
 }
 
 const struct pfz_symbol *pfz_symbols_find(const struct pfz_symbols *table, uint64_t address)
 {
-	size_t low;
-	PFZ_COUNT_UP_TO(low, table->all.len, i, table->all.at[i].address <= address);
+	const struct pfz_symbol *all = table->all.at;
+	size_t end;
+	PFZ_COUNT_UP_TO(end, table->all.len, i, all[i].address <= address);
 	// The nearest symbol may be a short one inside a longer one, as in hand-written assembly.
-	for (unsigned back = 0; low && back < MAX_NESTED; back++) {
-		const struct pfz_symbol *symbol = best_alias(table->all.at, &low);
-		if (address - symbol->address < symbol->size &&
+	for (unsigned back = 0; end && back < MAX_NESTED; back++) {
+		size_t first = end;
+		bool reaches = false;
+		do {
+			first--;
+			reaches |= address - all[first].address < all[first].size;
+		} while (first && end - first < MAX_ALIASES &&
+			 all[first - 1].address == all[first].address);
+		// Choosing reads the names, which is slow.
+		const struct pfz_symbol *symbol =
+			reaches ? best_alias(&all[first], end - first) : NULL;
+		if (symbol && address - symbol->address < symbol->size &&
 		    (!back || (symbol->flags & PFZ_SYMBOL_SIZED)))
 			return symbol;
+		end = first;
 	}
 	return NULL;
 }

@@ -64,20 +64,42 @@ bool pfz_place_row(const struct pfz_place *place, struct pfz_row *row)
 	       pfz_unwind_row(&place->object->tables, address, row, &start);
 }
 
+// The thread's own memory of frames is keyed by a symbol's address, or by an object and a start.
+// The kernel's symbols and a recording's own can serve several objects, and so are not kept.
+static struct pfz_function function_of(struct pfz_sites *sites, struct pfz_object *object,
+				       const char *symbol, enum pfz_origin origin, uint32_t flags,
+				       uint64_t start)
+{
+	bool keyed = symbol ? !object->facts.embedded && origin != PFZ_ORIGIN_KERNEL
+			    : start + 1 <= UINT32_MAX;
+	uint64_t key =
+		symbol ? (uintptr_t)symbol : pfz_pair(object->id | 1U << 31, (uint32_t)start);
+	uint32_t known = keyed ? pfz_map_get(&sites->functions, key) : PFZ_NONE;
+	if (known != PFZ_NONE)
+		return (struct pfz_function){ .frame = known >> 1, .is_entry_point = known & 1 };
+	struct pfz_function function = {
+		.frame = symbol ? 0 : pfz_frame_unnamed(sites->objects, object, start)
+	};
+	if (symbol)
+		function = pfz_frame_named(sites->objects, object, symbol, origin, flags);
+	if (keyed)
+		pfz_allocated(&sites->objects->locator.trouble,
+			      pfz_map_put(&sites->functions, key,
+					  function.frame << 1 | function.is_entry_point));
+	return function;
+}
+
 static void name(struct pfz_sites *sites, struct pfz_object *object, const char *symbol,
 		 enum pfz_origin origin, uint64_t start, struct pfz_site *site)
 {
-	site->count = 1;
-	if (!symbol || !*symbol) {
-		site->frames = pfz_frame_unnamed(sites->objects, object, start);
-		site->flags |= PFZ_SITE_UNNAMED;
-		return;
-	}
-	if (object->facts.module_flags & PFZ_MODULE_JIT)
-		origin = PFZ_ORIGIN_JIT;
-	struct pfz_function function = pfz_frame_named(sites->objects, object, symbol, origin, 0);
+	symbol = symbol && *symbol ? symbol : NULL;
+	origin = object->facts.module_flags & PFZ_MODULE_JIT ? PFZ_ORIGIN_JIT : origin;
+	struct pfz_function function = function_of(sites, object, symbol, origin, 0, start);
 	site->frames = function.frame;
-	site->flags |= function.is_entry_point ? PFZ_SITE_ENTRY_POINT : 0;
+	site->count = 1;
+	site->flags |= !symbol			 ? PFZ_SITE_UNNAMED
+		       : function.is_entry_point ? PFZ_SITE_ENTRY_POINT
+						 : 0;
 }
 
 static void add_inlines(struct pfz_sites *sites, struct pfz_object *object, uint64_t address,
@@ -92,9 +114,9 @@ static void add_inlines(struct pfz_sites *sites, struct pfz_object *object, uint
 		return;
 	uint32_t *frames = &sites->inlined.at[sites->inlined.len];
 	for (size_t i = 0; i < count; i++)
-		frames[i] = pfz_frame_named(sites->objects, object, names[i], PFZ_ORIGIN_SYMBOL,
-					    PFZ_FRAME_INLINE)
-				    .frame;
+		frames[i] =
+			function_of(sites, object, names[i], PFZ_ORIGIN_SYMBOL, PFZ_FRAME_INLINE, 0)
+				.frame;
 	frames[count] = site->frames;
 	site->frames = (uint32_t)sites->inlined.len;
 	site->count = (uint16_t)(count + 1);

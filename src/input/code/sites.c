@@ -7,7 +7,8 @@ void pfz_sites_fini(struct pfz_sites *sites)
 {
 	free(sites->slots);
 	free(sites->inlined.at);
-	*sites = (struct pfz_sites){ .objects = sites->objects };
+	pfz_map_fini(&sites->functions);
+	*sites = (struct pfz_sites){ .objects = sites->objects, .version = sites->version + 1 };
 }
 
 static bool make_room(struct pfz_sites *sites)

@@ -41,6 +41,9 @@ struct pfz_sites {
 	unsigned shift;
 	VEC(uint32_t) inlined;
 	struct pfz_site uncached;
+	uint64_t version; // goes up when it starts again, after which copies of its sites are void
+	struct pfz_map
+		functions; // those that this thread has met, so that it need not take the lock
 };
 
 void pfz_sites_fini(struct pfz_sites *sites);

@@ -52,6 +52,7 @@ static bool add_counts(struct perf_recording *recording, struct pfz_error *err)
 	for (uint32_t i = 0; i < tasks->series.items.len; i++)
 		sampled[perf_series_at(tasks, i).attr] = true;
 	perf_name_events(recording, sampled, events);
+	pfz_profile_expect(recording->profile, recording->crew.counts.len);
 	for (size_t i = 0; i < recording->crew.counts.len; i++) {
 		const struct perf_count *count = &recording->crew.counts.at[i];
 		struct pfz_stack stack = {

@@ -1,9 +1,13 @@
 #include "input/perf/space.h"
 
+static _Atomic uint64_t last_version;
+
 struct perf_space *perf_space_new(void)
 {
-	struct perf_space *space = calloc(1, sizeof(*space));
-	return space ? perf_space_share(space) : NULL;
+	struct perf_space *space = malloc(sizeof(*space));
+	if (space)
+		*space = (struct perf_space){ .users = 1, .version = ++last_version };
+	return space;
 }
 
 void perf_space_drop(struct perf_space *space)
@@ -17,8 +21,10 @@ void perf_space_drop(struct perf_space *space)
 bool perf_space_unshare(struct perf_space **space)
 {
 	struct perf_space *old = *space;
-	if (old->users == 1)
+	if (old->users == 1) {
+		old->version = ++last_version;
 		return true;
+	}
 	struct perf_space *copy = perf_space_new();
 	if (!copy || !VEC_RESERVE(&copy->maps, old->maps.len + 2)) {
 		perf_space_drop(copy);

@@ -15,6 +15,7 @@ struct perf_map {
 
 struct perf_space {
 	size_t users;
+	uint64_t version;	   // no other space has had it, and every change brings a new one
 	VEC(struct perf_map) maps; // in order, and apart
 	struct pfz_object *jit;
 };
@@ -23,7 +24,8 @@ struct perf_space {
 struct perf_space *perf_space_new(void);
 // NULL is fine.
 void perf_space_drop(struct perf_space *space);
-// These may replace `*space`, and return false when memory runs out.
+// These may replace `*space`, and return false when memory runs out. The first readies it for a
+// change.
 bool perf_space_unshare(struct perf_space **space);
 // The newest map wins, and cuts what it overlaps.
 bool perf_space_map(struct perf_space **space, struct perf_map map);

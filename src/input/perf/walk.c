@@ -2,34 +2,73 @@
 
 #include <inttypes.h>
 
-// Well inside the profile's limit, with room for one more site's inline frames.
-#define MAX_FRAMES 32768
+#define MAX_SPACE_KEYS 4096
 
 void perf_walker_fini(struct perf_walker *walker)
 {
 	pfz_sites_fini(&walker->sites);
 	free(walker->frames.at);
+	free(walker->recent);
+	pfz_map_fini(&walker->space_keys);
 }
 
-static const struct pfz_site *site_at(struct perf_walker *walker, struct pfz_object *object,
-				      uint64_t offset, bool returns)
+static void forget_recent(struct perf_walker *walker)
 {
-	walker->place =
-		(struct pfz_place){ .object = object, .offset = offset, .returns = returns };
-	const struct pfz_site *site =
-		pfz_sites_get(&walker->sites, &walker->place, walker->sample.time);
+	memset(walker->recent, 0, sizeof(*walker->recent) << RECENT_BITS);
+}
+
+// Keys are even and never 0, and an entry's key is one more for a return address.
+static bool enter_space(struct perf_walker *walker, const struct perf_space *space)
+{
+	if (!walker->recent &&
+	    !(walker->recent = calloc((size_t)1 << RECENT_BITS, sizeof(*walker->recent))))
+		return false;
+	if (walker->space_keys.len == MAX_SPACE_KEYS) {
+		pfz_map_fini(&walker->space_keys);
+		forget_recent(walker);
+	}
+	walker->space_key = pfz_map_get(&walker->space_keys, space->version);
+	if (walker->space_key == PFZ_NONE) {
+		walker->space_key = 2 * (uint32_t)walker->space_keys.len + 2;
+		if (!pfz_map_put(&walker->space_keys, space->version, walker->space_key))
+			return false;
+	}
+	walker->space_version = space->version;
+	return true;
+}
+
+static const struct pfz_site *site_at(struct perf_walker *walker, const struct pfz_place *place)
+{
+	const struct pfz_site *site = pfz_sites_get(&walker->sites, place, walker->sample.time);
+	if (walker->sites_version != walker->sites.version)
+		forget_recent(walker);
+	walker->sites_version = walker->sites.version;
 	return site->count ? site : NULL;
 }
 
-const struct pfz_site *perf_walk_find(struct perf_walker *walker, uint64_t address, bool returns)
+bool perf_walk_place(const struct perf_walker *walker, uint64_t address, bool returns,
+		     struct pfz_place *place)
 {
-	const struct perf_map *map = walker->map;
-	address -= returns;
-	if (!map || address < map->start || address >= map->end)
-		map = walker->map = perf_space_find(walker->job->space, address);
-	return map ? site_at(walker, map->object ? map->object : walker->job->space->jit,
-			     address + map->bias, returns)
-		   : NULL;
+	const struct perf_space *space = walker->job->space;
+	const struct perf_map *map = perf_space_find(space, address - returns);
+	if (map)
+		*place = (struct pfz_place){ map->object ? map->object : space->jit,
+					     address - returns + map->bias, returns };
+	return map;
+}
+
+const struct pfz_site *perf_walk_look_up(struct perf_walker *walker, uint64_t address, bool returns)
+{
+	struct pfz_place place;
+	const struct pfz_site *site =
+		perf_walk_place(walker, address, returns, &place) ? site_at(walker, &place) : NULL;
+	if (site && !(site->flags & PFZ_SITE_TIMED)) {
+		struct pfz_site *recent = perf_walk_recent(walker, address);
+		*recent = *site;
+		recent->offset = address;
+		recent->key = walker->space_key + returns;
+	}
+	return site;
 }
 
 static void push_frames(struct perf_walker *walker, const uint32_t *frames, size_t count)
@@ -41,7 +80,7 @@ static void push_frames(struct perf_walker *walker, const uint32_t *frames, size
 		walker->frames.at[walker->frames.len++] = frames[i];
 }
 
-bool perf_walk_push(struct perf_walker *walker, const struct pfz_site *site)
+bool perf_walk_push_any(struct perf_walker *walker, const struct pfz_site *site)
 {
 	push_frames(walker,
 		    site ? pfz_site_frames(&walker->sites, site) : &walker->setting->unknown,
@@ -76,9 +115,9 @@ static bool push_kernel(struct perf_walker *walker, uint64_t address, bool retur
 {
 	address -= returns;
 	const struct perf_map *map = perf_space_find(walker->job->kernel, address);
-	const struct pfz_site *site =
-		site_at(walker, map ? map->object : walker->sites.objects->kernel_object,
-			address + (map ? map->bias : 0), returns);
+	struct pfz_place place = { map ? map->object : walker->sites.objects->kernel_object,
+				   address + (map ? map->bias : 0), returns };
+	const struct pfz_site *site = site_at(walker, &place);
 	// [unknown] shows that callers are missing between here and the user's frames.
 	return perf_walk_push(walker, site) && site;
 }
@@ -91,9 +130,11 @@ static struct cursor walk_contexts(struct perf_walker *walker, struct cursor cha
 			   : mode <= MISC_USER ? CONTEXT_USER
 					       : CONTEXT_FIRST;
 	for (;; context = cursor_u64(&chain)) {
-		struct cursor words = take_context(&chain);
-		if (context == CONTEXT_USER && words.len)
-			return words;
+		struct cursor words = chain;
+		if (context == CONTEXT_USER && cursor_left(&words) &&
+		    cursor_u64(&words) < CONTEXT_FIRST)
+			return chain;
+		words = take_context(&chain);
 		*deferred |= context == CONTEXT_DEFERRED;
 		if (context == CONTEXT_KERNEL) {
 			for (bool returns = false;
@@ -111,7 +152,7 @@ static struct cursor walk_contexts(struct perf_walker *walker, struct cursor cha
 // On aarch64 a leaf needs no frame record, so the chain skips its caller, which is in the link
 // register. Anywhere else that register is stale. The unwind table tells which it is; without one,
 // a stale value shows by leading back into the same map.
-static void add_caller_of_leaf(struct perf_walker *walker, const struct pfz_site *leaf,
+static void add_caller_of_leaf(struct perf_walker *walker, uint64_t pc, const struct pfz_site *leaf,
 			       struct cursor rest)
 {
 	const struct pfz_arch *arch = walker->setting->arch;
@@ -123,7 +164,8 @@ static void add_caller_of_leaf(struct perf_walker *walker, const struct pfz_site
 		return;
 	link &= perf_walk_address_mask(walker, arch);
 	bool holds_caller = leaf->rule.kind == PFZ_UNWIND_GUESS
-				    ? perf_space_find(walker->job->space, link - 1) != walker->map
+				    ? perf_space_find(walker->job->space, link - 1) !=
+					      perf_space_find(walker->job->space, pc)
 				    : leaf->rule.kind == PFZ_UNWIND_OFFSETS &&
 					      leaf->rule.return_at == PFZ_NOT_SAVED;
 	const struct pfz_site *caller = holds_caller && link != cursor_u64(&rest)
@@ -154,22 +196,23 @@ static enum perf_ending judge_end(const struct perf_walker *walker, const struct
 
 static enum perf_ending walk_chain(struct perf_walker *walker, struct cursor words)
 {
-	struct pfz_site last = { 0 };
-	size_t depth = 0;
-	for (; cursor_left(&words) >= 8; depth++) {
-		uint64_t word = cursor_u64(&words);
-		if (depth && (!word || word >= CONTEXT_FIRST))
-			break;
-		const struct pfz_site *site =
-			perf_walk_find(walker, word, depth && !walker->setting->returns_adjusted);
-		if (!site && depth)
+	uint64_t pc = cursor_u64(&words);
+	const struct pfz_site *site = perf_walk_find(walker, pc, false);
+	if (!perf_walk_push(walker, site) || !site)
+		return ENDING_SHORT;
+	struct pfz_site last = *site;
+	add_caller_of_leaf(walker, pc, &last, words);
+	bool returns = !walker->setting->returns_adjusted;
+	size_t depth = 1;
+	for (uint64_t word; (word = cursor_u64(&words)) && word < CONTEXT_FIRST; depth++) {
+		site = perf_walk_find(walker, word, returns);
+		if (!site)
 			return last.rule.kind == PFZ_UNWIND_END ? ENDING_WHOLE
 								: ENDING_BROKEN_CHAIN;
-		if (!perf_walk_push(walker, site) || !site)
+		if (!perf_walk_push(walker, site))
 			return ENDING_SHORT;
-		last = *site;
-		if (!depth)
-			add_caller_of_leaf(walker, &last, words);
+		last.rule.kind = site->rule.kind;
+		last.flags = site->flags;
 	}
 	return judge_end(walker, &last, depth);
 }
@@ -261,9 +304,10 @@ bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pf
 			      job->offset);
 		return pfz_hint(err, "copy the file again, or record anew");
 	}
+	if (job->space->version != walker->space_version && !enter_space(walker, job->space))
+		return pfz_fail_nomem(err);
 	walker->job = job;
 	walker->first = walker->frames.len;
-	walker->map = NULL;
 	walker->seen = 0;
 	enum perf_ending ending = walk_sample(walker);
 	if (walker->seen & PFZ_SITE_ENTRY_POINT)

@@ -32,6 +32,11 @@ struct perf_setting {
 	uint32_t unknown, truncated; // those two frames
 };
 
+// Well inside the profile's limit, with room for one more site's inline frames.
+#define MAX_FRAMES 32768
+#define RECENT_BITS 12
+#define MAX_TRAIL 128
+
 // Set `setting` and the objects of `sites`, and leave the rest zero.
 struct perf_walker {
 	const struct perf_setting *setting;
@@ -42,10 +47,19 @@ struct perf_walker {
 	// Of the stack in hand:
 	const struct perf_job *job;
 	struct perf_sample sample;
-	size_t first;		    // its leaf's index in `frames`
-	const struct perf_map *map; // where the last address was
-	struct pfz_place place;
-	unsigned seen; // the flags of all its sites
+	size_t first;	    // its leaf's index in `frames`
+	unsigned seen;	    // the flags of all its sites
+	uint32_t space_key; // stands for its space in `recent`
+
+	// The sites that were met last, by run-time address and `space_key`. Most frames end here,
+	// without a search of the maps or of the larger cache.
+	struct pfz_site *recent;
+	struct pfz_map space_keys;
+	uint64_t space_version, sites_version;
+	// Where the last unwound stack had its frames. The next most likely has many in the same
+	// places.
+	uint64_t trail[MAX_TRAIL];
+	size_t trail_len;
 };
 
 // How the user part of a stack ended.
@@ -64,10 +78,39 @@ bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pf
 
 // For the two ways of walking user code:
 
-// The site of an address in the process, or NULL if it is not code. Sets `place`.
-const struct pfz_site *perf_walk_find(struct perf_walker *walker, uint64_t address, bool returns);
+// The place of an address in the process; false if no code is mapped there.
+bool perf_walk_place(const struct perf_walker *walker, uint64_t address, bool returns,
+		     struct pfz_place *place);
+const struct pfz_site *perf_walk_look_up(struct perf_walker *walker, uint64_t address,
+					 bool returns);
+bool perf_walk_push_any(struct perf_walker *walker, const struct pfz_site *site);
+
+static inline struct pfz_site *perf_walk_recent(const struct perf_walker *walker, uint64_t address)
+{
+	// A collision costs one slower look-up, so this hash need not be secret.
+	return &walker->recent[address * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS)];
+}
+
+// The site of an address in the process, or NULL if it is not code. It is good until the next call.
+static inline const struct pfz_site *perf_walk_find(struct perf_walker *walker, uint64_t address,
+						    bool returns)
+{
+	const struct pfz_site *site = perf_walk_recent(walker, address);
+	return site->offset == address && site->key == walker->space_key + returns
+		       ? site
+		       : perf_walk_look_up(walker, address, returns);
+}
+
 // Adds the site's frames, or [unknown] for NULL. False once the stack is as deep as it may be.
-bool perf_walk_push(struct perf_walker *walker, const struct pfz_site *site);
+static inline bool perf_walk_push(struct perf_walker *walker, const struct pfz_site *site)
+{
+	if (!site || site->count > 1 || walker->frames.len == walker->frames.cap)
+		return perf_walk_push_any(walker, site);
+	walker->frames.at[walker->frames.len++] = site->frames;
+	walker->seen |= site->flags;
+	return walker->frames.len - walker->first < MAX_FRAMES;
+}
+
 // What clears signatures and modes from the process's code addresses.
 uint64_t perf_walk_address_mask(const struct perf_walker *walker, const struct pfz_arch *arch);
 // Whether a last frame with these flags may be the C library's, starting the sampled thread.

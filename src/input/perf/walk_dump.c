@@ -56,7 +56,8 @@ static bool has_pushed_nothing(struct perf_walker *walker, const struct pfz_unwi
 	pfz_unwind_read(unwinder, unwinder->registers[arch->kept[0]] + arch->word, &recorded);
 	caller &= unwinder->address_mask;
 	const struct perf_map *home = perf_space_find(walker->job->space, caller - 1);
-	return home && home != walker->map && caller != (recorded & unwinder->address_mask);
+	return home && home != perf_space_find(walker->job->space, unwinder->pc) &&
+	       caller != (recorded & unwinder->address_mask);
 }
 
 static enum pfz_step guess(struct perf_walker *walker, struct pfz_unwinder *unwinder,
@@ -79,24 +80,37 @@ static enum pfz_step step_out(struct perf_walker *walker, struct pfz_unwinder *u
 			      const struct pfz_site *site, unsigned callee_flags, bool by_rows)
 {
 	enum pfz_unwind_kind kind = site->rule.kind;
+	if (kind == PFZ_UNWIND_OFFSETS && !(by_rows && (site->flags & PFZ_SITE_EXACT_TABLE)))
+		return pfz_unwind_by_rule(unwinder, &site->rule);
 	if (kind == PFZ_UNWIND_END)
 		return PFZ_STEP_END;
-	if (kind == PFZ_UNWIND_GUESS || walker->place.object->arch != unwinder->arch)
+	if (kind == PFZ_UNWIND_GUESS)
 		return guess(walker, unwinder, site->flags, callee_flags);
+	struct pfz_place place;
 	struct pfz_row row;
-	if ((kind != PFZ_UNWIND_OFFSETS || (by_rows && (site->flags & PFZ_SITE_EXACT_TABLE))) &&
-	    pfz_place_row(&walker->place, &row))
-		return pfz_unwind_by_row(unwinder, &row);
-	if (kind == PFZ_UNWIND_OFFSETS)
-		return pfz_unwind_by_rule(unwinder, &site->rule);
-	return pfz_unwind_signal_row(unwinder->arch, &row) ? pfz_unwind_by_row(unwinder, &row)
-							   : PFZ_STEP_FAILED;
+	bool has_row = (perf_walk_place(walker, unwinder->pc, !unwinder->exact, &place) &&
+			pfz_place_row(&place, &row)) ||
+		       (kind == PFZ_UNWIND_SIGNAL && pfz_unwind_signal_row(unwinder->arch, &row));
+	return has_row ? pfz_unwind_by_row(unwinder, &row) : PFZ_STEP_FAILED;
+}
+
+// Each frame's place follows from the last one's, so unwinding waits for memory once a frame,
+// unless the places can be guessed and fetched together.
+static void fetch_trail(struct perf_walker *walker, const struct pfz_unwinder *unwinder)
+{
+	for (size_t i = 0; i < walker->trail_len; i++) {
+		uint64_t offset = walker->trail[i] - unwinder->arch->word - unwinder->stack_start;
+		if (offset < unwinder->stack.len)
+			__builtin_prefetch(unwinder->stack.base + offset);
+	}
+	walker->trail_len = 0;
 }
 
 // Gives the last step's outcome, and the flags of the site that it was taken from.
 static enum pfz_step unwind(struct perf_walker *walker, struct pfz_unwinder *unwinder, bool by_rows,
 			    unsigned *flags)
 {
+	fetch_trail(walker, unwinder);
 	const struct pfz_site *site = perf_walk_find(walker, unwinder->pc, false);
 	*flags = 0;
 	while (perf_walk_push(walker, site) && site) {
@@ -104,6 +118,9 @@ static enum pfz_step unwind(struct perf_walker *walker, struct pfz_unwinder *unw
 		*flags = site->flags;
 		if (step != PFZ_STEP_DONE)
 			return step;
+		if (walker->trail_len < MAX_TRAIL)
+			walker->trail[walker->trail_len++] =
+				unwinder->registers[unwinder->arch->sp];
 		site = perf_walk_find(walker, unwinder->pc, !unwinder->exact);
 		if (!site)
 			break;
