@@ -35,6 +35,13 @@ static size_t find_letter(const struct cli_program *program, char letter)
 	return NO_OPTION;
 }
 
+static bool is_option(const struct cli_program *program, const char *word)
+{
+	if (pfz_starts_with(word, "--"))
+		return find_name(program, word + 2, strlen(word + 2)) != NO_OPTION;
+	return word[0] == '-' && strlen(word) == 2 && find_letter(program, word[1]) != NO_OPTION;
+}
+
 // What follows "=" is left out, for it may be private.
 static bool fail_unknown(const struct cli_program *program, const char *word, struct pfz_error *err)
 {
@@ -63,8 +70,7 @@ static bool take_values(struct parser *parser, struct cli_given *given, const ch
 	for (size_t i = attached ? 1 : 0; i < cli_value_count(option); i++) {
 		const char *word = *parser->next;
 		// In "-o --armor" the file's name was forgotten.
-		if (!word || (pfz_starts_with(word, "--") &&
-			      find_name(program, word + 2, strlen(word + 2)) != NO_OPTION))
+		if (!word || is_option(program, word))
 			return pfz_fail(err, PFZ_USAGE, "a value is missing: write --%s %s",
 					option->name, option->values);
 		given->values[i] = *parser->next++;
@@ -110,8 +116,9 @@ static bool take_letters(struct parser *parser, const char *word, struct pfz_err
 		size_t index = find_letter(program, *letter);
 		if (index == NO_OPTION)
 			return fail_unknown(program, word, err);
+		const char *value = letter + 1 + (letter[1] == '=');
 		if (cli_option_at(program, index)->values)
-			return take_option(parser, index, letter[1] ? letter + 1 : NULL, err);
+			return take_option(parser, index, letter[1] ? value : NULL, err);
 		if (!take_option(parser, index, NULL, err))
 			return false;
 	}

@@ -25,7 +25,7 @@ def listed_options(program):
 
 @pytest.mark.parametrize("words", [
     "in -o out", "-o out in", "--redact --output=out in", "-qfoout in", "-fo out -- in",
-    "in --output out --output out -f -f",
+    "in --output out --output out -f -f", "in -o=out",
 ])
 def test_options_may_be_spelled_in_the_usual_ways(words):
     assert not pfbundle(*words.split()).out
@@ -48,6 +48,7 @@ def test_the_input_is_perf_data_unless_named():
     ("in", "-o safe.pfz"),
     ("in -o", "a value is missing: write --output FILE"),
     ("in -o --force", "a value is missing"),
+    ("in -o -f", "a value is missing"),
     ("in -o out --force=yes", "--force takes no value"),
     ("in -o out --policy strict --policy internal", "only once"),
     ("in -o out --polcy strict", "did you mean --policy?"),

@@ -18,7 +18,7 @@ static const struct cli_option options[OPT_COUNT] = {
 			  .details =
 				  "The list is made by decoding the finished bundle, and goes to "
 				  "standard output." },
-	[OPT_POLICY] = { "policy", 0, "NAME|FILE", "strict, default, internal or a policy file",
+	[OPT_POLICY] = { "policy", 0, "NAME|FILE", "use strict, default, internal or a policy file",
 			 CLI_BRIEF, .choice = pfz_policy_builtin },
 	[OPT_SET] = { "set", 0, "KEY=VALUE", "change one setting of the policy", CLI_REPEATS,
 		      .choice = pfz_policy_setting },
