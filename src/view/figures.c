@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/grouped.h"
+
 // `suffix` is one more character, or NUL.
 static inline void put_number(struct pfz_buf *out, double value, unsigned decimals, char suffix)
 {
@@ -35,19 +37,9 @@ void pfz_put_percent(struct pfz_buf *out, double percent, unsigned decimals)
 	put_number(out, percent, decimals, '%');
 }
 
-void pfz_put_count(struct pfz_buf *out, uint64_t count)
-{
-	uint64_t scale = 1;
-	while (count / scale >= 1000)
-		scale *= 1000;
-	pfz_buf_number(out, count / scale);
-	while ((scale /= 1000))
-		pfz_buf_printf(out, ",%03u", (unsigned)(count / scale % 1000));
-}
-
 void pfz_put_counted(struct pfz_buf *out, uint64_t count, const char *noun)
 {
-	pfz_put_count(out, count);
+	pfz_buf_grouped(out, count);
 	pfz_buf_printf(out, " %s%s", noun, count == 1 ? "" : "s");
 }
 

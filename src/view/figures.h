@@ -11,8 +11,6 @@
 void pfz_put_decimal(struct pfz_buf *out, double value, unsigned decimals);
 // "12.5%"
 void pfz_put_percent(struct pfz_buf *out, double percent, unsigned decimals);
-// "1,234,567"
-void pfz_put_count(struct pfz_buf *out, uint64_t count);
 // "1 sample", "1,234 samples"
 void pfz_put_counted(struct pfz_buf *out, uint64_t count, const char *noun);
 // "1.25 s", "3.00 MB" or "1234567"

@@ -2,6 +2,7 @@
 #include <jansson.h>
 
 #include "base/escape.h"
+#include "base/grouped.h"
 #include "profile/quality.h"
 #include "profile/removal.h"
 #include "query/events.h"
@@ -77,7 +78,7 @@ static void put_run(struct pfz_buf *out, const struct info *info)
 		pfz_put_event(&text, profile, info->events[i]);
 		if (profile->events.at[info->events[i]].rate) {
 			pfz_buf_puts(&text, " at ");
-			pfz_put_count(&text, profile->events.at[info->events[i]].rate);
+			pfz_buf_grouped(&text, profile->events.at[info->events[i]].rate);
 			pfz_buf_puts(&text, " Hz");
 		}
 		pfz_put_field(out, info->in, i ? "" : "Events", &text);
