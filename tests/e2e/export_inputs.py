@@ -44,10 +44,12 @@ HOSTILE = {name.encode(): name for name in (
 
 def hostile_bundle():
     """One sample in each of the HOSTILE names, under main."""
-    # The redactor would take "/script" for a path, but a stranger's bundle need not have met it.
-    text = b"".join(b"main;%s 1\n" % name for name in HOSTILE).replace(b"</", b"<.")
-    path = bundle_of(text, "--policy", "internal")
-    path.write_bytes(run("zstd", stdin=contents(path).replace(b"<.", b"</")).stdout)
+    # pfbundle drops colour codes and takes "/script" for a path. A stranger's bundle need not have
+    # met it, so those two are put back afterwards.
+    text = b"".join(b"main;%s 1\n" % name for name in HOSTILE)
+    path = bundle_of(text.replace(b"</", b"<.").replace(b"[31m", b"~31m"), "--policy", "internal")
+    tar = contents(path).replace(b"<.", b"</").replace(b"~31m", b"[31m")
+    path.write_bytes(run("zstd", stdin=tar).stdout)
     return path
 
 
