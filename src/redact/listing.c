@@ -1,7 +1,6 @@
 #include "redact/listing.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include "base/grouped.h"
 
 void pfz_listing_add(struct pfz_listing *listing, const char *name)
 {
@@ -28,9 +27,6 @@ size_t pfz_listing_sort(struct pfz_listing *listing, struct pfz_buf *out)
 
 void pfz_listing_count(struct pfz_buf *out, uint64_t count, const char *noun)
 {
-	char digits[24];
-	int len = snprintf(digits, sizeof(digits), "%" PRIu64, count);
-	for (int i = 0; i < len; i++)
-		pfz_buf_printf(out, "%s%c", i && (len - i) % 3 == 0 ? "," : "", digits[i]);
+	pfz_buf_grouped(out, count);
 	pfz_buf_printf(out, " %s%s", noun, count == 1 ? "" : "s");
 }

@@ -40,7 +40,7 @@ static enum byte_class class_at(const char *at)
 		return DIGIT;
 	if (*at == 'I' && pfz_is_digit(at[1]) && (at[2] == 'x' || (at[2] && at[3] == 'x')))
 		return JOINT;
-	if (pfz_is_lower(*at))
+	if (*at >= 'a' && *at <= 'z')
 		return (enum byte_class)(letters[*at - 'a'] - '0');
 	if (pfz_is_upper(*at))
 		return CAPITAL;

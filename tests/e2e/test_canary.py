@@ -128,9 +128,10 @@ def test_node_gives_away_no_path_or_pattern():
         function honestLoop(text) {{ return /{SECRETS['REGEX']}|(a|b)*c/.test(text); }}
         const made = require("vm").runInThisContext(
             "(n) => n + 1", "https://{SECRETS['URL']}.example/x.js");
-        for (const end = Date.now() + 200; Date.now() < end;) made(honestLoop("ab".repeat(50)));
+        for (let i = 0; i < 5000; i++) made(honestLoop("ab".repeat(50)));
         require("fs").writeFileSync("pid", String(process.pid));""")
-    data = record("node", "--perf-basic-prof", script, options=("-g",))
+    data = record("node", "--perf-basic-prof", "--interpreted-frames-native-stack", "--no-opt",
+                  script, options=("-g",))
     jit_map = Path(f"/tmp/perf-{Path('pid').read_text()}.map")
     secrets = [SECRETS[name] for name in ("SCRIPT_FOLDER", "REGEX", "URL")]
     try:
