@@ -1,7 +1,14 @@
 """Every test runs in an empty folder that is also its home, away from the user's keys."""
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
+
+# A run that was started in the background ignores these, and the programs would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+for number in (signal.SIGQUIT, signal.SIGHUP):
+    signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)

@@ -19,6 +19,14 @@ static pthread_mutex_t guards_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sigaction earlier_action;
 static size_t page_size;
 
+// Puts a file, or zeros for an `fd` of -1, in place of what is at `at`.
+static bool map_over(void *at, size_t len, bool writable, int fd)
+{
+	int flags = MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE | (fd < 0 ? MAP_ANONYMOUS : 0);
+	// cppcheck-suppress leakReturnValNotUsed ; it is `at`
+	return mmap(at, len, PROT_READ | (writable ? PROT_WRITE : 0), flags, fd, 0) != MAP_FAILED;
+}
+
 static void on_bus_error(int number, siginfo_t *info, void *context PFZ_UNUSED)
 {
 	uintptr_t address = (uintptr_t)info->si_addr;
@@ -28,10 +36,8 @@ static void on_bus_error(int number, siginfo_t *info, void *context PFZ_UNUSED)
 			continue;
 		size_t into_page = address & (page_size - 1);
 		guard->shrank = true;
-		if (mmap((char *)info->si_addr - into_page, end - address + into_page,
-			 PROT_READ | PROT_WRITE,
-			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1,
-			 0) != MAP_FAILED)
+		if (map_over((char *)info->si_addr - into_page, end - address + into_page, true,
+			     -1))
 			return;
 	}
 	sigaction(number, &earlier_action, NULL);
@@ -75,11 +81,12 @@ static uint8_t *reserve(size_t len)
 	if (room == MAP_FAILED)
 		return NULL;
 	size_t before = slack ? -(uintptr_t)room & (slack - 1) : 0;
+	uint8_t *start = room + before;
+	if (slack)
+		munmap(start + len, slack - before);
 	if (before)
 		munmap(room, before);
-	if (slack)
-		munmap(room + before + len, slack - before);
-	return room + before;
+	return start;
 }
 
 bool pfz_mapping_open(struct pfz_mapping *mapping, int fd, uint64_t size, bool writable)
@@ -93,9 +100,7 @@ bool pfz_mapping_open(struct pfz_mapping *mapping, int fd, uint64_t size, bool w
 	}
 	mapping->guard = take_guard();
 	mapping->data = mapping->guard ? reserve(reserved_length(mapping->len)) : NULL;
-	if (!mapping->data ||
-	    (size && mmap(mapping->data, mapping->len, PROT_READ | (writable ? PROT_WRITE : 0),
-			  MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, 0) == MAP_FAILED)) {
+	if (!mapping->data || (size && !map_over(mapping->data, mapping->len, writable, fd))) {
 		int cause = errno;
 		pfz_mapping_close(mapping);
 		errno = cause;

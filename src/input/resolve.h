@@ -19,12 +19,6 @@ void pfz_resolver_free(struct pfz_resolver *resolver);
 uint32_t pfz_resolver_mapped(struct pfz_resolver *resolver, const char *path, const char *build_id,
 			     uint64_t inode, uint32_t flags);
 
-static inline uint32_t pfz_resolver_file(struct pfz_resolver *resolver, const char *path,
-					 const char *build_id, uint32_t flags)
-{
-	return pfz_resolver_mapped(resolver, path, build_id, 0, flags);
-}
-
 // Extends the stack `parent` by the code at `offset` in that file, with its inline frames, and
 // returns the new leaf. For a return address, pass the offset less one. Each place is named only
 // once.

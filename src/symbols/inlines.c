@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <errno.h>
 
 #define MAX_NESTING 512
 
@@ -38,7 +39,7 @@ struct pfz_inlines *pfz_inlines_new(struct pfz_locator *locator, struct pfz_elf 
 	if ((!shared && pfz_elf_find(debug, ".gnu_debugaltlink")) ||
 	    pfz_elf_find(shared, ".gnu_debugaltlink"))
 		return NULL;
-	struct pfz_inlines *inlines = malloc(sizeof(*inlines));
+	struct pfz_inlines *inlines = calloc(1, sizeof(*inlines));
 	if (pfz_allocated(&locator->trouble, inlines))
 		*inlines = (struct pfz_inlines){ .lock = PTHREAD_MUTEX_INITIALIZER,
 						 .trouble = &locator->trouble,
@@ -218,7 +219,10 @@ size_t pfz_inlines_at(struct pfz_inlines *inlines, uint64_t address,
 		      const char *names[PFZ_MAX_INLINES])
 {
 	pthread_mutex_lock(&inlines->lock);
+	// libdw reports a failed allocation as it does damage, after which frames would be missing.
+	errno = 0;
 	size_t count = look_up(inlines, address, names);
+	pfz_allocated(inlines->trouble, errno != ENOMEM);
 	pthread_mutex_unlock(&inlines->lock);
 	return count;
 }

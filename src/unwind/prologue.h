@@ -10,9 +10,10 @@
 // False where the code does not show one.
 bool pfz_prologue_row(const struct pfz_binary *binary, uint64_t address, bool returns,
 		      struct pfz_row *row);
-// Whether the function at `symbol` has done nothing to its stack by `address`. Exception tables
-// describe only a function's body, and would be wrong there.
-bool pfz_prologue_is_ahead(const struct pfz_binary *binary, const struct pfz_symbol *symbol,
-			   uint64_t address);
+// The row of a function that was interrupted before its frame was whole, or as it returns; false
+// anywhere else. Exception tables describe only a function's body, and would be wrong there.
+// `symbol` may be NULL.
+bool pfz_prologue_edge_row(const struct pfz_binary *binary, const struct pfz_symbol *symbol,
+			   uint64_t address, struct pfz_row *row);
 
 #endif

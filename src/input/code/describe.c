@@ -112,7 +112,7 @@ static void add_inlines(struct pfz_sites *sites, struct pfz_object *object, uint
 	if (!count || !pfz_allocated(&sites->objects->locator.trouble,
 				     VEC_RESERVE(&sites->inlined, sites->inlined.len + count + 1)))
 		return;
-	uint32_t *frames = &sites->inlined.at[sites->inlined.len];
+	uint32_t *frames = sites->inlined.at + sites->inlined.len;
 	for (size_t i = 0; i < count; i++)
 		frames[i] =
 			function_of(sites, object, names[i], PFZ_ORIGIN_SYMBOL, PFZ_FRAME_INLINE, 0)
@@ -130,14 +130,18 @@ static struct pfz_unwind_rule rule_for(const struct pfz_place *place, uint64_t a
 	const struct pfz_binary *binary = &place->object->binary;
 	const struct pfz_arch *arch = place->object->arch;
 	uint64_t entry = pfz_binary_any(binary)->header.e_entry & ~(uint64_t)arch->thumb;
-	bool at_start =
-		symbol && (symbol->address == address || (symbol->flags & PFZ_SYMBOL_STUB) ||
-			   (arch->thumb && pfz_prologue_is_ahead(binary, symbol, address)));
+	bool at_start = symbol && (symbol->address == address || (symbol->flags & PFZ_SYMBOL_STUB));
 	struct pfz_row row;
+	// Compilers for 32-bit ARM leave epilogues out of .debug_frame too.
+	if (arch->thumb && !place->returns && !at_start && !(listed && listed->signal) &&
+	    pfz_prologue_edge_row(binary, listed && listed->section.len ? NULL : symbol, address,
+				  &row))
+		return pfz_unwind_rule_of(arch, &row);
 	if (listed && (listed->section.len || listed->signal || place->returns || !at_start))
 		return pfz_unwind_rule_of(arch, listed);
 	if (place->returns && entry && address - entry < ENTRY_CODE_BYTES &&
-	    (!symbol || symbol->address >= entry))
+	    (!symbol || symbol->address == entry ||
+	     (symbol->address > entry && !(symbol->flags & PFZ_SYMBOL_SIZED))))
 		return (struct pfz_unwind_rule){ .kind = PFZ_UNWIND_END };
 	if (at_start && !place->returns)
 		pfz_unwind_entry_row(arch, &row);

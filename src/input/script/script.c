@@ -235,7 +235,8 @@ static bool read_other_line(struct pfz_text_input *in, struct script *script, bo
 	if ((!head.event.len || span_starts(head.event, "PERF_RECORD_")) &&
 	    read_other_record(script, line))
 		return true;
-	head.certain |= script->layout == LAYOUT_CERTAIN && head.event.len && head.has_tid;
+	head.certain |= script->layout == LAYOUT_CERTAIN && head.event.len &&
+			(head.has_tid || span_equal(head.event, span_of_buf(&script->event)));
 	if (head.certain && !trailer) {
 		begin_sample(in, script, &head);
 		return true;
