@@ -4,10 +4,11 @@
 
 #include "age/wrap.h"
 
-void pfz_payload_seal(struct pfz_file_secrets *secrets, struct cursor plain, struct pfz_buf *out);
+__attribute__((nonnull)) void pfz_payload_seal(struct pfz_file_secrets *secrets,
+					       struct cursor plain, struct pfz_buf *out);
 // `file` stands at the payload. `out` grows once, before it holds any plaintext, and gains nothing
 // unless every chunk is authentic.
-bool pfz_payload_open(struct pfz_file_secrets *secrets, struct cursor file, struct pfz_buf *out,
-		      struct pfz_error *err);
+__attribute__((nonnull)) bool pfz_payload_open(struct pfz_file_secrets *secrets, struct cursor file,
+					       struct pfz_buf *out, struct pfz_error *err);
 
 #endif
