@@ -1,0 +1,181 @@
+"""The benchmark: bench.py BUILD FOLDER RUNS [PART...]. It prints figures, and judges none."""
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Union
+
+from measure import MB, Command, Cost, Words, compare, table
+
+HERE = Path(__file__).resolve().parent
+WORKLOADS = HERE.parent / "workloads"
+BUILD, FOLDER, RUNS = Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), int(sys.argv[3])
+PFBUNDLE, PFOPEN = BUILD / "pfbundle", BUILD / "pfopen"
+COMPILE = 'for i in 1 2 3; do clang++ -O2 -c "$0" -o /dev/null; done'
+RECORDINGS: dict[str, tuple[str, Words]] = {
+    "python-dwarf": ("-F 4000 --call-graph dwarf", ["python3", WORKLOADS / "interpreter.py", "10"]),
+    "clang-dwarf": ("-F 4000 --call-graph dwarf,16384",
+                    ["sh", "-c", COMPILE, WORKLOADS / "templates.cc"]),
+    "node-fp": ("-F 20000 -g", ["node", "--perf-basic-prof", WORKLOADS / "jit.js", "12"]),
+}
+VIEWS = ["", "--hist", "--hist --json", "--tree", "--tree --json", "--tree-callers",
+         "--tree-callees", "--folded", "--graph out.dot", "--categories general",
+         "{method1}..{Class7} --hist", "{method1} --print-match", "--rules cpp --hist",
+         "--diff other.pfz --hist", "--diff other.pfz --tree", "--flamegraph out.svg",
+         "--html out.html", "--pprof out.pb.gz", "--speedscope out.json", "--sql"]
+
+
+def call(*words: Union[str, Path], output: str = os.devnull) -> None:
+    with open(output, "wb") as out:
+        subprocess.run(words, check=True, stdout=out)
+
+
+def make_input(*words: Union[str, Path]) -> None:
+    call(sys.executable, "-B", HERE / "inputs.py", *words)
+
+
+def recording(name: str) -> Path:
+    path = Path(f"{name}.data")
+    options, command = RECORDINGS[name]
+    if not path.exists():
+        print(f"bench: recording {name}", file=sys.stderr)
+        # A recording holds its process's memory, so that starts with an empty environment.
+        call("env", "-i", "PATH=/usr/bin:/bin", f"HOME={FOLDER}", "perf", "record", "-q", "-e",
+             "cpu-clock", "-m", "2048", *options.split(), "-o", "new.data", "--", *command)
+        os.rename("new.data", path)
+    return path
+
+
+def bundling(*words: Union[str, Path], output: str = "out.pfz") -> Words:
+    return [PFBUNDLE, "-q", "-f", "-o", output, *words]
+
+
+def reading(path: Path) -> Command:
+    return Command(["dd", f"if={path}", "of=/dev/null", "bs=256k"])
+
+
+def shown(cost: Cost) -> str:
+    return f"{cost.seconds:.3f} s, {cost.peak_mb:.0f} MB"
+
+
+def samples_in(bundle: str) -> int:
+    facts = subprocess.run([PFOPEN, bundle, "--info", "--json"], check=True, capture_output=True)
+    return sum(event["samples"] for event in json.loads(facts.stdout)["events"])
+
+
+def bench_recordings() -> None:
+    ours, inline = "pfbundle --no-inline", "pfbundle"
+    columns = {}
+    if not shutil.which("samply"):
+        print("\nsamply is not installed, and is left out; conda-forge has it.")
+    for name in RECORDINGS:
+        path = recording(name)
+        commands = {
+            ours: Command(bundling(path, "--no-inline")),
+            f"{ours} --jobs 1": Command(bundling(path, "--no-inline", "--jobs", "1")),
+            "plain read": reading(path),
+            "samply import": Command(["samply", "import", "--save-only", "-o", "out.json", path]),
+            "perf script --no-inline": Command(["perf", "script", "--no-inline", "-i", path]),
+            "perf report --no-inline": Command(["perf", "report", "--stdio", "--no-inline", "-i",
+                                                path]),
+        }
+        costs = compare({label: command for label, command in commands.items()
+                         if shutil.which(command.words[0])}, RUNS)
+        # With inline frames perf can take minutes.
+        with_inlines = compare({inline: Command(bundling(path, output="inline.pfz"))}, RUNS) | \
+            compare({"perf script --inline": Command(["perf", "script", "--inline", "-i", path])},
+                    1, warm_up=False)
+        size, bundled = path.stat().st_size, Path("out.pfz").stat().st_size
+        column = {"Recording": f"{size / MB:.0f} MB, {samples_in('out.pfz'):,} samples"}
+        for group, base in ((costs, ours), (with_inlines, inline)):
+            for label, cost in group.items():
+                ratio = f" ({cost.seconds / group[base].seconds:.1f}×)"
+                column[label] = shown(cost) + ("" if label == base else ratio)
+        column["Bundle, no inlines"] = f"{bundled / 1000:.0f} kB (1/{size // bundled:,})"
+        columns[name] = column
+    table("Time and peak memory; in brackets, the time as a multiple of pfbundle's",
+          [["", *columns], *([label, *(column[label] for column in columns.values())]
+                             for label in columns[name])])
+
+
+def cost_of_each_form(path: Path) -> list[Cost]:
+    """From a file, through a pipe and with -z; one at a time, so that each fits the cache."""
+    other = Path("other.data")
+    costs = compare({"file": Command(bundling(path, "--no-inline"))}, RUNS)
+    call("perf", "inject", "-i", path, "-o", "-", output=str(other))
+    costs |= compare({"pipe": Command(bundling("-", "--no-inline"), piped_from=other)}, RUNS)
+    make_input("pack", path, other)
+    costs |= compare({"-z": Command(bundling(other, "--no-inline"))}, RUNS)
+    other.unlink()
+    return list(costs.values())
+
+
+def bench_scale() -> None:
+    rows = [["", "File", "Pipe", "-z"]]
+    for name in RECORDINGS:
+        once = cost_of_each_form(recording(name))
+        samples = samples_in("out.pfz")
+        make_input("repeat", recording(name), "tenfold.data", "10")
+        tenfold = cost_of_each_form(Path("tenfold.data"))
+        os.remove("tenfold.data")
+        rows += [[name, *map(shown, once)],
+                 [f"{samples_in('out.pfz') / samples:.0f} times the samples",
+                  *(f"{shown(b)} ({b.seconds / a.seconds:.1f}×)" for a, b in zip(once, tenfold))]]
+    table("pfbundle --no-inline, as the recording grows", rows)
+
+
+def bench_text() -> None:
+    rows = [["", "Text", "pfbundle", "Rate", "Plain read"]]
+    text = Path("script.txt")
+    for name in RECORDINGS:
+        call("perf", "script", "--no-inline", "-i", recording(name), output=str(text))
+        costs = compare({"ours": Command(bundling(text)), "read": reading(text)}, RUNS)
+        size, seconds = text.stat().st_size / MB, costs["ours"].seconds
+        rows.append([name, f"{size:.0f} MB", shown(costs["ours"]), f"{size / seconds:.0f} MB/s",
+                     f"{costs['read'].seconds:.3f} s ({costs['read'].seconds / seconds:.2f}×)"])
+    text.unlink()
+    table("Bundling the text of perf script", rows)
+
+
+def made_bundle(output: str, stacks: int, seed: int) -> str:
+    if not Path(output).exists():
+        make_input("stacks", "stacks.folded", str(stacks), str(seed))
+        call(*bundling("stacks.folded", output=output))
+    return output
+
+
+def bench_views() -> None:
+    bundle = made_bundle("large.pfz", 100_000, 1)
+    made_bundle("other.pfz", 100_000, 2)
+    costs = compare({view: Command([PFOPEN, bundle, "-f", *view.split()]) for view in VIEWS}, RUNS)
+    table("Views of a bundle with 100,000 stacks",
+          [["pfopen", "Cost"], *([f"`{view}`" if view else "the summary", shown(cost)]
+                                 for view, cost in costs.items())])
+
+
+def bench_merge() -> None:
+    Path("many").mkdir(exist_ok=True)
+    many = [made_bundle(f"many/{number}.pfz", 500, number) for number in range(1000)]
+    costs = compare({
+        "pfbundle, 1,000 bundles into one": Command(bundling(*many, output="all.pfz")),
+        "pfbundle, that one again": Command(bundling("all.pfz")),
+        "pfopen --hist, 1,000 bundles": Command([PFOPEN, *many, "--hist"]),
+        "pfopen --hist, the merged one": Command([PFOPEN, "all.pfz", "--hist"]),
+    }, RUNS)
+    table("Merging bundles of 500 stacks each",
+          [["", "Cost"], *([label, shown(cost)] for label, cost in costs.items())])
+
+
+PARTS = {"recordings": bench_recordings, "scale": bench_scale, "text": bench_text,
+         "views": bench_views, "merge": bench_merge}
+if unknown := set(sys.argv[4:]) - set(PARTS):
+    sys.exit(f"bench: there is no part {unknown.pop()}; the parts are: {' '.join(PARTS)}")
+FOLDER.mkdir(mode=0o700, parents=True, exist_ok=True)
+os.chdir(FOLDER)
+# Every tool shares the build-id cache of the recordings, and none may look for symbols online.
+os.environ.update(HOME=str(FOLDER), DEBUGINFOD_URLS="")
+print(f"Medians of {RUNS} runs on {len(os.sched_getaffinity(0))} cores, with a warm cache.")
+for part in sys.argv[4:] or PARTS:
+    PARTS[part]()

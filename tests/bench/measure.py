@@ -1,0 +1,59 @@
+"""Timing commands side by side, and printing the results as Markdown tables."""
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Optional, Sequence, Union
+
+Words = Sequence[Union[str, Path]]
+MB = 1e6
+
+
+@dataclass
+class Command:
+    words: Words
+    piped_from: Optional[Path] = None
+
+
+@dataclass
+class Cost:
+    seconds: float
+    peak_mb: float
+
+
+def run_once(command: Command) -> Cost:
+    """The peak is at least this process's own size, which a child has until it execs."""
+    with tempfile.TemporaryFile() as messages:
+        start = time.perf_counter()
+        feeder = command.piped_from and subprocess.Popen(["cat", command.piped_from],
+                                                         stdout=subprocess.PIPE)
+        process = subprocess.Popen(command.words, stdout=subprocess.DEVNULL, stderr=messages,
+                                   stdin=feeder.stdout if feeder else subprocess.DEVNULL)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        if process.returncode:
+            messages.seek(0)
+            sys.exit(f"bench: {command.words} failed:\n{messages.read().decode(errors='replace')}")
+        if feeder:
+            feeder.communicate()
+    return Cost(seconds, usage.ru_maxrss * 1024 / MB)
+
+
+def compare(commands: dict[str, Command], runs: int, warm_up: bool = True) -> dict[str, Cost]:
+    """Median times and highest peaks. The commands take turns, after a turn that warms caches."""
+    turns = [{name: run_once(command) for name, command in commands.items()}
+             for _ in range(warm_up + runs)][warm_up:]
+    return {name: Cost(statistics.median(turn[name].seconds for turn in turns),
+                       max(turn[name].peak_mb for turn in turns)) for name in commands}
+
+
+def table(title: str, rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    print(f"\n{title}\n")
+    for row in (rows[0], ["-" * width for width in widths], *rows[1:]):
+        print("| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths)) + " |",
+              flush=True)
