@@ -39,8 +39,10 @@ void pfz_binary_open(struct pfz_binary *binary, struct pfz_locator *locator,
 	if (!image)
 		binary->runtime = pfz_locate_binary(locator, wanted, &binary->replaced);
 	binary->debug = pfz_locate_debug(locator, wanted, binary->runtime);
-	if (!pfz_allocated(&locator->trouble, load_symbols(binary, &locator->trouble)))
-		binary->functions.all.len = binary->stubs.all.len = 0;
+	if (!pfz_allocated(&locator->trouble, load_symbols(binary, &locator->trouble))) {
+		pfz_symbols_fini(&binary->functions);
+		pfz_symbols_fini(&binary->stubs);
+	}
 }
 
 void pfz_binary_close(struct pfz_binary *binary)

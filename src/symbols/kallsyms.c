@@ -1,5 +1,7 @@
 #include "symbols/kallsyms.h"
 
+#include <ctype.h>
+
 #include "base/lines.h"
 
 #define MAX_SYMBOLS (8U << 20)
@@ -34,8 +36,9 @@ static bool read_line(struct pfz_kallsyms *kallsyms, char *line, size_t len)
 {
 	char *at = line, *end = line + len;
 	uint64_t address = 0;
-	for (int digit; (digit = pfz_hex_digit(*at)) >= 0; at++)
-		address = address << 4 | (unsigned)digit;
+	// Digits and letters come in no order, so a branch between them would be guessed wrong.
+	for (; isxdigit((unsigned char)*at); at++)
+		address = address << 4 | (unsigned)((*at & 15) + 9 * (*at >> 6));
 	if (at == line || end - at < 4 || at[0] != ' ' || at[2] != ' ')
 		return true;
 	kallsyms->hidden = !address && !kallsyms->code.all.len;
@@ -48,7 +51,7 @@ static bool read_line(struct pfz_kallsyms *kallsyms, char *line, size_t len)
 		note_landmark(kallsyms, name, address);
 	// "$x" marks a kind of content on ARM, and "__pfx_" the padding before a function on x86.
 	if (!address || ((type | 0x20) != 't' && (type | 0x20) != 'w') || name[0] == '$' ||
-	    name_len > MAX_NAME || pfz_starts_with(name, "__pfx_"))
+	    name_len > MAX_NAME || (name_len >= 6 && memcmp(name, "__pfx_", 6) == 0))
 		return true;
 	uint32_t group =
 		module ? pfz_intern_add(&kallsyms->modules, module + 1, strcspn(module + 1, "]"))

@@ -9,6 +9,7 @@ void pfz_symbols_fini(struct pfz_symbols *table)
 {
 	free(table->all.at);
 	pfz_arena_fini(&table->names);
+	pfz_buckets_fini(&table->buckets);
 	*table = (struct pfz_symbols){ 0 };
 }
 
@@ -43,7 +44,7 @@ static void sort_by_digit(const struct pfz_symbol *from, struct pfz_symbol *to, 
 }
 
 // A radix sort, over just the bits that differ: it is stable, and several times as fast as qsort().
-bool pfz_symbols_finish(struct pfz_symbols *table)
+static bool sort(struct pfz_symbols *table)
 {
 	size_t count = table->all.len;
 	uint64_t differing = 0;
@@ -68,6 +69,18 @@ bool pfz_symbols_finish(struct pfz_symbols *table)
 		spare = old;
 	}
 	return true;
+}
+
+static uint64_t address_at(const void *symbols, size_t index)
+{
+	return ((const struct pfz_symbol *)symbols)[index].address;
+}
+
+bool pfz_symbols_finish(struct pfz_symbols *table)
+{
+	pfz_buckets_fini(&table->buckets);
+	return sort(table) &&
+	       pfz_buckets_init(&table->buckets, table->all.at, table->all.len, address_at);
 }
 
 static bool is_better(const struct pfz_symbol *next, const struct pfz_symbol *best)
@@ -97,7 +110,9 @@ const struct pfz_symbol *pfz_symbols_find(const struct pfz_symbols *table, uint6
 {
 	const struct pfz_symbol *all = table->all.at;
 	size_t end;
-	PFZ_COUNT_UP_TO(end, table->all.len, i, all[i].address <= address);
+	struct pfz_stretch near = pfz_buckets_find(&table->buckets, table->all.len, address);
+	PFZ_COUNT_UP_TO(end, near.count, i, all[near.first + i].address <= address);
+	end += near.first;
 	// The nearest symbol may be a short one inside a longer one, as in hand-written assembly.
 	for (unsigned back = 0; end && back < MAX_NESTED; back++) {
 		size_t first = end;

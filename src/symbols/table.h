@@ -3,6 +3,7 @@
 #define PFZ_SYMBOLS_TABLE_H
 
 #include "base/arena.h"
+#include "base/buckets.h"
 #include "base/vec.h"
 
 enum pfz_symbol_flag {
@@ -26,6 +27,7 @@ struct pfz_symbol {
 struct pfz_symbols {
 	VEC(struct pfz_symbol) all;
 	struct pfz_arena names;
+	struct pfz_buckets buckets;
 };
 
 void pfz_symbols_fini(struct pfz_symbols *table);

@@ -135,7 +135,7 @@ static int compare_entries(const void *left, const void *right)
 				    : PFZ_COMPARE(a->offset, b->offset);
 }
 
-bool pfz_cfi_index(struct pfz_cfi *cfi)
+static bool list_entries(struct pfz_cfi *cfi)
 {
 	struct entry entry;
 	for (size_t offset = 0; read_entry(cfi, offset, &entry); offset = entry.body.len) {
@@ -152,6 +152,7 @@ bool pfz_cfi_index(struct pfz_cfi *cfi)
 void pfz_cfi_fini(struct pfz_cfi *cfi)
 {
 	free(cfi->index.at);
+	pfz_buckets_fini(&cfi->buckets);
 	*cfi = (struct pfz_cfi){ 0 };
 }
 
@@ -163,14 +164,29 @@ static uint64_t table_field(const struct pfz_cfi *cfi, size_t field)
 	return cfi->word == 4 ? (uint32_t)value : value;
 }
 
+static size_t count_entries(const struct pfz_cfi *cfi)
+{
+	return cfi->search_table.len ? cfi->search_table.len / 8 : cfi->index.len;
+}
+
+static uint64_t start_of_entry(const void *context, size_t index)
+{
+	const struct pfz_cfi *cfi = context;
+	return cfi->search_table.len ? table_field(cfi, 2 * index) : cfi->index.at[index].start;
+}
+
+bool pfz_cfi_index(struct pfz_cfi *cfi)
+{
+	return (cfi->search_table.len || list_entries(cfi)) &&
+	       pfz_buckets_init(&cfi->buckets, cfi, count_entries(cfi), start_of_entry);
+}
+
 bool pfz_cfi_find(const struct pfz_cfi *cfi, uint64_t address, struct pfz_fde *fde)
 {
 	size_t after;
-	if (cfi->search_table.len)
-		PFZ_COUNT_UP_TO(after, cfi->search_table.len / 8, i,
-				table_field(cfi, 2 * i) <= address);
-	else
-		PFZ_COUNT_UP_TO(after, cfi->index.len, i, cfi->index.at[i].start <= address);
+	struct pfz_stretch near = pfz_buckets_find(&cfi->buckets, count_entries(cfi), address);
+	PFZ_COUNT_UP_TO(after, near.count, i, start_of_entry(cfi, near.first + i) <= address);
+	after += near.first;
 	if (!after)
 		return false;
 	uint64_t offset = cfi->search_table.len ? table_field(cfi, 2 * after - 1) - cfi->address

@@ -2,6 +2,7 @@
 #ifndef PFZ_UNWIND_CFI_H
 #define PFZ_UNWIND_CFI_H
 
+#include "base/buckets.h"
 #include "base/vec.h"
 #include "unwind/row.h"
 
@@ -10,7 +11,8 @@ struct pfz_cfi_entry {
 	size_t offset;
 };
 
-// Fill in the first four members; then give it `search_table`, or call pfz_cfi_index().
+// Fill in the first four members; then call pfz_cfi_index(), after pfz_cfi_use_header() if there is
+// a header.
 struct pfz_cfi {
 	struct cursor section;
 	uint64_t address; // where the section is loaded
@@ -19,7 +21,8 @@ struct pfz_cfi {
 
 	struct cursor search_table; // of .eh_frame_hdr: pairs of 32-bit offsets from `search_base`
 	uint64_t search_base;
-	VEC(struct pfz_cfi_entry) index;
+	VEC(struct pfz_cfi_entry) index; // in its place
+	struct pfz_buckets buckets;
 };
 
 // One function's entry, with what its CIE adds.
@@ -36,7 +39,7 @@ struct pfz_fde {
 // Reads .eh_frame_hdr, which is loaded at `address`, for the search table. Returns the address of
 // .eh_frame, or 0.
 uint64_t pfz_cfi_use_header(struct pfz_cfi *cfi, struct cursor header, uint64_t address);
-// For a section with no search table. False when memory runs out.
+// False when memory runs out.
 bool pfz_cfi_index(struct pfz_cfi *cfi);
 void pfz_cfi_fini(struct pfz_cfi *cfi);
 

@@ -10,7 +10,7 @@ static bool open_eh_frame(struct pfz_cfi *cfi, const struct pfz_elf *elf)
 						  header->p_vaddr);
 	cfi->section = pfz_elf_bytes_at(elf, cfi->address);
 	if (cfi->search_table.len && cfi->section.len)
-		return true;
+		return pfz_cfi_index(cfi);
 	struct pfz_section section = pfz_elf_section(elf, ".eh_frame");
 	*cfi = (struct pfz_cfi){ .section = section.bytes,
 				 .address = section.header.sh_addr,

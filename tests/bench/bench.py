@@ -57,6 +57,8 @@ def reading(path: Path) -> Command:
 
 
 def shown(cost: Cost) -> str:
+    if cost.stopped():
+        return f"stopped at {cost.seconds:.0f} s"
     return f"{cost.seconds:.3f} s, {cost.peak_mb:.0f} MB"
 
 
@@ -83,10 +85,9 @@ def bench_recordings() -> None:
         }
         costs = compare({label: command for label, command in commands.items()
                          if shutil.which(command.words[0])}, RUNS)
-        # With inline frames perf can take minutes.
-        with_inlines = compare({inline: Command(bundling(path, output="inline.pfz"))}, RUNS) | \
-            compare({"perf script --inline": Command(["perf", "script", "--inline", "-i", path])},
-                    1, warm_up=False)
+        with_inlines = compare({
+            inline: Command(bundling(path, output="inline.pfz")),
+            "perf script --inline": Command(["perf", "script", "--inline", "-i", path])}, RUNS)
         size, bundled = path.stat().st_size, Path("out.pfz").stat().st_size
         column = {"Recording": f"{size / MB:.0f} MB, {samples_in('out.pfz'):,} samples"}
         for group, base in ((costs, ours), (with_inlines, inline)):

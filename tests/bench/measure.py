@@ -1,9 +1,11 @@
 """Timing commands side by side, and printing the results as Markdown tables."""
 import os
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +13,7 @@ from typing import Optional, Sequence, Union
 
 Words = Sequence[Union[str, Path]]
 MB = 1e6
+PATIENCE = 60  # seconds, after which a command is stopped and not run again
 
 
 @dataclass
@@ -24,6 +27,9 @@ class Cost:
     seconds: float
     peak_mb: float
 
+    def stopped(self) -> bool:
+        return self.seconds >= PATIENCE
+
 
 def run_once(command: Command) -> Cost:
     """The peak is at least this process's own size, which a child has until it execs."""
@@ -33,9 +39,13 @@ def run_once(command: Command) -> Cost:
                                                          stdout=subprocess.PIPE)
         process = subprocess.Popen(command.words, stdout=subprocess.DEVNULL, stderr=messages,
                                    stdin=feeder.stdout if feeder else subprocess.DEVNULL)
+        alarm = threading.Timer(PATIENCE, os.kill, (process.pid, signal.SIGKILL))
+        alarm.daemon = True
+        alarm.start()
         _, process.returncode, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
-        if process.returncode:
+        alarm.cancel()
+        if process.returncode and seconds < PATIENCE:
             messages.seek(0)
             sys.exit(f"bench: {command.words} failed:\n{messages.read().decode(errors='replace')}")
         if feeder:
@@ -43,12 +53,15 @@ def run_once(command: Command) -> Cost:
     return Cost(seconds, usage.ru_maxrss * 1024 / MB)
 
 
-def compare(commands: dict[str, Command], runs: int, warm_up: bool = True) -> dict[str, Cost]:
+def compare(commands: dict[str, Command], runs: int) -> dict[str, Cost]:
     """Median times and highest peaks. The commands take turns, after a turn that warms caches."""
-    turns = [{name: run_once(command) for name, command in commands.items()}
-             for _ in range(warm_up + runs)][warm_up:]
-    return {name: Cost(statistics.median(turn[name].seconds for turn in turns),
-                       max(turn[name].peak_mb for turn in turns)) for name in commands}
+    costs = {name: [run_once(command)] for name, command in commands.items()}
+    for _ in range(runs):
+        for name, command in commands.items():
+            last = costs[name][-1]
+            costs[name].append(last if last.stopped() else run_once(command))
+    return {name: Cost(statistics.median(cost.seconds for cost in turns[1:]),
+                       max(cost.peak_mb for cost in turns[1:])) for name, turns in costs.items()}
 
 
 def table(title: str, rows: Sequence[Sequence[str]]) -> None:

@@ -1,5 +1,7 @@
 #include "unwinding.h"
 
+#include "unwind/stride.h"
+
 #define STACK_START 0x1000
 
 static struct pfz_unwinder interrupted(const struct pfz_arch *arch, struct cursor stack)
@@ -15,10 +17,27 @@ static struct pfz_unwinder interrupted(const struct pfz_arch *arch, struct curso
 	return unwinder;
 }
 
+// A stride is only a quicker way to follow a rule.
+static void compare_stride(struct pfz_unwinder slow, const struct pfz_unwind_rule *rule)
+{
+	struct pfz_stride stride;
+	slow.exact = false;
+	struct pfz_unwinder quick = slow;
+	if (!pfz_stride_begin(&stride, &quick) || !pfz_stride_step(&stride, rule))
+		return;
+	pfz_stride_end(&stride, &quick);
+	if (pfz_unwind_by_rule(&slow, rule) != PFZ_STEP_DONE || slow.known != quick.known)
+		abort();
+	for (unsigned i = 0; i < PFZ_REGISTERS; i++)
+		if (pfz_unwind_knows(&slow, i) && slow.registers[i] != quick.registers[i])
+			abort();
+}
+
 void fuzz_step(const struct pfz_arch *arch, const struct pfz_row *row, struct cursor stack)
 {
 	struct pfz_unwinder by_row = interrupted(arch, stack), by_rule = by_row;
 	struct pfz_unwind_rule rule = pfz_unwind_rule_of(arch, row);
+	compare_stride(by_rule, &rule);
 	bool done = pfz_unwind_by_row(&by_row, row) == PFZ_STEP_DONE;
 	// A rule is only a shorter way to write its row.
 	if (rule.kind == PFZ_UNWIND_OFFSETS &&

@@ -105,6 +105,9 @@ static void prefetch(const struct perf_job *job)
 {
 	for (size_t at = 0; at < PFZ_MIN(job->size, 1024); at += 64)
 		__builtin_prefetch(job->body + at);
+	// One line of each page, for finding a page takes longer than reading from it.
+	for (size_t at = 4096; at < job->size; at += 4096)
+		__builtin_prefetch(job->body + at);
 	__builtin_prefetch(job->body + job->size - 16);
 }
 

@@ -21,7 +21,7 @@ void perf_sample_head(const struct perf_attr *attr, struct cursor *in, struct pe
 			       perf_attr_has(attr, ATTR_FREQ) || !attr->period ? 1 : attr->period);
 }
 
-static struct cursor items(struct cursor *in, uint64_t count, size_t size)
+static inline struct cursor items(struct cursor *in, uint64_t count, size_t size)
 {
 	const uint8_t *start = cursor_take_items(in, count, size);
 	return cursor_of(start, start ? count * size : 0, in->big);
@@ -59,31 +59,31 @@ static struct cursor read_branches(const struct perf_attr *attr, struct cursor *
 	return branches;
 }
 
-static void read_stack(struct cursor *in, struct perf_sample *sample)
+// Member by member: gcc builds a whole cursor in memory, and then stalls on copying it.
+static void set(struct cursor *field, struct cursor value)
 {
-	uint64_t size = cursor_u64(in);
-	if (!size)
-		return;
-	struct cursor bytes = cursor_split(in, size);
-	uint64_t valid = cursor_u64(in);
-	sample->stack = cursor_split(&bytes, PFZ_MIN(valid, size));
-	sample->stack_is_full = valid >= size;
+	field->base = value.base;
+	field->len = value.len;
+	field->pos = 0;
+	field->big = value.big;
+	field->bad = false;
 }
 
 void perf_sample_rest(const struct perf_attr *attr, struct cursor *in, struct perf_sample *sample)
 {
 	const struct cursor none = cursor_of(NULL, 0, in->big);
 	uint64_t type = attr->sample_type;
-	sample->counters = type & SAMPLE_READ ? read_counters(attr, in) : none;
-	sample->chain = type & SAMPLE_CALLCHAIN ? items(in, cursor_u64(in), 8) : none;
-	sample->raw = type & SAMPLE_RAW ? cursor_split(in, cursor_u32(in)) : none;
-	sample->branches = type & SAMPLE_BRANCH_STACK ? read_branches(attr, in) : none;
+	set(&sample->counters, type & SAMPLE_READ ? read_counters(attr, in) : none);
+	set(&sample->chain, type & SAMPLE_CALLCHAIN ? items(in, cursor_u64(in), 8) : none);
+	set(&sample->raw, type & SAMPLE_RAW ? items(in, cursor_u32(in), 1) : none);
+	set(&sample->branches, type & SAMPLE_BRANCH_STACK ? read_branches(attr, in) : none);
 	sample->abi = field(attr, SAMPLE_REGS_USER, in, ABI_NONE);
-	sample->registers = sample->abi ? items(in, words_in(attr->user_registers), 8) : none;
-	sample->stack = none;
-	sample->stack_is_full = false;
-	if (type & SAMPLE_STACK_USER)
-		read_stack(in, sample);
+	set(&sample->registers, sample->abi ? items(in, words_in(attr->user_registers), 8) : none);
+	uint64_t size = field(attr, SAMPLE_STACK_USER, in, 0);
+	set(&sample->stack, items(in, size, 1));
+	uint64_t valid = size ? cursor_u64(in) : 0;
+	sample->stack.len = (size_t)PFZ_MIN(sample->stack.len, valid);
+	sample->stack_is_full = size && valid >= size;
 }
 
 bool perf_sample_register(const struct perf_attr *attr, const struct perf_sample *sample,

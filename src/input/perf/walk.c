@@ -152,7 +152,7 @@ static struct cursor walk_contexts(struct perf_walker *walker, struct cursor cha
 // On aarch64 a leaf needs no frame record, so the chain skips its caller, which is in the link
 // register. Anywhere else that register is stale. The unwind table tells which it is; without one,
 // a stale value shows by leading back into the same map.
-static void add_caller_of_leaf(struct perf_walker *walker, uint64_t pc, const struct pfz_site *leaf,
+static void add_caller_of_leaf(struct perf_walker *walker, uint64_t pc, struct pfz_unwind_rule leaf,
 			       struct cursor rest)
 {
 	const struct pfz_arch *arch = walker->setting->arch;
@@ -163,11 +163,11 @@ static void add_caller_of_leaf(struct perf_walker *walker, uint64_t pc, const st
 				  arch->perf_numbers[arch->link], &link))
 		return;
 	link &= perf_walk_address_mask(walker, arch);
-	bool holds_caller = leaf->rule.kind == PFZ_UNWIND_GUESS
-				    ? perf_space_find(walker->job->space, link - 1) !=
-					      perf_space_find(walker->job->space, pc)
-				    : leaf->rule.kind == PFZ_UNWIND_OFFSETS &&
-					      leaf->rule.return_at == PFZ_NOT_SAVED;
+	bool holds_caller =
+		leaf.kind == PFZ_UNWIND_GUESS
+			? perf_space_find(walker->job->space, link - 1) !=
+				  perf_space_find(walker->job->space, pc)
+			: leaf.kind == PFZ_UNWIND_OFFSETS && leaf.return_at == PFZ_NOT_SAVED;
 	const struct pfz_site *caller = holds_caller && link != cursor_u64(&rest)
 						? perf_walk_find(walker, link, true)
 						: NULL;
@@ -184,14 +184,12 @@ bool perf_walk_may_start_thread(const struct perf_walker *walker, unsigned flags
 // The kernel stops quietly both at a chain's true end and at a frame pointer that it cannot follow.
 // Without a name for the last frame it gets the benefit of the doubt: unless the code is at hand,
 // and is not where the C library might be starting a thread.
-static enum perf_ending judge_end(const struct perf_walker *walker, const struct pfz_site *last,
-				  size_t depth)
+static enum perf_ending judge_end(const struct perf_walker *walker, unsigned flags, size_t depth)
 {
-	bool unknowable = (last->flags & PFZ_SITE_UNNAMED) && (last->flags & PFZ_SITE_NO_FILE);
-	if (last->rule.kind == PFZ_UNWIND_END ||
-	    (depth > 1 && (unknowable || perf_walk_may_start_thread(walker, last->flags))))
-		return ENDING_WHOLE;
-	return ENDING_BROKEN_CHAIN;
+	bool unknowable = (flags & PFZ_SITE_UNNAMED) && (flags & PFZ_SITE_NO_FILE);
+	return depth > 1 && (unknowable || perf_walk_may_start_thread(walker, flags))
+		       ? ENDING_WHOLE
+		       : ENDING_BROKEN_CHAIN;
 }
 
 static enum perf_ending walk_chain(struct perf_walker *walker, struct cursor words)
@@ -200,21 +198,29 @@ static enum perf_ending walk_chain(struct perf_walker *walker, struct cursor wor
 	const struct pfz_site *site = perf_walk_find(walker, pc, false);
 	if (!perf_walk_push(walker, site) || !site)
 		return ENDING_SHORT;
-	struct pfz_site last = *site;
-	add_caller_of_leaf(walker, pc, &last, words);
+	unsigned kind = site->rule.kind, flags = site->flags;
+	add_caller_of_leaf(walker, pc, site->rule, words);
 	bool returns = !walker->setting->returns_adjusted;
 	size_t depth = 1;
-	for (uint64_t word; (word = cursor_u64(&words)) && word < CONTEXT_FIRST; depth++) {
+	struct perf_run run = perf_run_begin(walker);
+	struct cursor rest = words; // a copy whose address is not taken stays in registers
+	for (uint64_t word; (word = cursor_u64(&rest)) && word < CONTEXT_FIRST; depth++) {
 		site = perf_walk_find(walker, word, returns);
-		if (!site)
-			return last.rule.kind == PFZ_UNWIND_END ? ENDING_WHOLE
-								: ENDING_BROKEN_CHAIN;
-		if (!perf_walk_push(walker, site))
-			return ENDING_SHORT;
-		last.rule.kind = site->rule.kind;
-		last.flags = site->flags;
+		if (site && perf_run_fits(&run, site)) {
+			perf_run_push(&run, walker, site);
+		} else {
+			perf_run_end(&run, walker);
+			if (!site)
+				return kind == PFZ_UNWIND_END ? ENDING_WHOLE : ENDING_BROKEN_CHAIN;
+			if (!perf_walk_push(walker, site))
+				return ENDING_SHORT;
+			run = perf_run_begin(walker);
+		}
+		kind = site->rule.kind;
+		flags = site->flags;
 	}
-	return judge_end(walker, &last, depth);
+	perf_run_end(&run, walker);
+	return kind == PFZ_UNWIND_END ? ENDING_WHOLE : judge_end(walker, flags, depth);
 }
 
 // The hardware's own call stack: where the last call went, then where each call was made.

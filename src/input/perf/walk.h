@@ -111,6 +111,43 @@ static inline bool perf_walk_push(struct perf_walker *walker, const struct pfz_s
 	return walker->frames.len - walker->first < MAX_FRAMES;
 }
 
+// Adding many frames in a loop, with the counts in local variables.
+struct perf_run {
+	uint32_t *next;
+	const uint32_t *end;
+	unsigned seen;
+};
+
+// The stack in hand must have a frame.
+static inline struct perf_run perf_run_begin(const struct perf_walker *walker)
+{
+	uint32_t *frames = walker->frames.at;
+	size_t end = PFZ_MIN(walker->frames.cap, walker->first + MAX_FRAMES);
+	return (struct perf_run){ .next = frames + walker->frames.len, .end = frames + end };
+}
+
+static inline bool perf_run_fits(const struct perf_run *run, const struct pfz_site *site)
+{
+	return run->end - run->next > site->count;
+}
+
+static inline void perf_run_push(struct perf_run *run, const struct perf_walker *walker,
+				 const struct pfz_site *site)
+{
+	if (site->count == 1)
+		*run->next++ = site->frames;
+	else
+		for (size_t i = 0; i < site->count; i++)
+			*run->next++ = walker->sites.inlined.at[site->frames + i];
+	run->seen |= site->flags;
+}
+
+static inline void perf_run_end(const struct perf_run *run, struct perf_walker *walker)
+{
+	walker->frames.len = (size_t)(run->next - walker->frames.at);
+	walker->seen |= run->seen;
+}
+
 // What clears signatures and modes from the process's code addresses.
 uint64_t perf_walk_address_mask(const struct perf_walker *walker, const struct pfz_arch *arch);
 // Whether a last frame with these flags may be the C library's, starting the sampled thread.

@@ -1,8 +1,10 @@
 // The unwind loop, over the registers and stack bytes that --call-graph dwarf records.
 #include "input/perf/walk.h"
+#include "unwind/stride.h"
 
 #define NMI_UNKNOWN UINT64_MAX // what x86-64 reports for a register that an NMI could not see
 #define AARCH64_PC 32
+#define INNER_BYTES 2048 // of a stack, in which the calls change from one sample to the next
 
 static const struct pfz_arch *arch_of_task(const struct perf_walker *walker)
 {
@@ -98,12 +100,37 @@ static enum pfz_step step_out(struct perf_walker *walker, struct pfz_unwinder *u
 // unless the places can be guessed and fetched together.
 static void fetch_trail(struct perf_walker *walker, const struct pfz_unwinder *unwinder)
 {
+	for (size_t at = 0; at < PFZ_MIN(unwinder->stack.len, INNER_BYTES); at += 64)
+		__builtin_prefetch(unwinder->stack.base + at);
 	for (size_t i = 0; i < walker->trail_len; i++) {
 		uint64_t offset = walker->trail[i] - unwinder->arch->word - unwinder->stack_start;
-		if (offset < unwinder->stack.len)
+		if (offset >= INNER_BYTES && offset < unwinder->stack.len)
 			__builtin_prefetch(unwinder->stack.base + offset);
 	}
 	walker->trail_len = 0;
+}
+
+// Takes the usual steps from `site` on, and returns the first site that it left alone.
+static const struct pfz_site *stride_on(struct perf_walker *walker, struct pfz_unwinder *unwinder,
+					const struct pfz_site *site, unsigned *flags)
+{
+	struct pfz_stride stride;
+	if (!pfz_stride_begin(&stride, unwinder))
+		return site;
+	struct perf_run run = perf_run_begin(walker);
+	size_t steps = walker->trail_len;
+	unsigned last_flags = *flags;
+	while (site && perf_run_fits(&run, site) && pfz_stride_step(&stride, &site->rule)) {
+		perf_run_push(&run, walker, site);
+		last_flags = site->flags;
+		walker->trail[steps++ % MAX_TRAIL] = stride.sp;
+		site = perf_walk_find(walker, stride.pc, true);
+	}
+	*flags = last_flags;
+	walker->trail_len = PFZ_MIN(steps, MAX_TRAIL);
+	perf_run_end(&run, walker);
+	pfz_stride_end(&stride, unwinder);
+	return site;
 }
 
 // Gives the last step's outcome, and the flags of the site that it was taken from.
@@ -118,10 +145,9 @@ static enum pfz_step unwind(struct perf_walker *walker, struct pfz_unwinder *unw
 		*flags = site->flags;
 		if (step != PFZ_STEP_DONE)
 			return step;
-		if (walker->trail_len < MAX_TRAIL)
-			walker->trail[walker->trail_len++] =
-				unwinder->registers[unwinder->arch->sp];
 		site = perf_walk_find(walker, unwinder->pc, !unwinder->exact);
+		if (!by_rows)
+			site = stride_on(walker, unwinder, site, flags);
 		if (!site)
 			break;
 	}
