@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#define PIPE_BYTES (1 << 20) // the most that any user may ask for
 #define CHUNK ((size_t)128 << 10)
 
 struct pfz_unwrapper {
@@ -19,6 +20,9 @@ void pfz_source_from_fd(struct pfz_source *source, int fd, const char *name)
 	struct stat status;
 	if (fstat(fd, &status) != 0)
 		return;
+	// With the usual 64 KiB, writer and reader spend much of their time waking each other.
+	if (S_ISFIFO(status.st_mode) && fcntl(fd, F_GETPIPE_SZ) < PIPE_BYTES)
+		fcntl(fd, F_SETPIPE_SZ, PIPE_BYTES);
 	source->is_folder = S_ISDIR(status.st_mode);
 	source->is_file = S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0;
 	source->size = source->is_file ? (uint64_t)status.st_size : 0;

@@ -13,8 +13,6 @@
 #include "record/perf_args.h"
 #include "record/supervisor.h"
 
-#define PIPE_BYTES (1 << 20) // the most that any user may ask for
-
 struct pfz_recorder {
 	pid_t supervisor;
 	int stream, control;
@@ -57,7 +55,6 @@ static bool launch(struct pfz_recorder *recorder, const struct pfz_record_option
 	recorder->control = control[0];
 	if (!opened)
 		return pfz_fail_errno(err, errno, "cannot make a pipe for perf");
-	fcntl(their_stream, F_SETPIPE_SZ, PIPE_BYTES);
 	*recorder->report = (struct pfz_record_report){ 0 };
 
 	sigset_t before;

@@ -21,9 +21,10 @@ RECORDINGS: dict[str, tuple[str, Words]] = {
     "node-fp": ("-F 20000 -g", ["node", "--perf-basic-prof", WORKLOADS / "jit.js", "12"]),
 }
 VIEWS = ["", "--hist", "--hist --json", "--tree", "--tree --json", "--tree-callers",
-         "--tree-callees", "--folded", "--graph out.dot", "--categories general",
+         "{method1$} --tree-callers", "--folded", "--graph out.dot", "--categories general",
          "{method1}..{Class7} --hist", "{method1} --print-match", "--rules cpp --hist",
-         "--diff other.pfz --hist", "--diff other.pfz --tree", "--flamegraph out.svg",
+         "--diff other.pfz --hist", "--diff other.pfz --tree",
+         "--diff other.pfz --tree --tree-min-percent 0.1", "--flamegraph out.svg",
          "--html out.html", "--pprof out.pb.gz", "--speedscope out.json", "--sql"]
 
 

@@ -163,13 +163,29 @@ def large(samples):
         yield data.records[-1] * 100 + data.frame(68, b"")
 
 
-def test_a_pipe_is_read_in_bounded_memory():
+def many_processes(samples):
+    """The same, from a build whose every process has the same thousand stacks."""
+    program, data = demo(), Recording(Event(fields=USUAL & ~TIME))
+    yield data.as_pipe()
+    for number in range(1000):
+        data.sample(100, program.chain("main", *(
+            "descend" if number >> bit & 1 else "sorting" for bit in range(10))))
+    stacks = b"".join(data.records)
+    for _ in range(samples // 1000):
+        data.records = []
+        program.start(data, 100)
+        yield b"".join(data.records) + stacks
+
+
+@pytest.mark.parametrize("stream, samples", [(large, 50000), (many_processes, 2000000)])
+def test_a_pipe_is_read_in_memory_that_follows_its_distinct_stacks(stream, samples):
     need_plain_build()
-    with subprocess.Popen([PFBUNDLE, "-", "-q", "-o", "out.pfz"], stdin=subprocess.PIPE) as process:
-        process.stdin.writelines(large(50000))
+    with subprocess.Popen([PFBUNDLE, "-", *SYMFS, "-q", "-j2", "-o", "out.pfz"],
+                          stdin=subprocess.PIPE) as process:
+        process.stdin.writelines(stream(samples))
         process.stdin.flush()
         peak = Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
-    assert process.returncode == 0 and sum(folded("out.pfz").values()) == 50000
+    assert process.returncode == 0 and sum(folded("out.pfz").values()) == samples
     assert int(peak) < 64 * 1024
 
 

@@ -221,8 +221,9 @@ static bool take_file(struct perf_recording *recording, struct perf_process *pro
 		facts.module_flags = PFZ_MODULE_JIT;
 	facts.map_offset = map->offset;
 	struct pfz_object *object = object_for(recording, map, &facts);
-	if (is_program)
-		image->program = object;
+	if (object && is_program &&
+	    !perf_tasks_set_program(&recording->tasks, process->image, object))
+		return false;
 	uint64_t bias = embedded && embedded->absolute	       ? 0
 			: embedded && embedded->from_map_start ? -map->start
 							       : map->offset - map->start;

@@ -12,6 +12,7 @@ void perf_tasks_fini(struct perf_tasks *tasks)
 	free(tasks->threads.at);
 	pfz_map_fini(&tasks->by_pid);
 	pfz_map_fini(&tasks->by_tid);
+	pfz_map_fini(&tasks->by_program);
 	pfz_intern_fini(&tasks->names);
 	pfz_intern_fini(&tasks->series);
 }
@@ -128,6 +129,15 @@ bool perf_tasks_rename(struct perf_tasks *tasks, uint32_t pid, uint32_t tid, con
 	return task->name != PFZ_NONE;
 }
 
+bool perf_tasks_set_program(struct perf_tasks *tasks, uint32_t image, struct pfz_object *program)
+{
+	uint64_t key = pfz_pair(tasks->images.at[image].family, program->id);
+	uint32_t first = pfz_map_get(&tasks->by_program, key);
+	tasks->images.at[image].program = program;
+	tasks->images.at[image].first_alike = first == PFZ_NONE ? image : first;
+	return first != PFZ_NONE || pfz_map_put(&tasks->by_program, key, image);
+}
+
 uint32_t perf_tasks_series(struct perf_tasks *tasks, uint32_t pid, uint32_t tid, uint32_t attr,
 			   struct perf_space **space)
 {
@@ -136,7 +146,11 @@ uint32_t perf_tasks_series(struct perf_tasks *tasks, uint32_t pid, uint32_t tid,
 	if (!process || !task)
 		return PFZ_NONE;
 	*space = process->space;
-	struct perf_series series = { .attr = attr, .image = process->image, .name = task->name };
+	// A build runs its compiler thousands of times, and memory must not follow that.
+	const struct perf_image *image = &tasks->images.at[process->image];
+	struct perf_series series = { .attr = attr,
+				      .image = image->program ? image->first_alike : process->image,
+				      .name = task->name };
 	if (task->series == PFZ_NONE || memcmp(&series, &task->last, sizeof(series)) != 0) {
 		task->series = pfz_intern_add(&tasks->series, &series, sizeof(series));
 		task->last = series;

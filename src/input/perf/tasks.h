@@ -17,6 +17,7 @@ struct perf_image {
 	uint32_t family;
 	uint32_t next; // the image after its exec, or PFZ_NONE
 	struct pfz_object *program;
+	uint32_t first_alike;	      // with a program: the first image of its family to run that
 	struct pfz_object *inherited; // stands in if no file is mapped that looks like a program
 	bool has_maps;
 };
@@ -45,6 +46,7 @@ struct perf_tasks {
 	VEC(struct perf_process) processes;
 	VEC(struct perf_task) threads;
 	struct pfz_map by_pid, by_tid;
+	struct pfz_map by_program; // from a family and an object's id to an image
 	struct pfz_intern names, series;
 	bool found_command;
 	bool marks_exec; // the kernel says which new names come from an exec
@@ -60,6 +62,7 @@ bool perf_tasks_fork(struct perf_tasks *tasks, uint32_t pid, uint32_t tid, uint3
 		     uint32_t parent_tid, bool made_up);
 bool perf_tasks_rename(struct perf_tasks *tasks, uint32_t pid, uint32_t tid, const char *name,
 		       bool exec);
+bool perf_tasks_set_program(struct perf_tasks *tasks, uint32_t image, struct pfz_object *program);
 // The series of a sample, or PFZ_NONE; and the space that it was taken in.
 uint32_t perf_tasks_series(struct perf_tasks *tasks, uint32_t pid, uint32_t tid, uint32_t attr,
 			   struct perf_space **space);
