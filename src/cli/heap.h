@@ -1,8 +1,8 @@
 #ifndef PFZ_CLI_HEAP_H
 #define PFZ_CLI_HEAP_H
 
-// A run is short, and faulting in its heap page by page takes a tenth of it. So the first part of
-// the heap is one stretch of huge pages, which all threads and all but the largest blocks share.
+// A run is short, and faulting in fresh pages is a good part of it. This makes all threads share
+// one heap that keeps what is freed, so that each stage reuses the pages of the one before.
 void cli_prepare_heap(void);
 
 #endif

@@ -6,6 +6,7 @@
 
 #define MAX_SYMBOLS (8U << 20)
 #define MAX_NAME 1024
+#define USUAL_LINE 40
 #define PAGE 4096U
 
 void pfz_kallsyms_fini(struct pfz_kallsyms *kallsyms)
@@ -91,6 +92,8 @@ bool pfz_kallsyms_read(struct pfz_kallsyms *kallsyms, struct pfz_source *source,
 		       struct pfz_error *err)
 {
 	AUTO_LINES struct pfz_lines lines = { .source = source };
+	if (!VEC_RESERVE(&kallsyms->code.all, PFZ_MIN(source->size / USUAL_LINE, 1U << 19)))
+		return pfz_fail_nomem(err);
 	while (pfz_lines_next(&lines, err)) {
 		if (lines.number > MAX_SYMBOLS)
 			return pfz_fail(err, PFZ_LIMIT, "more lines than the limit of %u",

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/lock.h"
 #include "input/code/jit_files.h"
 #include "profile/copy.h"
 #include "profile/entry.h"
@@ -60,7 +61,7 @@ static uint32_t remember(struct pfz_objects *objects, struct pfz_object *object,
 struct pfz_function pfz_frame_named(struct pfz_objects *objects, struct pfz_object *object,
 				    const char *symbol, enum pfz_origin origin, uint32_t flags)
 {
-	pthread_mutex_lock(&objects->lock);
+	pfz_lock_soon(&objects->lock);
 	uint32_t known = pfz_map_get(&object->frames, (uintptr_t)symbol);
 	pthread_mutex_unlock(&objects->lock);
 	if (known == PFZ_NONE) {
@@ -70,7 +71,7 @@ struct pfz_function pfz_frame_named(struct pfz_objects *objects, struct pfz_obje
 		pfz_allocated(&objects->locator.trouble, !name.failed);
 		uint32_t entry =
 			origin == PFZ_ORIGIN_SYMBOL && pfz_starts_thread(symbol) ? ENTRY_POINT : 0;
-		pthread_mutex_lock(&objects->lock);
+		pfz_lock_soon(&objects->lock);
 		struct pfz_frame frame = {
 			.name = pfz_profile_bytes(objects->profile, pfz_buf_text(&name),
 						  PFZ_MIN(name.len, PFZ_MAX_NAME_LENGTH)),
@@ -88,7 +89,7 @@ struct pfz_function pfz_frame_named(struct pfz_objects *objects, struct pfz_obje
 
 uint32_t pfz_frame_unnamed(struct pfz_objects *objects, struct pfz_object *object, uint64_t start)
 {
-	pthread_mutex_lock(&objects->lock);
+	pfz_lock_soon(&objects->lock);
 	uint32_t frame = pfz_map_get(&object->frames, start | UNNAMED_KEY);
 	if (frame == PFZ_NONE)
 		frame = remember(
@@ -103,7 +104,7 @@ uint32_t pfz_frame_pending(struct pfz_objects *objects, struct pfz_object *objec
 {
 	time |= ((uint64_t)1 << TIME_STEP_BITS) - 1;
 	uint64_t key = address ^ time >> TIME_STEP_BITS << 48;
-	pthread_mutex_lock(&objects->lock);
+	pfz_lock_soon(&objects->lock);
 	uint32_t id = pfz_map_get(&object->frames, key);
 	if (id == PFZ_NONE) {
 		char index[24];

@@ -3,10 +3,12 @@
 #include <sched.h>
 #include <signal.h>
 
+#include "base/lock.h"
 #include "input/perf/chunk.h"
 
 #define BATCH_JOBS 512
 #define BATCH_BYTES ((size_t)1 << 20)
+#define SPARE_BATCHES 6 // to keep the others busy while the reading thread reads a round
 #define MAX_HELD_FRAMES (1U << 20)
 #define THREAD_STACK ((size_t)4 << 20) // the demangler recurses
 
@@ -127,7 +129,7 @@ static void work(struct perf_hand *hand, const struct perf_batch *batch)
 			ok = perf_walk(&hand->walker, &batch->jobs[next], &err);
 			ends[next] = hand->walker.frames.len;
 		}
-		pthread_mutex_lock(&crew->objects->lock);
+		pfz_lock_soon(&crew->objects->lock);
 		if (ok)
 			count_stacks(hand, &batch->jobs[first], &ends[first], next - first);
 		ok = ok && pfz_profile_check(crew->objects->profile, &err) &&
@@ -211,7 +213,7 @@ static void submit(struct perf_crew *crew)
 	// Threads are added only while the work outruns those that there are.
 	if (crew->started < crew->size && ahead >= crew->started - 1)
 		hire(crew);
-	else if (crew->started == 1 || ahead > crew->started + 1)
+	else if (crew->started == 1 || ahead > crew->started + SPARE_BATCHES)
 		take_turn(&crew->hands[0]);
 	struct perf_batch *done = TAKE(crew->done);
 	pthread_mutex_unlock(&crew->lock);
