@@ -149,12 +149,28 @@ static bool read_calls(struct ranges *calls, Dwarf_Die *unit)
 	return true;
 }
 
+// libdw decompresses every section that it knows, and these are nearly half of them.
+static Dwarf *begin_dwarf(const struct pfz_elf *elf)
+{
+	static const char *const unused[] = { ".debug_line", ".debug_loc", ".debug_loclists",
+					      ".debug_macro", ".debug_aranges" };
+	for (size_t i = 0; i < PFZ_COUNT(unused); i++) {
+		size_t index = pfz_elf_find(elf, unused[i]);
+		Elf_Scn *section = index ? elf_getscn(elf->handle, index) : NULL;
+		GElf_Shdr header;
+		if (!section || !gelf_getshdr(section, &header))
+			continue;
+		header.sh_type = SHT_NOBITS;
+		gelf_update_shdr(section, &header);
+	}
+	return dwarf_begin_elf(elf->handle, DWARF_C_READ, NULL);
+}
+
 static bool open_units(struct pfz_inlines *inlines)
 {
-	inlines->dwarf = dwarf_begin_elf(inlines->debug->handle, DWARF_C_READ, NULL);
+	inlines->dwarf = begin_dwarf(inlines->debug);
 	if (inlines->shared)
-		inlines->shared_dwarf =
-			dwarf_begin_elf(inlines->shared->handle, DWARF_C_READ, NULL);
+		inlines->shared_dwarf = begin_dwarf(inlines->shared);
 	if (!inlines->dwarf || (inlines->shared && !inlines->shared_dwarf))
 		return true;
 	if (inlines->shared)
