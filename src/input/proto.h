@@ -1,4 +1,4 @@
-// Protobuf's wire format, as far as pprof uses it.
+// Protobuf's wire format, as far as pprof and simpleperf use it.
 #ifndef PFZ_INPUT_PROTO_H
 #define PFZ_INPUT_PROTO_H
 

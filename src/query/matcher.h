@@ -40,8 +40,6 @@ enum pfz_search {
 	PFZ_SEARCH_INNERMOST, // of all matches, the one that ends nearest to the leaf
 };
 
-#define AUTO_MATCHER AUTO(pfz_matcher_fini)
-
 // `matcher` starts zeroed, and is safe to release whatever happens. An error has a caret.
 bool pfz_matcher_parse(struct pfz_matcher *matcher, const char *text, struct pfz_error *err);
 void pfz_matcher_fini(struct pfz_matcher *matcher);

@@ -177,7 +177,18 @@ def many_processes(samples):
         yield b"".join(data.records) + stacks
 
 
-@pytest.mark.parametrize("stream, samples", [(large, 50000), (many_processes, 2000000)])
+def many_maps(samples):
+    """The same, from a JIT that maps more code after each sample."""
+    program, data = demo(), Recording(Event(fields=USUAL & ~TIME))
+    program.start(data)
+    for number in range(samples):
+        data.mmap(100, 0x10000 + 0x2000 * number, 0x1000, "//anon")
+        data.sample(100, program.chain("main"))
+    yield data.as_pipe() + data.frame(99, bytes(60000)) * 50  # to push the rest through the pipe
+
+
+@pytest.mark.parametrize("stream, samples", [(large, 50000), (many_processes, 2000000),
+                                             (many_maps, 20000)])
 def test_a_pipe_is_read_in_memory_that_follows_its_distinct_stacks(stream, samples):
     need_plain_build()
     with subprocess.Popen([PFBUNDLE, "-", *SYMFS, "-q", "-j2", "-o", "out.pfz"],

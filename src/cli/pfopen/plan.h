@@ -23,8 +23,6 @@ struct plan {
 	double fail_over;
 };
 
-#define AUTO_PLAN AUTO(plan_fini)
-
 // `plan` starts zeroed, and refers to `args`.
 bool plan_make(struct plan *plan, const struct cli_args *args, struct pfz_error *err);
 void plan_fini(struct plan *plan);

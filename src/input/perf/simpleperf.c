@@ -1,5 +1,6 @@
 #include "input/perf/simpleperf.h"
 
+#include "input/proto.h"
 #include "profile/module.h"
 
 #define NO_OFFSET UINT64_MAX
@@ -69,53 +70,31 @@ static bool read_packed_file(struct perf_simpleperf *simpleperf, struct cursor i
 	return true;
 }
 
-// A protobuf message with the last value of each of its first few fields.
-struct message {
-	uint64_t numbers[8];
-	struct cursor bytes[8];
-};
-
-// Reads one field into `message`, and returns its number.
-static uint64_t read_field(struct cursor *in, struct message *message)
+static struct cursor bytes_of(struct cursor message, uint64_t number)
 {
-	uint64_t tag = cursor_uleb(in),
-		 field = tag >> 3 < PFZ_COUNT(message->numbers) ? tag >> 3 : 0;
-	if ((tag & 7) == 0)
-		message->numbers[field] = cursor_uleb(in);
-	else
-		message->bytes[field] = cursor_split(in, (tag & 7) == 2	  ? cursor_uleb(in)
-							 : (tag & 7) == 1 ? 8
-									  : 4);
-	return field;
-}
-
-static struct message read_message(struct cursor in)
-{
-	struct message message = { 0 };
-	for (size_t i = 0; i < PFZ_COUNT(message.bytes); i++)
-		message.bytes[i] = cursor_of(NULL, 0, false);
-	while (cursor_left(&in))
-		read_field(&in, &message);
-	return message;
+	for (struct pfz_proto_field field; pfz_proto_next(&message, &field);)
+		if (field.number == number)
+			return field.bytes;
+	return cursor_of(NULL, 0, false);
 }
 
 // Fields: 1 path, 2 type, 3 lowest address, 4 symbols (1 address, 2 size, 3 name), and for an ELF
 // file 6 or a kernel module 7 (1 offset).
 static bool read_protobuf_file(struct perf_simpleperf *simpleperf, struct cursor in)
 {
-	struct message file = read_message(in);
-	uint32_t index = file_at(simpleperf, (const char *)file.bytes[1].base, file.bytes[1].len);
+	struct cursor path = bytes_of(in, 1);
+	uint32_t index = file_at(simpleperf, (const char *)path.base, path.len);
 	if (index == PFZ_NONE)
 		return false;
-	uint64_t offset = read_message(file.bytes[file.numbers[2] == FILE_ELF ? 6 : 7]).numbers[1];
-	place(simpleperf, index, file.numbers[2], file.numbers[3], offset);
-	while (cursor_left(&in)) {
-		if (read_field(&in, &file) != 4)
-			continue;
-		struct message symbol = read_message(file.bytes[4]);
-		if (!pfz_symbols_add_copy(&simpleperf->files.at[index]->names.symbols,
-					  symbol.numbers[1], symbol.numbers[2],
-					  (const char *)symbol.bytes[3].base, symbol.bytes[3].len))
+	struct pfz_proto_numbers file, inner;
+	pfz_proto_read_numbers(in, &file);
+	pfz_proto_read_numbers(bytes_of(in, file.of[2] == FILE_ELF ? 6 : 7), &inner);
+	place(simpleperf, index, file.of[2], file.of[3], inner.of[1]);
+	for (struct pfz_proto_field field; pfz_proto_next(&in, &field);) {
+		struct cursor name = bytes_of(field.bytes, 3);
+		if (field.number == 4 && pfz_proto_read_numbers(field.bytes, &inner) &&
+		    !pfz_symbols_add_copy(&simpleperf->files.at[index]->names.symbols, inner.of[1],
+					  inner.of[2], (const char *)name.base, name.len))
 			return false;
 	}
 	return true;

@@ -18,6 +18,7 @@ struct perf_space {
 	uint64_t version;	   // no other space has had it, and every change brings a new one
 	VEC(struct perf_map) maps; // in order, and apart
 	struct pfz_object *jit;
+	bool weighed; // its size has counted towards a batch of jobs
 };
 
 // A space with no maps and one user, or NULL.
