@@ -15,7 +15,7 @@ pytestmark = needs_shared
 
 def files(*patterns):
     found = sorted(path for pattern in patterns for path in SHARED.glob(pattern))
-    return pytest.mark.parametrize("path", found, ids=lambda path: str(path.relative_to(SHARED)))
+    return pytest.mark.parametrize("path", found, ids=[str(p.relative_to(SHARED)) for p in found])
 
 
 def text_of(path):
