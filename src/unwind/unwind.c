@@ -18,7 +18,7 @@ struct pfz_unwind_rule pfz_unwind_rule_of(const struct pfz_arch *arch, const str
 					.cfa_register = (uint8_t)row->cfa_register };
 	bool simple = row->cfa.kind == PFZ_CELL_IS_OFFSET && row->cfa_register < PFZ_REGISTERS &&
 		      (sp.kind == PFZ_CELL_SAME || (sp.kind == PFZ_CELL_IS_OFFSET && !sp.value)) &&
-		      reduce(returns, &rule.return_at) &&
+		      row->return_column != arch->sp && reduce(returns, &rule.return_at) &&
 		      (rule.return_at != PFZ_NOT_SAVED || row->return_column == arch->link);
 	for (size_t i = 0; i < PFZ_KEPT; i++)
 		simple = simple && reduce(row->cells[arch->kept[i]], &rule.kept_at[i]);
@@ -99,7 +99,7 @@ enum pfz_step pfz_unwind_by_rule(struct pfz_unwinder *unwinder, const struct pfz
 		return PFZ_STEP_NO_REGISTER;
 	uint64_t cfa =
 		frame_address(unwinder, rule->cfa_register, rule->cfa_offset, rule->kept_at[0]);
-	uint64_t slot = cfa + (uint64_t)rule->return_at, pc;
+	uint64_t slot = wrap(unwinder, cfa + (uint64_t)rule->return_at), pc;
 	if (!moves_outwards(unwinder, cfa))
 		return PFZ_STEP_FAILED;
 	if (rule->return_at == PFZ_NOT_SAVED || was_popped(unwinder, slot)) {
@@ -115,7 +115,7 @@ enum pfz_step pfz_unwind_by_rule(struct pfz_unwinder *unwinder, const struct pfz
 		return PFZ_STEP_END;
 	uint64_t known = 0;
 	for (size_t i = 0; i < PFZ_KEPT; i++) {
-		slot = cfa + (uint64_t)rule->kept_at[i];
+		slot = wrap(unwinder, cfa + (uint64_t)rule->kept_at[i]);
 		if (rule->kept_at[i] == PFZ_NOT_SAVED || was_popped(unwinder, slot))
 			known |= unwinder->known & BIT(arch->kept[i]);
 		else if (pfz_unwind_read(unwinder, slot, &unwinder->registers[arch->kept[i]]) ==
@@ -169,8 +169,11 @@ static enum pfz_step restore(const struct pfz_unwinder *unwinder, const struct p
 	}
 	if (cell.kind == PFZ_CELL_IS_OFFSET || cell.kind == PFZ_CELL_IS_EXPRESSION)
 		return PFZ_STEP_DONE;
-	return was_popped(unwinder, *value) ? copy_register(unwinder, column, value)
-					    : pfz_unwind_read(unwinder, *value, value);
+	if (!was_popped(unwinder, *value))
+		return pfz_unwind_read(unwinder, *value, value);
+	// A return address that was popped can only be in the link register.
+	return copy_register(unwinder, column == row->return_column ? unwinder->arch->link : column,
+			     value);
 }
 
 static enum pfz_step find_cfa(const struct pfz_unwinder *unwinder, const struct pfz_row *row,

@@ -89,15 +89,19 @@ def _perf_record(output, options, command, env):
 
 
 @functools.cache
-def _recording_refused():
+def _allowed_options():
+    """What perf needs in order to record call chains here, or None if nothing will do."""
     with tempfile.TemporaryDirectory() as folder:
-        command = _perf_record(f"{folder}/perf.data", ["-e", "cpu-clock"], ["true"], {})
-        return run(*command, status=None).returncode != 0
+        for extra in ([], ["--user-callchains"]):
+            command = _perf_record(f"{folder}/data", ["-e", "cpu-clock", "-g", *extra], ["true"], {})
+            if run(*command, status=None).returncode == 0:
+                return extra
+    return None
 
 
 def need_perf():
     need("perf")
-    if _recording_refused():
+    if _allowed_options() is None:
         pytest.skip("no permission to profile (see kernel.perf_event_paranoid)")
 
 
@@ -105,5 +109,6 @@ def record(*command, options=("--call-graph", "dwarf"), event="cpu-clock", outpu
            env=None):
     """Record a command that the test starts, or skip the test. Returns the recording's path."""
     need_perf()
-    run(*_perf_record(output, ["-e", event, *options], command, env or {}))
+    chains = _allowed_options() if {"-g", "--call-graph"} & set(options) else []
+    run(*_perf_record(output, ["-e", event, *options, *chains], command, env or {}))
     return Path(output).resolve()

@@ -44,6 +44,11 @@ def traced(strace_options, *command, env=None, **options):
     return done
 
 
+def need_to_see_paths():
+    if os.geteuid():
+        pytest.skip("only root can trace the paths of a program that forbids core dumps")
+
+
 def snapshot():
     """Every file below the current folder, with its contents."""
     return {str(path): path.read_bytes() for path in Path().rglob("*") if path.is_file()}

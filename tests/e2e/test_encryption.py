@@ -12,6 +12,7 @@ import pytest
 from harness import (PFBUNDLE, PFOPEN, bundle_of, folded, need, parse_folded, pfbundle, pfopen,
                      run)
 from keys import age_key, ssh_key
+from machine import need_to_see_paths, traced
 from terminal import converse
 
 TEXT = "main;parse 3\nmain;render 5\n"
@@ -191,9 +192,7 @@ def test_damage_anywhere_gives_no_output(armor):
 
 
 def test_opening_writes_no_file():
-    need("strace")
+    need_to_see_paths()
     sealed = bundle_of(TEXT, "-r", age_key("key"))
-    run("strace", "-f", "-o", "calls", "-e", "trace=%file", "-E", "ASAN_OPTIONS=detect_leaks=0",
-        PFOPEN, sealed, "-i", "key", "--hist")
-    calls = Path("calls").read_text()
+    calls = traced(["-e", "trace=%file"], PFOPEN, sealed, "-i", "key", "--hist").trace
     assert sealed.name in calls and not re.search("O_CREAT|O_TMPFILE|O_WRONLY|O_RDWR", calls)

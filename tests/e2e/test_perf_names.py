@@ -7,7 +7,7 @@ import pytest
 
 from binaries import Binary, compiled, demo, stacks_of
 from harness import PFBUNDLE, bundle, folded, need, pfbundle, pfopen, run
-from machine import traced
+from machine import need_to_see_paths, traced
 from perfwriter import TEXT, USER, Recording, padded
 
 SOURCE = """
@@ -142,6 +142,7 @@ def test_a_path_in_a_recording_opens_only_a_regular_file_inside_symfs(kind):
 
 
 def test_a_device_is_not_even_opened():
+    need_to_see_paths()
     program = demo()
     program.recorded_as = "/dev/null"
     data = Recording()

@@ -242,7 +242,8 @@ def test_an_old_perf_on_a_poor_machine_gets_only_what_it_can_take(busy):
         esac""")
     done = record("--", "sh", "-c", f"echo once; {busy} 0.05")
     assert done.out == "once\n" and "Error" not in done.err and samples_in("spin")
-    assert len(Path("calls").read_text().splitlines()) == 5
+    # A user who may not see the kernel's callers takes one more try.
+    assert len(Path("calls").read_text().splitlines()) in ((5, 6) if os.geteuid() else (5,))
 
 
 def test_what_came_before_perf_died_is_kept(busy):

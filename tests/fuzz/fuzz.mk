@@ -4,6 +4,8 @@
 
 FUZZ ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SECONDS ?= 60
+# 0 is a new one each time.
+FUZZ_SEED ?= 0
 FUZZ_CC ?= clang
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 FUZZ_SUPPORT := $(filter-out tests/fuzz/fuzz_% tests/fuzz/replay.c,$(wildcard tests/fuzz/*.c))
@@ -23,7 +25,8 @@ fuzz: $(FUZZ:%=fuzz-%)
 
 $(FUZZ:%=fuzz-%): fuzz-%: fuzzers
 	@mkdir -p $(BUILD)/fuzz/corpus/$* $(BUILD)/fuzz/found
-	@$(BUILD)/fuzz/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -timeout=30 -rss_limit_mb=2560 \
+	@$(BUILD)/fuzz/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -seed=$(FUZZ_SEED) \
+		-timeout=30 -rss_limit_mb=2560 \
 		$(addprefix -dict=,$(wildcard tests/fuzz/$*.dict)) \
 		-artifact_prefix=$(BUILD)/fuzz/found/$*- $(BUILD)/fuzz/corpus/$* tests/fuzz/seeds/$* \
 		2>$(BUILD)/fuzz/$*.log || { tail -n 80 $(BUILD)/fuzz/$*.log; exit 1; }
