@@ -11,6 +11,7 @@ struct pfz_regex {
 	pcre2_code *code;
 	pcre2_match_data *match;
 	pcre2_match_context *limits;
+	PCRE2_SIZE last_end; // of a match that was replaced
 };
 
 void pfz_regex_free(struct pfz_regex *regex)
@@ -106,6 +107,15 @@ void pfz_regex_span(const struct pfz_regex *regex, size_t *start, size_t *end)
 	*end = offsets[1];
 }
 
+// Perl replaces an empty match right after another, so ".*" twice. sed and perf-focus do not.
+static int skip_trailing_match(pcre2_substitute_callout_block *match, void *context)
+{
+	PCRE2_SIZE *last_end = context;
+	bool skipped = match->subscount > 1 && match->ovector[1] == *last_end;
+	*last_end = match->ovector[1];
+	return skipped;
+}
+
 enum pfz_match pfz_regex_replace(struct pfz_regex *regex, const char *text, const char *replacement,
 				 struct pfz_buf *out, struct pfz_error *err)
 {
@@ -113,6 +123,7 @@ enum pfz_match pfz_regex_replace(struct pfz_regex *regex, const char *text, cons
 				 PCRE2_SUBSTITUTE_UNSET_EMPTY | PCRE2_NO_JIT;
 	PCRE2_SIZE size = strlen(text) + 64;
 	int count = PCRE2_ERROR_NOMEMORY;
+	pcre2_set_substitute_callout(regex->limits, skip_trailing_match, &regex->last_end);
 	// A first try that is too small gives the size that the second needs.
 	for (int tries = 0; tries < 2 && count == PCRE2_ERROR_NOMEMORY; tries++) {
 		char *room = pfz_buf_room(out, size);

@@ -3,6 +3,7 @@
 #include "input/imported.h"
 #include "input/tasks.h"
 #include "input/text.h"
+#include "input/vetting.h"
 
 #define MAX_COLUMNS 128
 
@@ -232,5 +233,5 @@ bool pfz_oprofile_read(struct pfz_source *source, const struct pfz_read_options 
 	if (!pfz_text_read(source, options, into, "an opreport table", read_line, &table, err))
 		return false;
 	pfz_tasks_flush(&table.tasks, source->name);
-	return true;
+	return pfz_vet_modules(into, err);
 }

@@ -8,4 +8,5 @@ const char *const pfz_figure_keys[PFZ_FIGURE_COUNT] = {
 	[PFZ_FIGURE_NO_CHAIN] = "no_call_chain",
 	[PFZ_FIGURE_CUT_INPUTS] = "cut_inputs",
 	[PFZ_FIGURE_SKIPPED_LINES] = "skipped_lines",
+	[PFZ_FIGURE_CUT_IN_JIT] = "cut_in_jit_code",
 };

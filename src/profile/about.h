@@ -14,6 +14,7 @@ enum pfz_figure {
 	PFZ_FIGURE_NO_CHAIN,	   // samples recorded without a call chain
 	PFZ_FIGURE_CUT_INPUTS,	   // recordings that were killed or cut short
 	PFZ_FIGURE_SKIPPED_LINES,  // lines of text that could not be read
+	PFZ_FIGURE_CUT_IN_JIT,	   // stack dumps that could not be unwound past JIT code
 	PFZ_FIGURE_COUNT,
 };
 

@@ -3,6 +3,8 @@
 #include "base/escape.h"
 #include "profile/copy.h"
 #include "profile/entry.h"
+#include "profile/removal.h"
+#include "profile/shorten.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
 
@@ -57,6 +59,20 @@ static bool find_files(struct naming *naming, const struct pfz_profile *profile)
 	return found;
 }
 
+// As the bundle's policy would have had it, so that it is one function with those that it named.
+static void put_name(struct pfz_buf *out, const struct pfz_profile *profile, const char *symbol)
+{
+	const char *policy = pfz_text(profile, profile->about.policy);
+	AUTO_BUF struct pfz_buf whole = { 0 };
+	pfz_demangle(&whole, symbol);
+	out->failed |= whole.failed;
+	if (strcmp(policy, "internal") == 0 &&
+	    !(profile->about.removed & PFZ_REMOVAL_BIT(PFZ_REMOVED_PARAMETERS)))
+		pfz_buf_puts(out, pfz_buf_text(&whole));
+	else
+		pfz_symbol_shorten(out, pfz_buf_text(&whole), strcmp(policy, "strict") == 0);
+}
+
 static uint32_t name_frame(struct pfz_profile *to, const struct pfz_profile *from, uint32_t id,
 			   void *context)
 {
@@ -76,7 +92,7 @@ static uint32_t name_frame(struct pfz_profile *to, const struct pfz_profile *fro
 	    (binary->exports_only && !(symbol->flags & PFZ_SYMBOL_SIZED)))
 		return pfz_copy_frame(to, from, id);
 	AUTO_BUF struct pfz_buf name = { 0 };
-	pfz_demangle(&name, symbol->name);
+	put_name(&name, from, symbol->name);
 	if (name.failed)
 		pfz_profile_out_of_memory(to);
 	return pfz_profile_named(to, pfz_buf_text(&name), pfz_copy_module(to, from, frame->module),

@@ -242,6 +242,14 @@ static void remark_on(struct pfz_query *query, size_t side)
 	const char *where = side == PFZ_BEFORE ? " in the base" : "", *warning;
 	for (size_t i = 0; (warning = pfz_profile_warning(dataset->profile, i)); i++)
 		pfz_query_warn(query, "%s", warning);
+	const char *event = pfz_text(dataset->profile, event_of(dataset)->name);
+	const struct pfz_event_census *census = &query->events[side];
+	uint32_t id = pfz_intern_find(&census->names, event, strlen(event));
+	if (id != PFZ_NONE && census->inputs.at[id] < dataset->inputs)
+		pfz_query_warn(
+			query,
+			"the event %s is in only %zu of the %zu bundles%s, and events are never summed; --info lists the others for --event",
+			event, census->inputs.at[id], dataset->inputs, where);
 	if (query->process && pfz_tally_empty(dataset->all))
 		pfz_query_warn(query,
 			       "no program or thread%s matches '%s'; --hist --by thread lists them",

@@ -116,8 +116,11 @@ void pfz_query_free(struct pfz_query *query)
 		pfz_regex_free(query->renames.at[i].pattern);
 	free(query->renames.at);
 	pfz_categories_fini(&query->categories);
-	for (size_t side = 0; side < PFZ_SIDES; side++)
+	for (size_t side = 0; side < PFZ_SIDES; side++) {
 		dataset_fini(&query->sides[side]);
+		pfz_intern_fini(&query->events[side].names);
+		free(query->events[side].inputs.at);
+	}
 	for (size_t i = 0; i < query->apart.len; i++)
 		dataset_fini(&query->apart.at[i]);
 	free(query->apart.at);
@@ -137,17 +140,28 @@ static bool merge_into(struct pfz_dataset *dataset, struct pfz_profile **profile
 	return dataset->name || pfz_fail_nomem(err);
 }
 
-static bool check_open(const struct pfz_query *query, struct pfz_error *err)
+static bool admit(struct pfz_query *query, size_t side, const struct pfz_profile *profile,
+		  struct pfz_error *err)
 {
-	return !query->prepared ||
-	       pfz_fail(err, PFZ_USAGE, "a profile cannot be added after the first view");
+	struct pfz_event_census *census = &query->events[side];
+	if (query->prepared)
+		return pfz_fail(err, PFZ_USAGE, "a profile cannot be added after the first view");
+	for (size_t i = 0; i < profile->events.len; i++) {
+		const char *name = pfz_text(profile, profile->events.at[i].name);
+		uint32_t id = pfz_intern_add(&census->names, name, strlen(name));
+		if (id > census->inputs.len ||
+		    (id == census->inputs.len && !VEC_PUSH(&census->inputs, 0)))
+			return pfz_fail_nomem(err);
+		census->inputs.at[id]++;
+	}
+	return true;
 }
 
 bool pfz_query_add(struct pfz_query *query, struct pfz_profile *profile, const char *name,
 		   struct pfz_error *err)
 {
 	AUTO_PROFILE struct pfz_profile *owned = profile;
-	if (!check_open(query, err))
+	if (!admit(query, PFZ_AFTER, profile, err))
 		return false;
 	if (!query->options.keep_apart)
 		return merge_into(&query->sides[PFZ_AFTER], &owned, name, err);
@@ -160,7 +174,8 @@ bool pfz_query_add_base(struct pfz_query *query, struct pfz_profile *profile, co
 			struct pfz_error *err)
 {
 	AUTO_PROFILE struct pfz_profile *owned = profile;
-	return check_open(query, err) && merge_into(&query->sides[PFZ_BEFORE], &owned, name, err);
+	return admit(query, PFZ_BEFORE, profile, err) &&
+	       merge_into(&query->sides[PFZ_BEFORE], &owned, name, err);
 }
 
 void pfz_query_warn(struct pfz_query *query, const char *fmt, ...)

@@ -24,6 +24,12 @@ struct pfz_dataset {
 	double ns_per_weight; // where shares and a duration are all that is known; otherwise 0
 };
 
+// How many of one side's inputs have each event.
+struct pfz_event_census {
+	struct pfz_intern names;
+	VEC(size_t) inputs;
+};
+
 struct pfz_query {
 	struct pfz_query_options options;
 	struct pfz_matcher matcher;
@@ -35,6 +41,7 @@ struct pfz_query {
 
 	struct pfz_dataset sides[PFZ_SIDES];
 	VEC(struct pfz_dataset) apart; // each of several inputs, with `keep_apart`
+	struct pfz_event_census events[PFZ_SIDES];
 	bool prepared;
 	bool by_samples;
 	struct pfz_intern warnings;

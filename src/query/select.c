@@ -156,7 +156,13 @@ static bool copy_stacks(struct selector *selector, struct pfz_error *err)
 		if (!*thread)
 			*thread = pfz_copy_thread(to, from, stack.thread) + 1;
 		stack.thread = *thread - 1;
-		stack.node = copy_stack(selector, stack.node, span);
+		uint32_t node = copy_stack(selector, stack.node, span);
+		// As with --hide, a stack that has lost all its frames keeps its weight in sight.
+		bool emptied =
+			node == PFZ_ROOT && stack.node != PFZ_ROOT && selection->rename_count;
+		stack.node = emptied ? pfz_profile_node(to, PFZ_ROOT,
+							pfz_profile_marker(to, PFZ_MARK_OTHER))
+				     : node;
 		pfz_profile_count(to, stack);
 	}
 	return pfz_profile_check(to, err);

@@ -1,8 +1,8 @@
 #include "redact/clean.h"
 
 #include "profile/removal.h"
+#include "profile/shorten.h"
 #include "redact/jit.h"
-#include "redact/symbol.h"
 
 #define MAX_ROUNDS 6
 

@@ -2,7 +2,7 @@
 // where the identifier is, and only that is taken.
 #include "redact/jit.h"
 
-#include "redact/ascii.h"
+#include "base/ascii.h"
 
 #define LONGEST_READ 4096 // bytes of a name; an identifier comes sooner than that
 

@@ -1,6 +1,6 @@
 #include "redact/net.h"
 
-#include "redact/ascii.h"
+#include "base/ascii.h"
 #include "redact/noise.h"
 
 // Each pattern starts only at the start of a run, and gives nothing back, so that its time is
@@ -16,6 +16,7 @@
 
 enum row {
 	URL,
+	LOCATION,
 	FILE_PATH,
 	FOLDER_PATH,
 	RELATIVE_PATH,
@@ -33,12 +34,16 @@ static const struct pfz_rewrite rewrites[ROW_COUNT] = {
 	[URL] = { "(?:(?<![A-Za-z0-9+])[A-Za-z0-9+]++://|(?<![\\w.])www\\.(?=[a-z0-9-]++\\.[a-z])|"
 		  "\\bdata:\\w++/)[^\\s\"'<>)]*+",
 		  PFZ_REMOVED_TEXT },
+	// In "run (FILE:3)" and "run - FILE:3" all is a path, whatever its folders are called.
+	[LOCATION] = { "^((?:[^ ]| (?!\\(|- ))*+ (?:\\(|- )).*[/\\\\](?=[^/\\\\]*(?::\\d++|\\.(?:" PFZ_SCRIPT_ENDINGS
+		       "))\\)?$)",
+		       "$1" },
 	// A file keeps its base name. A path that ends in no file's name may end in a folder's.
 	[FILE_PATH] = { PATH_START ROOT "(?:" FOLDER "[/\\\\]++){0,200}+(?=[\\w+@-]++\\.\\w)", "" },
 	[FOLDER_PATH] = { PATH_START ROOT "(?:" FOLDER "[/\\\\]++){0,200}+" LAST_PART,
 			  PFZ_REMOVED_TEXT },
 	// Packages have slashes too, as in net/http.Get, so only a source file shows a directory.
-	[RELATIVE_PATH] = { "(?<![\\w.@+/\\\\-])(?:[\\w.@+-]++[/\\\\])++(?=[\\w.+-]{1,255}\\.(?:(?:" PFZ_SCRIPT_ENDINGS
+	[RELATIVE_PATH] = { "(?<![\\w.@+/\\\\\\x80-\\xff-])(?:[\\w.@+\\x80-\\xff-]++[/\\\\])++(?=[\\w.+\\x80-\\xff-]{1,255}\\.(?:(?:" PFZ_SCRIPT_ENDINGS
 			    ")(?![\\w.])|[a-z]{1,5}:\\d|so(?![\\w])))",
 			    "" },
 	// Rhino and others name a class after its script's URL.
@@ -66,6 +71,7 @@ static const struct pfz_rewrite rewrites[ROW_COUNT] = {
 
 static const char *const catches[ROW_COUNT] = {
 	[URL] = "a URL",
+	[LOCATION] = "a directory",
 	[FILE_PATH] = "a directory",
 	[FOLDER_PATH] = "a directory",
 	[RELATIVE_PATH] = "a directory",
@@ -112,8 +118,8 @@ static unsigned suspect_rows(const char *text, enum pfz_text_kind kind)
 		switch (*at) {
 		case '/':
 		case '\\':
-			rows |= ROW(URL) | ROW(FILE_PATH) | ROW(FOLDER_PATH) | ROW(RELATIVE_PATH) |
-				ROW(FLAT_PATH);
+			rows |= ROW(URL) | ROW(LOCATION) | ROW(FILE_PATH) | ROW(FOLDER_PATH) |
+				ROW(RELATIVE_PATH) | ROW(FLAT_PATH);
 			break;
 		case '@':
 			rows |= ROW(MAIL);

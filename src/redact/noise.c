@@ -1,6 +1,6 @@
 #include "redact/noise.h"
 
-#include "redact/ascii.h"
+#include "base/ascii.h"
 
 #define LONG_HEX 16
 #define LONG_DECIMAL 21 // more than any 64-bit number has

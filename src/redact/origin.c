@@ -1,7 +1,7 @@
 #include "redact/origin.h"
 
+#include "base/ascii.h"
 #include "profile/module.h"
-#include "redact/ascii.h"
 #include "redact/jit.h"
 
 #define BPF_TAG_DIGITS 16

@@ -1,5 +1,5 @@
 // Checking the rules against what came out: a rule may have met nothing, or not met enough.
-#include "redact/ascii.h"
+#include "base/ascii.h"
 #include "redact/redaction.h"
 
 #define SHORTEST_TEXT 3

@@ -1,6 +1,6 @@
 // What is left of the names of programs and threads.
+#include "base/ascii.h"
 #include "profile/module.h"
-#include "redact/ascii.h"
 #include "redact/redaction.h"
 
 // Numbers are handed out here as threads come, and again by weight when that is known.

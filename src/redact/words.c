@@ -5,7 +5,7 @@
 #include <pwd.h>
 #include <stdio.h>
 
-#include "redact/ascii.h"
+#include "base/ascii.h"
 
 #define SHORTEST 3
 #define LONGEST 64
@@ -44,7 +44,8 @@ static void add_common_words(struct gathering *work)
 		"localdomain local host server client worker runner builder build master main "
 		"test dev app web www www-data git data database backend frontend service "
 		"node python java docker container sandbox linux ubuntu debian fedora centos "
-		"alpine android arm64 amd64 x86 (none) scheduler compiler controller";
+		"alpine android arm64 amd64 x86 (none) scheduler compiler controller "
+		"operator anonymous template function";
 	for (const char *word = common; *word; word += *word == ' ') {
 		size_t len = strcspn(word, " ");
 		add_innocent(work, word, len);

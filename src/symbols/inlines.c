@@ -1,8 +1,11 @@
 #include "symbols/inlines.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <errno.h>
+
+#include "base/intern.h"
+#include "base/map.h"
+#include "symbols/scopes.h"
 
 #define MAX_NESTING 512
 
@@ -28,6 +31,8 @@ struct pfz_inlines {
 	bool opened;
 	struct ranges units;
 	VEC(struct ranges) calls; // for each unit
+	struct pfz_intern scoped_names;
+	struct pfz_map scoped_name_ids; // by where the declaration is in memory
 };
 
 struct pfz_inlines *pfz_inlines_new(struct pfz_locator *locator, struct pfz_elf *debug)
@@ -58,6 +63,8 @@ void pfz_inlines_free(struct pfz_inlines *inlines)
 	for (size_t i = 0; i < inlines->calls.len; i++)
 		free(inlines->calls.at[i].all.at);
 	free(inlines->calls.at);
+	pfz_intern_fini(&inlines->scoped_names);
+	pfz_map_fini(&inlines->scoped_name_ids);
 	free(inlines->units.all.at);
 	free(inlines);
 }
@@ -128,9 +135,7 @@ static bool is_class(int tag)
 
 static bool read_calls(struct ranges *calls, Dwarf_Die *unit)
 {
-	int language = dwarf_srclang(unit);
-	bool plain_c = language == DW_LANG_C89 || language == DW_LANG_C ||
-		       language == DW_LANG_C99 || language == DW_LANG_C11;
+	bool plain_c = pfz_die_language(unit) == PFZ_LANGUAGE_C;
 	Dwarf_Die path[MAX_NESTING];
 	uint32_t depth = dwarf_child(unit, &path[0]) == 0;
 	while (depth) {
@@ -187,15 +192,32 @@ static bool open_units(struct pfz_inlines *inlines)
 	return true;
 }
 
-static const char *name_of(const struct pfz_inlines *inlines, struct range *call)
+static const char *scoped_name(struct pfz_inlines *inlines, Dwarf_Die declaration)
 {
-	static const unsigned kinds[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
+	uint32_t id = pfz_map_get(&inlines->scoped_name_ids, (uintptr_t)declaration.addr);
+	if (id == PFZ_NONE) {
+		AUTO_BUF struct pfz_buf name = { 0 };
+		pfz_die_scoped_name(&name, &declaration);
+		id = pfz_intern_add(&inlines->scoped_names, pfz_buf_text(&name), name.len);
+		if (!pfz_allocated(inlines->trouble,
+				   !name.failed && id != PFZ_NONE &&
+					   pfz_map_put(&inlines->scoped_name_ids,
+						       (uintptr_t)declaration.addr, id)))
+			return NULL;
+	}
+	return pfz_intern_text(&inlines->scoped_names, id);
+}
+
+static const char *name_of(struct pfz_inlines *inlines, struct range *call)
+{
 	Dwarf_Die die;
-	Dwarf_Attribute value;
 	if (call->name || !dwarf_offdie(inlines->dwarf, call->die, &die))
 		return call->name;
-	for (size_t i = 0; i < PFZ_COUNT(kinds) && !call->name; i++)
-		call->name = dwarf_formstring(dwarf_attr_integrate(&die, kinds[i], &value));
+	call->name = pfz_die_symbol(&die);
+	if (!call->name)
+		call->name = pfz_die_language(&die) == PFZ_LANGUAGE_CPP
+				     ? scoped_name(inlines, pfz_die_declaration(die))
+				     : dwarf_diename(&die);
 	return call->name;
 }
 

@@ -63,7 +63,7 @@ bool pfz_put_quality(struct pfz_buf *out, const struct pfz_view_input *in, struc
 	pfz_put_percent(&text, pfz_percent(quality.truncated, quality.samples), 1);
 	pfz_buf_puts(&text, " truncated, ");
 	pfz_put_percent(&text, pfz_percent(quality.unnamed, quality.samples), 1);
-	pfz_buf_puts(&text, " unnamed");
+	pfz_buf_puts(&text, in->whole->events.len > 1 ? " unnamed, over all events" : " unnamed");
 	if (in->whole->about.approximate)
 		pfz_buf_puts(&text, "; approximate, made from rounded percentages");
 	pfz_put_field(out, in, "Quality", &text);

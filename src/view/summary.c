@@ -24,7 +24,9 @@ static bool put_events(struct pfz_buf *out, const struct pfz_view_input *in, str
 	}
 	pfz_put_event(&text, whole, in->event);
 	if (whole->about.duration_ns) {
-		pfz_buf_puts(&text, ", recorded over ");
+		bool merged = in->query->sides[PFZ_AFTER].inputs > 1;
+		pfz_buf_puts(&text,
+			     merged ? ", from recordings that add up to " : ", recorded over ");
 		pfz_put_weight(&text, (double)whole->about.duration_ns, PFZ_UNIT_NANOSECONDS);
 	}
 	pfz_put_field(out, in, in->base ? "After" : "Samples", &text);

@@ -11,6 +11,7 @@
 #define ROOM_FOR_NAME 20
 #define ROOM_FOR_SHARES 28
 #define ROOM_FOR_CHANGES 56
+#define ROOM_FOR_OUTCOMES 36
 
 struct printer {
 	const struct pfz_view_input *in;
@@ -97,6 +98,12 @@ static void put_data_row(struct printer *printer, const struct row *row)
 	pfz_sheet_end_row(&printer->sheet);
 }
 
+// A narrow terminal has room for the outcome only.
+static bool shows_both_sides(const struct pfz_view_options *options)
+{
+	return !options->columns || options->columns >= ROOM_FOR_CHANGES + 3 * ROOM_FOR_NAME;
+}
+
 // Appends "25% total" or "20.0% -> 25.0% total +5.0", and returns the ink for it.
 static enum pfz_ink put_figure(struct printer *printer, struct pfz_buf *out,
 			       const struct pfz_tally *part, const char *kind)
@@ -109,8 +116,7 @@ static enum pfz_ink put_figure(struct printer *printer, struct pfz_buf *out,
 		return PFZ_INK_FAINT;
 	}
 	struct pfz_change change = pfz_compare(&printer->comparison, part);
-	// A narrow terminal has room for the outcome only.
-	if (!in->options->columns || in->options->columns >= ROOM_FOR_CHANGES + 2 * ROOM_FOR_NAME) {
+	if (shows_both_sides(in->options)) {
 		pfz_put_compared(out, in, change.before);
 		pfz_buf_puts(out, " -> ");
 	}
@@ -216,7 +222,9 @@ static bool put_text(struct printer *printer, struct pfz_buf *out, struct pfz_er
 {
 	const struct pfz_view_input *in = printer->in;
 	if (in->options->columns) {
-		size_t figures = in->base ? ROOM_FOR_CHANGES : ROOM_FOR_SHARES;
+		size_t figures = !in->base			 ? ROOM_FOR_SHARES
+				 : shows_both_sides(in->options) ? ROOM_FOR_CHANGES
+								 : ROOM_FOR_OUTCOMES;
 		printer->indent_levels = pfz_room_after(in->options, figures + ROOM_FOR_NAME) / 2;
 	}
 	for (size_t level = 0; level < printer->indent_levels; level++)

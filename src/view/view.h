@@ -46,10 +46,15 @@ static inline uint64_t pfz_view_weight(const struct pfz_view_input *in,
 // For a view whose size can grow faster than the profile's: false once it is too large to hold.
 static inline bool pfz_view_fits(const struct pfz_buf *out, struct pfz_error *err)
 {
-	if (out->len <= PFZ_MAX_VIEW_BYTES)
-		return pfz_buf_check(out, err);
-	pfz_error_set(err, PFZ_LIMIT, "the view is past the limit of %zu MiB",
-		      PFZ_MAX_VIEW_BYTES >> 20);
+	if (out->len <= PFZ_MAX_VIEW_BYTES && !out->failed)
+		return true;
+	if (out->failed)
+		pfz_error_set(err, PFZ_NOMEM,
+			      "out of memory after %zu MiB of the view, whose limit is %zu MiB",
+			      out->len >> 20, PFZ_MAX_VIEW_BYTES >> 20);
+	else
+		pfz_error_set(err, PFZ_LIMIT, "the view is past the limit of %zu MiB",
+			      PFZ_MAX_VIEW_BYTES >> 20);
 	return pfz_hint(err, "narrow it with a matcher, --min-samples or --collapse-recursion");
 }
 

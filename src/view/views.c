@@ -213,7 +213,14 @@ bool pfz_query_regressions(struct pfz_query *query, double points,
 	AUTO(job_fini) struct job job = { .options = *options };
 	if (pfz_query_side_count(query) < PFZ_SIDES)
 		return pfz_fail(err, PFZ_USAGE, "the query has no base to compare with");
-	return start_job(&job, query, find_view("hist"), err) &&
-	       pfz_put_regressions(&job.out, &job.in, points, err) &&
+	if (!start_job(&job, query, find_view("hist"), err))
+		return false;
+	// A mistyped name must not turn a build's check off.
+	for (size_t side = 0; side < PFZ_SIDES; side++)
+		if (pfz_tally_empty(query->sides[side].all))
+			return pfz_fail(err, PFZ_EMPTY,
+					"%s: --process-name leaves no samples to compare",
+					query->sides[side].name);
+	return pfz_put_regressions(&job.out, &job.in, points, err) &&
 	       pfz_buf_finish(&job.out, report, err);
 }

@@ -93,7 +93,8 @@ def _allowed_options():
     """What perf needs in order to record call chains here, or None if nothing will do."""
     with tempfile.TemporaryDirectory() as folder:
         for extra in ([], ["--user-callchains"]):
-            command = _perf_record(f"{folder}/data", ["-e", "cpu-clock", "-g", *extra], ["true"], {})
+            options = ["-e", "cpu-clock", "-g", *extra]
+            command = _perf_record(f"{folder}/perf.data", options, ["true"], {})
             if run(*command, status=None).returncode == 0:
                 return extra
     return None

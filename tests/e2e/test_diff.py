@@ -3,7 +3,7 @@ import itertools
 import re
 
 import pytest
-from harness import ROOT, bundle, folded, info, need, pfopen, record, run
+from harness import ROOT, bundle, bundle_of, folded, info, need, pfopen, record, run
 from made_bundles import Frame, Stack, data, made, unnamed, weights
 
 OLD = "main;parse 2000\nmain;draw 7000\nmain;idle 1000"
@@ -124,3 +124,9 @@ def test_two_recordings_agree_and_a_planted_slowdown_is_found(workload):
     assert changed(second, "--diff", first) == set()
     pfopen(second, "--diff", first, "--fail-over", "1")
     assert "store: self share" in pfopen(slow, "--diff", first, "--fail-over", "10", status=3).err
+
+
+def test_a_mistyped_process_name_does_not_pass_the_check():
+    path = bundle_of("main;work 300\n")
+    done = pfopen(path, "--diff", path, "--process-name", "typo", "--fail-over", "1", status=1)
+    assert "no samples to compare" in done.err

@@ -271,3 +271,21 @@ def test_graphviz_gets_the_graph_and_only_the_format(name, option):
 def test_without_a_working_graphviz_nothing_is_written(script, words):
     assert words in pfopen(bundle_of(SHOP), "--graph", "g.svg", env=with_dot(script), status=1).err
     assert not Path("g.svg").exists()
+
+
+def test_a_rare_deep_stack_does_not_set_the_flame_graphs_height():
+    deep = ";".join(f"f{level}" for level in range(100))
+    picture = pfopen(bundle_of(f"main;work 999\n{deep} 1\n"), "--flamegraph", "-").out
+    assert "only the outer 11 frames" in picture and ">f9 (" in picture and ">f10 (" not in picture
+
+
+def test_stacks_that_went_by_chance_are_not_called_gone():
+    def heading(gone):
+        before = bundle_of(f"main;work 999\nmain;old {gone}\n")
+        return pfopen(bundle_of("main;work 999\n"), "--diff", before, "--flamegraph", "-").out
+
+    assert "gone" not in heading(2) and "50.0% of the older profile" in heading(999)
+
+
+def test_a_flame_graph_is_not_written_under_a_pictures_name():
+    assert ".svg" in pfopen(bundle_of("main 1\n"), "--flamegraph", "f.png", status=2).err

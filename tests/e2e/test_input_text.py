@@ -184,3 +184,18 @@ def test_a_report_with_a_duration_gives_times():
     path = imported("# sample duration :   2000.000 ms\n" + CALLEES)
     assert info(path)["duration_ns"] == 2_000_000_000
     assert "1.40 s" in pfopen(path, "--hist").out
+
+
+def test_a_file_that_nothing_shows_to_be_code_loses_its_name():
+    text = ("app 1 1.000000: cycles:\n\t10a0 [unknown] (/srv/plugin)\n"
+            "\t40 [unknown] (/srv/patients.db)\n\t10a0 [unknown] (/srv/libx.so.1)\n")
+    assert stacks_of(text) == {"[program];[libx.so.1];[unknown];[plugin]": 1}
+    assert b"patients" not in contents(imported(text))
+
+
+@pytest.mark.parametrize("thread, caller", [("server", "run"), ("renamed", "main")])
+def test_only_a_file_that_is_shown_to_be_the_program_is_public(thread, caller):
+    text = (f"{thread} 1 1.000000: cycles:\n\t10a0 acme_price (/srv/acme_engine)\n"
+            f"\t10a0 {caller} (/srv/server)\n\n") * 5
+    sent = contents(bundle("-", "--policy", "strict", stdin=text))
+    assert b"acme" not in sent and f"\n{caller}\t".encode() in sent

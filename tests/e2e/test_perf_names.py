@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from binaries import Binary, compiled, demo, stacks_of
-from harness import PFBUNDLE, bundle, folded, need, pfbundle, pfopen, run
+from harness import PFBUNDLE, bundle, bundle_of, folded, need, pfbundle, pfopen, run
 from machine import need_to_see_paths, traced
 from perfwriter import TEXT, USER, Recording, padded
 
@@ -192,3 +192,43 @@ def test_a_place_that_is_not_there_is_an_error(option):
     done = pfbundle(recording_of(compiled(SOURCE, "app")).write(), option, "nowhere", "--preview",
                     status=1)
     assert option in done.err and "nowhere" in done.err
+
+
+NESTED = """
+volatile int sink;
+#define INLINED inline __attribute__((always_inline))
+namespace acme {
+namespace { struct Deal { INLINED void bid() { sink++; } }; }
+static INLINED void price() { Deal().bid(); }
+template <int N> __attribute__((noinline)) void quote(int) { price(); }
+}
+int main() { acme::quote<7>(1); }
+"""
+
+
+def in_quote():
+    program = compiled(NESTED, "app", "-O1", "-g", language="c++", recorded_as="/opt/app")
+    program.copy_to("root/opt/app")
+    data = Recording()
+    program.start(data)
+    data.sample(100, program.chain("main", next(f for f in program.functions if "quote" in f)))
+    return data.write()
+
+
+def test_inlined_functions_without_a_symbol_have_their_namespace():
+    assert folded(bundle(in_quote(), "--symfs", "root")) == {
+        "app;main;acme::quote<_>;acme::price;acme::(anonymous namespace)::Deal::bid": 1}
+
+
+@pytest.mark.parametrize("policy", ["default", "internal"])
+def test_the_receiver_spells_a_name_as_the_sender_would_have(policy):
+    options = (in_quote(), "--symfs", "root", "--no-inline", "--policy", policy)
+    whole = folded(bundle(*options))
+    run("strip", "root/opt/app")
+    place("app", "debug/app")
+    assert folded(bundle(*options), "--debug-dir", "debug") == whole
+
+
+def test_a_user_called_operator_leaves_operators_alone(monkeypatch):
+    monkeypatch.setenv("USER", "operator")
+    assert folded(bundle_of("main;Sum::operator() 1\n")) == {"main;Sum::operator()": 1}

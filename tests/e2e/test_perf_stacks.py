@@ -190,6 +190,12 @@ def cut_by_dump(program, data):
     data.sample(100, [], ip=registers[IP], registers=registers, stack=bytes(16), dump=16, count=300)
 
 
+def cut_in_jit(program, data):
+    data.events[0] = Event(fields=USUAL | REGS | STACK, registers=0xFF0FFF)
+    data.mmap(100, 0x4000, 0x1000, "//anon")
+    data.sample(100, [], ip=0x4100, registers={IP: 0x4100, SP: STACK_AT}, stack=bytes(8), count=300)
+
+
 def no_chains(program, data):
     data.events[0] = Event(fields=USUAL & ~CALLCHAIN)
     data.sample(100, program.chain("bottom"), count=300)
@@ -207,11 +213,11 @@ def replaced(program, data):
 
 @pytest.mark.parametrize("make, remedy", [
     (cut_by_dump, "dwarf,32768"), (no_chains, "no call chain"), (lost, "-m 1024"),
-    (replaced, "was replaced"),
+    (replaced, "was replaced"), (cut_in_jit, "PreserveFramePointer"),
     (lambda program, data: data.sample(100, program.chain("bottom"), count=300),
      "-fno-omit-frame-pointer"),
     (lambda program, data: data.sample(100, program.chain("main")), "only 1 sample,"),
-], ids=["dump", "chains", "lost", "replaced", "frame-pointers", "few"])
+], ids=["dump", "chains", "lost", "replaced", "jit", "frame-pointers", "few"])
 def test_both_sides_get_the_one_remedy_that_fits(make, remedy):
     program, data = started()
     make(program, data)

@@ -10,7 +10,7 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from harness import FIXTURES, PFOPEN, ROOT, bundle, folded, info, need, parse_folded, pfopen, run
+from harness import FIXTURES, PFOPEN, ROOT, bundle, bundle_of, folded, info, need, parse_folded, pfopen, run
 from made_bundles import Frame, Stack, data, made, weights
 
 SMALL = "main;a;b 30\nmain;a;x;b 20\nmain;c 25\nmain;a;a;y 15\nmain 10\n"
@@ -355,3 +355,18 @@ def test_the_manual_shows_real_output():
         elif args[0] == "demo.pfz":
             done = pfopen(*args, status=None)
             assert done.err + done.out == shown, command
+
+
+def test_a_rename_that_matches_nothing_at_the_end_replaces_once():
+    path = bundle_of("main;work 3\nidle 1\n")
+    assert folded(path, "--rename", "(.*)", "x::$1", "--rename", "$", "!") == {
+        "x::main!;x::work!": 3, "x::idle!": 1}
+    assert folded(path, "--rename", "^(?!main$).*", "") == {"main": 3, "[other]": 1}
+
+
+def test_a_bundle_that_adds_nothing_to_a_merge_is_warned_of():
+    paths = [bundle("-", stdin=f"app 1 1.000000: {event}:\n\t10a0 main (/bin/app)\n\n" * count)
+             for event, count in (("cycles:u", 2), ("cycles", 1))]
+    done = pfopen(*paths)
+    assert "cycles:u is in only 1 of the 2 bundles" in done.err and "over all events" in done.out
+    assert not pfopen(paths[0], paths[0]).err

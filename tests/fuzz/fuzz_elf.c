@@ -1,5 +1,7 @@
-// Any bytes as a mapped binary: its symbols, PLT, unwind tables and ARM prologues.
+// Any bytes as a mapped binary: its symbols, PLT, unwind tables, ARM prologues and inline
+// frames.
 #include "fuzz.h"
+#include "symbols/inlines.h"
 #include "unwind/prologue.h"
 #include "unwind/tables.h"
 #include "unwinding.h"
@@ -41,5 +43,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (size_t list = 0; list < PFZ_COUNT(lists); list++)
 		for (size_t i = 0; i < PFZ_MIN(lists[list]->all.len, MAX_FUNCTIONS); i++)
 			visit(&binary, &tables, lists[list]->all.at[i].address + 2 * i);
+	struct pfz_inlines *inlines = pfz_inlines_new(&locator, image);
+	for (size_t i = 0; inlines && i < PFZ_MIN(binary.functions.all.len, MAX_FUNCTIONS); i++) {
+		const char *names[PFZ_MAX_INLINES];
+		pfz_inlines_at(inlines, binary.functions.all.at[i].address, names);
+	}
+	pfz_inlines_free(inlines);
 	return 0;
 }

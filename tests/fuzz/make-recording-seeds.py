@@ -20,6 +20,13 @@ def section(binary: str, name: str) -> bytes:
                            "/dev/null"], check=True, stdout=subprocess.PIPE).stdout
 
 
+def library(name: str, flags: str, source: str) -> None:
+    subprocess.run(["gcc", "-shared", "-nostdlib", "-O1", "-Wl,-z,noseparate-code,-z,norelro",
+                    *flags.split(), "-", "-o", HERE / "seeds" / name], input=source.encode(),
+                   cwd="/", check=True)
+    (HERE / "seeds" / name).chmod(0o644)
+
+
 def recording(event: perf.Event, big: bool = False) -> perf.Recording:
     data = perf.Recording(event, perf.Event("offcpu-time", fields=perf.USUAL | perf.RAW),
                           arch="aarch64", big=big)
@@ -65,10 +72,9 @@ write("cfi/aarch64", section("unwind/root/opt/aarch64-pac", ".eh_frame"))
 write("cfi/debug-frame", section("unwind/root/opt/arm-debug-frame", ".debug_frame"))
 write("exidx/thumb", section("unwind/root/opt/thumb-exidx", ".ARM.exidx"))
 write("exidx/long", struct.pack("<2I56x3I", 0, 60, 0x8102B203, 0x8455C901, 0x97B108B0))
-write("elf/plt", subprocess.run(
-    "clang -shared -nostdlib -O1 -fuse-ld=lld -Wl,-s,-z,max-page-size=16 -x c - -o -".split(),
-    input=b"void g(void); int f(void) { g(); return 1; }", check=True,
-    stdout=subprocess.PIPE).stdout)
+library("elf/plt", "-x c -s", "void g(void); int f(void) { g(); return 1; }")
+library("elf/inlines", "-x c++ -g",
+        "namespace a { static void g(int *p) { [=] { ++*p; }(); } void f(int *p) { g(p); } }")
 write("jit/map", b"1000 40 JS:*draw /srv/app.js:1:2\n0x1020 0x10 later\n")
 write("jit/dump", struct.pack("<6I2Q", 0x4A695444, 1, 40, 62, 0, 100, 1, 0)
       + struct.pack("<IIQII4Q5s", 0, 61, 5, 100, 100, 4096, 4096, 16, 1, b"draw")

@@ -77,6 +77,8 @@ TEST(short_symbols_lose_literals)
 	static const struct row rows[] = {
 		{ "f<(char)67, (char)78, (char)-5>()", "f<_>" },
 		{ "std::array<int, 3ul>::at(unsigned long)", "std::array<int, _>::at" },
+		{ "f<(char)67. (char)78. (char)79>()", "f<_>" },
+		{ "decltype ({parm#1}+(123456789)) f<int>(int)", "decltype ({parm#1}+(_)) f<int>" },
 		{ "f<true, false, T, -1>", "f<_, T, _>" },
 		{ "f<(ns::Colour)2>", "f<_>" },
 		{ "f<S<3ul>{char [3]{(char)67, (char)78}}>()", "f<S<_>{char [_]{_}}>" },
@@ -116,6 +118,7 @@ TEST(mangled_names_give_their_outline)
 TEST(bare_symbols_lose_all_arguments)
 {
 	static const struct row rows[] = {
+		{ "<[(u8, u64)]>::sort" },
 		{ "std::vector<acme::Order, std::allocator<acme::Order> >::push_back(int)",
 		  "std::vector::push_back" },
 		{ "operator<< <acme::Order>(int)", "operator<<" },
@@ -272,6 +275,10 @@ TEST(imported_names_lose_places)
 {
 	static const struct row rows[] = {
 		{ "f+0x1a", "f" },
+		{ "f (kunden/m\xc3\xbcller/run.py:3)", "f (run.py:3)" },
+		{ "f (My Clients/globex/run:3)", "f (run:3)" },
+		{ "f (/srv/acme (prod)/lib/x.py)", "f (x.py)" },
+		{ "block in f - My Clients/x.rb:3", "block in f - x.rb:3" },
 		{ "f(int) + 26", "f" },
 		{ "T::operator+", SAME },
 		{ "0x7f12", "" },

@@ -68,7 +68,7 @@ static const struct cli_option options[] = {
 			.choice = pfz_preset_name },
 	[OPT_MIN_SAMPLES] = { "min-samples", 0, "N", "fold rarer calls into their callers" },
 	[OPT_COLLAPSE_RECURSION] = { "collapse-recursion", 0, NULL,
-				     "let no function stand twice in a stack" },
+				     "make one of calls that repeat in a row" },
 	[OPT_RENAME] = { "rename", 0, "REGEX REPLACEMENT",
 			 "rewrite names after matching; $1 is a group", CLI_REPEATS,
 			 .details = "Names that become equal are one function." },

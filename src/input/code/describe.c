@@ -212,7 +212,7 @@ static void describe_jit(struct pfz_sites *sites, const struct pfz_place *place,
 		name(sites, object, pfz_jit_find(&object->jit, place->offset, time, &timed),
 		     PFZ_ORIGIN_JIT, PFZ_NO_START, site);
 	}
-	site->flags = timed ? PFZ_SITE_TIMED : 0;
+	site->flags = PFZ_SITE_JIT | (timed ? PFZ_SITE_TIMED : 0);
 }
 
 static void describe_kernel_module(struct pfz_sites *sites, const struct pfz_place *place,

@@ -15,6 +15,7 @@ enum pfz_site_flag {
 	PFZ_SITE_VDSO = 1 << 4,
 	PFZ_SITE_TIMED = 1 << 5,       // other code was here at another time
 	PFZ_SITE_EXACT_TABLE = 1 << 6, // the rule comes from a row that pfz_place_row() gives
+	PFZ_SITE_JIT = 1 << 7,
 };
 
 struct pfz_place {

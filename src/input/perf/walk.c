@@ -290,6 +290,7 @@ bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pf
 		[ENDING_CUT_BY_DUMP] = PFZ_FIGURE_CUT_BY_DUMP,
 		[ENDING_BROKEN_CHAIN] = PFZ_FIGURE_BROKEN_CHAIN,
 		[ENDING_NO_UNWIND_INFO] = PFZ_FIGURE_NO_UNWIND_INFO,
+		[ENDING_IN_JIT] = PFZ_FIGURE_CUT_IN_JIT,
 		[ENDING_NO_CHAIN] = PFZ_FIGURE_NO_CHAIN,
 	};
 	struct cursor in = cursor_of(job->body, job->size, walker->setting->big);

@@ -68,6 +68,7 @@ enum perf_ending {
 	ENDING_CUT_BY_DUMP,
 	ENDING_BROKEN_CHAIN,
 	ENDING_NO_UNWIND_INFO,
+	ENDING_IN_JIT,
 	ENDING_NO_CHAIN,
 	ENDING_SHORT, // for some other reason
 };

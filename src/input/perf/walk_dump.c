@@ -174,6 +174,8 @@ bool perf_walk_dump(struct perf_walker *walker, enum perf_ending *ending)
 		*ending = ENDING_WHOLE;
 	else if (step == PFZ_STEP_OUT_OF_STACK && walker->sample.stack_is_full)
 		*ending = ENDING_CUT_BY_DUMP;
+	else if (flags & PFZ_SITE_JIT)
+		*ending = ENDING_IN_JIT;
 	else if (flags & PFZ_SITE_EXACT_TABLE)
 		*ending = ENDING_SHORT;
 	else

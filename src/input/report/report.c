@@ -5,6 +5,7 @@
 #include "input/perf_text.h"
 #include "input/report/tree.h"
 #include "input/text.h"
+#include "input/vetting.h"
 
 // Self shares may add up to this much over 100%, besides each row's rounding.
 #define SLACK 1.0
@@ -225,5 +226,5 @@ bool pfz_perf_report_read(struct pfz_source *source, const struct pfz_read_optio
 	    !finish_table(&report, err))
 		return false;
 	pfz_tasks_flush(&report.tasks, source->name);
-	return true;
+	return pfz_vet_modules(into, err);
 }

@@ -7,6 +7,7 @@
 #include "input/script/chain.h"
 #include "input/script/line.h"
 #include "input/text.h"
+#include "input/vetting.h"
 
 #define MAX_OTHERS_PER_LINE 8 // source lines and registers outnumber the frames
 #define MIN_BARE_ADDRESS 3
@@ -304,5 +305,5 @@ bool pfz_perf_script_read(struct pfz_source *source, const struct pfz_read_optio
 	pfz_tasks_flush(&script.tasks, source->name);
 	if (!into->about.duration_ns && script.latest > script.earliest)
 		into->about.duration_ns = pfz_import_round((script.latest - script.earliest) * 1e9);
-	return true;
+	return pfz_vet_modules(into, err);
 }

@@ -156,14 +156,16 @@ static void write_legend(struct pfz_buf *out, const struct pfz_svg_layout *layou
 	}
 }
 
-// Widths come from the newer side, so what only the older one ran has no box.
+// Widths come from the newer side, so what only the older one ran has no box. Rare stacks
+// come and go by chance, and do not count.
 static double vanished_percent(const struct pfz_svg_layout *layout)
 {
 	const struct pfz_trie *tree = &layout->flame.tree;
 	uint64_t vanished = 0;
 	for (uint32_t node = 1; node < tree->nodes.len; node++)
 		if (!pfz_svg_totals(layout, node)->weight &&
-		    pfz_svg_totals(layout, tree->nodes.at[node].parent)->weight)
+		    pfz_svg_totals(layout, tree->nodes.at[node].parent)->weight &&
+		    pfz_compare(&layout->comparison, pfz_svg_totals(layout, node)).significant)
 			vanished += pfz_svg_totals(layout, node)[PFZ_BEFORE].weight;
 	return pfz_percent(vanished, layout->in->sides[PFZ_BEFORE].whole.weight);
 }
@@ -196,7 +198,7 @@ static void write_heading(struct pfz_buf *out, const struct pfz_svg_layout *layo
 		pfz_buf_printf(out, " · %.1f%% of the older profile is in stacks that are gone",
 			       vanished);
 	if (layout->too_deep)
-		pfz_buf_printf(out, " · only the outer %d frames are drawn", PFZ_SVG_MAX_ROWS);
+		pfz_buf_printf(out, " · only the outer %" PRIu32 " frames are drawn", layout->rows);
 	pfz_buf_puts(out, "</text>\n</g>\n");
 }
 
@@ -204,6 +206,11 @@ bool pfz_view_flamegraph(const struct pfz_view_input *in, struct pfz_buf *out,
 			 struct pfz_error *err)
 {
 	AUTO(pfz_svg_layout_fini) struct pfz_svg_layout layout = { 0 };
+	if (in->path && (pfz_ends_with(in->path, ".png") || pfz_ends_with(in->path, ".pdf") ||
+			 pfz_ends_with(in->path, ".jpg"))) {
+		pfz_error_set(err, PFZ_USAGE, "--flamegraph writes only SVG");
+		return pfz_hint(err, "give it a name that ends in .svg");
+	}
 	if (!pfz_svg_lay_out(&layout, in, err))
 		return false;
 

@@ -1,6 +1,8 @@
 #include "view/svg/layout.h"
 
 #define NARROWEST 0.5 // pixels
+#define VISIBLE 12    // pixels in all, for a row to be worth its height
+#define SPARE_ROWS 8  // that are drawn above the last such row
 
 void pfz_svg_layout_fini(struct pfz_svg_layout *layout)
 {
@@ -57,15 +59,32 @@ static int compare_boxes(const void *left, const void *right, void *context)
 		     : strcmp(pfz_svg_function(layout, a)->name, pfz_svg_function(layout, b)->name);
 }
 
+// One rare deep stack must not fill the picture with blank rows.
+static uint32_t count_rows(const struct pfz_svg_layout *layout)
+{
+	const struct pfz_trie *tree = &layout->flame.tree;
+	double widths[PFZ_SVG_MAX_ROWS] = { 0 };
+	for (uint32_t node = PFZ_ROOT; node < tree->nodes.len; node++) {
+		double width = pfz_svg_pixels(layout, pfz_svg_totals(layout, node)->weight);
+		if (width >= NARROWEST && tree->nodes.at[node].depth < PFZ_SVG_MAX_ROWS)
+			widths[tree->nodes.at[node].depth] += width;
+	}
+	uint32_t rows = 0;
+	while (rows < PFZ_SVG_MAX_ROWS && widths[rows] >= VISIBLE)
+		rows++;
+	return PFZ_MIN(rows + SPARE_ROWS, PFZ_SVG_MAX_ROWS);
+}
+
 static bool place_boxes(struct pfz_svg_layout *layout)
 {
 	const struct pfz_trie *tree = &layout->flame.tree;
+	uint32_t most_rows = count_rows(layout);
 	for (uint32_t node = PFZ_ROOT; node < tree->nodes.len; node++) {
 		uint32_t depth = tree->nodes.at[node].depth;
 		if (pfz_svg_pixels(layout, pfz_svg_totals(layout, node)->weight) < NARROWEST)
 			continue;
-		layout->too_deep |= depth >= PFZ_SVG_MAX_ROWS;
-		if (depth >= PFZ_SVG_MAX_ROWS)
+		layout->too_deep |= depth >= most_rows;
+		if (depth >= most_rows)
 			continue;
 		layout->rows = PFZ_MAX(layout->rows, depth + 1);
 		if (!VEC_PUSH(&layout->boxes, (struct pfz_svg_box){ .node = node }))

@@ -1,9 +1,9 @@
 // One pass over a demangled name. It may be cut short or malformed, and `<` is also an operator,
 // so no literal is left to the pairing of brackets alone: after any `<`, a number goes.
-#include "redact/symbol.h"
+#include "profile/shorten.h"
 
+#include "base/ascii.h"
 #include "profile/removal.h"
-#include "redact/ascii.h"
 
 #define MAX_NESTING 512 // deeper than this, the rest of the name goes
 #define NOWHERE SIZE_MAX
@@ -59,8 +59,9 @@ static void replace_literal(struct scan *scan, size_t len)
 {
 	size_t end = scan->out->len - (last_byte(scan) == '-');
 	cut(scan, end == scan->cast_end ? scan->cast : end);
-	if (output_ends_with(scan, "<_, ") || output_ends_with(scan, "{_, ") ||
-	    output_ends_with(scan, " _, ") || output_ends_with(scan, "[_, "))
+	// `perf report -t ,` writes a full stop for each comma in a name.
+	if ((output_ends_with(scan, "_, ") || output_ends_with(scan, "_. ")) &&
+	    scan->out->len - scan->start > 3 && strchr("<{ [", scan->out->data[scan->out->len - 4]))
 		cut(scan, scan->out->len - 2);
 	else
 		pfz_buf_putc(scan->out, '_');
@@ -151,6 +152,8 @@ static void scan_word(struct scan *scan)
 	} else if (is_word(word, len, "operator")) {
 		copy(scan, operator_length(scan->at));
 		scan->operator_end = scan->out->len;
+	} else if (is_word(word, len, "decltype")) {
+		scan->after_angle = true; // a return type, which may hold an expression
 	}
 }
 
@@ -182,7 +185,7 @@ static bool opens_arguments(const struct scan *scan, char opener)
 	    scan->out->len - (before == ' ') == scan->operator_end)
 		return true;
 	if (opener == '(')
-		return before && !strchr(" .:<(,", before) &&
+		return before && !strchr(" .:<(,[&", before) &&
 		       !pfz_starts_with(inside, "anonymous namespace)");
 	if (opener == '[') // Go's generics
 		return pfz_is_word(before) && !pfz_starts_with(inside, "abi:") &&

@@ -1,6 +1,6 @@
 // Classes of bytes. Unlike <ctype.h>, they do not change with the locale of a library's user.
-#ifndef PFZ_REDACT_ASCII_H
-#define PFZ_REDACT_ASCII_H
+#ifndef PFZ_BASE_ASCII_H
+#define PFZ_BASE_ASCII_H
 
 #include "base/util.h"
 

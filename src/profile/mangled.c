@@ -1,7 +1,7 @@
 // Reading the outline of a name that the demangler would not take. Only identifiers are ever
 // copied, so a name that is misread comes out shorter, and never with its literals.
-#include "redact/ascii.h"
-#include "redact/symbol.h"
+#include "base/ascii.h"
+#include "profile/shorten.h"
 
 #define UNREAD "[...]"
 #define MAX_NESTING 512

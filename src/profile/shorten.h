@@ -1,6 +1,6 @@
 // Shortening the names of compiled functions: C, C++, Rust, Go, Objective-C and their like.
-#ifndef PFZ_REDACT_SYMBOL_H
-#define PFZ_REDACT_SYMBOL_H
+#ifndef PFZ_PROFILE_SHORTEN_H
+#define PFZ_PROFILE_SHORTEN_H
 
 #include "base/buf.h"
 

@@ -1,4 +1,4 @@
-#include "redact/ascii.h"
+#include "base/ascii.h"
 
 #define ALNUM (PFZ_WORD | PFZ_BASE64)
 
