@@ -10,7 +10,8 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from harness import FIXTURES, PFOPEN, ROOT, bundle, bundle_of, folded, info, need, parse_folded, pfopen, run
+from harness import (FIXTURES, PFOPEN, ROOT, bundle, bundle_of, folded, info, need, parse_folded,
+                     pfopen, run)
 from made_bundles import Frame, Stack, data, made, weights
 
 SMALL = "main;a;b 30\nmain;a;x;b 20\nmain;c 25\nmain;a;a;y 15\nmain 10\n"
