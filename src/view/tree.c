@@ -13,22 +13,25 @@
 #define ROOM_FOR_CHANGES 56
 #define ROOM_FOR_OUTCOMES 36
 
+struct row {
+	const char *name;
+	uint32_t depth; // 0 for a root
+	const struct pfz_tally *total, *self;
+	bool cut; // it has callees, and none is shown
+};
+
 struct printer {
 	const struct pfz_view_input *in;
 	struct pfz_calltree tree;
 	bool *shown; // by node
 	struct pfz_comparison comparison;
 	size_t indent_levels; // after so many, the indent starts again
-	struct pfz_buf indent, tail;
+	struct pfz_buf indent;
+	struct pfz_buf tail; // the figures of `last`
+	enum pfz_ink ink;    // for them
+	struct row last;
 	struct pfz_sheet sheet;
 	bool significant;
-};
-
-struct row {
-	const char *name;
-	uint32_t depth; // 0 for a root
-	const struct pfz_tally *total, *self;
-	bool cut; // it has callees, and none is shown
 };
 
 static void printer_fini(struct printer *printer)
@@ -144,6 +147,20 @@ static enum pfz_ink put_figures(struct printer *printer, struct pfz_buf *out, co
 	return total == PFZ_INK_FAINT ? self : total;
 }
 
+// Most rows are only children, and have the figures of the row above.
+static void update_tail(struct printer *printer, struct pfz_buf *out, const struct row *row)
+{
+	const struct row *last = &printer->last;
+	size_t size = printer->tree.side_count * sizeof(*row->total);
+	if (last->total && last->self == row->self && last->cut == row->cut &&
+	    memcmp(last->total, row->total, size) == 0)
+		return;
+	pfz_buf_cut(&printer->tail, 0);
+	printer->ink = put_figures(printer, &printer->tail, row);
+	printer->last = *row;
+	out->failed |= printer->tail.failed;
+}
+
 // Returns its width.
 static size_t put_indent(const struct printer *printer, struct pfz_buf *out, uint32_t depth)
 {
@@ -158,10 +175,7 @@ static size_t put_indent(const struct printer *printer, struct pfz_buf *out, uin
 static void put_terminal_row(struct printer *printer, struct pfz_buf *out, const struct row *row)
 {
 	const struct pfz_view_options *options = printer->in->options;
-	struct pfz_buf *tail = &printer->tail;
-	pfz_buf_cut(tail, 0);
-	enum pfz_ink ink = put_figures(printer, tail, row);
-	out->failed |= tail->failed;
+	const struct pfz_buf *tail = &printer->tail;
 	bool hot = pfz_percent(row->self->weight, printer->in->sides[PFZ_AFTER].whole.weight) >= 5;
 	pfz_ink_on(out, options, PFZ_INK_FAINT);
 	size_t used = put_indent(printer, out, row->depth) + tail->len;
@@ -169,9 +183,9 @@ static void put_terminal_row(struct printer *printer, struct pfz_buf *out, const
 	pfz_ink_on(out, options, hot ? PFZ_INK_BOLD : PFZ_INK_PLAIN);
 	pfz_put_fitted(out, options, row->name, pfz_room_after(options, used));
 	pfz_ink_off(out, options, hot ? PFZ_INK_BOLD : PFZ_INK_PLAIN);
-	pfz_ink_on(out, options, ink);
+	pfz_ink_on(out, options, printer->ink);
 	pfz_buf_add(out, tail->data, tail->len);
-	pfz_ink_off(out, options, ink);
+	pfz_ink_off(out, options, printer->ink);
 }
 
 static void put_row(struct printer *printer, struct pfz_buf *out, const struct row *row)
@@ -180,12 +194,13 @@ static void put_row(struct printer *printer, struct pfz_buf *out, const struct r
 		put_data_row(printer, row);
 		return;
 	}
+	update_tail(printer, out, row);
 	if (printer->in->options->columns) {
 		put_terminal_row(printer, out, row);
 	} else {
 		put_indent(printer, out, row->depth);
 		pfz_buf_puts(out, row->name);
-		put_figures(printer, out, row);
+		pfz_buf_add(out, printer->tail.data, printer->tail.len);
 	}
 	pfz_buf_putc(out, '\n');
 }
