@@ -9,7 +9,7 @@ import pytest
 
 from binaries import DEMO_ROOT, demo, stacks_of
 from harness import PFBUNDLE, bundle, contents, folded, info, pfbundle, run
-from machine import need_plain_build, snapshot
+from machine import memory_cap, need_plain_build, snapshot
 from perfwriter import (ADDR, CALLCHAIN, CPU, ID, IDENTIFIER, IP, PERIOD, RAW, REGS, STACK,
                         STREAM_ID, TEXT, TID, TIME, USER, USUAL, Event, Recording)
 
@@ -198,6 +198,15 @@ def test_a_pipe_is_read_in_memory_that_follows_its_distinct_stacks(stream, sampl
         peak = Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
     assert process.returncode == 0 and sum(folded("out.pfz").values()) == samples
     assert int(peak) < 64 * 1024
+
+
+def test_too_many_mapped_files_are_refused_under_a_memory_cap():
+    data = Recording(Event(fields=USUAL & ~TIME))
+    head = data.as_pipe()
+    data.mmap(100, TEXT, 0x1000, "/lib/NUMBER.so")
+    maps = b"".join(data.records[0].replace(b"NUMBER", b"%06d" % n) for n in range(2**19 + 1))
+    done = pfbundle("-", "--preview", stdin=head + maps, status=1, **memory_cap())
+    assert "limit of 524288" in done.err
 
 
 @pytest.mark.parametrize("jobs", [1, 4])

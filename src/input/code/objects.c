@@ -4,7 +4,7 @@
 #include "symbols/vdso.h"
 #include "unwind/arch.h"
 
-#define MAX_OBJECTS (1U << 20)
+#define MAX_OBJECTS (1U << 19)
 
 static bool read_kallsyms(struct pfz_objects *objects, const char *path, struct pfz_error *err)
 {
@@ -113,6 +113,14 @@ struct pfz_object *pfz_objects_get(struct pfz_objects *objects,
 	if (id < objects->all.len)
 		return objects->all.at[id];
 	return id == objects->all.len && id < MAX_OBJECTS ? add(objects, facts) : NULL;
+}
+
+bool pfz_objects_fail(const struct pfz_objects *objects, struct pfz_error *err)
+{
+	if (objects->keys.items.len <= MAX_OBJECTS)
+		return pfz_fail_nomem(err);
+	return pfz_fail(err, PFZ_LIMIT, "the recording maps more files than the limit of %u",
+			MAX_OBJECTS);
 }
 
 void pfz_object_identify(struct pfz_objects *objects, struct pfz_object *object,

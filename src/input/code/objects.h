@@ -88,9 +88,11 @@ struct pfz_objects {
 bool pfz_objects_init(struct pfz_objects *objects, const struct pfz_read_options *options,
 		      struct pfz_profile *profile, struct pfz_error *err);
 void pfz_objects_fini(struct pfz_objects *objects);
-// The one object with these facts; NULL when memory runs out. For the reading thread.
+// The one object with these facts; NULL when there is no room. For the reading thread.
 struct pfz_object *pfz_objects_get(struct pfz_objects *objects,
 				   const struct pfz_object_facts *facts);
+// Says why there was no room, and returns false.
+bool pfz_objects_fail(const struct pfz_objects *objects, struct pfz_error *err);
 // Gives a build-id that was learnt late to an object that has none and is not open yet.
 void pfz_object_identify(struct pfz_objects *objects, struct pfz_object *object,
 			 const char *build_id);

@@ -45,11 +45,13 @@ static bool apply(struct perf_recording *recording, const struct perf_record *re
 	case RECORD_COMM:
 		return take_comm(recording, record, attr) || pfz_fail_nomem(err);
 	case RECORD_FORK:
-		return take_fork(recording, record) || pfz_fail_nomem(err);
+		return take_fork(recording, record) || pfz_objects_fail(&recording->objects, err);
 	case RECORD_KSYMBOL:
-		return perf_take_kernel_symbol(recording, record) || pfz_fail_nomem(err);
+		return perf_take_kernel_symbol(recording, record) ||
+		       pfz_objects_fail(&recording->objects, err);
 	default:
-		return perf_take_map(recording, record) || pfz_fail_nomem(err);
+		return perf_take_map(recording, record) ||
+		       pfz_objects_fail(&recording->objects, err);
 	}
 }
 
