@@ -23,8 +23,8 @@ static size_t page_size;
 static bool map_over(void *at, size_t len, bool writable, int fd)
 {
 	int flags = MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE | (fd < 0 ? MAP_ANONYMOUS : 0);
-	// cppcheck-suppress leakReturnValNotUsed ; it is `at`
-	return mmap(at, len, PROT_READ | (writable ? PROT_WRITE : 0), flags, fd, 0) != MAP_FAILED;
+	const void *placed = mmap(at, len, PROT_READ | (writable ? PROT_WRITE : 0), flags, fd, 0);
+	return placed != MAP_FAILED;
 }
 
 static void on_bus_error(int number, siginfo_t *info, void *context PFZ_UNUSED)

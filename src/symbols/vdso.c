@@ -67,6 +67,7 @@ static void search_cache(struct search *search)
 			pfz_drop_fd(&fd);
 			continue;
 		}
+		// cppcheck-suppress readdirCalled ; no other thread has this stream
 		for (const struct dirent *entry; (entry = readdir(folder));) {
 			snprintf(path, sizeof(path), "%02x%.38s", first, entry->d_name);
 			if (entry->d_name[0] != '.')

@@ -86,7 +86,7 @@ static void read_augmentation(const struct pfz_cfi *cfi, const char *letters, st
 			      struct pfz_fde *fde)
 {
 	struct cursor data = cursor_split(in, cursor_uleb(in));
-	for (size_t i = 1; letters[i] && i < MAX_AUGMENTATION; i++) {
+	for (size_t i = 1; i < MAX_AUGMENTATION && letters[i]; i++) {
 		if (letters[i] == 'R')
 			fde->encoding = cursor_u8(&data);
 		else if (letters[i] == 'L')
