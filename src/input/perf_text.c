@@ -2,8 +2,6 @@
 
 #include "input/imported.h"
 
-#define MAX_THREAD_NAME 15
-
 struct record_command {
 	bool whole_system, attached;
 	struct span program;
@@ -58,7 +56,7 @@ static void read_command_line(struct pfz_tasks *tasks, struct span words)
 	tasks->system_wide |= !command.attached && (command.whole_system || !command.program.len);
 	struct span name = span_base_name(command.program);
 	tasks->command =
-		pfz_profile_bytes(tasks->profile, name.at, PFZ_MIN(name.len, MAX_THREAD_NAME));
+		pfz_profile_bytes(tasks->profile, name.at, PFZ_MIN(name.len, PFZ_MAX_THREAD_NAME));
 }
 
 bool pfz_perf_text_header(struct pfz_tasks *tasks, struct span comment)

@@ -2,8 +2,6 @@
 
 #include "profile/copy.h"
 
-#define THREAD_NAME_BYTES 15 // the kernel cuts a program's name to this
-
 struct evidence {
 	bool code, program;
 };
@@ -14,21 +12,26 @@ static bool is_public(const struct pfz_module *module)
 	       (module->flags & (PFZ_MODULE_SYSTEM | PFZ_MODULE_KERNEL | PFZ_MODULE_JIT));
 }
 
+static bool add_task(struct pfz_intern *tasks, const char *name)
+{
+	return pfz_intern_add(tasks, name, strnlen(name, PFZ_MAX_THREAD_NAME)) != PFZ_NONE;
+}
+
 static bool note_names(const struct pfz_profile *profile, struct evidence *all)
 {
 	AUTO(pfz_intern_fini) struct pfz_intern tasks = { 0 };
-	for (size_t i = 0; i < 2 * profile->threads.len; i++) {
-		const struct pfz_thread *thread = &profile->threads.at[i / 2];
-		const char *name = pfz_text(profile, i % 2 ? thread->name : thread->program);
-		if (pfz_intern_add(&tasks, name, strnlen(name, THREAD_NAME_BYTES)) == PFZ_NONE)
+	for (size_t i = 0; i < profile->threads.len; i++) {
+		const struct pfz_thread *thread = &profile->threads.at[i];
+		if (!add_task(&tasks, pfz_text(profile, thread->program)) ||
+		    !add_task(&tasks, pfz_text(profile, thread->name)))
 			return false;
 	}
 	for (size_t i = 0; i < profile->modules.len; i++) {
 		const struct pfz_module *module = &profile->modules.at[i];
 		const char *name = pfz_text(profile, module->name);
-		all[i].program =
-			is_public(module) ||
-			pfz_intern_find(&tasks, name, strnlen(name, THREAD_NAME_BYTES)) != PFZ_NONE;
+		all[i].program = is_public(module) ||
+				 pfz_intern_find(&tasks, name,
+						 strnlen(name, PFZ_MAX_THREAD_NAME)) != PFZ_NONE;
 		all[i].code = all[i].program || pfz_ends_with(name, ".so") || strstr(name, ".so.");
 	}
 	return true;

@@ -82,6 +82,8 @@ enum pfz_thread_flag {
 	PFZ_THREAD_PROGRAM_PSEUDONYM = 1 << 4,
 };
 
+#define PFZ_MAX_THREAD_NAME 15 // the kernel cuts the name of a thread or program to this
+
 // All threads of a program that bear one name. A profile never holds a pid.
 struct pfz_thread {
 	uint32_t program; // the executable's base name; PFZ_NO_TEXT for stacks from folded text

@@ -1,7 +1,6 @@
 #include "symbols/kallsyms.h"
 
-#include <ctype.h>
-
+#include "base/ascii.h"
 #include "base/lines.h"
 
 #define MAX_SYMBOLS (8U << 20)
@@ -38,7 +37,7 @@ static bool read_line(struct pfz_kallsyms *kallsyms, char *line, size_t len)
 	char *at = line, *end = line + len;
 	uint64_t address = 0;
 	// Digits and letters come in no order, so a branch between them would be guessed wrong.
-	for (; isxdigit((unsigned char)*at); at++)
+	for (; pfz_is(*at, PFZ_HEX); at++)
 		address = address << 4 | (unsigned)((*at & 15) + 9 * (*at >> 6));
 	if (at == line || end - at < 4 || at[0] != ' ' || at[2] != ' ')
 		return true;

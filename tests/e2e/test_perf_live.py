@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from binaries import compiled
-from harness import (ROOT, bundle, contents, folded, info, need, need_perf, parse_folded, pfbundle,
-                     pfopen, record, run)
+from harness import (ROOT, bundle, contents, folded, info, need, need_perf, pfbundle, pfopen,
+                     record, run)
 
 SHAPES = (ROOT / "tests/workloads/shapes.c").read_text()
 FLAGS = {"dwarf": ["-fomit-frame-pointer"], "fp": ["-fno-omit-frame-pointer"]}
@@ -20,9 +20,9 @@ def shapes(mode="dwarf", path="shapes"):
                     *FLAGS[mode])
 
 
-def record_shapes(mode="dwarf", *options, **more):
+def record_shapes(mode="dwarf", *options):
     return record(shapes(mode).path, "1000", event="cpu-clock:u",
-                  options=("-F", "1999", "--call-graph", mode, *options), **more)
+                  options=("-F", "1999", "--call-graph", mode, *options))
 
 
 def comparable(frames):
@@ -124,6 +124,6 @@ def test_kernel_frames_have_the_names_that_perf_gives():
     text = run("perf", "script", "-i", recording, "-G", "-F", "ip,sym").out
     expected = Counter(re.findall(r"^ *ffff\w+ (\w+)$", text, re.M))
     leaves = Counter()
-    for stack, count in parse_folded(pfopen(path, "--folded", "--weight", "samples").out).items():
+    for stack, count in folded(path).items():
         leaves[stack.rsplit(";", 1)[1]] += count
     assert (leaves & expected).total() >= 0.99 * expected.total() > 0
