@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from binaries import Binary, compiled, demo, stacks_of
-from harness import PFBUNDLE, bundle, bundle_of, folded, need, pfbundle, pfopen, run
+from harness import PFBUNDLE, bundle, bundle_of, contents, folded, need, pfbundle, pfopen, run
 from machine import need_to_see_paths, traced
 from perfwriter import TEXT, USER, Recording, padded
 
@@ -232,3 +232,35 @@ def test_the_receiver_spells_a_name_as_the_sender_would_have(policy):
 def test_a_user_called_operator_leaves_operators_alone(monkeypatch):
     monkeypatch.setenv("USER", "operator")
     assert folded(bundle_of("main;Sum::operator() 1\n")) == {"main;Sum::operator()": 1}
+
+
+SPELLED = r"""
+volatile int sink;
+#define INLINED inline __attribute__((always_inline))
+template <int N> struct Text {
+    char held[N];
+    constexpr Text(const char (&from)[N]) { for (int i = 0; i < N; i++) held[i] = from[i]; }
+};
+namespace {
+template <Text T> struct Worded { static INLINED void use() { sink++; } };
+template <char... C> struct Spelled { static INLINED void use() { Worded<"Mjolnir>(x">::use(); } };
+template <long N> INLINED void numbered() { Spelled<'M', '>', '\'', 'j'>::use(); }
+}
+__attribute__((noinline)) void outer() { numbered<-73519>(); }
+int main() { outer(); }
+"""
+
+
+def test_constants_in_the_names_of_inlined_templates_stay_at_home():
+    program = compiled(SPELLED, "app", "-O1", "-g", "-std=c++20", language="c++",
+                       recorded_as="/opt/app")
+    program.copy_to("root/opt/app")
+    assert b"Mjolnir" in Path("app").read_bytes()
+    data = Recording()
+    program.start(data)
+    data.sample(100, program.chain("main", next(f for f in program.functions if "outer" in f)))
+    path = bundle(data.write(), "--symfs", "root")
+    inlined = ("numbered<_>", "Spelled<_>::use", "Worded<Text<_>{_}>::use")
+    assert folded(path) == {
+        ";".join(["app;main;outer", *(f"(anonymous namespace)::{name}" for name in inlined)]): 1}
+    assert b"Mjolnir" not in contents(path)
