@@ -20,6 +20,7 @@ uint32_t pfz_copy_frame(struct pfz_profile *to, const struct pfz_profile *from, 
 {
 	struct pfz_frame copy = from->frames.at[frame];
 	copy.name = pfz_copy_string(to, from, copy.name);
+	copy.alias = pfz_copy_string(to, from, copy.alias);
 	copy.module = pfz_copy_module(to, from, copy.module);
 	return pfz_profile_frame(to, copy);
 }

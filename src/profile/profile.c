@@ -124,8 +124,11 @@ uint32_t pfz_profile_frame(struct pfz_profile *profile, struct pfz_frame frame)
 {
 	if (frame.origin != PFZ_ORIGIN_UNNAMED)
 		frame.start = PFZ_NO_START;
-	uint32_t id = intern(profile, &profile->frame_ids, &frame, sizeof(frame), PFZ_MAX_NAMES,
-			     "functions");
+	// The struct itself has padding, which is no part of a key.
+	const uint64_t key[] = { pfz_pair(frame.name, frame.alias), frame.module,
+				 pfz_pair(frame.origin, frame.flags), frame.start };
+	uint32_t id =
+		intern(profile, &profile->frame_ids, key, sizeof(key), PFZ_MAX_NAMES, "functions");
 	if (is_new(profile, id, profile->frames.len) && !VEC_PUSH(&profile->frames, frame))
 		return no_memory(profile);
 	return id;
@@ -146,6 +149,7 @@ uint32_t pfz_profile_event(struct pfz_profile *profile, struct pfz_event event)
 	if (id != PFZ_NONE) {
 		struct pfz_event *known = &profile->events.at[id];
 		known->rate = known->rate == event.rate ? event.rate : 0;
+		known->preferred |= event.preferred;
 		return id;
 	}
 	id = (uint32_t)profile->events.len;

@@ -67,6 +67,9 @@ enum pfz_frame_flag {
 
 struct pfz_frame {
 	uint32_t name; // what views show; several frames may share it
+	// The plain exported name of the same address, where that is another: "free" for
+	// "cfree@GLIBC_2.2.5". Rules and matchers see both. Otherwise PFZ_NO_TEXT.
+	uint32_t alias;
 	uint32_t module;
 	enum pfz_origin origin;
 	uint32_t flags;
@@ -103,6 +106,7 @@ struct pfz_event {
 	uint32_t generic;   // a standard name worked out from its type and number, or PFZ_NO_TEXT
 	enum pfz_unit unit; // of the weight
 	bool weighted;	    // false where the weight is just the sample count
+	bool preferred;	    // the input says to show it first
 	uint64_t rate;	    // samples a second that were asked for, or 0
 	uint64_t samples, weight; // totals, which pfz_profile_count() keeps
 };

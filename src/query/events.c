@@ -13,7 +13,9 @@ static int compare_events(const void *left, const void *right, void *context)
 {
 	const struct pfz_profile *profile = context;
 	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-	int order = PFZ_COMPARE(profile->events.at[b].samples, profile->events.at[a].samples);
+	const struct pfz_event *events = profile->events.at;
+	int order = PFZ_COMPARE(events[b].preferred, events[a].preferred);
+	order = order ? order : PFZ_COMPARE(events[b].samples, events[a].samples);
 	return order ? order : strcmp(name_of(profile, a), name_of(profile, b));
 }
 
