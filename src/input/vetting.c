@@ -60,17 +60,15 @@ static void note_frames(const struct pfz_profile *profile, struct evidence *all)
 static uint32_t vet_frame(struct pfz_profile *to, const struct pfz_profile *from, uint32_t id,
 			  void *context)
 {
-	struct pfz_frame frame = from->frames.at[id];
-	struct evidence evidence = ((const struct evidence *)context)[frame.module];
+	uint32_t home = from->frames.at[id].module;
+	struct evidence evidence = ((const struct evidence *)context)[home];
 	if (!evidence.code)
 		return pfz_profile_marker(to, PFZ_MARK_UNKNOWN);
-	struct pfz_module module = from->modules.at[frame.module];
+	struct pfz_module module = from->modules.at[home];
 	module.name = pfz_copy_string(to, from, module.name);
 	module.path = pfz_copy_string(to, from, module.path);
 	module.flags &= evidence.program ? UINT32_MAX : ~(uint32_t)PFZ_MODULE_PROGRAM;
-	frame.module = pfz_profile_module(to, module);
-	frame.name = pfz_copy_string(to, from, frame.name);
-	return pfz_profile_frame(to, frame);
+	return pfz_profile_frame(to, pfz_frame_copy(to, from, id, pfz_profile_module(to, module)));
 }
 
 bool pfz_vet_modules(struct pfz_profile *profile, struct pfz_error *err)

@@ -16,13 +16,20 @@ uint32_t pfz_copy_module(struct pfz_profile *to, const struct pfz_profile *from,
 	return pfz_profile_module(to, copy);
 }
 
-uint32_t pfz_copy_frame(struct pfz_profile *to, const struct pfz_profile *from, uint32_t frame)
+struct pfz_frame pfz_frame_copy(struct pfz_profile *to, const struct pfz_profile *from,
+				uint32_t frame, uint32_t module)
 {
 	struct pfz_frame copy = from->frames.at[frame];
 	copy.name = pfz_copy_string(to, from, copy.name);
 	copy.alias = pfz_copy_string(to, from, copy.alias);
-	copy.module = pfz_copy_module(to, from, copy.module);
-	return pfz_profile_frame(to, copy);
+	copy.module = module;
+	return copy;
+}
+
+uint32_t pfz_copy_frame(struct pfz_profile *to, const struct pfz_profile *from, uint32_t frame)
+{
+	uint32_t module = pfz_copy_module(to, from, from->frames.at[frame].module);
+	return pfz_profile_frame(to, pfz_frame_copy(to, from, frame, module));
 }
 
 uint32_t pfz_copy_thread(struct pfz_profile *to, const struct pfz_profile *from, uint32_t thread)

@@ -6,6 +6,10 @@
 
 uint32_t pfz_copy_string(struct pfz_profile *to, const struct pfz_profile *from, uint32_t string);
 uint32_t pfz_copy_module(struct pfz_profile *to, const struct pfz_profile *from, uint32_t module);
+// The only place where a frame changes profiles: every string of it is copied, and it is put in
+// `module` of `to`. Change the result if need be, and add it with pfz_profile_frame().
+struct pfz_frame pfz_frame_copy(struct pfz_profile *to, const struct pfz_profile *from,
+				uint32_t frame, uint32_t module);
 uint32_t pfz_copy_frame(struct pfz_profile *to, const struct pfz_profile *from, uint32_t frame);
 uint32_t pfz_copy_thread(struct pfz_profile *to, const struct pfz_profile *from, uint32_t thread);
 uint32_t pfz_copy_event(struct pfz_profile *to, const struct pfz_profile *from, uint32_t event);

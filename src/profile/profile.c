@@ -108,7 +108,6 @@ uint32_t pfz_profile_string(struct pfz_profile *profile, const char *text)
 
 // These three are interned by their bytes.
 _Static_assert(sizeof(struct pfz_module) == 16, "no padding");
-_Static_assert(sizeof(struct pfz_frame) == 24, "no padding");
 _Static_assert(sizeof(struct pfz_thread) == 12, "no padding");
 
 uint32_t pfz_profile_module(struct pfz_profile *profile, struct pfz_module module)

@@ -64,9 +64,9 @@ static uint32_t copy_apart(struct pfz_profile *to, const struct pfz_profile *fro
 	const struct renaming *renaming = context;
 	if (!is_ambiguous(renaming->builds, from, id))
 		return pfz_copy_frame(to, from, id);
-	struct pfz_frame frame = from->frames.at[id];
+	uint32_t module = pfz_copy_module(to, from, from->frames.at[id].module);
+	struct pfz_frame frame = pfz_frame_copy(to, from, id, module);
 	const char *build_id = pfz_text(from, pfz_frame_module(from, id)->build_id);
-	frame.module = pfz_copy_module(to, from, frame.module);
 	if (!*build_id)
 		return pfz_profile_unnamed(to, frame.module, PFZ_NO_START);
 	AUTO_BUF struct pfz_buf name = { 0 };

@@ -48,11 +48,12 @@ static uint32_t renamed(struct selector *selector, const char *name)
 
 static uint32_t copy_frame(struct selector *selector, uint32_t id, bool marked)
 {
-	struct pfz_frame frame = selector->from->frames.at[id];
+	const struct pfz_profile *from = selector->from;
+	uint32_t module = pfz_copy_module(selector->to, from, from->frames.at[id].module);
+	struct pfz_frame frame = pfz_frame_copy(selector->to, from, id, module);
 	frame.name = renamed(selector, pfz_frame_name(selector->from, id));
 	if (frame.name == PFZ_NO_TEXT && selector->selection->rename_count)
 		return LEFT_OUT;
-	frame.module = pfz_copy_module(selector->to, selector->from, frame.module);
 	frame.flags |= marked ? PFZ_FRAME_MATCHED : 0;
 	return pfz_profile_frame(selector->to, frame) + 1;
 }

@@ -150,15 +150,16 @@ static uint32_t restore(struct restoring *work, uint32_t string, uint32_t *flags
 
 static uint32_t restore_frame(struct restoring *work, uint32_t id)
 {
-	struct pfz_frame frame = work->from->frames.at[id];
-	struct pfz_module module = work->from->modules.at[frame.module];
+	struct pfz_module module = *pfz_frame_module(work->from, id);
 	module.name = restore(work, module.name, &module.flags, PFZ_MODULE_PSEUDONYM);
 	module.path = pfz_copy_string(work->to, work->from, module.path);
 	module.build_id = pfz_copy_string(work->to, work->from, module.build_id);
-	frame.module = pfz_profile_module(work->to, module);
+	struct pfz_frame frame =
+		pfz_frame_copy(work->to, work->from, id, pfz_profile_module(work->to, module));
 	if (frame.origin == PFZ_ORIGIN_UNNAMED)
 		return pfz_profile_unnamed(work->to, frame.module, frame.start);
-	frame.name = restore(work, frame.name, &frame.flags, PFZ_FRAME_PSEUDONYM);
+	frame.name =
+		restore(work, work->from->frames.at[id].name, &frame.flags, PFZ_FRAME_PSEUDONYM);
 	return pfz_profile_frame(work->to, frame);
 }
 
