@@ -4,7 +4,7 @@ const struct pfz_member_format pfz_members[PFZ_MEMBER_COUNT] = {
 	[PFZ_MEMBER_MANIFEST] = { "manifest.json" },
 	[PFZ_MEMBER_THREADS] = { "threads.tsv", "program\tname\tflags" },
 	[PFZ_MEMBER_MODULES] = { "modules.tsv", "name\tbuild_id\tflags" },
-	[PFZ_MEMBER_FRAMES] = { "frames.tsv", "name\tmodule\torigin\tflags\tstart" },
+	[PFZ_MEMBER_FRAMES] = { "frames.tsv", "name\tmodule\torigin\tflags\tstart", { "alias" } },
 	[PFZ_MEMBER_STACKS] = { "stacks.tsv", "event\tthread\tpop\tpush\tsamples\tweight" },
 };
 

@@ -21,9 +21,18 @@ enum pfz_member {
 	PFZ_MEMBER_COUNT,
 };
 
+#define PFZ_MAX_OPTIONAL 4
+
 struct pfz_member_format {
 	const char *name;
-	const char *columns; // a table's first line
+	const char *columns; // how a table's first line starts
+	// Columns that may follow, ended by NULL. Each is written only if some row has a value.
+	const char *optional[PFZ_MAX_OPTIONAL + 1];
+};
+
+// The optional columns of frames.tsv.
+enum {
+	PFZ_COLUMN_ALIAS
 };
 
 extern const struct pfz_member_format pfz_members[PFZ_MEMBER_COUNT];

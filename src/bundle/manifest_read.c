@@ -124,6 +124,7 @@ static struct pfz_bundle_event get_event(struct reader *reader, const json_t *ob
 							    : (enum pfz_unit)unit };
 	event.name = get_text(reader, object, "name");
 	event.weighted = get_flag(reader, object, "weighted");
+	event.preferred = get_flag(reader, object, "preferred");
 	event.rate = get_number(reader, object, "rate");
 	struct pfz_bundle_event row = { .id = pfz_profile_event(reader->into, event) };
 	row.period = get_number(reader, object, "period");

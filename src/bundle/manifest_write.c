@@ -81,6 +81,8 @@ static json_t *make_event(const struct pfz_profile *profile, const struct pfz_bu
 	put(&object, "name", make_text(pfz_text(profile, event->name)));
 	put(&object, "unit", json_string(pfz_unit_words[event->unit]));
 	put(&object, "weighted", json_boolean(event->weighted));
+	if (event->preferred)
+		put(&object, "preferred", json_true());
 	if (event->rate)
 		put(&object, "rate", make_number(event->rate));
 	put(&object, "period", make_number(row->period));

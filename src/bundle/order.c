@@ -1,9 +1,10 @@
 #include "bundle/order.h"
 
-// What a row is sorted by: two texts, then two numbers.
+// What a row is sorted by: two texts, then two numbers, then any last text.
 struct key {
 	const char *texts[2];
 	uint64_t numbers[2];
+	const char *last;
 	uint32_t id;
 };
 
@@ -44,6 +45,7 @@ static struct key frame_key(const struct pfz_profile *profile, const struct pfz_
 	return (struct key){
 		.texts = { pfz_text(profile, frame->name), "" },
 		.numbers = { pfz_pair(order->modules.numbers[frame->module], kind), frame->start },
+		.last = pfz_text(profile, frame->alias),
 	};
 }
 
@@ -56,7 +58,7 @@ static int compare_keys(const void *left, const void *right)
 		order = strcmp(a->texts[1], b->texts[1]);
 	for (size_t i = 0; !order && i < PFZ_COUNT(a->numbers); i++)
 		order = PFZ_COMPARE(a->numbers[i], b->numbers[i]);
-	return order;
+	return order || !a->last ? order : strcmp(a->last, b->last);
 }
 
 static bool start_numbering(struct pfz_numbering *numbering, size_t count)

@@ -1,7 +1,8 @@
 #include "base/escape.h"
 #include "bundle/members.h"
 
-#define MOST_COLUMNS 6
+#define MOST_COLUMNS (6 + PFZ_MAX_OPTIONAL)
+#define MOST_HEADINGS 64 // columns after these are not looked at
 
 struct field {
 	const char *at;
@@ -83,6 +84,8 @@ static inline uint32_t get_id(struct reader *reader, struct field field, const r
 
 static uint32_t get_text(struct reader *reader, struct field field)
 {
+	if (!field.len)
+		return PFZ_NO_TEXT;
 	pfz_buf_cut(&reader->text, 0);
 	// No byte takes more than four, so the profile will refuse this one, and name its limit.
 	if (field.len > (size_t)4 * PFZ_MAX_NAME_LENGTH && !memchr(field.at, '\0', field.len))
@@ -135,6 +138,7 @@ static void get_frame(struct reader *reader, const struct field *row)
 		.name = get_text(reader, row[0]),
 		.flags = get_flags(row[3], pfz_frame_flag_words),
 	};
+	frame.alias = get_text(reader, row[5 + PFZ_COLUMN_ALIAS]);
 	if (get_number(reader, row[1]))
 		frame.module = get_id(reader, row[1], &reader->modules);
 	frame.start = get_start(reader, row[4]);
@@ -193,44 +197,71 @@ static const struct table {
 	[PFZ_MEMBER_STACKS] = { get_stack, 6, PFZ_MAX_STACKS },
 };
 
-// Fills `row` with the first `columns` fields of the next line, and returns them as one.
-static struct field next_row(struct reader *reader, struct cursor *text, size_t columns,
-			     struct field *row)
+// Where in a row each column of the file goes: the fixed ones first, then the optional ones.
+struct layout {
+	size_t fixed, count;
+	uint32_t slots[MOST_HEADINGS]; // PFZ_NONE for a column that this version does not know
+};
+
+static struct field next_line(struct reader *reader, struct cursor *text)
 {
-	const char *start = (const char *)text->base + text->pos, *at = start;
+	const char *start = (const char *)text->base + text->pos;
 	const char *end = memchr(start, '\n', cursor_left(text));
 	if (!end) {
 		refuse(reader, "the line is cut short");
 		return (struct field){ start, 0 };
 	}
 	cursor_take(text, (size_t)(end - start) + 1);
-	for (size_t i = 0; i < columns; i++) {
-		if (at > end) {
-			refuse(reader, "a column is missing");
-			break;
-		}
-		const char *tab = memchr(at, '\t', (size_t)(end - at));
-		row[i] = (struct field){ at, (size_t)((tab ? tab : end) - at) };
-		at += row[i].len + 1;
+	return (struct field){ start, (size_t)(end - start) };
+}
+
+static struct layout read_heading(struct reader *reader, enum pfz_member member, struct field line)
+{
+	const struct pfz_member_format *format = &pfz_members[member];
+	struct layout layout = { .fixed = tables[member].columns };
+	size_t len = strlen(format->columns);
+	if (line.len < len || memcmp(line.at, format->columns, len) != 0 ||
+	    (line.len > len && line.at[len] != '\t'))
+		refuse(reader, "the columns are not those of format 1");
+	for (; line.len && layout.count < MOST_HEADINGS; layout.count++) {
+		struct field name = split(&line, '\t');
+		uint32_t optional = pfz_word_index(format->optional, name.at, name.len);
+		layout.slots[layout.count] = layout.count < layout.fixed ? (uint32_t)layout.count
+					     : optional == PFZ_NONE
+						     ? PFZ_NONE
+						     : (uint32_t)layout.fixed + optional;
 	}
-	return (struct field){ start, (size_t)(at - start) - 1 };
+	return layout;
+}
+
+static void read_row(struct reader *reader, const struct layout *layout, struct field line,
+		     struct field *row)
+{
+	const char *at = line.at, *end = line.at + line.len;
+	for (size_t i = 0; i < layout->count; i++) {
+		const char *tab = at < end ? memchr(at, '\t', (size_t)(end - at)) : NULL;
+		if (at > end && i < layout->fixed)
+			refuse(reader, "a column is missing");
+		at = PFZ_MIN(at, end);
+		struct field field = { at, (size_t)((tab ? tab : end) - at) };
+		if (layout->slots[i] != PFZ_NONE)
+			row[layout->slots[i]] = field;
+		at += field.len + 1;
+	}
 }
 
 static bool read_table(struct reader *reader, enum pfz_member member, struct cursor text,
 		       struct pfz_error *err)
 {
 	const struct table *table = &tables[member];
-	const char *columns = pfz_members[member].columns;
 	struct field row[MOST_COLUMNS] = { 0 };
-	struct field heading = next_row(reader, &text, table->columns, row);
-	if (heading.len != strlen(columns) || memcmp(heading.at, columns, heading.len) != 0)
-		refuse(reader, "the columns are not those of format 1");
+	struct layout layout = read_heading(reader, member, next_line(reader, &text));
 	size_t line = 1;
 	while (cursor_left(&text) && !reader->fault && reader->into->fault.code == PFZ_OK) {
 		if (line++ > table->most_rows)
 			return pfz_fail(err, PFZ_LIMIT, "the table is past the limit of %zu rows",
 					table->most_rows);
-		next_row(reader, &text, table->columns, row);
+		read_row(reader, &layout, next_line(reader, &text), row);
 		if (!reader->fault)
 			table->get(reader, row);
 	}

@@ -9,6 +9,7 @@ struct writer {
 	const struct pfz_profile *profile;
 	const struct pfz_order *order;
 	struct pfz_buf *out;
+	unsigned optional; // a bit for each optional column that the table has
 };
 
 static void put_text(const struct writer *writer, uint32_t string)
@@ -63,6 +64,24 @@ static void put_frame(const struct writer *writer, uint32_t id)
 	pfz_buf_putc(writer->out, '\t');
 	if (frame->start != PFZ_NO_START)
 		pfz_buf_printf(writer->out, "0x%" PRIx64, frame->start);
+	if (writer->optional >> PFZ_COLUMN_ALIAS & 1) {
+		pfz_buf_putc(writer->out, '\t');
+		pfz_escape_exact(writer->out, pfz_text(writer->profile, frame->alias));
+	}
+}
+
+static void put_heading(struct writer *writer, enum pfz_member member)
+{
+	const struct pfz_numbering *frames = &writer->order->frames;
+	writer->optional = 0;
+	for (size_t i = 0; member == PFZ_MEMBER_FRAMES && i < frames->len; i++)
+		if (writer->profile->frames.at[frames->ids[i]].alias)
+			writer->optional |= 1U << PFZ_COLUMN_ALIAS;
+	pfz_buf_puts(writer->out, pfz_members[member].columns);
+	for (unsigned i = 0; writer->optional >> i; i++)
+		if (writer->optional >> i & 1)
+			pfz_buf_printf(writer->out, "\t%s", pfz_members[member].optional[i]);
+	pfz_buf_putc(writer->out, '\n');
 }
 
 // A frame's number and a space, made once and then copied whole for every call of it.
@@ -160,7 +179,7 @@ bool pfz_tables_write(const struct pfz_profile *profile, const struct pfz_order 
 	struct writer writer = { .profile = profile, .order = order };
 	for (size_t member = PFZ_MEMBER_THREADS; member <= PFZ_MEMBER_STACKS; member++) {
 		writer.out = &members[member];
-		pfz_buf_printf(writer.out, "%s\n", pfz_members[member].columns);
+		put_heading(&writer, (enum pfz_member)member);
 		for (size_t i = 0; tables[member].rows && i < tables[member].rows->len; i++) {
 			tables[member].put(&writer, tables[member].rows->ids[i]);
 			pfz_buf_putc(writer.out, '\n');

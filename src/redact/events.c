@@ -98,7 +98,7 @@ static uint32_t free_name(struct naming *naming, uint32_t kind)
 
 static uint32_t copy_event(struct pfz_redactor *work, const struct pfz_event *raw, uint32_t name)
 {
-	struct pfz_event event = { .name = name };
+	struct pfz_event event = { .name = name, .preferred = raw->preferred };
 	if (pfz_policy_keeps(work->policy, PFZ_SET_WEIGHTS)) {
 		event.weighted = raw->weighted;
 		event.unit = raw->unit;

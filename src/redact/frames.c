@@ -106,6 +106,7 @@ static void draft_name(struct framing *framing, uint32_t id, struct draft *draft
 		judge(work, draft, PFZ_FIELD_FUNCTION, pfz_buf_text(&work->cleaner.unsifted));
 	}
 	judge(work, draft, PFZ_FIELD_FUNCTION, draft->name);
+	judge(work, draft, PFZ_FIELD_FUNCTION, pfz_text(work->raw, draft->raw->alias));
 	draft->mark = merged_into(work->policy, draft);
 	if (work->policy->rules.list.len)
 		judge_stand_in(work, draft);
@@ -152,6 +153,11 @@ static uint32_t copy_named(struct framing *framing, const struct draft *draft)
 		veiled ? pfz_redactor_pseudonym(work, PFZ_PSEUDONYM_FUNCTION, draft->name, setting)
 		       : pfz_profile_string(work->to, draft->name);
 	frame.flags |= veiled || draft->is_pseudonym ? PFZ_FRAME_PSEUDONYM : 0;
+	const char *alias = pfz_text(work->raw, draft->raw->alias);
+	if (*alias && !frame.flags &&
+	    ((draft->module->flags & PFZ_MODULE_SYSTEM) || strstr(draft->name, alias)))
+		frame.alias =
+			pfz_profile_string(work->to, clean_name(&work->cleaner, draft, alias));
 	// Last, for cleaning a module's name overwrites the function's.
 	frame.module = draft->origin == PFZ_ORIGIN_JIT
 			       ? pfz_profile_module_at(work->to, PFZ_MARK_JIT, NULL, 0)

@@ -101,14 +101,11 @@ static uint32_t copy_with_needed_id(struct pfz_profile *to, const struct pfz_pro
 				    uint32_t id, void *context)
 {
 	const bool *needed = context;
-	struct pfz_frame frame = from->frames.at[id];
-	struct pfz_module module = from->modules.at[frame.module];
+	uint32_t home = from->frames.at[id].module;
+	struct pfz_module module = from->modules.at[home];
 	module.name = pfz_copy_string(to, from, module.name);
-	module.build_id =
-		needed[frame.module] ? pfz_copy_string(to, from, module.build_id) : PFZ_NO_TEXT;
-	frame.module = pfz_profile_module(to, module);
-	frame.name = pfz_copy_string(to, from, frame.name);
-	return pfz_profile_frame(to, frame);
+	module.build_id = needed[home] ? pfz_copy_string(to, from, module.build_id) : PFZ_NO_TEXT;
+	return pfz_profile_frame(to, pfz_frame_copy(to, from, id, pfz_profile_module(to, module)));
 }
 
 // Rules and rare stacks can take away the last unnamed function that a build-id was kept for.

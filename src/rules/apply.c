@@ -28,6 +28,8 @@ static void plan_frame(struct pfz_reshape *plan, struct pfz_judge *judge, struct
 	struct pfz_verdict verdict =
 		pfz_verdict_join(pfz_judge(judge, PFZ_FIELD_FUNCTION, pfz_frame_name(from, id)),
 				 pfz_judge(judge, PFZ_FIELD_MODULE, module));
+	const char *alias = pfz_text(from, from->frames.at[id].alias);
+	verdict = pfz_verdict_join(verdict, pfz_judge(judge, PFZ_FIELD_FUNCTION, alias));
 	if (pfz_reshape_obey(&plan->frames[id], &verdict))
 		plan->frames[id].frame = pfz_copy_frame(to, from, id);
 }
