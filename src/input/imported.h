@@ -2,7 +2,7 @@
 #ifndef PFZ_INPUT_IMPORTED_H
 #define PFZ_INPUT_IMPORTED_H
 
-#include "input/span.h"
+#include "base/span.h"
 #include "profile/profile.h"
 
 #define PFZ_PLAIN_EVENT "samples"

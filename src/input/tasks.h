@@ -2,7 +2,7 @@
 #ifndef PFZ_INPUT_TASKS_H
 #define PFZ_INPUT_TASKS_H
 
-#include "input/span.h"
+#include "base/span.h"
 #include "profile/profile.h"
 
 struct pfz_task {

@@ -3,8 +3,8 @@
 #define PFZ_INPUT_TEXT_H
 
 #include "base/lines.h"
+#include "base/span.h"
 #include "input/reader.h"
-#include "input/span.h"
 
 struct pfz_text_input {
 	struct pfz_profile *profile;

@@ -2,8 +2,8 @@
 #ifndef PFZ_INPUT_XML_H
 #define PFZ_INPUT_XML_H
 
+#include "base/span.h"
 #include "input/reader.h"
-#include "input/span.h"
 
 // `attributes` holds names and values in turn, and ends with NULL. Errors get their line number.
 struct pfz_xml_handlers {

@@ -1,4 +1,4 @@
-#include "input/span.h"
+#include "base/span.h"
 #include "unit.h"
 
 TEST(numbers_are_whole_words_that_fit)

@@ -2,9 +2,9 @@
 #ifndef PFZ_INPUT_PPROF_CODE_H
 #define PFZ_INPUT_PPROF_CODE_H
 
+#include "base/span.h"
 #include "input/proto.h"
 #include "input/reader.h"
-#include "input/span.h"
 
 // Set the first two members and leave the rest zero. Add strings, then mappings, functions and
 // locations, in that order: each refers to those before.

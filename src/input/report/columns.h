@@ -2,7 +2,7 @@
 #ifndef PFZ_INPUT_REPORT_COLUMNS_H
 #define PFZ_INPUT_REPORT_COLUMNS_H
 
-#include "input/span.h"
+#include "base/span.h"
 
 #define PFZ_MAX_COLUMNS 32
 

@@ -2,7 +2,7 @@
 #ifndef PFZ_INPUT_SCRIPT_CHAIN_H
 #define PFZ_INPUT_SCRIPT_CHAIN_H
 
-#include "input/span.h"
+#include "base/span.h"
 #include "profile/profile.h"
 
 // What a line stands for.

@@ -2,7 +2,7 @@
 #ifndef PFZ_INPUT_SCRIPT_LINE_H
 #define PFZ_INPUT_SCRIPT_LINE_H
 
-#include "input/span.h"
+#include "base/span.h"
 
 // "comm pid/tid [cpu] time: period event: arguments ip symbol (module)". Any field may be absent.
 struct pfz_script_head {

@@ -1,6 +1,6 @@
 // Pieces of a line, and taking them apart from either end. Nothing here reads outside a span.
-#ifndef PFZ_INPUT_SPAN_H
-#define PFZ_INPUT_SPAN_H
+#ifndef PFZ_BASE_SPAN_H
+#define PFZ_BASE_SPAN_H
 
 #include "base/buf.h"
 

@@ -1,4 +1,4 @@
-#include "input/span.h"
+#include "base/span.h"
 
 #include <math.h>
 
