@@ -5,7 +5,7 @@
 #include "profile/entry.h"
 #include "profile/removal.h"
 #include "profile/shorten.h"
-#include "symbols/binary.h"
+#include "symbols/alias.h"
 #include "symbols/demangle.h"
 
 #define MAX_LISTED 8
@@ -60,17 +60,19 @@ static bool find_files(struct naming *naming, const struct pfz_profile *profile)
 }
 
 // As the bundle's policy would have had it, so that it is one function with those that it named.
-static void put_name(struct pfz_buf *out, const struct pfz_profile *profile, const char *symbol)
+static uint32_t add_name(struct pfz_profile *to, const struct pfz_profile *from,
+			 const struct pfz_buf *whole)
 {
-	const char *policy = pfz_text(profile, profile->about.policy);
-	AUTO_BUF struct pfz_buf whole = { 0 };
-	pfz_demangle(&whole, symbol);
-	out->failed |= whole.failed;
+	const char *policy = pfz_text(from, from->about.policy);
+	AUTO_BUF struct pfz_buf name = { 0 };
 	if (strcmp(policy, "internal") == 0 &&
-	    !(profile->about.removed & PFZ_REMOVAL_BIT(PFZ_REMOVED_PARAMETERS)))
-		pfz_buf_puts(out, pfz_buf_text(&whole));
+	    !(from->about.removed & PFZ_REMOVAL_BIT(PFZ_REMOVED_PARAMETERS)))
+		pfz_buf_puts(&name, pfz_buf_text(whole));
 	else
-		pfz_symbol_shorten(out, pfz_buf_text(&whole), strcmp(policy, "strict") == 0);
+		pfz_symbol_shorten(&name, pfz_buf_text(whole), strcmp(policy, "strict") == 0);
+	if (whole->failed || name.failed)
+		pfz_profile_out_of_memory(to);
+	return pfz_profile_string(to, pfz_buf_text(&name));
 }
 
 static uint32_t name_frame(struct pfz_profile *to, const struct pfz_profile *from, uint32_t id,
@@ -92,11 +94,15 @@ static uint32_t name_frame(struct pfz_profile *to, const struct pfz_profile *fro
 	    (binary->exports_only && !(symbol->flags & PFZ_SYMBOL_SIZED)))
 		return pfz_copy_frame(to, from, id);
 	AUTO_BUF struct pfz_buf name = { 0 };
-	put_name(&name, from, symbol->name);
-	if (name.failed)
-		pfz_profile_out_of_memory(to);
-	return pfz_profile_named(to, pfz_buf_text(&name), pfz_copy_module(to, from, frame->module),
-				 PFZ_ORIGIN_SYMBOL);
+	AUTO_BUF struct pfz_buf plain = { 0 };
+	pfz_demangle(&name, symbol->name);
+	pfz_put_plain_name(&plain, binary, symbol);
+	struct pfz_frame named = { .name = add_name(to, from, &name),
+				   .module = pfz_copy_module(to, from, frame->module),
+				   .origin = PFZ_ORIGIN_SYMBOL };
+	uint32_t alias = plain.len || plain.failed ? add_name(to, from, &plain) : named.name;
+	named.alias = alias == named.name ? PFZ_NO_TEXT : alias;
+	return pfz_profile_frame(to, named);
 }
 
 static bool is_truncation(const struct pfz_profile *profile, uint32_t frame)

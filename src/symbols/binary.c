@@ -4,15 +4,6 @@
 #include "symbols/plt.h"
 #include "symbols/symtab.h"
 
-static bool load_go(struct pfz_binary *binary)
-{
-	struct cursor table = pfz_elf_section(binary->runtime, ".gopclntab").bytes;
-	if (!table.len)
-		table = pfz_elf_section(binary->runtime, ".data.rel.ro.gopclntab").bytes;
-	return pfz_golang_load(&binary->functions, table,
-			       pfz_elf_section(binary->runtime, ".text").header.sh_addr);
-}
-
 static bool load_symbols(struct pfz_binary *binary, struct pfz_trouble *trouble)
 {
 	const struct pfz_elf *full =
@@ -21,7 +12,7 @@ static bool load_symbols(struct pfz_binary *binary, struct pfz_trouble *trouble)
 		struct cursor packed = pfz_elf_section(binary->runtime, ".gnu_debugdata").bytes;
 		full = binary->mini = packed.len ? pfz_elf_from_bytes(packed, trouble) : NULL;
 		binary->exports_only = !full;
-		if (!load_go(binary))
+		if (!pfz_golang_load_file(&binary->functions, binary->runtime))
 			return false;
 	}
 	return pfz_symtab_load(&binary->functions, full, ".symtab") &&

@@ -41,8 +41,9 @@ static bool demangle_whole(struct pfz_buf *out, const char *symbol)
 
 void pfz_demangle(struct pfz_buf *out, const char *symbol)
 {
-	// A version or "@plt" is no part of the mangling.
-	size_t len = strcspn(symbol, "@");
+	// A version, "@plt" or mold's "$plt" is no part of the mangling.
+	bool stub = pfz_ends_with(symbol, "$plt") || pfz_ends_with(symbol, "$pltgot");
+	size_t len = stub ? (size_t)(strrchr(symbol, '$') - symbol) : strcspn(symbol, "@");
 	AUTO_BUF struct pfz_buf stem = { 0 };
 	if (symbol[len])
 		pfz_buf_add(&stem, symbol, len);

@@ -2,14 +2,22 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdio.h>
 
 #include "base/limits.h"
 #include "base/source.h"
 
 #define MAX_SEGMENTS 256
 #define MAX_PACKED_FILE ((size_t)64 << 20)
-// Deflate cannot do better than about 1,000 to 1, and honest debug sections stay far below that.
-#define MAX_SECTION_RATIO 1100
+
+struct inflated_section {
+	size_t index;
+	struct pfz_inflated bytes;
+};
+
+struct pfz_inflated_sections {
+	VEC(struct inflated_section) all;
+};
 
 void pfz_build_id_text(char text[PFZ_BUILD_ID_TEXT], const uint8_t *bytes, size_t len)
 {
@@ -123,10 +131,24 @@ static bool parse(struct pfz_elf *elf, void *image, size_t len)
 
 static struct pfz_elf *new_elf(struct pfz_trouble *trouble)
 {
-	struct pfz_elf *elf = calloc(1, sizeof(*elf));
-	if (pfz_allocated(trouble, elf))
-		elf->trouble = trouble;
-	return elf;
+	AUTO_FREE struct pfz_elf *elf = calloc(1, sizeof(*elf));
+	AUTO_FREE struct pfz_inflated_sections *inflated = calloc(1, sizeof(*inflated));
+	if (!pfz_allocated(trouble, elf && inflated))
+		return NULL;
+	elf->trouble = trouble;
+	elf->inflated = TAKE(inflated);
+	return TAKE(elf);
+}
+
+static void note_real_path(struct pfz_elf *elf, int fd)
+{
+	if (!pfz_elf_find(elf, ".gnu_debugaltlink"))
+		return;
+	char link[32];
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	elf->real_path = realpath(link, NULL);
+	if (!elf->real_path)
+		gave_up(elf->trouble);
 }
 
 struct pfz_elf *pfz_elf_from_bytes(struct cursor bytes, struct pfz_trouble *trouble)
@@ -150,7 +172,7 @@ struct pfz_elf *pfz_elf_from_file(int fd, uint64_t size, struct pfz_trouble *tro
 	AUTO_ELF struct pfz_elf *elf = new_elf(trouble);
 	if (!elf || size < SELFMAG)
 		return NULL;
-	// libelf changes a section's header in place when it decompresses the section.
+	// Section headers are changed in place before libdw sees them.
 	if (!pfz_mapping_open(&elf->mapping, fd, size, true)) {
 		gave_up(trouble);
 		return NULL;
@@ -158,7 +180,10 @@ struct pfz_elf *pfz_elf_from_file(int fd, uint64_t size, struct pfz_trouble *tro
 	struct cursor bytes = cursor_of(elf->mapping.data, elf->mapping.len, false);
 	if (pfz_is_compressed(bytes) && size <= MAX_PACKED_FILE)
 		return pfz_elf_from_bytes(bytes, trouble);
-	return parse(elf, elf->mapping.data, elf->mapping.len) ? TAKE(elf) : NULL;
+	if (!parse(elf, elf->mapping.data, elf->mapping.len))
+		return NULL;
+	note_real_path(elf, fd);
+	return TAKE(elf);
 }
 
 void pfz_elf_free(struct pfz_elf *elf)
@@ -170,41 +195,73 @@ void pfz_elf_free(struct pfz_elf *elf)
 	elf_end(elf->handle);
 	pfz_mapping_close(&elf->mapping);
 	pfz_buf_fini(&elf->owned);
+	for (size_t i = 0; i < elf->inflated->all.len; i++)
+		free(elf->inflated->all.at[i].bytes.data);
+	free(elf->inflated->all.at);
+	free(elf->inflated);
+	free(elf->real_path);
 	free(elf->segments.at);
 	free(elf);
 }
 
+static struct cursor section_names(const struct pfz_elf *elf)
+{
+	size_t index;
+	GElf_Shdr header;
+	if (elf_getshdrstrndx(elf->handle, &index) != 0 ||
+	    !gelf_getshdr(elf_getscn(elf->handle, index), &header))
+		return cursor_of(NULL, 0, false);
+	return cursor_slice(elf->image, header.sh_offset, header.sh_size);
+}
+
+static bool holds_at(struct cursor names, uint64_t offset, const char *text, size_t len)
+{
+	struct cursor found = cursor_slice(names, offset, len);
+	return !found.bad && memcmp(found.base, text, len) == 0;
+}
+
+static bool is_zdebug(struct cursor names, const GElf_Shdr *header)
+{
+	return holds_at(names, header->sh_name, ".zdebug", strlen(".zdebug"));
+}
+
 size_t pfz_elf_find(const struct pfz_elf *elf, const char *name)
 {
-	size_t names;
-	if (!elf || elf_getshdrstrndx(elf->handle, &names) != 0)
+	if (!elf)
 		return 0;
-	GElf_Shdr header;
-	if (!gelf_getshdr(elf_getscn(elf->handle, names), &header))
-		return 0;
-	struct cursor strings = cursor_slice(elf->image, header.sh_offset, header.sh_size);
+	struct cursor names = section_names(elf);
+	size_t len = strlen(name);
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf->handle, section));) {
-		if (!gelf_getshdr(section, &header))
-			continue;
-		struct cursor found = cursor_slice(strings, header.sh_name, strlen(name) + 1);
-		if (!found.bad && memcmp(found.base, name, found.len) == 0)
+		GElf_Shdr header;
+		if (gelf_getshdr(section, &header) &&
+		    (holds_at(names, header.sh_name, name, len + 1) ||
+		     (is_zdebug(names, &header) &&
+		      holds_at(names, (uint64_t)header.sh_name + 2, name + 1, len))))
 			return elf_ndxscn(section);
 	}
 	return 0;
 }
 
-static struct cursor inflated(const struct pfz_elf *elf, Elf_Scn *section, uint64_t stored)
+bool pfz_elf_is_compressed(const struct pfz_elf *elf, const GElf_Shdr *header)
 {
-	GElf_Chdr packing;
-	errno = 0;
-	if (!gelf_getchdr(section, &packing) || packing.ch_size / MAX_SECTION_RATIO > stored ||
-	    elf_compress(section, 0, 0) < 0) {
-		gave_up(elf->trouble);
-		return cursor_of(NULL, 0, false);
+	return (header->sh_flags & SHF_COMPRESSED) || is_zdebug(section_names(elf), header);
+}
+
+static struct pfz_inflated inflate_once(const struct pfz_elf *elf, size_t index,
+					const struct pfz_section *stored)
+{
+	for (size_t i = 0; i < elf->inflated->all.len; i++)
+		if (elf->inflated->all.at[i].index == index)
+			return elf->inflated->all.at[i].bytes;
+	struct inflated_section section = { .index = index, .bytes.result = PFZ_INFLATE_NO_MEMORY };
+	if (VEC_RESERVE(&elf->inflated->all, elf->inflated->all.len + 1)) {
+		section.bytes = stored->header.sh_flags & SHF_COMPRESSED
+					? pfz_inflate_section(stored->bytes, elf->word)
+					: pfz_inflate_zdebug(stored->bytes);
+		elf->inflated->all.at[elf->inflated->all.len++] = section;
 	}
-	const Elf_Data *data = elf_rawdata(section, NULL);
-	return cursor_of(data ? data->d_buf : NULL, data && data->d_buf ? data->d_size : 0,
-			 elf->image.big);
+	pfz_allocated(elf->trouble, section.bytes.result != PFZ_INFLATE_NO_MEMORY);
+	return section.bytes;
 }
 
 struct pfz_section pfz_elf_section_at(const struct pfz_elf *elf, size_t index)
@@ -213,11 +270,12 @@ struct pfz_section pfz_elf_section_at(const struct pfz_elf *elf, size_t index)
 	Elf_Scn *section = elf && index ? elf_getscn(elf->handle, index) : NULL;
 	if (!section || !gelf_getshdr(section, &found.header) || found.header.sh_type == SHT_NOBITS)
 		return found;
-	if (found.header.sh_flags & SHF_COMPRESSED)
-		found.bytes = inflated(elf, section, found.header.sh_size);
-	else
-		found.bytes =
-			cursor_slice(elf->image, found.header.sh_offset, found.header.sh_size);
+	found.bytes = cursor_slice(elf->image, found.header.sh_offset, found.header.sh_size);
+	if (pfz_elf_is_compressed(elf, &found.header)) {
+		struct pfz_inflated whole = inflate_once(elf, index, &found);
+		found.bytes = cursor_of(whole.data, whole.len, elf->image.big);
+		found.inflation = whole.result;
+	}
 	return found;
 }
 

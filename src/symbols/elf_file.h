@@ -9,6 +9,7 @@
 #include "base/cursor.h"
 #include "base/mapping.h"
 #include "base/vec.h"
+#include "symbols/inflate.h"
 #include "symbols/trouble.h"
 
 #define PFZ_BUILD_ID_BYTES 64
@@ -23,7 +24,9 @@ struct pfz_elf {
 	VEC(GElf_Phdr) segments;
 	uint64_t base;	 // the lowest load address
 	bool debug_only; // its code was left out, and its offsets mean nothing
+	char *real_path; // only of a file that refers to a supplement, perhaps from its own folder
 
+	struct pfz_inflated_sections *inflated;
 	struct pfz_mapping mapping;
 	struct pfz_buf owned;
 	struct pfz_trouble *trouble;
@@ -32,6 +35,7 @@ struct pfz_elf {
 struct pfz_section {
 	GElf_Shdr header;
 	struct cursor bytes; // decompressed; empty where the file has none
+	enum pfz_inflate_result inflation;
 };
 
 #define AUTO_ELF AUTO(pfz_elf_drop)
@@ -46,9 +50,11 @@ static inline void pfz_elf_drop(struct pfz_elf **elf)
 	pfz_elf_free(*elf);
 }
 
-// The section's index, or 0.
+// The section's index, or 0. A ".debug" name also finds its ".zdebug" form.
 size_t pfz_elf_find(const struct pfz_elf *elf, const char *name);
-// Empty for index 0, for a NULL `elf` and for a damaged section.
+bool pfz_elf_is_compressed(const struct pfz_elf *elf, const GElf_Shdr *header);
+// Empty for index 0, for a NULL `elf` and for a damaged section. A compressed one is inflated when
+// it is first asked for.
 struct pfz_section pfz_elf_section_at(const struct pfz_elf *elf, size_t index);
 struct pfz_section pfz_elf_section(const struct pfz_elf *elf, const char *name);
 // Whether the file has bytes for the section. NULL has none.

@@ -5,6 +5,11 @@
 #define GO_1_18 0xfffffff0U
 #define GO_1_20 0xfffffff1U
 
+// Words of the runtime's moduledata, which starts with the table's address.
+#define MODULE_MAX_PC 21
+#define MODULE_TEXT 22
+#define MAX_CANDIDATES 16
+
 struct layout {
 	uint64_t count;
 	uint64_t text;	// added to each entry
@@ -12,6 +17,7 @@ struct layout {
 	uint64_t index;
 	uint64_t records;
 	unsigned field; // bytes in an entry or a record's offset
+	bool relative;	// entries count from `text`
 };
 
 static bool read_layout(struct cursor in, uint64_t text, struct layout *layout)
@@ -29,6 +35,7 @@ static bool read_layout(struct cursor in, uint64_t text, struct layout *layout)
 		uint64_t stated = cursor_word(&in, word);
 		layout->text = stated ? stated : text;
 		layout->field = 4;
+		layout->relative = true;
 	} else if (magic != GO_1_16) {
 		return false;
 	}
@@ -41,7 +48,7 @@ static bool read_layout(struct cursor in, uint64_t text, struct layout *layout)
 bool pfz_golang_load(struct pfz_symbols *symbols, struct cursor table, uint64_t text)
 {
 	struct layout layout;
-	if (!read_layout(table, text, &layout))
+	if (!read_layout(table, text, &layout) || (layout.relative && !layout.text))
 		return true;
 	// Any name that starts before the table's last NUL also ends within it.
 	const uint8_t *last_nul = memrchr(table.base, '\0', table.len);
@@ -66,4 +73,79 @@ bool pfz_golang_load(struct pfz_symbols *symbols, struct cursor table, uint64_t 
 		entry = end;
 	}
 	return true;
+}
+
+// The search for moduledata. With cgo, C code comes first in .text, so only that tells where Go's
+// starts.
+struct module_search {
+	const struct pfz_elf *elf;
+	struct cursor relocations;
+	uint64_t table; // its address
+	uint64_t span;	// from the start of the code to the end of the last function
+	uint64_t text;
+	unsigned tried;
+};
+
+static bool next_relocation(struct cursor *in, unsigned word, uint64_t *place, uint64_t *addend)
+{
+	*place = cursor_word(in, word);
+	cursor_take(in, word);
+	*addend = cursor_word(in, word);
+	return !in->bad;
+}
+
+// Some linkers leave a pointer zero in the file, for the loader to fill in.
+static uint64_t pointer_at(const struct module_search *search, uint64_t address)
+{
+	struct cursor in = pfz_elf_bytes_at(search->elf, address), rest = search->relocations;
+	uint64_t value = cursor_word(&in, search->elf->word), place, addend;
+	while (!value && next_relocation(&rest, search->elf->word, &place, &addend))
+		value = place == address ? addend : 0;
+	return value;
+}
+
+static void try_module(struct module_search *search, uint64_t address)
+{
+	if (search->text || search->tried++ >= MAX_CANDIDATES)
+		return;
+	uint64_t word = search->elf->word, text = pointer_at(search, address + MODULE_TEXT * word);
+	if (pointer_at(search, address + MODULE_MAX_PC * word) == text + search->span)
+		search->text = text;
+}
+
+static uint64_t find_text(const struct pfz_elf *elf, const struct pfz_section *table,
+			  const struct layout *layout)
+{
+	static const char *const homes[] = { ".go.module", ".noptrdata", ".data" };
+	struct cursor last = cursor_slice(table->bytes, layout->index + 8 * layout->count, 4);
+	struct module_search search = { .elf = elf,
+					.relocations = pfz_elf_section(elf, ".rela.dyn").bytes,
+					.table = table->header.sh_addr,
+					.span = cursor_u32(&last) };
+	for (size_t i = 0; i < PFZ_COUNT(homes); i++) {
+		struct pfz_section home = pfz_elf_section(elf, homes[i]);
+		while (!search.text && cursor_left(&home.bytes) >= elf->word)
+			if (cursor_word(&home.bytes, elf->word) == search.table)
+				try_module(&search,
+					   home.header.sh_addr + home.bytes.pos - elf->word);
+	}
+	struct cursor rest = search.relocations;
+	for (uint64_t place, addend;
+	     !search.text && next_relocation(&rest, elf->word, &place, &addend);)
+		if (addend == search.table)
+			try_module(&search, place);
+	return search.text;
+}
+
+bool pfz_golang_load_file(struct pfz_symbols *symbols, const struct pfz_elf *elf)
+{
+	struct pfz_section table = pfz_elf_section(elf, ".gopclntab");
+	if (!table.bytes.len)
+		table = pfz_elf_section(elf, ".data.rel.ro.gopclntab");
+	struct layout layout;
+	if (!read_layout(table.bytes, 0, &layout))
+		return true;
+	return pfz_golang_load(symbols, table.bytes,
+			       layout.relative && !layout.text ? find_text(elf, &table, &layout)
+							       : 0);
 }

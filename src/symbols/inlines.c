@@ -8,29 +8,38 @@
 #include "symbols/scopes.h"
 
 #define MAX_NESTING 512
+#define MAX_CLAIMS 8 // units, or functions of a unit, that are tried for one address
 
-// Addresses that belong to a unit, or to one inlined call.
+// Addresses that belong to a unit, a function, or one inlined call.
 struct range {
 	uint64_t low, high;
 	Dwarf_Off die;
-	uint32_t rank;	// of a call, its depth among the DIEs; of a unit, its number
-	uint32_t outer; // the nearest range that this one starts in, or PFZ_NONE
+	Dwarf_Off function; // that a call lies in
+	uint32_t rank;	    // of a call, its depth among the DIEs; of a unit, its number
+	uint32_t outer;	    // the nearest range that this one starts in, or PFZ_NONE
 	const char *name;
 };
 
 struct ranges {
 	VEC(struct range) all;
+};
+
+struct unit {
+	struct ranges functions, calls;
 	bool read;
+	bool split; // most of it is in another file
 };
 
 struct pfz_inlines {
 	pthread_mutex_t lock; // libdw is not thread-safe
+	struct pfz_locator *locator;
 	struct pfz_trouble *trouble;
-	struct pfz_elf *debug, *shared;
-	Dwarf *dwarf, *shared_dwarf;
+	struct pfz_elf *debug;
+	struct pfz_dwarf_file file;
 	bool opened;
-	struct ranges units;
-	VEC(struct ranges) calls; // for each unit
+	enum pfz_dwarf_gap gap;
+	struct ranges unit_ranges;
+	VEC(struct unit) units;
 	struct pfz_intern scoped_names;
 	struct pfz_map scoped_name_ids; // by where the declaration is in memory
 };
@@ -39,17 +48,12 @@ struct pfz_inlines *pfz_inlines_new(struct pfz_locator *locator, struct pfz_elf 
 {
 	if (!pfz_elf_has(debug, ".debug_info"))
 		return NULL;
-	// Left to find a supplement itself, libdw would open whatever path the file names.
-	AUTO_ELF struct pfz_elf *shared = pfz_locate_shared_dwarf(locator, debug);
-	if ((!shared && pfz_elf_find(debug, ".gnu_debugaltlink")) ||
-	    pfz_elf_find(shared, ".gnu_debugaltlink"))
-		return NULL;
 	struct pfz_inlines *inlines = calloc(1, sizeof(*inlines));
 	if (pfz_allocated(&locator->trouble, inlines))
 		*inlines = (struct pfz_inlines){ .lock = PTHREAD_MUTEX_INITIALIZER,
+						 .locator = locator,
 						 .trouble = &locator->trouble,
-						 .debug = debug,
-						 .shared = TAKE(shared) };
+						 .debug = debug };
 	return inlines;
 }
 
@@ -57,27 +61,34 @@ void pfz_inlines_free(struct pfz_inlines *inlines)
 {
 	if (!inlines)
 		return;
-	dwarf_end(inlines->dwarf);
-	dwarf_end(inlines->shared_dwarf);
-	pfz_elf_free(inlines->shared);
-	for (size_t i = 0; i < inlines->calls.len; i++)
-		free(inlines->calls.at[i].all.at);
-	free(inlines->calls.at);
+	pfz_dwarf_close(&inlines->file);
+	for (size_t i = 0; i < inlines->units.len; i++) {
+		free(inlines->units.at[i].functions.all.at);
+		free(inlines->units.at[i].calls.all.at);
+	}
+	free(inlines->units.at);
 	pfz_intern_fini(&inlines->scoped_names);
 	pfz_map_fini(&inlines->scoped_name_ids);
-	free(inlines->units.all.at);
+	free(inlines->unit_ranges.all.at);
 	free(inlines);
 }
 
-static bool add_ranges(struct ranges *ranges, Dwarf_Die *die, uint32_t rank)
+enum pfz_dwarf_gap pfz_inlines_gap(const struct pfz_inlines *inlines)
+{
+	return inlines ? inlines->gap : PFZ_DWARF_WHOLE;
+}
+
+// `range` gives the rank and the function.
+static bool add_ranges(struct ranges *ranges, Dwarf_Die *die, struct range range)
 {
 	Dwarf_Addr base, low, high;
+	range.die = dwarf_dieoffset(die);
 	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &low, &high)) > 0;) {
-		// The linker leaves the code that it threw away at address 0.
-		struct range range = {
-			.low = low, .high = high, .die = dwarf_dieoffset(die), .rank = rank
-		};
-		if (low && low < high && !VEC_PUSH(&ranges->all, range))
+		range.low = low;
+		range.high = high;
+		// A linker leaves the code that it threw away at address 0, or 1 where 0 ends a
+		// list.
+		if (low > 1 && low < high && !VEC_PUSH(&ranges->all, range))
 			return false;
 	}
 	return true;
@@ -133,16 +144,29 @@ static bool is_class(int tag)
 	       tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
 }
 
-static bool read_calls(struct ranges *calls, Dwarf_Die *unit)
+// The calls in a function that was thrown away are offsets from address 0, and so may seem to lie
+// in live code. Only their function shows that they do not.
+static bool read_unit(struct unit *unit, Dwarf_Die *root)
 {
-	bool plain_c = pfz_die_language(unit) == PFZ_LANGUAGE_C;
+	bool plain_c = pfz_die_language(root) == PFZ_LANGUAGE_C;
 	Dwarf_Die path[MAX_NESTING];
-	uint32_t depth = dwarf_child(unit, &path[0]) == 0;
+	Dwarf_Off function[MAX_NESTING + 1] = { 0 }; // the live one at each depth, or 0
+	uint32_t depth = dwarf_child(root, &path[0]) == 0;
 	while (depth) {
 		Dwarf_Die *die = &path[depth - 1];
 		int tag = dwarf_tag(die);
-		if (tag == DW_TAG_inlined_subroutine && !add_ranges(calls, die, depth))
+		struct range like = { .rank = depth, .function = function[depth - 1] };
+		function[depth] = like.function;
+		if (tag == DW_TAG_subprogram) {
+			size_t before = unit->functions.all.len;
+			if (!add_ranges(&unit->functions, die, like))
+				return false;
+			function[depth] =
+				unit->functions.all.len > before ? dwarf_dieoffset(die) : 0;
+		} else if (tag == DW_TAG_inlined_subroutine && like.function &&
+			   !add_ranges(&unit->calls, die, like)) {
 			return false;
+		}
 		if ((may_hold_code(tag) || (!plain_c && is_class(tag))) && depth < MAX_NESTING &&
 		    dwarf_child(die, &path[depth]) == 0) {
 			depth++;
@@ -154,41 +178,27 @@ static bool read_calls(struct ranges *calls, Dwarf_Die *unit)
 	return true;
 }
 
-// libdw decompresses every section that it knows, and these are nearly half of them.
-static Dwarf *begin_dwarf(const struct pfz_elf *elf)
-{
-	static const char *const unused[] = { ".debug_line", ".debug_loc", ".debug_loclists",
-					      ".debug_macro", ".debug_aranges" };
-	for (size_t i = 0; i < PFZ_COUNT(unused); i++) {
-		size_t index = pfz_elf_find(elf, unused[i]);
-		Elf_Scn *section = index ? elf_getscn(elf->handle, index) : NULL;
-		GElf_Shdr header;
-		if (!section || !gelf_getshdr(section, &header))
-			continue;
-		header.sh_type = SHT_NOBITS;
-		gelf_update_shdr(section, &header);
-	}
-	return dwarf_begin_elf(elf->handle, DWARF_C_READ, NULL);
-}
-
 static bool open_units(struct pfz_inlines *inlines)
 {
-	inlines->dwarf = begin_dwarf(inlines->debug);
-	if (inlines->shared)
-		inlines->shared_dwarf = begin_dwarf(inlines->shared);
-	if (!inlines->dwarf || (inlines->shared && !inlines->shared_dwarf))
+	inlines->gap = pfz_dwarf_open(&inlines->file, inlines->locator, inlines->debug);
+	if (inlines->gap != PFZ_DWARF_WHOLE)
 		return true;
-	if (inlines->shared)
-		dwarf_setalt(inlines->dwarf, inlines->shared_dwarf);
-	Dwarf_CU *unit = NULL;
+	Dwarf_CU *at = NULL;
 	Dwarf_Die die;
 	uint8_t type;
+	int status;
 	// Asking for no split unit keeps libdw from opening .dwo files by the paths in the DWARF.
-	while (dwarf_get_units(inlines->dwarf, unit, &unit, NULL, &type, &die, NULL) == 0)
-		if (type == DW_UT_compile &&
-		    (!VEC_PUSH(&inlines->calls, (struct ranges){ 0 }) ||
-		     !add_ranges(&inlines->units, &die, (uint32_t)inlines->calls.len - 1)))
+	while (!(status = dwarf_get_units(inlines->file.dwarf, at, &at, NULL, &type, &die, NULL))) {
+		struct unit unit = { .split = type == DW_UT_skeleton ||
+					      type == DW_UT_split_compile };
+		struct range like = { .rank = (uint32_t)inlines->units.len };
+		if ((type == DW_UT_compile || unit.split) &&
+		    (!VEC_PUSH(&inlines->units, unit) ||
+		     !add_ranges(&inlines->unit_ranges, &die, like)))
 			return false;
+	}
+	if (status < 0)
+		inlines->gap = PFZ_DWARF_DAMAGED;
 	return true;
 }
 
@@ -211,7 +221,7 @@ static const char *scoped_name(struct pfz_inlines *inlines, Dwarf_Die declaratio
 static const char *name_of(struct pfz_inlines *inlines, struct range *call)
 {
 	Dwarf_Die die;
-	if (call->name || !dwarf_offdie(inlines->dwarf, call->die, &die))
+	if (call->name || !dwarf_offdie(inlines->file.dwarf, call->die, &die))
 		return call->name;
 	call->name = pfz_die_symbol(&die);
 	if (!call->name)
@@ -221,36 +231,71 @@ static const char *name_of(struct pfz_inlines *inlines, struct range *call)
 	return call->name;
 }
 
+static const struct unit *unit_of(struct pfz_inlines *inlines, const struct range *range)
+{
+	struct unit *unit = &inlines->units.at[range->rank];
+	Dwarf_Die die;
+	if (!unit->read && dwarf_offdie(inlines->file.dwarf, range->die, &die)) {
+		unit->read = true;
+		pfz_allocated(inlines->trouble, read_unit(unit, &die));
+		link_ranges(&unit->functions);
+		link_ranges(&unit->calls);
+		// A compiler can be told to leave the calls in the program too.
+		if (unit->split && !unit->calls.all.len && inlines->gap == PFZ_DWARF_WHOLE)
+			inlines->gap = PFZ_DWARF_SPLIT;
+	}
+	return unit;
+}
+
+// gold leaves a function that it threw away at its offset in its section. Such a one does not fit
+// `within`, the unit's own range.
+static const struct range *function_at(const struct unit *unit, const struct range *within,
+				       uint64_t address)
+{
+	const struct range *function = innermost(&unit->functions, address);
+	for (unsigned tried = 0; function && tried < MAX_CLAIMS; tried++) {
+		if (function->low >= within->low && function->high <= within->high)
+			return function;
+		function = enclosing(&unit->functions, function->outer, address);
+	}
+	return NULL;
+}
+
+// Where the linker folded equal functions, the calls of each claim the address.
+static size_t name_calls(struct pfz_inlines *inlines, const struct ranges *calls,
+			 Dwarf_Off function, uint64_t address, const char *names[PFZ_MAX_INLINES])
+{
+	size_t count = 0;
+	uint32_t below = UINT32_MAX;
+	for (struct range *call = innermost(calls, address); call && count < PFZ_MAX_INLINES;
+	     call = enclosing(calls, call->outer, address)) {
+		if (call->function != function || call->rank >= below)
+			continue;
+		const char *name = name_of(inlines, call);
+		if (name && *name)
+			names[count++] = name;
+		below = call->rank;
+	}
+	return count;
+}
+
 static size_t look_up(struct pfz_inlines *inlines, uint64_t address,
 		      const char *names[PFZ_MAX_INLINES])
 {
 	if (!inlines->opened) {
 		inlines->opened = true;
 		pfz_allocated(inlines->trouble, open_units(inlines));
-		link_ranges(&inlines->units);
+		link_ranges(&inlines->unit_ranges);
 	}
-	const struct range *unit = innermost(&inlines->units, address);
-	if (!unit)
-		return 0;
-	struct ranges *calls = &inlines->calls.at[unit->rank];
-	Dwarf_Die die;
-	if (!calls->read && dwarf_offdie(inlines->dwarf, unit->die, &die)) {
-		calls->read = true;
-		pfz_allocated(inlines->trouble, read_calls(calls, &die));
-		link_ranges(calls);
+	const struct range *range = innermost(&inlines->unit_ranges, address);
+	for (unsigned tried = 0; range && tried < MAX_CLAIMS; tried++) {
+		const struct unit *unit = unit_of(inlines, range);
+		const struct range *function = function_at(unit, range, address);
+		if (function)
+			return name_calls(inlines, &unit->calls, function->die, address, names);
+		range = enclosing(&inlines->unit_ranges, range->outer, address);
 	}
-	size_t count = 0;
-	uint32_t below = UINT32_MAX;
-	for (struct range *call = innermost(calls, address); call && count < PFZ_MAX_INLINES;
-	     call = enclosing(calls, call->outer, address)) {
-		// Where the linker folded equal functions, several calls of one depth claim the
-		// address.
-		const char *name = call->rank < below ? name_of(inlines, call) : NULL;
-		if (name && *name)
-			names[count++] = name;
-		below = PFZ_MIN(below, call->rank);
-	}
-	return count;
+	return 0;
 }
 
 size_t pfz_inlines_at(struct pfz_inlines *inlines, uint64_t address,

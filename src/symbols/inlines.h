@@ -3,18 +3,20 @@
 #ifndef PFZ_SYMBOLS_INLINES_H
 #define PFZ_SYMBOLS_INLINES_H
 
-#include "symbols/locate.h"
+#include "symbols/dwarf_file.h"
 
 #define PFZ_MAX_INLINES 128
 
 struct pfz_inlines;
 
-// NULL where `debug` has no DWARF that can be used. From here on only this module may use `debug`.
+// NULL where `debug` has no DWARF. From here on only this module may use `debug`.
 struct pfz_inlines *pfz_inlines_new(struct pfz_locator *locator, struct pfz_elf *debug);
 void pfz_inlines_free(struct pfz_inlines *inlines);
 // Fills `names` with their symbols, innermost first, and returns how many there are. A name lives
 // as long as `inlines`. Any thread may call it.
 size_t pfz_inlines_at(struct pfz_inlines *inlines, uint64_t address,
 		      const char *names[PFZ_MAX_INLINES]);
+// Why frames may be missing at the addresses that were asked for. NULL has no gap.
+enum pfz_dwarf_gap pfz_inlines_gap(const struct pfz_inlines *inlines);
 
 #endif

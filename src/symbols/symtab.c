@@ -1,5 +1,8 @@
 #include "symbols/symtab.h"
 
+#define VERSION_HIDDEN 0x8000
+#define MAX_VERSIONED_NAME 256
+
 struct pfz_symtab pfz_symtab_open(const struct pfz_elf *elf, const char *section)
 {
 	struct pfz_section entries = pfz_elf_section(elf, section);
@@ -52,6 +55,22 @@ static bool names_code(const struct pfz_elf_symbol *symbol)
 	return visibility != STV_HIDDEN && visibility != STV_INTERNAL && symbol->name[0] != '$';
 }
 
+// .dynsym has its versions in a table. .symtab has them in its names, with "@@" for the current.
+static unsigned export_flags(const struct pfz_elf_symbol *symbol, bool dynamic,
+			     struct cursor version)
+{
+	unsigned visibility = GELF_ST_VISIBILITY(symbol->other);
+	if (GELF_ST_BIND(symbol->info) == STB_LOCAL || visibility == STV_HIDDEN ||
+	    visibility == STV_INTERNAL)
+		return 0;
+	const char *mark =
+		dynamic ? NULL
+			: memchr(symbol->name, '@', strnlen(symbol->name, MAX_VERSIONED_NAME));
+	bool obsolete = mark ? mark[1] != '@' : cursor_u16(&version) & VERSION_HIDDEN;
+	return PFZ_SYMBOL_EXPORTED | (dynamic ? PFZ_SYMBOL_DYNAMIC : 0) |
+	       (obsolete ? 0 : PFZ_SYMBOL_CURRENT);
+}
+
 bool pfz_symtab_load(struct pfz_symbols *table, const struct pfz_elf *elf, const char *section)
 {
 	struct pfz_symtab symtab = pfz_symtab_open(elf, section);
@@ -60,6 +79,8 @@ bool pfz_symtab_load(struct pfz_symbols *table, const struct pfz_elf *elf, const
 	if (!VEC_RESERVE(&table->all, table->all.len + symtab.count))
 		return false;
 	size_t only = elf->header.e_type == ET_REL ? pfz_elf_find(elf, ".text") : 0, cached = 0;
+	bool dynamic = strcmp(section, ".dynsym") == 0;
+	struct cursor versions = pfz_elf_section(dynamic ? elf : NULL, ".gnu.version").bytes;
 	GElf_Shdr home = { 0 };
 	for (size_t i = 1; i < symtab.count; i++) {
 		struct pfz_elf_symbol entry = pfz_symtab_get(&symtab, i);
@@ -82,7 +103,9 @@ bool pfz_symtab_load(struct pfz_symbols *table, const struct pfz_elf *elf, const
 						  UINT32_MAX),
 			.flags = (uint16_t)((entry.size ? PFZ_SYMBOL_SIZED : 0) |
 					    (binding != STB_WEAK ? PFZ_SYMBOL_STRONG : 0) |
-					    (binding == STB_GLOBAL ? PFZ_SYMBOL_GLOBAL : 0)),
+					    (binding == STB_GLOBAL ? PFZ_SYMBOL_GLOBAL : 0) |
+					    export_flags(&entry, dynamic,
+							 cursor_slice(versions, 2 * i, 2))),
 		};
 	}
 	return true;

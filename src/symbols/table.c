@@ -132,3 +132,31 @@ const struct pfz_symbol *pfz_symbols_find(const struct pfz_symbols *table, uint6
 	}
 	return NULL;
 }
+
+// "free" before "__libc_free" and the obsolete "cfree"; "strchr" before the weak "index".
+static bool is_plainer(const struct pfz_symbol *next, const struct pfz_symbol *best)
+{
+	const unsigned rank = PFZ_SYMBOL_DYNAMIC | PFZ_SYMBOL_CURRENT | PFZ_SYMBOL_SIZED;
+	size_t len = strcspn(next->name, "@");
+	int order = PFZ_COMPARE(best->flags & rank, next->flags & rank);
+	order = order ? order : PFZ_COMPARE(strspn(next->name, "_"), strspn(best->name, "_"));
+	order = order ? order
+		      : PFZ_COMPARE(best->flags & PFZ_SYMBOL_STRONG,
+				    next->flags & PFZ_SYMBOL_STRONG);
+	order = order ? order : PFZ_COMPARE(len, strcspn(best->name, "@"));
+	return (order ? order : strncmp(next->name, best->name, len)) < 0;
+}
+
+const struct pfz_symbol *pfz_symbols_plain(const struct pfz_symbols *table,
+					   const struct pfz_symbol *symbol)
+{
+	const struct pfz_symbol *all = table->all.at, *best = NULL;
+	size_t at = (size_t)(symbol - all), end = PFZ_MIN(table->all.len, at + MAX_ALIASES);
+	for (size_t back = 0; at && back < MAX_ALIASES && all[at - 1].address == symbol->address;
+	     back++)
+		at--;
+	for (; at < end && all[at].address == symbol->address; at++)
+		if ((all[at].flags & PFZ_SYMBOL_EXPORTED) && (!best || is_plainer(&all[at], best)))
+			best = &all[at];
+	return best;
+}

@@ -14,6 +14,11 @@ enum pfz_symbol_flag {
 		1 << 2, // without it, `size` is a bound, and the next symbol ends this one
 
 	PFZ_SYMBOL_STUB = 1 << 3, // a PLT entry: it has no frame of its own
+
+	// Among the exported names of an address, the highest value of these two is the plainest.
+	PFZ_SYMBOL_CURRENT = 1 << 4, // not just a version that is kept for old programs
+	PFZ_SYMBOL_DYNAMIC = 1 << 5, // stripping leaves it
+	PFZ_SYMBOL_EXPORTED = 1 << 6,
 };
 
 struct pfz_symbol {
@@ -39,5 +44,9 @@ bool pfz_symbols_add_copy(struct pfz_symbols *table, uint64_t address, uint64_t 
 bool pfz_symbols_finish(struct pfz_symbols *table);
 // The symbol that holds `address`, or NULL. Among aliases it chooses as perf does.
 const struct pfz_symbol *pfz_symbols_find(const struct pfz_symbols *table, uint64_t address);
+// The plainest exported symbol at the address of `symbol`, which is one of the table's; or NULL.
+// A file gives the same with and without its debug symbols, but for a version after the name.
+const struct pfz_symbol *pfz_symbols_plain(const struct pfz_symbols *table,
+					   const struct pfz_symbol *symbol);
 
 #endif

@@ -125,7 +125,8 @@ static bool read_fde(const struct pfz_cfi *cfi, struct entry entry, struct pfz_f
 	if (letters[0] == 'z')
 		cursor_take(&entry.body, cursor_uleb(&entry.body));
 	fde->program = entry.body;
-	return !in->bad && !entry.body.bad && fde->return_column < PFZ_REGISTERS;
+	return !in->bad && !entry.body.bad &&
+	       (fde->return_column < PFZ_REGISTERS || fde->return_column == PFZ_POWERPC_LINK);
 }
 
 static int compare_entries(const void *left, const void *right)

@@ -40,14 +40,21 @@ static int32_t expression(struct machine *machine)
 	return at;
 }
 
+static uint64_t cell_of(const struct pfz_fde *fde, uint64_t column)
+{
+	return column == fde->return_column ? PFZ_MIN(column, PFZ_REGISTERS - 1) : column;
+}
+
 static void set(struct machine *machine, uint64_t column, enum pfz_cell_kind kind, int32_t value)
 {
+	column = cell_of(machine->fde, column);
 	if (column < PFZ_REGISTERS)
 		machine->row->cells[column] = (struct pfz_cell){ kind, value };
 }
 
 static void restore(struct machine *machine, uint64_t column)
 {
+	column = cell_of(machine->fde, column);
 	if (column < PFZ_REGISTERS)
 		machine->row->cells[column] =
 			machine->initial ? machine->initial->cells[column] : (struct pfz_cell){ 0 };
@@ -185,7 +192,7 @@ static bool run(struct machine *machine, struct cursor program, uint64_t address
 bool pfz_cfi_row(const struct pfz_cfi *cfi, const struct pfz_fde *fde, uint64_t address,
 		 struct pfz_row *row)
 {
-	*row = (struct pfz_row){ .return_column = (uint32_t)fde->return_column,
+	*row = (struct pfz_row){ .return_column = (uint32_t)cell_of(fde, fde->return_column),
 				 .signal = fde->signal,
 				 .section = cfi->section };
 	struct machine machine; // no initialiser, which would clear all the remembered rows

@@ -5,7 +5,8 @@
 
 #include "base/cursor.h"
 
-#define PFZ_REGISTERS 33 // by DWARF number; higher ones never lead to a caller
+#define PFZ_REGISTERS 33    // by DWARF number; higher ones never lead to a caller
+#define PFZ_POWERPC_LINK 65 // but for this one, which takes the last cell
 
 enum pfz_cell_kind {
 	PFZ_CELL_SAME,

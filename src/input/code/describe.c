@@ -57,6 +57,11 @@ static bool any_address_of(const struct pfz_object *object, uint64_t offset, uin
 	return object->binary.debug && address_by_length(object, offset, address);
 }
 
+bool pfz_place_address(const struct pfz_place *place, uint64_t *address)
+{
+	return any_address_of(place->object, place->offset, address);
+}
+
 bool pfz_place_row(const struct pfz_place *place, struct pfz_row *row)
 {
 	uint64_t address, start;
@@ -67,13 +72,13 @@ bool pfz_place_row(const struct pfz_place *place, struct pfz_row *row)
 // The thread's own memory of frames is keyed by a symbol's address, or by an object and a start.
 // The kernel's symbols and a recording's own can serve several objects, and so are not kept.
 static struct pfz_function function_of(struct pfz_sites *sites, struct pfz_object *object,
-				       const char *symbol, enum pfz_origin origin, uint32_t flags,
-				       uint64_t start)
+				       const struct pfz_code_name *code, uint64_t start)
 {
-	bool keyed = symbol ? !object->facts.embedded && origin != PFZ_ORIGIN_KERNEL
+	const char *symbol = code->text;
+	bool keyed = symbol ? !object->facts.embedded && code->origin != PFZ_ORIGIN_KERNEL
 			    : start + 1 <= UINT32_MAX;
 	uint64_t key =
-		symbol ? (uintptr_t)symbol : pfz_pair(object->id | 1U << 31, (uint32_t)start);
+		symbol ? pfz_code_name_key(code) : pfz_pair(object->id | 1U << 31, (uint32_t)start);
 	uint32_t known = keyed ? pfz_map_get(&sites->functions, key) : PFZ_NONE;
 	if (known != PFZ_NONE)
 		return (struct pfz_function){ .frame = known >> 1, .is_entry_point = known & 1 };
@@ -81,7 +86,7 @@ static struct pfz_function function_of(struct pfz_sites *sites, struct pfz_objec
 		.frame = symbol ? 0 : pfz_frame_unnamed(sites->objects, object, start)
 	};
 	if (symbol)
-		function = pfz_frame_named(sites->objects, object, symbol, origin, flags);
+		function = pfz_frame_named(sites->objects, object, code);
 	if (keyed)
 		pfz_allocated(&sites->objects->locator.trouble,
 			      pfz_map_put(&sites->functions, key,
@@ -89,17 +94,24 @@ static struct pfz_function function_of(struct pfz_sites *sites, struct pfz_objec
 	return function;
 }
 
+static void name_code(struct pfz_sites *sites, struct pfz_object *object, struct pfz_code_name code,
+		      uint64_t start, struct pfz_site *site)
+{
+	code.text = code.text && *code.text ? code.text : NULL;
+	code.origin = object->facts.module_flags & PFZ_MODULE_JIT ? PFZ_ORIGIN_JIT : code.origin;
+	struct pfz_function function = function_of(sites, object, &code, start);
+	site->frames = function.frame;
+	site->count = 1;
+	site->flags |= !code.text		 ? PFZ_SITE_UNNAMED
+		       : function.is_entry_point ? PFZ_SITE_ENTRY_POINT
+						 : 0;
+}
+
 static void name(struct pfz_sites *sites, struct pfz_object *object, const char *symbol,
 		 enum pfz_origin origin, uint64_t start, struct pfz_site *site)
 {
-	symbol = symbol && *symbol ? symbol : NULL;
-	origin = object->facts.module_flags & PFZ_MODULE_JIT ? PFZ_ORIGIN_JIT : origin;
-	struct pfz_function function = function_of(sites, object, symbol, origin, 0, start);
-	site->frames = function.frame;
-	site->count = 1;
-	site->flags |= !symbol			 ? PFZ_SITE_UNNAMED
-		       : function.is_entry_point ? PFZ_SITE_ENTRY_POINT
-						 : 0;
+	name_code(sites, object, (struct pfz_code_name){ .text = symbol, .origin = origin }, start,
+		  site);
 }
 
 static void add_inlines(struct pfz_sites *sites, struct pfz_object *object, uint64_t address,
@@ -113,10 +125,12 @@ static void add_inlines(struct pfz_sites *sites, struct pfz_object *object, uint
 				     VEC_RESERVE(&sites->inlined, sites->inlined.len + count + 1)))
 		return;
 	uint32_t *frames = sites->inlined.at + sites->inlined.len;
-	for (size_t i = 0; i < count; i++)
-		frames[i] =
-			function_of(sites, object, names[i], PFZ_ORIGIN_SYMBOL, PFZ_FRAME_INLINE, 0)
-				.frame;
+	for (size_t i = 0; i < count; i++) {
+		struct pfz_code_name code = { .text = names[i],
+					      .origin = PFZ_ORIGIN_SYMBOL,
+					      .flags = PFZ_FRAME_INLINE };
+		frames[i] = function_of(sites, object, &code, 0).frame;
+	}
 	frames[count] = site->frames;
 	site->frames = (uint32_t)sites->inlined.len;
 	site->count = (uint16_t)(count + 1);
@@ -176,8 +190,11 @@ static void describe_code(struct pfz_sites *sites, const struct pfz_place *place
 	    start != PFZ_START_UNKNOWN && start > symbol->address)
 		symbol = NULL;
 	uint64_t base = pfz_binary_any(&object->binary)->base;
-	name(sites, object, symbol ? symbol->name : NULL, PFZ_ORIGIN_SYMBOL,
-	     start != PFZ_START_UNKNOWN && start >= base ? start - base : PFZ_NO_START, site);
+	struct pfz_code_name code = { .text = symbol ? symbol->name : NULL,
+				      .symbol = symbol,
+				      .origin = PFZ_ORIGIN_SYMBOL };
+	name_code(sites, object, code,
+		  start != PFZ_START_UNKNOWN && start >= base ? start - base : PFZ_NO_START, site);
 	add_inlines(sites, object, address, site);
 }
 

@@ -7,6 +7,7 @@
 #include "profile/copy.h"
 #include "profile/entry.h"
 #include "profile/module.h"
+#include "symbols/alias.h"
 #include "symbols/demangle.h"
 
 #define UNNAMED_KEY ((uint64_t)1 << 63) // no pointer has this bit
@@ -58,31 +59,48 @@ static uint32_t remember(struct pfz_objects *objects, struct pfz_object *object,
 	return value;
 }
 
+static uint32_t add_name(struct pfz_objects *objects, const struct pfz_buf *name)
+{
+	return pfz_profile_bytes(objects->profile, pfz_buf_text(name),
+				 PFZ_MIN(name->len, PFZ_MAX_NAME_LENGTH));
+}
+
+static uint32_t add_named(struct pfz_objects *objects, struct pfz_object *object,
+			  const struct pfz_code_name *name)
+{
+	// Demangling is the slow part, and needs no lock.
+	AUTO_BUF struct pfz_buf shown = { 0 };
+	AUTO_BUF struct pfz_buf plain = { 0 };
+	pfz_demangle(&shown, name->text);
+	if (name->symbol && name->origin == PFZ_ORIGIN_SYMBOL)
+		pfz_put_plain_name(&plain, &object->binary, name->symbol);
+	pfz_allocated(&objects->locator.trouble, !shown.failed && !plain.failed);
+	bool has_alias = plain.len && strcmp(pfz_buf_text(&plain), pfz_buf_text(&shown)) != 0;
+	uint32_t entry = name->origin == PFZ_ORIGIN_SYMBOL && pfz_starts_thread(name->text)
+				 ? ENTRY_POINT
+				 : 0;
+	pfz_lock_soon(&objects->lock);
+	struct pfz_frame frame = {
+		.name = add_name(objects, &shown),
+		.alias = has_alias ? add_name(objects, &plain) : PFZ_NO_TEXT,
+		.module = module_of(objects, object),
+		.origin = name->origin,
+		.flags = name->flags,
+	};
+	uint32_t known = remember(objects, object, pfz_code_name_key(name),
+				  pfz_profile_frame(objects->profile, frame) | entry);
+	pthread_mutex_unlock(&objects->lock);
+	return known;
+}
+
 struct pfz_function pfz_frame_named(struct pfz_objects *objects, struct pfz_object *object,
-				    const char *symbol, enum pfz_origin origin, uint32_t flags)
+				    const struct pfz_code_name *name)
 {
 	pfz_lock_soon(&objects->lock);
-	uint32_t known = pfz_map_get(&object->frames, (uintptr_t)symbol);
+	uint32_t known = pfz_map_get(&object->frames, pfz_code_name_key(name));
 	pthread_mutex_unlock(&objects->lock);
-	if (known == PFZ_NONE) {
-		// Demangling is the slow part, and needs no lock.
-		AUTO_BUF struct pfz_buf name = { 0 };
-		pfz_demangle(&name, symbol);
-		pfz_allocated(&objects->locator.trouble, !name.failed);
-		uint32_t entry =
-			origin == PFZ_ORIGIN_SYMBOL && pfz_starts_thread(symbol) ? ENTRY_POINT : 0;
-		pfz_lock_soon(&objects->lock);
-		struct pfz_frame frame = {
-			.name = pfz_profile_bytes(objects->profile, pfz_buf_text(&name),
-						  PFZ_MIN(name.len, PFZ_MAX_NAME_LENGTH)),
-			.module = module_of(objects, object),
-			.origin = origin,
-			.flags = flags,
-		};
-		known = remember(objects, object, (uintptr_t)symbol,
-				 pfz_profile_frame(objects->profile, frame) | entry);
-		pthread_mutex_unlock(&objects->lock);
-	}
+	if (known == PFZ_NONE)
+		known = add_named(objects, object, name);
 	return (struct pfz_function){ .frame = known & ~ENTRY_POINT,
 				      .is_entry_point = known & ENTRY_POINT };
 }
@@ -141,8 +159,22 @@ static uint32_t settle(struct pfz_profile *to, const struct pfz_profile *from, u
 				 pfz_profile_module_at(to, PFZ_MARK_JIT, NULL, 0), PFZ_ORIGIN_JIT);
 }
 
+static void warn_of_missing_inlines(const struct pfz_objects *objects)
+{
+	size_t counts[PFZ_DWARF_GAP_COUNT] = { 0 };
+	for (size_t i = 0; i < objects->all.len; i++)
+		counts[pfz_inlines_gap(objects->all.at[i]->inlines)]++;
+	for (enum pfz_dwarf_gap gap = PFZ_DWARF_WHOLE + 1; gap < PFZ_DWARF_GAP_COUNT; gap++)
+		if (counts[gap])
+			pfz_profile_warn(objects->profile,
+					 "inline frames are missing in %zu %s: %s", counts[gap],
+					 counts[gap] == 1 ? "binary" : "binaries",
+					 pfz_dwarf_gap_text(gap));
+}
+
 bool pfz_frames_settle(struct pfz_objects *objects, struct pfz_error *err)
 {
+	warn_of_missing_inlines(objects);
 	for (size_t i = 0; i < objects->all.len; i++)
 		if (objects->all.at[i]->live && objects->all.at[i]->open)
 			pfz_jit_files_read(objects, objects->all.at[i]);

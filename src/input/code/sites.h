@@ -53,6 +53,8 @@ const struct pfz_site *pfz_sites_add(struct pfz_sites *sites, const struct pfz_p
 // Works out all of `site` but its key.
 void pfz_site_describe(struct pfz_sites *sites, const struct pfz_place *place, uint64_t time,
 		       struct pfz_site *site);
+// The load address of a place whose site has been seen; false where its file is not at hand.
+bool pfz_place_address(const struct pfz_place *place, uint64_t *address);
 // The whole row of a place whose site has been seen.
 bool pfz_place_row(const struct pfz_place *place, struct pfz_row *row);
 

@@ -229,6 +229,16 @@ static bool end_round(struct perf_recording *recording, uint64_t *settled, struc
 	       release(recording, until, SIZE_MAX, err);
 }
 
+static void warn_of_damage(struct perf_recording *recording, const struct perf_stream *stream)
+{
+	recording->damaged = true;
+	pfz_profile_warn(recording->profile,
+			 "%s was killed or cut short, and is damaged at byte %" PRIu64
+			 " (%s); the %" PRIu64 " bytes left, of %" PRIu64 ", were not read",
+			 recording->source->name, stream->damage_offset, stream->damage,
+			 stream->offset - stream->damage_offset, stream->offset);
+}
+
 bool perf_read_records(struct perf_recording *recording, struct pfz_error *err)
 {
 	uint64_t settled = 0;
@@ -251,6 +261,8 @@ bool perf_read_records(struct perf_recording *recording, struct pfz_error *err)
 		if (part->stream.failed)
 			return false;
 		recording->cut |= part->stream.cut;
+		if (part->stream.damage)
+			warn_of_damage(recording, &part->stream);
 	}
 	return release(recording, UINT64_MAX, SIZE_MAX, err) && perf_flush_deferred(recording, err);
 }

@@ -83,7 +83,7 @@ static void add_about(const struct perf_recording *recording)
 		PFZ_MIN(PFZ_MAX(recording->lost_records, recording->lost_samples), PFZ_MAX_TOTAL);
 	about->figures[PFZ_FIGURE_CUT_INPUTS] = recording->cut;
 	pfz_profile_private_word(profile, facts->host, sizeof(facts->host));
-	if (recording->cut)
+	if (recording->cut && !recording->damaged)
 		pfz_profile_warn(profile,
 				 "%s was killed or cut short; all its whole records were read",
 				 recording->source->name);

@@ -36,6 +36,7 @@ struct perf_recording {
 	uint64_t total_bytes;
 	int64_t recorded_at; // or 0
 	bool cut;
+	bool damaged; // it was cut, and has whole records that could not be reached
 
 	struct perf_attrs attrs;
 	struct perf_facts facts;

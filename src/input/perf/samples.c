@@ -55,6 +55,8 @@ static bool start_sampling(struct perf_recording *recording, const struct perf_a
 
 	struct perf_setting *setting = &recording->setting;
 	setting->arch = find_arch(recording, attr);
+	setting->powerpc = pfz_starts_with(recording->facts.arch, "ppc") ||
+			   pfz_starts_with(recording->facts.arch, "powerpc");
 	setting->returns_adjusted = recording->facts.simpleperf;
 	setting->unknown = pfz_profile_marker(recording->profile, PFZ_MARK_UNKNOWN);
 	setting->truncated = pfz_profile_marker(recording->profile, PFZ_MARK_TRUNCATED);

@@ -4,6 +4,7 @@
 #include <zstd_errors.h>
 
 #define MAX_RECORD ((size_t)64 << 20)
+#define AUXTRACE_FIELD_BYTES 40
 #define PREFETCH_BYTES 1024
 
 void perf_stream_fini(struct perf_stream *stream)
@@ -77,12 +78,31 @@ static bool fill(struct perf_stream *stream, size_t want, struct pfz_error *err)
 	return true;
 }
 
+// Passes over bytes that belong to no record. False if they end first.
+static bool skip(struct perf_stream *stream, uint64_t count, struct pfz_error *err)
+{
+	while (count) {
+		if (!held(&stream->outer) && (!fill(stream, 1, err) || !held(&stream->outer))) {
+			stream->cut = true;
+			return false;
+		}
+		size_t step = (size_t)PFZ_MIN(count, held(&stream->outer));
+		stream->outer.next += step;
+		stream->offset += step;
+		count -= step;
+	}
+	return true;
+}
+
 static bool damaged(struct perf_stream *stream, uint64_t offset, const char *what,
 		    struct pfz_error *err)
 {
-	stream->cut = stream->unfinished;
-	if (stream->unfinished)
+	if (stream->unfinished) {
+		skip(stream, UINT64_MAX, err);
+		stream->damage = what;
+		stream->damage_offset = offset;
 		return false;
+	}
 	pfz_error_set(err, PFZ_CORRUPT, "byte %" PRIu64 ": the recording is damaged: %s", offset,
 		      what);
 	pfz_error_hint(err,
@@ -135,22 +155,6 @@ static bool ran_out(struct perf_stream *stream, struct pfz_error *err)
 						 : stream->offset < stream->end;
 	stream->cut |= held(&stream->inner) > 0;
 	return false;
-}
-
-// Some records are followed by bytes that their size leaves out.
-static bool skip(struct perf_stream *stream, uint64_t count, struct pfz_error *err)
-{
-	while (count) {
-		if (!held(&stream->outer) && (!fill(stream, 1, err) || !held(&stream->outer))) {
-			stream->cut = true;
-			return false;
-		}
-		size_t step = (size_t)PFZ_MIN(count, held(&stream->outer));
-		stream->outer.next += step;
-		stream->offset += step;
-		count -= step;
-	}
-	return true;
 }
 
 static bool next_outer(struct perf_stream *stream, struct perf_record *record,
@@ -208,6 +212,15 @@ static void start_unpacking(struct perf_stream *stream, struct perf_record *reco
 	stream->more_to_unpack = true;
 }
 
+// perf leaves the data that follows these records out of their size. Older simpleperf counts it.
+static uint64_t trailing_bytes(struct perf_record *record)
+{
+	bool aux = record->type == RECORD_AUXTRACE;
+	size_t fields = aux ? AUXTRACE_FIELD_BYTES : 4;
+	uint64_t count = cursor_word(&record->body, aux ? 8 : 4);
+	return record->body.len >= fields && record->body.len - fields >= count ? 0 : count;
+}
+
 bool perf_stream_next(struct perf_stream *stream, struct perf_record *record, struct pfz_error *err)
 {
 	for (;;) {
@@ -234,7 +247,7 @@ bool perf_stream_next(struct perf_stream *stream, struct perf_record *record, st
 		if (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2)
 			start_unpacking(stream, record);
 		else if (record->type == RECORD_TRACING_DATA || record->type == RECORD_AUXTRACE)
-			extra = cursor_word(&record->body, record->type == RECORD_AUXTRACE ? 8 : 4);
+			extra = trailing_bytes(record);
 		else
 			return true;
 		if (!skip(stream, extra, err))

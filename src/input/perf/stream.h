@@ -23,7 +23,9 @@ struct perf_stream {
 	bool unfinished; // its writer was killed, so it may end in anything
 
 	bool failed;
-	bool cut; // it ended inside a record
+	bool cut;	    // it ended inside a record
+	const char *damage; // what ended an unfinished one before its last byte, or NULL
+	uint64_t damage_offset;
 	struct perf_chunks mapped, heap;
 	struct perf_window outer, inner;
 	ZSTD_DCtx *zstd;

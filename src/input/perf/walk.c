@@ -122,6 +122,18 @@ static bool push_kernel(struct perf_walker *walker, uint64_t address, bool retur
 	return perf_walk_push(walker, site) && site;
 }
 
+// powerpc writes 0 for the link register or the first saved address, where that is of no use.
+static void walk_kernel(struct perf_walker *walker, struct cursor words)
+{
+	for (size_t slot = 0; cursor_left(&words); slot++) {
+		uint64_t word = cursor_u64(&words);
+		if (!word && !walker->setting->arch && (slot == 1 || slot == 2))
+			continue;
+		if (!push_kernel(walker, word, slot && !walker->setting->returns_adjusted))
+			return;
+	}
+}
+
 // Adds the frames of all but the user's context, and returns that one's words.
 static struct cursor walk_contexts(struct perf_walker *walker, struct cursor chain, bool *deferred)
 {
@@ -136,14 +148,10 @@ static struct cursor walk_contexts(struct perf_walker *walker, struct cursor cha
 			return chain;
 		words = take_context(&chain);
 		*deferred |= context == CONTEXT_DEFERRED;
-		if (context == CONTEXT_KERNEL) {
-			for (bool returns = false;
-			     cursor_left(&words) &&
-			     push_kernel(walker, cursor_u64(&words), returns);)
-				returns = !walker->setting->returns_adjusted;
-		} else if (words.len && context != CONTEXT_DEFERRED) {
+		if (context == CONTEXT_KERNEL)
+			walk_kernel(walker, words);
+		else if (words.len && context != CONTEXT_DEFERRED)
 			perf_walk_push(walker, NULL); // a guest or a hypervisor
-		}
 		if (!cursor_left(&chain))
 			return chain;
 	}
@@ -202,6 +210,14 @@ static enum perf_ending walk_chain(struct perf_walker *walker, struct cursor wor
 	add_caller_of_leaf(walker, pc, site->rule, words);
 	bool returns = !walker->setting->returns_adjusted;
 	size_t depth = 1;
+	site = walker->setting->arch ? NULL : perf_walk_powerpc_link(walker, pc, &words);
+	if (site) {
+		if (!perf_walk_push(walker, site))
+			return ENDING_SHORT;
+		kind = site->rule.kind;
+		flags = site->flags;
+		depth++;
+	}
 	struct perf_run run = perf_run_begin(walker);
 	struct cursor rest = words; // a copy whose address is not taken stays in registers
 	for (uint64_t word; (word = cursor_u64(&rest)) && word < CONTEXT_FIRST; depth++) {
@@ -223,11 +239,20 @@ static enum perf_ending walk_chain(struct perf_walker *walker, struct cursor wor
 	return kind == PFZ_UNWIND_END ? ENDING_WHOLE : judge_end(walker, flags, depth);
 }
 
-// The hardware's own call stack: where the last call went, then where each call was made.
-static enum perf_ending walk_branches(struct perf_walker *walker)
+// Where the user's code was. The last call's target is a last resort, for it may have jumped on.
+static uint64_t leaf_of_branches(const struct perf_walker *walker, struct cursor user)
 {
-	struct cursor entries = walker->sample.branches, first = cursor_slice(entries, 8, 8);
-	const struct pfz_site *site = perf_walk_find(walker, cursor_u64(&first), false);
+	if ((walker->job->misc & MISC_MODE) == MISC_USER && walker->sample.ip)
+		return walker->sample.ip;
+	struct cursor target = cursor_slice(walker->sample.branches, 8, 8);
+	return cursor_u64(cursor_left(&user) ? &user : &target);
+}
+
+// The hardware's own call stack: where each call was made.
+static enum perf_ending walk_branches(struct perf_walker *walker, struct cursor user)
+{
+	struct cursor entries = walker->sample.branches;
+	const struct pfz_site *site = perf_walk_find(walker, leaf_of_branches(walker, user), false);
 	bool more = perf_walk_push(walker, site);
 	while (site && more && cursor_left(&entries)) {
 		site = perf_walk_find(walker, cursor_u64(&entries), false);
@@ -267,7 +292,7 @@ static enum perf_ending walk_sample(struct perf_walker *walker)
 
 	enum perf_ending ending;
 	if ((job->attr->branch_options & BRANCH_CALL_STACK) && sample->branches.len)
-		return walk_branches(walker);
+		return walk_branches(walker, user);
 	// simpleperf unwinds while it records, and may leave the registers behind.
 	if ((job->attr->sample_type & SAMPLE_STACK_USER) &&
 	    (sample->stack.len || !cursor_left(&user)) &&

@@ -28,6 +28,7 @@ struct perf_job {
 struct perf_setting {
 	const struct pfz_arch *arch; // the kernel's, or NULL where it cannot be unwound
 	bool big;
+	bool powerpc;
 	bool returns_adjusted;	     // chains hold addresses inside calls, not after them
 	uint32_t unknown, truncated; // those two frames
 };
@@ -153,6 +154,10 @@ static inline void perf_run_end(const struct perf_run *run, struct perf_walker *
 uint64_t perf_walk_address_mask(const struct perf_walker *walker, const struct pfz_arch *arch);
 // Whether a last frame with these flags may be the C library's, starting the sampled thread.
 bool perf_walk_may_start_thread(const struct perf_walker *walker, unsigned flags);
+// Takes a stale word off `rest`, the chain after `pc`, if that is powerpc's. Where it must take the
+// caller before that word too, it returns the caller's site.
+const struct pfz_site *perf_walk_powerpc_link(struct perf_walker *walker, uint64_t pc,
+					      struct cursor *rest);
 // Unwinds the sample's copy of the stack. False if it has not the registers for that.
 bool perf_walk_dump(struct perf_walker *walker, enum perf_ending *ending);
 

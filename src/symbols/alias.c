@@ -1,0 +1,17 @@
+#include "symbols/alias.h"
+
+#include "symbols/demangle.h"
+
+void pfz_put_plain_name(struct pfz_buf *out, const struct pfz_binary *binary,
+			const struct pfz_symbol *symbol)
+{
+	bool stub = symbol->flags & PFZ_SYMBOL_STUB;
+	const struct pfz_symbol *plain =
+		pfz_symbols_plain(stub ? &binary->stubs : &binary->functions, symbol);
+	if (!plain)
+		return;
+	AUTO_BUF struct pfz_buf stem = { 0 };
+	pfz_buf_add(&stem, plain->name, stub ? strlen(plain->name) : strcspn(plain->name, "@"));
+	out->failed |= stem.failed;
+	pfz_demangle(out, pfz_buf_text(&stem));
+}

@@ -1,0 +1,37 @@
+// Opening a file's DWARF with libdw, which is shown only what inline frames need.
+//
+// libdw would inflate every section that it knows, with no limit, and would open whatever path the
+// file names as its supplement. So the sections are inflated and the supplement is found here.
+#ifndef PFZ_SYMBOLS_DWARF_FILE_H
+#define PFZ_SYMBOLS_DWARF_FILE_H
+
+#include <elfutils/libdw.h>
+
+#include "symbols/locate.h"
+
+// Why inline frames are missing from code that has DWARF.
+enum pfz_dwarf_gap {
+	PFZ_DWARF_WHOLE,
+	PFZ_DWARF_SPLIT,
+	PFZ_DWARF_NO_SUPPLEMENT,
+	PFZ_DWARF_STANDARD_SUPPLEMENT,
+	PFZ_DWARF_UNKNOWN_METHOD,
+	PFZ_DWARF_TOO_LARGE,
+	PFZ_DWARF_DAMAGED,
+	PFZ_DWARF_GAP_COUNT,
+};
+
+struct pfz_dwarf_file {
+	Dwarf *dwarf;
+	struct pfz_elf *supplement; // what dwz moved out into a file that several share, or NULL
+	Dwarf *supplement_dwarf;
+};
+
+// `file` must be zeroed. Afterwards the debug sections of `debug` are libdw's alone.
+enum pfz_dwarf_gap pfz_dwarf_open(struct pfz_dwarf_file *file, struct pfz_locator *locator,
+				  const struct pfz_elf *debug);
+void pfz_dwarf_close(struct pfz_dwarf_file *file);
+// The cause of a gap in words, with its remedy.
+const char *pfz_dwarf_gap_text(enum pfz_dwarf_gap gap);
+
+#endif

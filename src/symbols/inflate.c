@@ -1,0 +1,67 @@
+#include "symbols/inflate.h"
+
+#include <libdeflate.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+#define METHOD_ZLIB 1
+#define METHOD_ZSTD 2
+
+static enum pfz_inflate_result undo_zlib(struct cursor in, uint8_t *out, size_t len)
+{
+	struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
+	if (!state)
+		return PFZ_INFLATE_NO_MEMORY;
+	enum libdeflate_result result =
+		libdeflate_zlib_decompress(state, in.base, in.len, out, len, NULL);
+	libdeflate_free_decompressor(state);
+	return result == LIBDEFLATE_SUCCESS ? PFZ_INFLATE_DONE : PFZ_INFLATE_DAMAGED;
+}
+
+static enum pfz_inflate_result undo_zstd(struct cursor in, uint8_t *out, size_t len)
+{
+	size_t result = ZSTD_decompress(out, len, in.base, in.len);
+	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+		return PFZ_INFLATE_NO_MEMORY;
+	return result == len ? PFZ_INFLATE_DONE : PFZ_INFLATE_DAMAGED;
+}
+
+// `in` stands just after the header that gave `method` and `size`.
+static struct pfz_inflated inflate_rest(struct cursor in, uint32_t method, uint64_t size)
+{
+	if (in.bad || !cursor_left(&in))
+		return (struct pfz_inflated){ .result = PFZ_INFLATE_DAMAGED };
+	if (method != METHOD_ZLIB && method != METHOD_ZSTD)
+		return (struct pfz_inflated){ .result = PFZ_INFLATE_UNKNOWN_METHOD };
+	uint64_t limit =
+		PFZ_MAX((uint64_t)PFZ_SECTION_FREE_MIB << 20, (uint64_t)in.len * PFZ_SECTION_RATIO);
+	if (size > PFZ_MIN(limit, SIZE_MAX / 2))
+		return (struct pfz_inflated){ .result = PFZ_INFLATE_TOO_LARGE };
+	size_t len = (size_t)size;
+	AUTO_FREE uint8_t *data = malloc(len + 1);
+	if (!data)
+		return (struct pfz_inflated){ .result = PFZ_INFLATE_NO_MEMORY };
+	struct cursor packed = cursor_split(&in, cursor_left(&in));
+	enum pfz_inflate_result result =
+		method == METHOD_ZLIB ? undo_zlib(packed, data, len) : undo_zstd(packed, data, len);
+	if (result != PFZ_INFLATE_DONE)
+		return (struct pfz_inflated){ .result = result };
+	return (struct pfz_inflated){ .data = TAKE(data), .len = len };
+}
+
+struct pfz_inflated pfz_inflate_section(struct cursor stored, unsigned word)
+{
+	uint32_t method = cursor_u32(&stored);
+	cursor_take(&stored, word - 4);
+	uint64_t size = cursor_word(&stored, word);
+	cursor_take(&stored, word); // the alignment
+	return inflate_rest(stored, method, size);
+}
+
+struct pfz_inflated pfz_inflate_zdebug(struct cursor stored)
+{
+	stored.big = true;
+	const uint8_t *magic = cursor_take(&stored, 4);
+	uint64_t size = cursor_u64(&stored);
+	return inflate_rest(stored, magic && memcmp(magic, "ZLIB", 4) == 0 ? METHOD_ZLIB : 0, size);
+}
