@@ -1,18 +1,15 @@
 #include "base/source.h"
 
-#include <archive.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/decompress.h"
+
 #define PIPE_BYTES (1 << 20) // the most that any user may ask for
 #define CHUNK ((size_t)128 << 10)
-
-struct pfz_unwrapper {
-	struct pfz_source stored;
-	struct archive *archive;
-	struct pfz_error error; // from reading `stored`
-};
+#define MAGIC_BYTES 16
+#define MAX_LAYERS 4
 
 void pfz_source_from_fd(struct pfz_source *source, int fd, const char *name)
 {
@@ -63,57 +60,43 @@ bool pfz_source_from_memory(struct pfz_source *source, const void *data, size_t 
 	return pfz_buf_check(&source->ahead, err);
 }
 
-static void release(struct pfz_source *source)
+void pfz_source_close(struct pfz_source *source)
 {
+	if (source->stored)
+		pfz_source_close(source->stored);
+	free(source->stored);
+	pfz_decompressor_free(source->decompressor);
 	if (source->owns_fd)
 		close(source->fd);
 	pfz_buf_fini(&source->ahead);
-}
-
-void pfz_source_close(struct pfz_source *source)
-{
-	if (source->unwrapper) {
-		archive_read_free(source->unwrapper->archive);
-		release(&source->unwrapper->stored);
-		free(source->unwrapper);
-	}
-	release(source);
 	*source = (struct pfz_source){ .fd = -1 };
 }
 
-static bool unwrap_failed(const struct pfz_unwrapper *unwrapper, struct pfz_error *err)
+static bool read_file(struct pfz_source *source, void *into, size_t want, size_t *got,
+		      struct pfz_error *err)
 {
-	if (unwrapper->error.code != PFZ_OK) {
-		*err = unwrapper->error;
-		return false;
-	}
-	if (archive_errno(unwrapper->archive) == ENOMEM)
-		return pfz_fail_nomem(err);
-	const char *cause = archive_error_string(unwrapper->archive);
-	pfz_error_set(err, PFZ_CORRUPT, "the compressed data is damaged or cut short (%s)",
-		      cause ? cause : "it ends too early");
-	return pfz_hint(err, "copy or download the file again");
+	ssize_t count = TEMP_FAILURE_RETRY(read(source->fd, into, want));
+	if (count < 0)
+		return pfz_fail_errno(err, errno, "cannot read");
+	*got = (size_t)count;
+	source->fetched += *got;
+	// The size is asked again, for a file in /sys always holds less than it claims.
+	struct stat now;
+	if (count || fstat(source->fd, &now) != 0 || (uint64_t)now.st_size >= source->size)
+		return true;
+	pfz_error_set(err, PFZ_IO, "the file shrank while it was read");
+	return pfz_hint(err, "wait until nothing writes to it");
 }
 
 // One read from below the look-ahead. Zero bytes mark the end.
 static bool fetch(struct pfz_source *source, void *into, size_t want, size_t *got,
 		  struct pfz_error *err)
 {
-	ssize_t count;
-	if (source->unwrapper) {
-		count = archive_read_data(source->unwrapper->archive, into, want);
-		if (count < 0)
-			return unwrap_failed(source->unwrapper, err);
-	} else {
-		do
-			count = read(source->fd, into, want);
-		while (count < 0 && errno == EINTR);
-		if (count < 0)
-			return pfz_fail_errno(err, errno, "cannot read");
-		source->fetched += (size_t)count;
-	}
-	*got = (size_t)count;
-	source->ended = count == 0;
+	if (source->stored
+		    ? !pfz_decompress(source->decompressor, source->stored, into, want, got, err)
+		    : !read_file(source, into, want, got, err))
+		return false;
+	source->ended = *got == 0;
 	return true;
 }
 
@@ -185,79 +168,47 @@ bool pfz_source_read_all(struct pfz_source *source, size_t limit, struct pfz_buf
 
 uint64_t pfz_source_progress(const struct pfz_source *source)
 {
-	return source->unwrapper ? source->unwrapper->stored.fetched : source->fetched;
-}
-
-static la_ssize_t feed(struct archive *archive PFZ_UNUSED, void *context, const void **data)
-{
-	struct pfz_unwrapper *unwrapper = context;
-	struct cursor next;
-	if (!pfz_source_peek(&unwrapper->stored, 1, &next, &unwrapper->error))
-		return -1;
-	pfz_source_pass(&unwrapper->stored, next.len);
-	*data = next.base;
-	return (la_ssize_t)next.len;
-}
-
-static const struct wrapper {
-	const char *magic;
-	size_t len;
-	int (*enable)(struct archive *);
-} wrappers[] = {
-	{ "\x1f\x8b\x08", 3, archive_read_support_filter_gzip },
-	{ "\3757zXZ\0", 6, archive_read_support_filter_xz },
-	{ "\x28\xb5\x2f\xfd", 4, archive_read_support_filter_zstd },
-	{ "\x50\x2a\x4d\x18", 4,
-	  archive_read_support_filter_zstd }, // pzstd starts with a skippable frame
-};
-
-static bool start_unwrapping(struct pfz_source *source, const struct wrapper *wrapper,
-			     struct pfz_error *err)
-{
-	struct pfz_unwrapper *unwrapper = calloc(1, sizeof(*unwrapper));
-	if (!unwrapper)
-		return pfz_fail_nomem(err);
-	unwrapper->stored = *source;
-	*source = (struct pfz_source){
-		.name = source->name, .fd = -1, .size = source->size, .unwrapper = unwrapper
-	};
-	struct archive *archive = unwrapper->archive = archive_read_new();
-	if (!archive)
-		return pfz_fail_nomem(err);
-	// Anything but ARCHIVE_OK means that libarchive would run another program for the job.
-	if (wrapper->enable(archive) != ARCHIVE_OK)
-		return pfz_fail(err, PFZ_UNSUPPORTED,
-				"this build cannot undo the file's compression");
-	struct archive_entry *entry;
-	if (archive_read_support_format_raw(archive) != ARCHIVE_OK ||
-	    archive_read_support_format_empty(archive) != ARCHIVE_OK ||
-	    archive_read_open(archive, unwrapper, NULL, feed, NULL) != ARCHIVE_OK)
-		return unwrap_failed(unwrapper, err);
-	int status = archive_read_next_header(archive, &entry);
-	source->ended = status == ARCHIVE_EOF;
-	return status == ARCHIVE_OK || source->ended || unwrap_failed(unwrapper, err);
-}
-
-static const struct wrapper *wrapper_of(struct cursor head)
-{
-	for (const struct wrapper *row = wrappers; row < wrappers + PFZ_COUNT(wrappers); row++)
-		if (head.len >= row->len && memcmp(head.base, row->magic, row->len) == 0)
-			return row;
-	return NULL;
+	while (source->stored)
+		source = source->stored;
+	return source->fetched;
 }
 
 bool pfz_is_compressed(struct cursor head)
 {
-	return wrapper_of(head);
+	return pfz_codec_of(head);
 }
 
 bool pfz_source_unwrap(struct pfz_source *source, struct pfz_error *err)
 {
-	if (source->is_folder || source->unwrapper)
-		return true;
-	struct cursor head;
-	if (!pfz_source_peek(source, 8, &head, err))
-		return false;
-	const struct wrapper *wrapper = wrapper_of(head);
-	return !wrapper || start_unwrapping(source, wrapper, err);
+	const struct pfz_codec *outer = NULL;
+	// A pprof file is gzip already, and people compress it again.
+	for (int layer = 0; layer < MAX_LAYERS && !source->is_folder; layer++) {
+		struct cursor head;
+		if (!pfz_source_peek(source, MAGIC_BYTES, &head, err))
+			return false;
+		const struct pfz_codec *codec = pfz_codec_of(head);
+		if (!codec || (outer && codec != outer))
+			break;
+		outer = codec;
+		struct pfz_source *stored = malloc(sizeof(*stored));
+		if (!stored)
+			return pfz_fail_nomem(err);
+		*stored = *source;
+		*source = (struct pfz_source){ stored->name, -1, .size = stored->size,
+					       .stored = stored,
+					       .decompressor = pfz_decompressor_new(codec) };
+		if (!source->decompressor)
+			return pfz_fail_nomem(err);
+	}
+	return true;
+}
+
+bool pfz_source_verify(struct pfz_source *source, struct pfz_error *err)
+{
+	for (struct cursor rest; source->stored && !source->ended;) {
+		if (!pfz_source_peek(source, 1, &rest, err))
+			return false;
+		pfz_source_pass(source, rest.len);
+	}
+	return true;
 }

@@ -17,7 +17,8 @@ struct pfz_source {
 	struct pfz_buf ahead; // read, and from `ahead_pos` on not yet handed out
 	size_t ahead_pos;
 	bool ended;
-	struct pfz_unwrapper *unwrapper;
+	struct pfz_source *stored; // the compressed bytes that these come from, or NULL
+	struct pfz_decompressor *decompressor;
 	uint64_t fetched; // bytes read from `fd`
 };
 
@@ -34,11 +35,11 @@ bool pfz_source_from_memory(struct pfz_source *source, const void *data, size_t 
 void pfz_source_from_buf(struct pfz_source *source, struct pfz_buf *buf, const char *name);
 void pfz_source_close(struct pfz_source *source);
 
-// Whether a file that starts with `head` is gzip, xz or zstd.
 bool pfz_is_compressed(struct cursor head);
-// If the bytes are gzip, xz or zstd, makes `source` give what is inside. It must not move
-// afterwards.
+// If the bytes are gzip, xz or zstd, makes `source` give what is inside.
 bool pfz_source_unwrap(struct pfz_source *source, struct pfz_error *err);
+// A checksum follows its data, so call this after a reader that may have stopped before the end.
+bool pfz_source_verify(struct pfz_source *source, struct pfz_error *err);
 // The next bytes, without passing them: `want` or more, unless the input ends first.
 bool pfz_source_peek(struct pfz_source *source, size_t want, struct cursor *out,
 		     struct pfz_error *err);

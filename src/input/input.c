@@ -100,7 +100,7 @@ static bool fill(struct pfz_source *source, const struct format *format,
 		 struct pfz_error *err)
 {
 	if (!prepare(source, &format, err) || !format->read(source, options, into, err) ||
-	    !pfz_profile_check(into, err))
+	    !pfz_source_verify(source, err) || !pfz_profile_check(into, err))
 		return false;
 	if (!pfz_profile_samples(into)) {
 		pfz_error_set(err, PFZ_EMPTY, "there are no samples");
