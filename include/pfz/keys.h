@@ -71,6 +71,9 @@ bool pfz_identities_add_file(struct pfz_identities *identities, const char *path
  */
 bool pfz_identities_add_defaults(struct pfz_identities *identities, struct pfz_error *err);
 
+/** @return A key file's path, which lives as long as @p identities; or NULL past the last. */
+const char *pfz_identities_path(const struct pfz_identities *identities, size_t index);
+
 /**
  * pfz/identity in $XDG_CONFIG_HOME, or else in ~/.config.
  * @return A path for free(); or NULL with @p err set.

@@ -116,6 +116,11 @@ bool pfz_identities_add_defaults(struct pfz_identities *identities, struct pfz_e
 	       add_place(identities, pfz_identity_ssh_path, err);
 }
 
+const char *pfz_identities_path(const struct pfz_identities *identities, size_t index)
+{
+	return index < identities->sources.len ? identities->sources.at[index].path : NULL;
+}
+
 // Tries the passphrase that `known` holds from last time, and then asks for one.
 static bool unwrap_scrypt(struct pfz_identities *identities, const char *key_file,
 			  const struct pfz_stanza *stanza, struct pfz_file_secrets *secrets,

@@ -15,6 +15,7 @@
 // How far a file has come, which says how to take it back.
 enum stage {
 	UNWRITTEN,
+	NAMELESS,  // the bytes are in `file`, which vanishes with the process
 	STAGED,	   // the bytes are at `temporary`
 	CREATED,   // they are in place, where nothing was
 	EXCHANGED, // they are in place, and the old file is at `temporary`
@@ -29,6 +30,7 @@ struct target {
 	struct stat status; // of what exists; zero for a link that leads nowhere
 	struct stat folder; // of a file
 	enum stage stage;
+	int file;
 	char temporary[PATH_MAX + 32];
 };
 
@@ -215,27 +217,48 @@ static bool write_stream(const struct target *target, struct pfz_error *err)
 	return suits(target, fd, err) && write_all(target, fd, err);
 }
 
-static bool stage(struct target *target, struct pfz_error *err)
+// The file has no name, where that is wanted and the file system can do it.
+static bool stage(struct target *target, bool nameless, struct pfz_error *err)
 {
 	bool private = target->output->flags & PFZ_OUTPUT_PRIVATE;
 	// A replacement is no more widely readable than the file before it.
 	mode_t mode = target->status.st_mode ? (target->status.st_mode & 0666) | 0600 : 0666;
+	mode = private ? 0600 : mode;
+	place_beside(target, ".");
+	int fd = nameless ? open(target->temporary, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode) : -1;
+	nameless = fd >= 0;
 	char name[32];
 	snprintf(name, sizeof(name), ".pfz-%08x%08x", randombytes_random(), randombytes_random());
 	place_beside(target, name);
-	int fd = open(target->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-		      private ? 0600 : mode);
+	if (!nameless)
+		fd = open(target->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	if (fd < 0)
 		return cannot_write(target, errno, err);
-	target->stage = STAGED;
+	target->stage = nameless ? NAMELESS : STAGED;
+	target->file = fd;
 	bool ok = write_all(target, fd, err);
 	// Waiting for the disk is slow, and worth it where a crash would lose what cannot be
 	// remade.
 	if (ok && (private || target->exists) && fsync(fd) != 0 && errno != EINVAL)
 		ok = cannot_write(target, errno, err);
-	if (close(fd) != 0 && ok)
+	if (!nameless && close(fd) != 0 && ok)
 		ok = cannot_write(target, errno, err);
 	return ok;
+}
+
+// A link cannot replace a file, so then it goes by way of `temporary`. With no /proc to link from,
+// the bytes are written again.
+static bool give_name(struct target *target, struct pfz_error *err)
+{
+	AUTO_CLOSE int file = target->file;
+	char self[32];
+	snprintf(self, sizeof(self), "/proc/self/fd/%d", file);
+	target->stage = UNWRITTEN;
+	if (linkat(AT_FDCWD, self, AT_FDCWD, target->output->path, AT_SYMLINK_FOLLOW) == 0)
+		target->stage = CREATED;
+	else if (linkat(AT_FDCWD, self, AT_FDCWD, target->temporary, AT_SYMLINK_FOLLOW) == 0)
+		target->stage = STAGED;
+	return target->stage != UNWRITTEN || stage(target, false, err);
 }
 
 static int move(const struct target *target, unsigned how)
@@ -258,7 +281,9 @@ static int move_if_absent(const struct target *target)
 
 static bool commit(struct target *target, struct pfz_error *err)
 {
-	if (move_if_absent(target) == 0)
+	if (target->stage == NAMELESS && !give_name(target, err))
+		return false;
+	if (target->stage == CREATED || move_if_absent(target) == 0)
 		target->stage = CREATED;
 	else if (errno == EEXIST && !may_replace(target))
 		return refuse_existing(target, err);
@@ -273,6 +298,8 @@ static bool commit(struct target *target, struct pfz_error *err)
 
 static void settle(struct target *target, bool keep)
 {
+	if (target->stage == NAMELESS)
+		close(target->file);
 	if (!keep && target->stage == CREATED)
 		unlink(target->output->path);
 	if (!keep && target->stage == EXCHANGED && move(target, RENAME_EXCHANGE) != 0)
@@ -282,7 +309,7 @@ static void settle(struct target *target, bool keep)
 	target->stage = UNWRITTEN;
 }
 
-// A rehearsal shows that the files fit, and leaves nothing behind.
+// A rehearsal leaves nothing behind. It keeps a bundle from being streamed when its map cannot fit.
 static bool write_files(struct target *targets, size_t count, bool rehearsal, struct pfz_error *err)
 {
 	sigset_t all, before;
@@ -290,7 +317,7 @@ static bool write_files(struct target *targets, size_t count, bool rehearsal, st
 	pthread_sigmask(SIG_BLOCK, &all, &before);
 	bool ok = true;
 	for (size_t i = 0; ok && i < count; i++)
-		ok = targets[i].is_stream || stage(&targets[i], err);
+		ok = targets[i].is_stream || stage(&targets[i], true, err);
 	for (size_t i = 0; ok && !rehearsal && i < count; i++)
 		ok = targets[i].is_stream || commit(&targets[i], err);
 	for (size_t i = 0; i < count; i++)

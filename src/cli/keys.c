@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include <pfz/output.h>
-
 #include "cli/message.h"
 #include "cli/prompt.h"
 
@@ -107,6 +105,16 @@ struct pfz_identities *cli_identities(const char *const *files, struct pfz_error
 		if (!pfz_identities_add_file(identities, *files, err))
 			return NULL;
 	return TAKE(identities);
+}
+
+bool cli_spare_keys(const struct pfz_output *outputs, size_t count, struct pfz_error *err)
+{
+	AUTO_IDENTITIES struct pfz_identities *defaults = cli_identities(NULL, err);
+	const char *key[2] = { 0 };
+	for (size_t i = 0; defaults && (key[0] = pfz_identities_path(defaults, i)); i++)
+		if (!pfz_output_check(outputs, count, key, err))
+			return false;
+	return defaults != NULL;
 }
 
 // Makes the folders that lead to `path`, which is changed along the way and then restored.

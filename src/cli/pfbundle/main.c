@@ -53,6 +53,8 @@ static bool load_keys(struct job *job, struct pfz_error *err)
 	const struct cli_args *args = job->args;
 	bool passphrase = cli_has(args, OPT_PASSPHRASE) && !job->request.previews;
 	job->identities = cli_identities(cli_values(args, OPT_IDENTITY), err);
+	if (!cli_spare_keys(job->request.outputs, job->request.output_count, err))
+		return false;
 	return job->identities && cli_recipients(cli_values(args, OPT_RECIPIENT),
 						 cli_values(args, OPT_RECIPIENTS_FILE), passphrase,
 						 &job->recipients, err);

@@ -60,6 +60,8 @@ static void add_output(struct session *session, const char *path, const char *vi
 {
 	unsigned flags = cli_has(session->args, OPT_FORCE) ? PFZ_OUTPUT_REPLACE : 0;
 	flags |= pfz_view_flags(view) & PFZ_VIEW_BINARY ? PFZ_OUTPUT_BINARY : 0;
+	// Restored names are as private as the map that held them.
+	flags |= cli_has(session->args, OPT_MAP) ? PFZ_OUTPUT_PRIVATE : 0;
 	session->outputs[session->output_count++] = (struct pfz_output){ path, flags };
 }
 
@@ -78,7 +80,8 @@ static bool plan_outputs(struct session *session, struct pfz_error *err)
 		add_output(session, plan->output, printed);
 	if (strcmp(plan->output, "-") == 0 && isatty(STDOUT_FILENO))
 		describe_terminal(&plan->options);
-	return pfz_output_check(session->outputs, session->output_count, plan->inputs, err);
+	return pfz_output_check(session->outputs, session->output_count, plan->inputs, err) &&
+	       cli_spare_keys(session->outputs, session->output_count, err);
 }
 
 typedef bool profile_adder(struct pfz_query *query, struct pfz_profile *profile, const char *name,
