@@ -52,6 +52,11 @@ void pfz_copy_remarks(struct pfz_profile *to, const struct pfz_profile *from)
 {
 	for (size_t i = 0; i < from->warnings.items.len; i++)
 		pfz_profile_warn(to, "%s", from->warnings.items.at[i].data);
+	for (size_t i = 0; i < from->merged_notes.items.len; i++) {
+		const struct pfz_interned *line = &from->merged_notes.items.at[i];
+		if (pfz_intern_add(&to->merged_notes, line->data, line->len) == PFZ_NONE)
+			pfz_profile_out_of_memory(to);
+	}
 	for (size_t i = 0; i < from->private_words.items.len; i++) {
 		const struct pfz_interned *word = &from->private_words.items.at[i];
 		pfz_profile_private_word(to, word->data, word->len);

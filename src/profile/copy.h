@@ -13,7 +13,7 @@ struct pfz_frame pfz_frame_copy(struct pfz_profile *to, const struct pfz_profile
 uint32_t pfz_copy_frame(struct pfz_profile *to, const struct pfz_profile *from, uint32_t frame);
 uint32_t pfz_copy_thread(struct pfz_profile *to, const struct pfz_profile *from, uint32_t thread);
 uint32_t pfz_copy_event(struct pfz_profile *to, const struct pfz_profile *from, uint32_t event);
-// Adds the warnings and private words.
+// Adds the warnings, merged notes and private words.
 void pfz_copy_remarks(struct pfz_profile *to, const struct pfz_profile *from);
 
 // A new profile with the events (under the same ids), `about` and remarks of `from`, and no stacks.

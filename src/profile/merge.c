@@ -20,7 +20,7 @@ static uint32_t copy_unambiguous(struct pfz_profile *to, const struct pfz_profil
 
 static bool forget_ambiguous_starts(struct pfz_profile *profile, struct pfz_error *err)
 {
-	for (uint32_t frame = 0; frame < profile->frames.len; frame++)
+	for (uint32_t frame = profile->merged_frames; frame < profile->frames.len; frame++)
 		if (is_ambiguous(profile, frame))
 			return pfz_profile_remap(profile, copy_unambiguous, NULL, err);
 	return true;
@@ -35,12 +35,12 @@ static void reconcile_weights(struct pfz_profile *into, const struct pfz_profile
 		struct pfz_event *ours = &into->events.at[id];
 		if (ours->weighted == theirs->weighted && ours->unit == theirs->unit)
 			continue;
+		for (size_t j = 0; ours->weighted && j < into->stacks.len; j++)
+			if (into->stacks.at[j].event == id)
+				into->stacks.at[j].weight = into->stacks.at[j].samples;
 		ours->weighted = false;
 		ours->unit = PFZ_UNIT_COUNT;
 		ours->weight = ours->samples;
-		for (size_t j = 0; j < into->stacks.len; j++)
-			if (into->stacks.at[j].event == id)
-				into->stacks.at[j].weight = into->stacks.at[j].samples;
 		pfz_profile_warn(
 			into,
 			"the inputs weigh %s in different ways, so its samples are counted instead",
@@ -50,27 +50,32 @@ static void reconcile_weights(struct pfz_profile *into, const struct pfz_profile
 
 static int compare_lines(const void *left, const void *right)
 {
-	return strcmp(*(char *const *)left, *(char *const *)right);
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-// Each distinct note once, sorted.
-static void merge_notes(struct pfz_profile *into, const char *more)
+char *pfz_profile_notes(const struct pfz_profile *profile)
 {
-	AUTO_BUF struct pfz_buf both = { 0 };
-	AUTO_BUF struct pfz_buf merged = { 0 };
-	AUTO_VEC VEC(char *) lines = { 0 };
-	pfz_buf_printf(&both, "%s\n%s", pfz_text(into, into->about.note), more);
-	bool ok = !both.failed;
-	char *rest = both.data;
-	for (char *line; ok && (line = strsep(&rest, "\n"));)
-		ok = !*line || VEC_PUSH(&lines, line);
-	VEC_SORT(&lines, compare_lines);
-	for (size_t i = 0; i < lines.len; i++)
-		if (!i || strcmp(lines.at[i - 1], lines.at[i]) != 0)
-			pfz_buf_printf(&merged, "%s%s", i ? "\n" : "", lines.at[i]);
-	if (!ok || merged.failed)
-		pfz_profile_out_of_memory(into);
-	into->about.note = pfz_profile_string(into, pfz_buf_text(&merged));
+	size_t count = profile->merged_notes.items.len;
+	AUTO_BUF struct pfz_buf text = { 0 };
+	AUTO_FREE const char **lines = pfz_array(count, sizeof(*lines));
+	if (!lines)
+		return NULL;
+	for (uint32_t i = 0; i < count; i++)
+		lines[i] = pfz_intern_text(&profile->merged_notes, i);
+	pfz_sort(lines, count, sizeof(*lines), compare_lines);
+	pfz_buf_puts(&text, pfz_text(profile, profile->about.note));
+	for (size_t i = 0; i < count; i++)
+		pfz_buf_printf(&text, "%s%s", text.len ? "\n" : "", lines[i]);
+	return text.failed ? NULL : TAKE(text.data);
+}
+
+static void add_note_lines(struct pfz_profile *into, const char *text)
+{
+	for (size_t len; *(text += strspn(text, "\n")); text += len) {
+		len = strcspn(text, "\n");
+		if (pfz_intern_add(&into->merged_notes, text, len) == PFZ_NONE)
+			pfz_profile_out_of_memory(into);
+	}
 }
 
 static uint32_t agreed(struct pfz_profile *into, uint32_t ours, const char *theirs,
@@ -102,7 +107,9 @@ static void merge_about(struct pfz_profile *into, const struct pfz_profile *from
 	ours->imported |= theirs->imported;
 	ours->policy_changed |= theirs->policy_changed;
 	ours->removed |= theirs->removed;
-	merge_notes(into, pfz_text(from, theirs->note));
+	add_note_lines(into, pfz_text(into, ours->note));
+	add_note_lines(into, pfz_text(from, theirs->note));
+	ours->note = PFZ_NO_TEXT;
 }
 
 bool pfz_profile_merge(struct pfz_profile *into, const struct pfz_profile *from,
@@ -110,6 +117,7 @@ bool pfz_profile_merge(struct pfz_profile *into, const struct pfz_profile *from,
 {
 	if (!forget_ambiguous_starts(into, err))
 		return false;
+	into->merged_frames = (uint32_t)into->frames.len;
 	merge_about(into, from);
 	pfz_copy_remarks(into, from);
 	reconcile_weights(into, from);

@@ -35,6 +35,7 @@ void pfz_profile_free(struct pfz_profile *profile)
 				      &profile->frame_ids, &profile->thread_ids };
 	for (size_t i = 0; i < PFZ_COUNT(sets); i++)
 		pfz_intern_fini(sets[i]);
+	pfz_intern_fini(&profile->merged_notes);
 	free(profile->modules.at);
 	free(profile->frames.at);
 	free(profile->threads.at);

@@ -127,6 +127,8 @@ struct pfz_profile {
 	struct pfz_trie tree; // a node's key is its frame
 	VEC(struct pfz_stack) stacks;
 	struct pfz_about about;
+	struct pfz_intern merged_notes; // a merge moves the lines of `about.note` here
+	uint32_t merged_frames;		// how many frames an earlier merge has looked at
 
 	// These stay on this machine.
 	struct pfz_intern private_words; // host and user names that the input gave away
@@ -177,6 +179,9 @@ uint32_t pfz_profile_unnamed(struct pfz_profile *profile, uint32_t module, uint6
 
 // A warning that is there already is not repeated. Nothing in it is escaped until it is shown.
 PFZ_PRINTF(2, 3) void pfz_profile_warn(struct pfz_profile *profile, const char *fmt, ...);
+// The sender's words, for free(); after a merge, each line once and sorted. NULL for lack of
+// memory.
+char *pfz_profile_notes(const struct pfz_profile *profile);
 // Tells the redactor of a host or user name.
 void pfz_profile_private_word(struct pfz_profile *profile, const char *word, size_t len);
 

@@ -62,7 +62,9 @@ static uint32_t copy_notes(struct pfz_redactor *work)
 {
 	AUTO_BUF struct pfz_buf notes = { 0 };
 	AUTO(pfz_intern_fini) struct pfz_intern seen = { 0 };
-	add_notes(work, &notes, &seen, pfz_text(work->raw, work->raw->about.note));
+	AUTO_FREE char *earlier = pfz_profile_notes(work->raw);
+	notes.failed = !earlier;
+	add_notes(work, &notes, &seen, earlier ? earlier : "");
 	add_notes(work, &notes, &seen, pfz_buf_text(&work->policy->note));
 	if (notes.failed)
 		pfz_profile_out_of_memory(work->to);

@@ -43,7 +43,7 @@ void pfz_put_field(struct pfz_buf *out, const struct pfz_view_input *in, const c
 // Every line has the label, so that a note cannot pass for anything else.
 void pfz_put_notes(struct pfz_buf *out, const struct pfz_view_input *in)
 {
-	AUTO_FREE char *notes = strdup(pfz_text(in->whole, in->whole->about.note));
+	AUTO_FREE char *notes = pfz_profile_notes(in->whole);
 	AUTO_BUF struct pfz_buf text = { 0 };
 	out->failed |= !notes;
 	for (char *rest = notes, *line; (line = strsep(&rest, "\n"));) {

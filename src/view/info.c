@@ -242,6 +242,7 @@ static bool put_json(struct pfz_buf *out, const struct info *info, struct pfz_er
 	struct pfz_quality quality;
 	if (!pfz_quality_measure(profile, &quality, err))
 		return false;
+	AUTO_FREE char *notes = pfz_profile_notes(profile);
 	const struct {
 		const char *key;
 		json_t *value;
@@ -250,7 +251,7 @@ static bool put_json(struct pfz_buf *out, const struct info *info, struct pfz_er
 		{ "quality", quality_json(about, &quality) },
 		{ "advice", advice_json(profile, &quality) },
 		{ "policy", policy_json(profile) },
-		{ "note", text_or_null(pfz_text(profile, about->note)) },
+		{ "note", notes ? text_or_null(notes) : NULL },
 		{ "duration_ns",
 		  about->duration_ns ? count_json(about->duration_ns) : json_null() },
 		{ "arch", text_or_null(pfz_text(profile, about->arch)) },

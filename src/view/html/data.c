@@ -237,7 +237,7 @@ static void write_redaction(struct pfz_buf *out, const struct pfz_profile *profi
 		if (about->removed >> i & 1)
 			put_text(out, pfz_removals[i].words);
 	close_with(out, "],\"notes\":[");
-	AUTO_FREE char *notes = strdup(pfz_text(profile, about->note));
+	AUTO_FREE char *notes = pfz_profile_notes(profile);
 	out->failed |= !notes;
 	for (char *rest = notes; rest && *rest;)
 		put_text(out, strsep(&rest, "\n"));
