@@ -19,8 +19,9 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "age": set(),
     "record": set(),
     "bundle": {"profile", "age"},
-    "query": {"profile", "rules", "symbols"},
+    "query": {"profile"},
     "view": {"profile", "query"},
+    "receiver": {"profile", "rules", "symbols", "query", "view"},
     "cli": set(),
 }
 # A public header counts as the folder that it is named after, but for these. cli may use them all.

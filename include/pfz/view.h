@@ -32,7 +32,9 @@ struct pfz_query_options {
 	bool rustc_query;	    /**< Keep only the frames of rustc's queries. */
 	const char *const *renames; /**< In pairs: a pattern, then its replacement. */
 	const char *categories;	    /**< A shipped set's name, or else a category file's path. */
-	bool keep_apart; /**< Hold on to each profile, for a column of its own among categories. */
+	bool keep_apart;	    /**< Give each profile a column of its own among categories. */
+	bool whole_categories; /**< No view will split those columns with @c by, which saves memory.
+				*/
 };
 
 /** The name of a folding preset, or of a set of categories; NULL when @p index is past the last. */

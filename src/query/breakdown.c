@@ -33,18 +33,23 @@ static bool rule_failed(const struct pfz_category_rule *rule, struct pfz_error *
 static bool judge_frame(const struct pfz_categories *categories, const struct pfz_profile *profile,
 			uint32_t frame, uint32_t *first, struct pfz_error *err)
 {
-	const char *const fields[] = {
-		[PFZ_TEST_FUNCTION] = pfz_frame_name(profile, frame),
-		[PFZ_TEST_MODULE] = pfz_text(profile, pfz_frame_module(profile, frame)->name),
-		[PFZ_TEST_ORIGIN] = origin_word(profile, frame),
-	};
+	const char *module = pfz_text(profile, pfz_frame_module(profile, frame)->name);
 	for (*first = 0; *first < categories->rules.len; ++*first) {
 		const struct pfz_category_rule *rule = &categories->rules.at[*first];
 		if (rule->test == PFZ_TEST_MATCHER)
 			continue;
-		enum pfz_match found = pfz_regex_find(rule->regex, fields[rule->test], err);
-		if (found != PFZ_MATCH_NO)
-			return found == PFZ_MATCH_YES || rule_failed(rule, err);
+		enum pfz_match found =
+			rule->test == PFZ_TEST_FUNCTION
+				? pfz_function_find(rule->regex, profile, frame, err)
+				: pfz_regex_find(rule->regex,
+						 rule->test == PFZ_TEST_MODULE
+							 ? module
+							 : origin_word(profile, frame),
+						 err);
+		if (found == PFZ_MATCH_ERROR)
+			return rule_failed(rule, err);
+		if (found == PFZ_MATCH_YES)
+			return true;
 	}
 	*first = PFZ_NONE;
 	return true;
@@ -96,98 +101,102 @@ static bool judge_by_matchers(const struct pfz_categories *categories,
 	return true;
 }
 
-static bool add_row(struct pfz_breakdown *breakdown, uint32_t category, const char *part)
+bool pfz_column_fill(struct pfz_column *column, const struct pfz_categories *categories,
+		     const struct pfz_profile *profile, bool detailed, struct pfz_error *err)
 {
-	const struct pfz_intern *names = &breakdown->categories->names;
-	struct pfz_breakdown_row row = { category, PFZ_TOTAL, part, breakdown->cells.len };
-	if (category <= names->items.len)
-		row.name = category < names->items.len ? pfz_intern_text(names, category)
-						       : PFZ_UNCLASSIFIED;
-	for (size_t i = 0; i < breakdown->column_count; i++)
-		if (!VEC_PUSH(&breakdown->cells, (struct pfz_tally){ 0 }))
-			return false;
-	return VEC_PUSH(&breakdown->rows, row);
-}
-
-static void count(struct pfz_breakdown *breakdown, uint32_t id, size_t column,
-		  struct pfz_tally tally)
-{
-	struct pfz_breakdown_row *row = &breakdown->rows.at[id];
-	pfz_tally_add(&breakdown->cells.at[row->cells + column], tally);
-	row->weight = pfz_add_saturating(row->weight, tally.weight);
-}
-
-static bool count_part(struct pfz_breakdown *breakdown, uint32_t category, uint32_t label,
-		       size_t column, struct pfz_tally tally)
-{
-	if (label == PFZ_NONE)
-		return false;
-	uint32_t row = pfz_map_get(&breakdown->part_rows, pfz_pair(category, label));
-	if (row == PFZ_NONE) {
-		row = (uint32_t)breakdown->rows.len;
-		if (!add_row(breakdown, category, pfz_intern_text(&breakdown->labels, label)) ||
-		    !pfz_map_put(&breakdown->part_rows, pfz_pair(category, label), row))
-			return false;
-	}
-	count(breakdown, row, column, tally);
-	return true;
-}
-
-// The label of the frame that decided or, where none did, of the leaf.
-static uint32_t frame_part(struct pfz_label_cache *cache, uint32_t leaf, struct verdict verdict)
-{
-	const struct pfz_trie *tree = &cache->profile->tree;
-	uint32_t node = verdict.depth ? pfz_ancestor(tree, leaf, verdict.depth) : leaf;
-	return node == PFZ_ROOT
-		       ? pfz_intern_add(cache->labels, PFZ_MARK_UNKNOWN, strlen(PFZ_MARK_UNKNOWN))
-		       : pfz_label(cache, tree->nodes.at[node].key);
-}
-
-static bool count_stacks(struct pfz_breakdown *breakdown, size_t column,
-			 const struct pfz_side *side, const struct verdict *verdicts)
-{
-	const struct pfz_profile *profile = side->profile;
-	const struct pfz_categories *categories = breakdown->categories;
-	uint32_t unclassified = (uint32_t)categories->names.items.len, total = unclassified + 1;
-	while (breakdown->rows.len <= total)
-		if (!add_row(breakdown, (uint32_t)breakdown->rows.len, NULL))
-			return false;
-	struct pfz_labeling labeling = pfz_labeling_by(breakdown->by);
-	AUTO_LABEL_CACHE struct pfz_label_cache parts = { 0 };
-	if (!pfz_label_cache_init(&parts, &breakdown->labels, profile,
-				  labeling.frame ? labeling.frame : labeling.thread,
-				  labeling.frame ? profile->frames.len : profile->threads.len))
+	AUTO_FREE struct verdict *verdicts = pfz_array(profile->stacks.len, sizeof(*verdicts));
+	AUTO(pfz_intern_fini) struct pfz_intern known = { 0 };
+	if (!verdicts)
+		return pfz_fail_nomem(err);
+	if (!judge_by_frames(categories, profile, verdicts, err) ||
+	    !judge_by_matchers(categories, profile, verdicts, err))
 		return false;
 	for (size_t i = 0; i < profile->stacks.len; i++) {
 		const struct pfz_stack *stack = &profile->stacks.at[i];
-		if (stack->event != side->event)
-			continue;
-		struct pfz_tally tally = pfz_tally_of(stack, side->by_samples);
-		uint32_t rule = verdicts[i].rule;
-		uint32_t category =
-			rule == PFZ_NONE ? unclassified : categories->rules.at[rule].category;
-		count(breakdown, category, column, tally);
-		count(breakdown, total, column, tally);
-		if (breakdown->by == PFZ_BY_DEFAULT)
-			continue;
-		uint32_t label = labeling.frame ? frame_part(&parts, stack->node, verdicts[i])
-						: pfz_label(&parts, stack->thread);
-		if (!count_part(breakdown, category, label, column, tally))
-			return false;
+		uint32_t rule = verdicts[i].rule, node = detailed ? stack->node : PFZ_ROOT;
+		node = verdicts[i].depth ? pfz_ancestor(&profile->tree, node, verdicts[i].depth)
+					 : node;
+		const uint32_t key[] = { rule == PFZ_NONE ? (uint32_t)categories->names.items.len
+							  : categories->rules.at[rule].category,
+					 node == PFZ_ROOT ? PFZ_NONE
+							  : profile->tree.nodes.at[node].key,
+					 stack->event, detailed ? stack->thread : 0 };
+		struct pfz_portion empty = { key[0], key[1], { key[2], key[3] } };
+		uint32_t id = pfz_intern_add(&known, key, sizeof(key));
+		if (id == PFZ_NONE ||
+		    (id == column->portions.len && !VEC_PUSH(&column->portions, empty)))
+			return pfz_fail_nomem(err);
+		column->portions.at[id].sum.samples += stack->samples;
+		column->portions.at[id].sum.weight += stack->weight;
 	}
 	return true;
 }
 
-bool pfz_breakdown_add(struct pfz_breakdown *breakdown, size_t column, const struct pfz_side *side,
-		       struct pfz_error *err)
+static bool add_row(struct pfz_breakdown *breakdown, uint32_t category, uint32_t label)
 {
-	AUTO_FREE struct verdict *verdicts =
-		pfz_array(side->profile->stacks.len, sizeof(*verdicts));
-	if (!verdicts)
-		return pfz_fail_nomem(err);
-	return judge_by_frames(breakdown->categories, side->profile, verdicts, err) &&
-	       judge_by_matchers(breakdown->categories, side->profile, verdicts, err) &&
-	       (count_stacks(breakdown, column, side, verdicts) || pfz_fail_nomem(err));
+	const struct pfz_intern *names = &breakdown->categories->names;
+	struct pfz_breakdown_row row = { category, label, PFZ_TOTAL };
+	if (category <= names->items.len)
+		row.name = category < names->items.len ? pfz_intern_text(names, category)
+						       : PFZ_UNCLASSIFIED;
+	row.part = label == PFZ_NONE ? NULL : pfz_intern_text(&breakdown->labels, label);
+	return pfz_map_put(&breakdown->places, pfz_pair(category, label),
+			   (uint32_t)breakdown->rows.len) &&
+	       VEC_PUSH(&breakdown->rows, row);
+}
+
+// Before there are cells it makes and weighs the row. Afterwards it fills the cell of a kept row.
+static bool count(struct pfz_breakdown *breakdown, uint32_t category, uint32_t label, size_t column,
+		  struct pfz_tally tally)
+{
+	uint32_t id = pfz_map_get(&breakdown->places, pfz_pair(category, label));
+	if (breakdown->cells) {
+		if (id != PFZ_NONE)
+			pfz_tally_add(&breakdown->cells[id * breakdown->columns.len + column],
+				      tally);
+		return true;
+	}
+	if (id == PFZ_NONE && !add_row(breakdown, category, label))
+		return false;
+	struct pfz_breakdown_row *row = &breakdown->rows.at[PFZ_MIN(id, breakdown->rows.len - 1)];
+	row->weight = pfz_add_saturating(row->weight, tally.weight);
+	return true;
+}
+
+static uint32_t label_of(struct pfz_breakdown *breakdown, const struct pfz_profile *profile,
+			 const struct pfz_portion *portion, struct pfz_buf *text)
+{
+	struct pfz_labeling labeling = pfz_labeling_by(breakdown->by);
+	pfz_buf_cut(text, 0);
+	if (labeling.thread)
+		labeling.thread(text, profile, portion->sum.thread);
+	else if (portion->frame != PFZ_NONE)
+		labeling.frame(text, profile, portion->frame);
+	else
+		pfz_buf_puts(text, PFZ_MARK_UNKNOWN);
+	return text->failed ? PFZ_NONE
+			    : pfz_intern_add(&breakdown->labels, pfz_buf_text(text), text->len);
+}
+
+static bool count_column(struct pfz_breakdown *breakdown, size_t index)
+{
+	const struct pfz_column *column = breakdown->columns.at[index];
+	uint32_t total = (uint32_t)breakdown->categories->names.items.len + 1;
+	AUTO_BUF struct pfz_buf text = { 0 };
+	for (size_t i = 0; i < column->portions.len; i++) {
+		const struct pfz_portion *portion = &column->portions.at[i];
+		if (portion->sum.event != column->side.event)
+			continue;
+		struct pfz_tally tally = pfz_tally_of(&portion->sum, column->side.by_samples);
+		count(breakdown, portion->category, PFZ_NONE, index, tally);
+		count(breakdown, total, PFZ_NONE, index, tally);
+		if (breakdown->by == PFZ_BY_DEFAULT)
+			continue;
+		uint32_t label = label_of(breakdown, column->side.profile, portion, &text);
+		if (label == PFZ_NONE || !count(breakdown, portion->category, label, index, tally))
+			return false;
+	}
+	return true;
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -201,15 +210,49 @@ static int compare_rows(const void *left, const void *right)
 				      : strcmp(a->part, b->part);
 }
 
-void pfz_breakdown_sort(struct pfz_breakdown *breakdown)
+static bool choose_rows(struct pfz_breakdown *breakdown, size_t most)
 {
+	bool ok = true;
+	for (uint32_t i = 0; ok && i < breakdown->categories->names.items.len + 2; i++)
+		ok = add_row(breakdown, i, PFZ_NONE);
+	for (size_t i = 0; ok && i < breakdown->columns.len; i++)
+		ok = count_column(breakdown, i);
 	VEC_SORT(&breakdown->rows, compare_rows);
+	pfz_map_fini(&breakdown->places);
+	uint32_t kept = 0;
+	for (size_t i = 0, parts = 0; ok && i < breakdown->rows.len; i++) {
+		struct pfz_breakdown_row row = breakdown->rows.at[i];
+		parts = row.part ? parts + 1 : 0;
+		if (parts > most)
+			continue;
+		ok = pfz_map_put(&breakdown->places, pfz_pair(row.category, row.label), kept);
+		breakdown->rows.at[kept++] = row;
+	}
+	breakdown->rows.len = kept;
+	return ok;
+}
+
+// Cells are made only for the rows that stay: there may be as many parts as in all columns
+// together.
+bool pfz_breakdown_fill(struct pfz_breakdown *breakdown, size_t parts, struct pfz_error *err)
+{
+	if (!choose_rows(breakdown, parts))
+		return pfz_fail_nomem(err);
+	uint64_t cells = (uint64_t)breakdown->rows.len * breakdown->columns.len;
+	if (cells > PFZ_MAX_BREAKDOWN_CELLS)
+		return pfz_fail(err, PFZ_LIMIT, "the table is past the limit of %u cells",
+				PFZ_MAX_BREAKDOWN_CELLS);
+	bool ok = (breakdown->cells = pfz_array(cells, sizeof(*breakdown->cells)));
+	for (size_t i = 0; ok && i < breakdown->columns.len; i++)
+		ok = count_column(breakdown, i);
+	return ok || pfz_fail_nomem(err);
 }
 
 void pfz_breakdown_fini(struct pfz_breakdown *breakdown)
 {
+	free(breakdown->columns.at);
 	free(breakdown->rows.at);
-	free(breakdown->cells.at);
+	free(breakdown->cells);
 	pfz_intern_fini(&breakdown->labels);
-	pfz_map_fini(&breakdown->part_rows);
+	pfz_map_fini(&breakdown->places);
 }

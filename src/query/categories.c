@@ -99,9 +99,11 @@ bool pfz_categories_read(struct pfz_categories *categories, struct pfz_source *s
 	while (pfz_lines_next(&lines, err))
 		if (!parse_line(categories, &lines, err))
 			return pfz_within(err, "%s:%" PRIu64, source->name, lines.number);
-	if (lines.failed || (!categories->rules.len && !bad_rule(err, "there are no rules in it")))
-		return pfz_within(err, "%s", source->name);
-	return true;
+	if (!lines.failed && categories->rules.len)
+		return true;
+	if (!lines.failed)
+		bad_rule(err, "there are no rules in it");
+	return pfz_within(err, "%s", source->name);
 }
 
 bool pfz_categories_open(struct pfz_categories *categories, const char *name, struct pfz_error *err)

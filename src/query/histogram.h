@@ -3,7 +3,7 @@
 #define PFZ_QUERY_HISTOGRAM_H
 
 #include "query/calltree.h"
-#include "query/noise.h"
+#include "query/significance.h"
 
 struct pfz_bin {
 	const char *name; // the tree's own text

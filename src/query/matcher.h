@@ -49,6 +49,10 @@ void pfz_matcher_fini(struct pfz_matcher *matcher);
 bool pfz_matcher_run(const struct pfz_matcher *matcher, const struct pfz_profile *profile,
 		     enum pfz_search search, struct pfz_span *spans, struct pfz_error *err);
 
+// Whether a frame's name, or else its alias, contains a match.
+enum pfz_match pfz_function_find(struct pfz_regex *regex, const struct pfz_profile *profile,
+				 uint32_t frame, struct pfz_error *err);
+
 static inline bool pfz_span_matched(struct pfz_span span)
 {
 	return span.start != PFZ_NONE;

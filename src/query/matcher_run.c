@@ -128,11 +128,21 @@ static void mark_greedy(struct runner *runner)
 	}
 }
 
-static bool classify(struct runner *runner, const char *name, uint32_t *kind, struct pfz_error *err)
+enum pfz_match pfz_function_find(struct pfz_regex *regex, const struct pfz_profile *profile,
+				 uint32_t frame, struct pfz_error *err)
+{
+	const char *alias = pfz_text(profile, profile->frames.at[frame].alias);
+	enum pfz_match found = pfz_regex_find(regex, pfz_frame_name(profile, frame), err);
+	return found == PFZ_MATCH_NO && *alias ? pfz_regex_find(regex, alias, err) : found;
+}
+
+static bool classify(struct runner *runner, const struct pfz_profile *profile, uint32_t frame,
+		     uint32_t *kind, struct pfz_error *err)
 {
 	uint64_t bits = 0;
 	for (size_t i = 0; i < runner->matcher->patterns.len; i++) {
-		enum pfz_match found = pfz_regex_find(runner->matcher->patterns.at[i], name, err);
+		enum pfz_match found =
+			pfz_function_find(runner->matcher->patterns.at[i], profile, frame, err);
 		if (found == PFZ_MATCH_ERROR)
 			return pfz_within(err, "pattern %zu of the matcher", i + 1);
 		bits |= (uint64_t)(found == PFZ_MATCH_YES) << i;
@@ -153,7 +163,7 @@ static bool find_shapes(struct runner *runner, const struct pfz_profile *profile
 	if (!kinds || !pfz_trie_init(&runner->shapes))
 		return pfz_fail_nomem(err);
 	for (uint32_t frame = 0; frame < profile->frames.len; frame++)
-		if (!classify(runner, pfz_frame_name(profile, frame), &kinds[frame], err))
+		if (!classify(runner, profile, frame, &kinds[frame], err))
 			return false;
 	size_t deepest = 0;
 	for (size_t i = 1; i < profile->tree.nodes.len; i++) {

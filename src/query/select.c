@@ -51,7 +51,9 @@ static uint32_t copy_frame(struct selector *selector, uint32_t id, bool marked)
 	const struct pfz_profile *from = selector->from;
 	uint32_t module = pfz_copy_module(selector->to, from, from->frames.at[id].module);
 	struct pfz_frame frame = pfz_frame_copy(selector->to, from, id, module);
-	frame.name = renamed(selector, pfz_frame_name(selector->from, id));
+	uint32_t name = renamed(selector, pfz_frame_name(from, id));
+	frame.alias = name == frame.name ? frame.alias : PFZ_NO_TEXT;
+	frame.name = name;
 	if (frame.name == PFZ_NO_TEXT && selector->selection->rename_count)
 		return LEFT_OUT;
 	frame.flags |= marked ? PFZ_FRAME_MATCHED : 0;

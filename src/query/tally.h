@@ -1,4 +1,8 @@
-// Sums over stacks.
+// Questions about profiles, with no I/O but the reading of a category file.
+//
+// A matcher (matcher.h) finds a span of frames in each stack, and select.h makes a profile of the
+// stacks that a view shows. One event of that profile is a side, of which a comparison has two.
+// Sides are summed by label (labels.h) into call trees, histograms, graphs and categories.
 #ifndef PFZ_QUERY_TALLY_H
 #define PFZ_QUERY_TALLY_H
 
@@ -17,11 +21,16 @@ enum {
 
 // One event of one profile, as a view reads it.
 struct pfz_side {
-	const struct pfz_profile *profile;
+	const char *name;		   // of the input, or "3 bundles"
+	size_t inputs;			   // how many were merged
+	const struct pfz_profile *source;  // after the rules and before the matcher
+	const struct pfz_profile *profile; // the selected stacks, of every event
 	uint32_t event;
-	bool by_samples;
-	struct pfz_tally whole; // what its shares are of
-	double ns_per_weight;	// if not 0, views give times beside the shares
+	bool by_samples;	       // weigh a stack by its samples, and not by its weight
+	struct pfz_tally all, matched; // in `source`
+	struct pfz_tally whole;	       // one of those two: what shares are of
+	uint64_t truncated;	       // samples, counted only with a matcher
+	double ns_per_weight;	       // if not 0, views give times beside the shares
 };
 
 // A profile keeps no single periods, so each of a stack's samples is taken to have their mean.

@@ -3,21 +3,20 @@
 
 #include "base/escape.h"
 #include "profile/quality.h"
-#include "query/query.h"
 #include "view/figures.h"
 #include "view/sheet.h"
 #include "view/text_views.h"
 
 #define LABEL "Matcher    : "
 
-static void put_matched_share(struct pfz_buf *out, const struct pfz_dataset *dataset)
+static void put_matched_share(struct pfz_buf *out, const struct pfz_side *side)
 {
-	pfz_put_percent(out, pfz_percent(dataset->matched.weight, dataset->all.weight), 0);
+	pfz_put_percent(out, pfz_percent(side->matched.weight, side->all.weight), 0);
 }
 
 void pfz_put_match_counts(struct pfz_buf *out, const struct pfz_view_input *in)
 {
-	const struct pfz_dataset *shown = &in->query->sides[PFZ_AFTER];
+	const struct pfz_side *shown = pfz_shown(in);
 	AUTO_BUF struct pfz_buf matcher = { 0 };
 	pfz_escape_visible(&matcher, in->matcher ? in->matcher : "(none)");
 	out->failed |= matcher.failed;
@@ -27,16 +26,16 @@ void pfz_put_match_counts(struct pfz_buf *out, const struct pfz_view_input *in)
 	pfz_buf_printf(out, "\nMatches    : %" PRIu64 "\nNot Matches: %" PRIu64 "\nPercentage : ",
 		       shown->matched.samples, shown->all.samples - shown->matched.samples);
 	put_matched_share(out, shown);
-	if (in->base) {
+	if (pfz_compares(in)) {
 		pfz_buf_puts(out, "\nBefore     : ");
-		put_matched_share(out, &in->query->sides[PFZ_BEFORE]);
+		put_matched_share(out, &in->sides[PFZ_BEFORE]);
 	}
 	pfz_buf_putc(out, '\n');
 }
 
 static void put_row(struct pfz_sheet *sheet, const struct pfz_view_input *in)
 {
-	const struct pfz_dataset *sides = in->query->sides;
+	const struct pfz_side *sides = in->sides;
 	pfz_sheet_text(sheet, "matcher", in->matcher);
 	for (size_t side = 0; side < in->side_count; side++)
 		pfz_sheet_share(sheet, side == PFZ_BEFORE ? "base_" : NULL, sides[side].matched,

@@ -3,7 +3,6 @@
 
 #include "profile/quality.h"
 #include "query/graph.h"
-#include "view/exports.h"
 #include "view/figures.h"
 #include "view/text_views.h"
 
@@ -55,7 +54,7 @@ static void put_edge(struct pfz_buf *out, const struct pfz_edge *edge, uint64_t 
 
 bool pfz_view_graph(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
 {
-	const struct pfz_side *side = &in->sides[PFZ_AFTER];
+	const struct pfz_side *side = pfz_shown(in);
 	AUTO_GRAPH struct pfz_graph graph = { 0 };
 	if (!pfz_graph_build(&graph, side, pfz_view_labeling(in), in->options->top_n,
 			     in->options->sort, in->stand_in, err))
@@ -68,5 +67,5 @@ bool pfz_view_graph(const struct pfz_view_input *in, struct pfz_buf *out, struct
 	for (size_t i = 0; i < graph.edges.len; i++)
 		put_edge(out, &graph.edges.at[i], side->whole.weight);
 	pfz_buf_puts(out, "}\n");
-	return pfz_buf_check(out, err) && pfz_graphviz_render(in->path, out, err);
+	return true;
 }

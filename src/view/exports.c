@@ -8,10 +8,10 @@ const char *pfz_export_unit(const struct pfz_view_input *in, const struct pfz_ev
 
 bool pfz_export_fits(const struct pfz_view_input *in, struct pfz_error *err)
 {
-	const struct pfz_profile *profile = in->profile;
+	const struct pfz_profile *profile = pfz_shown(in)->profile;
 	uint64_t frames = 0;
 	for (size_t i = 0; i < profile->stacks.len; i++)
-		if (profile->stacks.at[i].event == in->event)
+		if (profile->stacks.at[i].event == pfz_shown(in)->event)
 			frames += profile->tree.nodes.at[profile->stacks.at[i].node].depth;
 	if (frames <= PFZ_MAX_EXPORTED_FRAMES)
 		return true;

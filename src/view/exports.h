@@ -22,17 +22,13 @@ struct pfz_sql_row {
 bool pfz_sql_write(const struct pfz_view_input *in, const struct pfz_sql_row *rows, size_t count,
 		   uint64_t total, struct pfz_buf *out, struct pfz_error *err);
 
-// Replaces the DOT text in `graph` with Graphviz's picture of it, if `path` ends in .svg, .png or
-// .pdf. Any other path, or NULL, leaves it as it is.
-bool pfz_graphviz_render(const char *path, struct pfz_buf *graph, struct pfz_error *err);
-
 // What the writers above share.
 
 // Whether the weights shown for `event` are something other than its sample counts.
 static inline bool pfz_export_weighted(const struct pfz_view_input *in,
 				       const struct pfz_event *event)
 {
-	return event->weighted && !in->by_samples;
+	return event->weighted && !pfz_shown(in)->by_samples;
 }
 
 // "count", "nanoseconds" or "bytes".

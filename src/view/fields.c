@@ -43,7 +43,7 @@ void pfz_put_field(struct pfz_buf *out, const struct pfz_view_input *in, const c
 // Every line has the label, so that a note cannot pass for anything else.
 void pfz_put_notes(struct pfz_buf *out, const struct pfz_view_input *in)
 {
-	AUTO_FREE char *notes = pfz_profile_notes(in->whole);
+	AUTO_FREE char *notes = pfz_profile_notes(pfz_shown(in)->source);
 	AUTO_BUF struct pfz_buf text = { 0 };
 	out->failed |= !notes;
 	for (char *rest = notes, *line; (line = strsep(&rest, "\n"));) {
@@ -56,20 +56,21 @@ bool pfz_put_quality(struct pfz_buf *out, const struct pfz_view_input *in, struc
 {
 	AUTO_BUF struct pfz_buf text = { 0 };
 	struct pfz_quality quality;
-	if (!pfz_quality_measure(in->whole, &quality, err))
+	if (!pfz_quality_measure(pfz_shown(in)->source, &quality, err))
 		return false;
 	pfz_put_percent(&text, pfz_lost_percent(&quality), 1);
 	pfz_buf_puts(&text, " lost, ");
 	pfz_put_percent(&text, pfz_percent(quality.truncated, quality.samples), 1);
 	pfz_buf_puts(&text, " truncated, ");
 	pfz_put_percent(&text, pfz_percent(quality.unnamed, quality.samples), 1);
-	pfz_buf_puts(&text, in->whole->events.len > 1 ? " unnamed, over all events" : " unnamed");
-	if (in->whole->about.approximate)
+	pfz_buf_puts(&text, pfz_shown(in)->source->events.len > 1 ? " unnamed, over all events"
+								  : " unnamed");
+	if (pfz_shown(in)->source->about.approximate)
 		pfz_buf_puts(&text, "; approximate, made from rounded percentages");
 	pfz_put_field(out, in, "Quality", &text);
 
 	struct pfz_advice advice[PFZ_MAX_ADVICE];
-	size_t count = pfz_quality_advise(in->whole, &quality, advice);
+	size_t count = pfz_quality_advise(pfz_shown(in)->source, &quality, advice);
 	for (size_t i = 0; i < count; i++) {
 		pfz_buf_cut(&text, 0);
 		pfz_buf_printf(&text, "%s: %s", advice[i].problem, advice[i].remedy);

@@ -65,8 +65,8 @@ void pfz_put_time(struct pfz_buf *out, const struct pfz_side *side, uint64_t wei
 
 enum pfz_unit pfz_view_unit(const struct pfz_view_input *in)
 {
-	const struct pfz_event *event = &in->profile->events.at[in->event];
-	return in->by_samples || !event->weighted ? PFZ_UNIT_COUNT : event->unit;
+	const struct pfz_event *event = pfz_shown_event(in);
+	return pfz_shown(in)->by_samples || !event->weighted ? PFZ_UNIT_COUNT : event->unit;
 }
 
 void pfz_put_compared(struct pfz_buf *out, const struct pfz_view_input *in, double value)

@@ -2,7 +2,7 @@
 #ifndef PFZ_VIEW_FIGURES_H
 #define PFZ_VIEW_FIGURES_H
 
-#include "query/noise.h"
+#include "query/significance.h"
 #include "view/terminal.h"
 
 #define PFZ_NOISE_MARK '~'

@@ -60,8 +60,10 @@ bool pfz_view_folded(const struct pfz_view_input *in, struct pfz_buf *out, struc
 	AUTO_CALLTREE struct pfz_calltree tree = { 0 };
 	AUTO_WALK struct pfz_walk walk = { 0 };
 	AUTO_BUF struct pfz_buf callers = { 0 };
-	struct pfz_labeling labeling = { in->threads ? label_thread : label_program, label_frame };
-	if (!pfz_calltree_build(&tree, in->sides, 1, labeling, err))
+	struct pfz_labeling labeling = { in->options->threads ? label_thread : label_program,
+					 label_frame };
+	if (!pfz_calltree_build(&tree, in->sides, 1, labeling, err) ||
+	    !pfz_stacks_fit(out, &tree, false, err))
 		return false;
 	size_t first_end = tree.trie.nodes.len;
 	if (!add_line_ends(&tree) ||
@@ -78,7 +80,7 @@ bool pfz_view_folded(const struct pfz_view_input *in, struct pfz_buf *out, struc
 			pfz_buf_add(out, label->data, label->len);
 			pfz_buf_putc(out, '\n');
 			pfz_walk_skip(&walk);
-			if (!pfz_view_fits(out, err))
+			if (!pfz_view_fits(out, 0, err))
 				return false;
 		}
 	}

@@ -40,7 +40,7 @@ static void add_name_heading(struct pfz_table *table)
 
 static void fill_shares(struct pfz_table *table, const struct rows *rows)
 {
-	const struct pfz_side *side = &rows->in->sides[PFZ_AFTER];
+	const struct pfz_side *side = pfz_shown(rows->in);
 	uint64_t whole = side->whole.weight;
 	pfz_table_text(table, PFZ_INK_BOLD, " Total");
 	pfz_table_text(table, PFZ_INK_BOLD, "  Self");
@@ -127,13 +127,13 @@ static bool put_text(struct pfz_buf *out, const struct rows *rows, struct pfz_er
 	AUTO_TABLE struct pfz_table table = { .options = in->options };
 	if (!rows->count)
 		return true;
-	if (in->base)
+	if (pfz_compares(in))
 		fill_changes(&table, rows);
 	else
 		fill_shares(&table, rows);
 	if (!pfz_table_write(&table, out, err))
 		return false;
-	if (in->base)
+	if (pfz_compares(in))
 		pfz_put_legend(out, in, any_significant(rows));
 	return true;
 }
@@ -142,7 +142,7 @@ bool pfz_put_histogram(struct pfz_buf *out, const struct pfz_view_input *in,
 		       struct pfz_histogram *histogram, enum pfz_order order, struct pfz_error *err)
 {
 	struct rows rows = { in, histogram, PFZ_MIN(histogram->bins.len, in->options->top_n) };
-	if (in->base) {
+	if (pfz_compares(in)) {
 		rows.comparison = pfz_comparison_of(in->sides, in->options->absolute,
 						    pfz_histogram_tests(histogram));
 		pfz_histogram_sort_changes(histogram, order, &rows.comparison);

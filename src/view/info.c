@@ -6,7 +6,6 @@
 #include "profile/quality.h"
 #include "profile/removal.h"
 #include "query/events.h"
-#include "query/query.h"
 #include "view/figures.h"
 #include "view/sheet.h"
 #include "view/text_views.h"
@@ -275,7 +274,7 @@ static bool put_json(struct pfz_buf *out, const struct info *info, struct pfz_er
 
 bool pfz_view_info(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
 {
-	AUTO(info_fini) struct info info = { .in = in, .profile = in->whole };
+	AUTO(info_fini) struct info info = { .in = in, .profile = pfz_shown(in)->source };
 	if (!gather(&info))
 		return pfz_fail_nomem(err);
 	if (in->options->format == PFZ_FORMAT_NATIVE)

@@ -3,15 +3,12 @@
 
 #include "base/escape.h"
 #include "profile/quality.h"
-#include "query/query.h"
 #include "query/walk.h"
 #include "view/figures.h"
 #include "view/text_views.h"
 
 #define MATCH_MARK "  > "
 #define NO_MARK "    "
-// Past this, a stack is one record with all its weight, and not one record for each sample.
-#define MAX_SINGLE_SAMPLES 100000
 
 struct entry {
 	uint32_t node, rank; // its place in the order of the labels
@@ -37,6 +34,23 @@ static int compare_entries(const void *left, const void *right)
 	const struct entry *a = left, *b = right;
 	int order = PFZ_COMPARE(b->self.weight, a->self.weight);
 	return order ? order : PFZ_COMPARE(a->rank, b->rank);
+}
+
+bool pfz_stacks_fit(const struct pfz_buf *out, const struct pfz_calltree *tree, bool each_sample,
+		    struct pfz_error *err)
+{
+	AUTO_FREE uint64_t *lengths = pfz_array(tree->trie.nodes.len, sizeof(*lengths));
+	uint64_t bytes = 0;
+	if (!lengths)
+		return pfz_fail_nomem(err);
+	for (uint32_t node = 1; node < tree->trie.nodes.len; node++) {
+		uint64_t times = each_sample ? pfz_calltree_self(tree, node)->samples
+					     : tree->ending_at.at[node] != 0;
+		lengths[node] = lengths[tree->trie.nodes.at[node].parent] +
+				pfz_calltree_label(tree, node)->len;
+		bytes = pfz_add_saturating(bytes, lengths[node] * times);
+	}
+	return pfz_view_fits(out, bytes, err);
 }
 
 static bool list_stacks(struct listing *listing, const struct pfz_view_input *in,
@@ -94,21 +108,22 @@ static void put_line(struct pfz_buf *out, const struct pfz_view_options *options
 bool pfz_view_listing(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
 {
 	AUTO(listing_fini) struct listing listing = { 0 };
-	if (!list_stacks(&listing, in, (struct pfz_labeling){ label_place, label_marked }, err))
+	if (!list_stacks(&listing, in, (struct pfz_labeling){ label_place, label_marked }, err) ||
+	    (!in->options->columns && !pfz_stacks_fit(out, &listing.tree, false, err)))
 		return false;
 	for (size_t i = 0; i < listing.entries.len; i++) {
 		const struct entry *entry = &listing.entries.at[i];
 		pfz_buf_puts(out, i ? "\n" : "");
 		size_t start = out->len;
-		pfz_put_percent(
-			out, pfz_percent(entry->self.weight, in->sides[PFZ_AFTER].whole.weight), 1);
+		pfz_put_percent(out, pfz_percent(entry->self.weight, pfz_shown(in)->whole.weight),
+				1);
 		pfz_buf_puts(out, ", ");
 		pfz_put_counted(out, entry->self.samples, "sample");
 		uint32_t depth = pfz_trie_path(&listing.tree.trie, entry->node, listing.path);
 		for (uint32_t at = 0; at < depth; at++)
 			put_line(out, in->options, &listing.tree.labels.items.at[listing.path[at]],
 				 at ? 0 : out->len - start);
-		if (!pfz_view_fits(out, err))
+		if (!pfz_view_fits(out, 0, err))
 			return false;
 	}
 	return true;
@@ -143,21 +158,18 @@ static void put_record(struct pfz_buf *out, const struct listing *listing, uint3
 
 bool pfz_view_script(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
 {
-	const struct pfz_event *event = &in->profile->events.at[in->event];
+	const struct pfz_event *event = pfz_shown_event(in);
 	AUTO(listing_fini) struct listing listing = { 0 };
 	AUTO_BUF struct pfz_buf name = { 0 };
 	struct pfz_labeling labeling =
-		pfz_labeling_by(in->threads ? PFZ_BY_THREAD : PFZ_BY_PROGRAM);
+		pfz_labeling_by(in->options->threads ? PFZ_BY_THREAD : PFZ_BY_PROGRAM);
 	labeling.frame = label_script_frame;
-	pfz_escape_visible(&name, pfz_text(in->profile, event->name));
+	pfz_escape_visible(&name, pfz_text(pfz_shown(in)->profile, event->name));
 	if (!pfz_buf_check(&name, err) || !list_stacks(&listing, in, labeling, err))
 		return false;
-	bool singly = event->samples <= MAX_SINGLE_SAMPLES;
-	if (!singly)
-		pfz_query_warn(
-			in->query,
-			"with over %d samples, each stack is one record whose period is all its weight",
-			MAX_SINGLE_SAMPLES);
+	bool singly = pfz_script_has_each_sample(in);
+	if (!pfz_stacks_fit(out, &listing.tree, singly, err))
+		return false;
 	uint64_t serial = 0;
 	for (size_t i = 0; i < listing.entries.len; i++) {
 		const struct entry *entry = &listing.entries.at[i];
@@ -167,7 +179,7 @@ bool pfz_view_script(const struct pfz_view_input *in, struct pfz_buf *out, struc
 			put_record(out, &listing, depth, pfz_buf_text(&name), ++serial,
 				   entry->self.weight / records +
 					   (record < entry->self.weight % records));
-			if (!pfz_view_fits(out, err))
+			if (!pfz_view_fits(out, 0, err))
 				return false;
 		}
 	}

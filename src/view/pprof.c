@@ -204,7 +204,7 @@ static void add_main_mapping(struct writer *w)
 	const struct pfz_stack *heaviest = NULL;
 	for (size_t i = 0; i < profile->stacks.len; i++) {
 		const struct pfz_stack *stack = &profile->stacks.at[i];
-		if (stack->event == w->in->event &&
+		if (stack->event == pfz_shown(w->in)->event &&
 		    (!heaviest || stack->samples > heaviest->samples))
 			heaviest = stack;
 	}
@@ -233,7 +233,7 @@ static bool gzip(const struct pfz_buf *plain, struct pfz_buf *out, struct pfz_er
 
 bool pfz_view_pprof(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
 {
-	const struct pfz_profile *profile = in->profile;
+	const struct pfz_profile *profile = pfz_shown(in)->profile;
 	if (!pfz_export_fits(in, err))
 		return false;
 	AUTO_BUF struct pfz_buf path = { 0 };
@@ -241,7 +241,7 @@ bool pfz_view_pprof(const struct pfz_view_input *in, struct pfz_buf *out, struct
 	struct writer w = {
 		.in = in,
 		.profile = profile,
-		.event = &profile->events.at[in->event],
+		.event = &profile->events.at[pfz_shown(in)->event],
 		.strings = pfz_array(profile->strings.items.len, sizeof(uint32_t)),
 		.functions = pfz_array(profile->strings.items.len, sizeof(uint32_t)),
 		.mappings = pfz_array(profile->modules.len, sizeof(uint32_t)),
@@ -252,7 +252,7 @@ bool pfz_view_pprof(const struct pfz_view_input *in, struct pfz_buf *out, struct
 	add_header(&w);
 	add_main_mapping(&w);
 	for (size_t i = 0; i < profile->stacks.len; i++)
-		if (profile->stacks.at[i].event == in->event)
+		if (profile->stacks.at[i].event == pfz_shown(in)->event)
 			add_sample(&w, &profile->stacks.at[i], &path);
 	return pfz_buf_check(&w.file, err) && gzip(&w.file, out, err);
 }

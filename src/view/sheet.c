@@ -4,7 +4,6 @@
 
 #include "base/escape.h"
 #include "profile/quality.h"
-#include "query/query.h"
 #include "view/figures.h"
 #include "view/quote.h"
 #include "view/text_views.h"
@@ -68,18 +67,18 @@ static inline bool start_cell(struct pfz_sheet *sheet, const char *key)
 	return !sheet->heading;
 }
 
-static void put_counts(struct pfz_buf *out, const struct pfz_query *query, size_t side)
+static void put_counts(struct pfz_buf *out, const struct pfz_view_input *in,
+		       const struct pfz_side *side)
 {
-	const struct pfz_dataset *dataset = &query->sides[side];
-	pfz_buf_printf(out, "\"samples\":%" PRIu64 ",\"weight\":%" PRIu64, dataset->all.samples,
-		       dataset->all.weight);
-	if (!query->options.matcher)
+	pfz_buf_printf(out, "\"samples\":%" PRIu64 ",\"weight\":%" PRIu64, side->all.samples,
+		       side->all.weight);
+	if (!in->matcher)
 		return;
 	pfz_buf_printf(out,
 		       ",\"matches\":%" PRIu64 ",\"not_matches\":%" PRIu64
 		       ",\"matched_weight\":%" PRIu64 ",\"truncated\":%" PRIu64,
-		       dataset->matched.samples, dataset->all.samples - dataset->matched.samples,
-		       dataset->matched.weight, dataset->truncated);
+		       side->matched.samples, side->all.samples - side->matched.samples,
+		       side->matched.weight, side->truncated);
 }
 
 struct pfz_sheet pfz_sheet_begin(const struct pfz_view_input *in, struct pfz_buf *out)
@@ -87,19 +86,19 @@ struct pfz_sheet pfz_sheet_begin(const struct pfz_view_input *in, struct pfz_buf
 	struct pfz_sheet sheet = { out, in->options->format == PFZ_FORMAT_JSON, true };
 	if (!sheet.json)
 		return sheet;
-	const struct pfz_event *event = &in->profile->events.at[in->event];
+	const struct pfz_event *event = pfz_shown_event(in);
 	pfz_buf_printf(out, "{\"view\":\"%s\",\"event\":", in->view);
-	pfz_quote_json(out, pfz_text(in->profile, event->name));
-	pfz_buf_printf(out, ",\"unit\":\"%s\",", pfz_unit_word(event, in->by_samples));
+	pfz_quote_json(out, pfz_text(pfz_shown(in)->profile, event->name));
+	pfz_buf_printf(out, ",\"unit\":\"%s\",", pfz_unit_word(event, pfz_shown(in)->by_samples));
 	if (in->matcher) {
 		pfz_buf_puts(out, "\"matcher\":");
 		pfz_quote_json(out, in->matcher);
 		pfz_buf_putc(out, ',');
 	}
-	put_counts(out, in->query, PFZ_AFTER);
-	if (in->base) {
+	put_counts(out, in, pfz_shown(in));
+	if (pfz_compares(in)) {
 		pfz_buf_puts(out, ",\"base\":{");
-		put_counts(out, in->query, PFZ_BEFORE);
+		put_counts(out, in, &in->sides[PFZ_BEFORE]);
 		pfz_buf_putc(out, '}');
 	}
 	pfz_buf_puts(out, ",\"rows\":[");
@@ -120,7 +119,7 @@ bool pfz_sheet_end(struct pfz_sheet *sheet, struct pfz_error *err)
 	pfz_intern_fini(&sheet->keys);
 	if (sheet->json)
 		pfz_buf_puts(sheet->out, "\n]}\n");
-	return pfz_view_fits(sheet->out, err);
+	return pfz_view_fits(sheet->out, 0, err);
 }
 
 void pfz_sheet_text(struct pfz_sheet *sheet, const char *key, const char *text)
@@ -174,14 +173,14 @@ void pfz_sheet_weights(struct pfz_sheet *sheet, const struct pfz_view_input *in,
 		       const struct pfz_comparison *comparison, const struct pfz_tally *total,
 		       const struct pfz_tally *self)
 {
-	pfz_sheet_share(sheet, "total_", total[PFZ_AFTER], in->sides[PFZ_AFTER].whole);
-	pfz_sheet_share(sheet, "self_", self[PFZ_AFTER], in->sides[PFZ_AFTER].whole);
-	double scale = in->sides[PFZ_AFTER].ns_per_weight;
+	pfz_sheet_share(sheet, "total_", total[PFZ_AFTER], pfz_shown(in)->whole);
+	pfz_sheet_share(sheet, "self_", self[PFZ_AFTER], pfz_shown(in)->whole);
+	double scale = pfz_shown(in)->ns_per_weight;
 	if (scale > 0 && start_cell(sheet, "total_ns"))
 		pfz_put_decimal(sheet->out, (double)total[PFZ_AFTER].weight * scale, 0);
 	if (scale > 0 && start_cell(sheet, "self_ns"))
 		pfz_put_decimal(sheet->out, (double)self[PFZ_AFTER].weight * scale, 0);
-	if (!in->base)
+	if (!pfz_compares(in))
 		return;
 	pfz_sheet_share(sheet, "base_total_", total[PFZ_BEFORE], in->sides[PFZ_BEFORE].whole);
 	pfz_sheet_share(sheet, "base_self_", self[PFZ_BEFORE], in->sides[PFZ_BEFORE].whole);

@@ -2,7 +2,7 @@
 #ifndef PFZ_VIEW_SHEET_H
 #define PFZ_VIEW_SHEET_H
 
-#include "query/noise.h"
+#include "query/significance.h"
 #include "view/view.h"
 
 // Each value comes with its key. The keys of the first row name the columns, so a writer starts

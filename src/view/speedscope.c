@@ -57,7 +57,7 @@ static bool write_samples(struct pfz_buf *out, const struct pfz_view_input *in,
 	struct speller speller = { .steps = steps };
 	uint64_t total = 0;
 	pfz_buf_puts(out, "\"samples\":[");
-	for (size_t i = 0; i < in->profile->stacks.len; i++) {
+	for (size_t i = 0; i < pfz_shown(in)->profile->stacks.len; i++) {
 		if (leaves[i] == PFZ_NONE)
 			continue;
 		pfz_buf_puts(out, weights.len ? ",\n[" : "\n[");
@@ -65,7 +65,9 @@ static bool write_samples(struct pfz_buf *out, const struct pfz_view_input *in,
 		if (speller.text.len)
 			pfz_buf_add(out, speller.text.data + 1, speller.text.len - 1);
 		pfz_buf_putc(out, ']');
-		uint64_t weight = pfz_view_weight(in, &in->profile->stacks.at[i]);
+		uint64_t weight = pfz_tally_of(&pfz_shown(in)->profile->stacks.at[i],
+					       pfz_shown(in)->by_samples)
+					  .weight;
 		if (weights.len)
 			pfz_buf_putc(&weights, ',');
 		pfz_buf_number(&weights, weight);
@@ -86,11 +88,11 @@ bool pfz_view_speedscope(const struct pfz_view_input *in, struct pfz_buf *out,
 	if (!pfz_export_fits(in, err))
 		return false;
 	AUTO_FLAME struct pfz_flame flame = { 0 };
-	AUTO_FREE uint32_t *leaves =
-		pfz_flame_add(&flame, in->profile, in->event, in->threads, err);
+	AUTO_FREE uint32_t *leaves = pfz_flame_add(&flame, pfz_shown(in)->profile,
+						   pfz_shown(in)->event, in->options->threads, err);
 	if (!leaves)
 		return false;
-	const struct pfz_event *event = &in->profile->events.at[in->event];
+	const struct pfz_event *event = pfz_shown_event(in);
 	const char *unit = pfz_export_unit(in, event);
 	pfz_buf_puts(out, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\n"
 			  "\"exporter\":\"pfopen@" PFZ_VERSION "\",\"name\":");
@@ -98,7 +100,7 @@ bool pfz_view_speedscope(const struct pfz_view_input *in, struct pfz_buf *out,
 	pfz_buf_puts(out, ",\"activeProfileIndex\":0,\n");
 	write_frames(out, &flame);
 	pfz_buf_puts(out, "\"profiles\":[{\"type\":\"sampled\",\"name\":");
-	pfz_quote_json(out, pfz_text(in->profile, event->name));
+	pfz_quote_json(out, pfz_text(pfz_shown(in)->profile, event->name));
 	pfz_buf_printf(out, ",\"unit\":\"%s\",\n", strcmp(unit, "count") == 0 ? "none" : unit);
 	if (!write_samples(out, in, &flame, leaves))
 		return pfz_fail_nomem(err);

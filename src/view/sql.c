@@ -96,9 +96,10 @@ bool pfz_sql_write(const struct pfz_view_input *in, const struct pfz_sql_row *ro
 		   uint64_t total, struct pfz_buf *out, struct pfz_error *err)
 {
 	AUTO_BUF struct pfz_buf table = { 0 };
-	if (!quote_table(&table, in->sql_table ? in->sql_table : DEFAULT_TABLE, err))
+	if (!quote_table(&table, in->options->sql_table ? in->options->sql_table : DEFAULT_TABLE,
+			 err))
 		return false;
-	if (in->sql_date && !is_date(in->sql_date)) {
+	if (in->options->sql_date && !is_date(in->options->sql_date)) {
 		pfz_error_set(err, PFZ_USAGE, "--sql-date is not a day of the calendar");
 		return pfz_hint(err, "write it as YYYY-MM-DD, such as 2026-01-31");
 	}
@@ -107,8 +108,8 @@ bool pfz_sql_write(const struct pfz_view_input *in, const struct pfz_sql_row *ro
 		       "INSERT INTO %s (id, bench_id, \"timestamp\", profile, value)\n"
 		       "SELECT last_id + place, last_run + 1, ",
 		       table.data);
-	if (in->sql_date)
-		pfz_buf_printf(out, "DATE '%s'", in->sql_date);
+	if (in->options->sql_date)
+		pfz_buf_printf(out, "DATE '%s'", in->options->sql_date);
 	else
 		pfz_buf_puts(out, "CURRENT_DATE");
 	pfz_buf_printf(out,

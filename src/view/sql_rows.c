@@ -1,24 +1,19 @@
 // What goes into SQL: the categories or, without any, the top functions by self weight.
-#include "query/breakdown.h"
-#include "query/query.h"
 #include "view/exports.h"
 #include "view/text_views.h"
 
 static bool write_categories(const struct pfz_view_input *in, struct pfz_buf *out,
 			     struct pfz_error *err)
 {
-	AUTO_BREAKDOWN struct pfz_breakdown breakdown = { &in->query->categories, PFZ_BY_DEFAULT,
-							  1 };
-	if (!pfz_breakdown_add(&breakdown, 0, &in->sides[PFZ_AFTER], err))
-		return false;
-	size_t count = breakdown.rows.len - 1; // the last is the total
+	const struct pfz_breakdown *breakdown = in->breakdown;
+	size_t count = breakdown->rows.len - 1; // the last is the total
 	AUTO_FREE struct pfz_sql_row *rows = pfz_array(count, sizeof(*rows));
 	if (!rows)
 		return pfz_fail_nomem(err);
 	for (size_t i = 0; i < count; i++)
-		rows[i] = (struct pfz_sql_row){ breakdown.rows.at[i].name,
-						breakdown.rows.at[i].weight };
-	return pfz_sql_write(in, rows, count, breakdown.rows.at[count].weight, out, err);
+		rows[i] = (struct pfz_sql_row){ breakdown->rows.at[i].name,
+						breakdown->rows.at[i].weight };
+	return pfz_sql_write(in, rows, count, breakdown->rows.at[count].weight, out, err);
 }
 
 static bool write_functions(const struct pfz_view_input *in, struct pfz_buf *out,
@@ -37,11 +32,10 @@ static bool write_functions(const struct pfz_view_input *in, struct pfz_buf *out
 	for (size_t i = 0; i < count; i++)
 		rows[i] = (struct pfz_sql_row){ histogram.bins.at[i].name,
 						histogram.bins.at[i].self[PFZ_AFTER].weight };
-	return pfz_sql_write(in, rows, count, in->query->sides[PFZ_AFTER].matched.weight, out, err);
+	return pfz_sql_write(in, rows, count, pfz_shown(in)->matched.weight, out, err);
 }
 
 bool pfz_view_sql(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
 {
-	return in->query->categories.rules.len ? write_categories(in, out, err)
-					       : write_functions(in, out, err);
+	return in->breakdown ? write_categories(in, out, err) : write_functions(in, out, err);
 }

@@ -3,7 +3,6 @@
 #include "base/escape.h"
 #include "profile/quality.h"
 #include "query/events.h"
-#include "query/query.h"
 #include "view/figures.h"
 #include "view/text_views.h"
 
@@ -12,26 +11,26 @@
 
 static bool put_events(struct pfz_buf *out, const struct pfz_view_input *in, struct pfz_error *err)
 {
-	const struct pfz_profile *whole = in->whole;
+	const struct pfz_profile *whole = pfz_shown(in)->source;
 	AUTO_BUF struct pfz_buf text = { 0 };
 	AUTO_FREE uint32_t *ranked = pfz_events_ranked(whole);
 	if (!ranked)
 		return pfz_fail_nomem(err);
-	if (in->base) {
-		const struct pfz_dataset *base = &in->query->sides[PFZ_BEFORE];
-		pfz_put_event(&text, base->profile, base->event);
+	if (pfz_compares(in)) {
+		const struct pfz_side *base = &in->sides[PFZ_BEFORE];
+		pfz_put_event(&text, base->source, base->event);
 		pfz_put_field(out, in, "Before", &text);
 	}
-	pfz_put_event(&text, whole, in->event);
+	pfz_put_event(&text, whole, pfz_shown(in)->event);
 	if (whole->about.duration_ns) {
-		bool merged = in->query->sides[PFZ_AFTER].inputs > 1;
+		bool merged = pfz_shown(in)->inputs > 1;
 		pfz_buf_puts(&text,
 			     merged ? ", from recordings that add up to " : ", recorded over ");
 		pfz_put_weight(&text, (double)whole->about.duration_ns, PFZ_UNIT_NANOSECONDS);
 	}
-	pfz_put_field(out, in, in->base ? "After" : "Samples", &text);
+	pfz_put_field(out, in, pfz_compares(in) ? "After" : "Samples", &text);
 	for (size_t i = 0, listed = 0; i < whole->events.len && listed < MOST_LISTED; i++) {
-		if (ranked[i] == in->event || !whole->events.at[ranked[i]].samples)
+		if (ranked[i] == pfz_shown(in)->event || !whole->events.at[ranked[i]].samples)
 			continue;
 		pfz_buf_puts(&text, listed++ ? ", " : "--event also shows ");
 		pfz_escape_visible(&text, pfz_text(whole, whole->events.at[ranked[i]].name));
@@ -54,7 +53,7 @@ static void put_shares(struct pfz_buf *out, const struct pfz_view_input *in, con
 	size_t listed = 0;
 	for (; listed < PFZ_MIN(count, MOST_LISTED); listed++) {
 		double share = pfz_percent(bins[listed].total[PFZ_AFTER].weight,
-					   in->sides[PFZ_AFTER].whole.weight);
+					   pfz_shown(in)->whole.weight);
 		if (listed && share < 0.05)
 			break;
 		pfz_buf_printf(&text, "%s%s ", listed ? ", " : "", bins[listed].name);
@@ -88,7 +87,7 @@ static bool put_groups(struct pfz_buf *out, const struct pfz_view_input *in, str
 	size_t programs = 0;
 	for (size_t i = 0; i < PFZ_COUNT(groups); i++) {
 		// In folded text the roots take the place of programs and threads.
-		if (groups[i].extent == PFZ_EXTENT_ROOT && has_programs(in->profile))
+		if (groups[i].extent == PFZ_EXTENT_ROOT && has_programs(pfz_shown(in)->profile))
 			continue;
 		AUTO_HISTOGRAM struct pfz_histogram histogram = { 0 };
 		struct pfz_labeling labeling = pfz_labeling_by(groups[i].by);
@@ -138,7 +137,7 @@ static bool put_overview(struct pfz_buf *out, const struct pfz_view_input *in,
 	pfz_escape_visible(&title, in->title);
 	pfz_put_field(out, in, "Profile", &title);
 	pfz_put_notes(out, in);
-	if (!put_events(out, in, err) || (!in->base && !put_groups(out, in, err)) ||
+	if (!put_events(out, in, err) || (!pfz_compares(in) && !put_groups(out, in, err)) ||
 	    !pfz_put_quality(out, in, err))
 		return false;
 	pfz_buf_putc(out, '\n');
@@ -158,20 +157,20 @@ bool pfz_view_summary(const struct pfz_view_input *in, struct pfz_buf *out, stru
 {
 	bool text = in->options->format == PFZ_FORMAT_NATIVE;
 	enum pfz_order order = in->options->sort;
-	if (order == PFZ_SORT_DEFAULT && !in->base)
+	if (order == PFZ_SORT_DEFAULT && !pfz_compares(in))
 		order = PFZ_SORT_SELF;
-	if (text && pfz_tally_empty(in->query->sides[PFZ_AFTER].matched) && !in->base)
+	if (text && pfz_tally_empty(pfz_shown(in)->matched) && !pfz_compares(in))
 		return true;
 	AUTO_HISTOGRAM struct pfz_histogram histogram = { 0 };
 	if ((text && !put_overview(out, in, err)) ||
 	    !pfz_histogram_build(&histogram, in->sides, in->side_count,
 				 pfz_labeling_by(in->options->by), err))
 		return false;
-	if (text && order == PFZ_SORT_SELF && !in->base)
+	if (text && order == PFZ_SORT_SELF && !pfz_compares(in))
 		drop_mere_callers(&histogram);
 	if (!pfz_put_histogram(out, in, &histogram, order, err))
 		return false;
-	if (text && !in->base && in->options->by <= PFZ_BY_FUNCTION)
+	if (text && !pfz_compares(in) && in->options->by <= PFZ_BY_FUNCTION)
 		put_next_steps(out, in, &histogram);
 	return true;
 }

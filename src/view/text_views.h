@@ -11,6 +11,18 @@ pfz_view_writer pfz_view_summary, pfz_view_info, pfz_view_count;
 pfz_view_writer pfz_view_hist, pfz_view_tree, pfz_view_categories, pfz_view_listing;
 pfz_view_writer pfz_view_folded, pfz_view_script, pfz_view_graph, pfz_view_sql;
 
+// Past this, perf script's text has a record for each stack, and not for each sample.
+#define PFZ_MAX_SINGLE_SAMPLES 100000
+
+static inline bool pfz_script_has_each_sample(const struct pfz_view_input *in)
+{
+	return pfz_shown_event(in)->samples <= PFZ_MAX_SINGLE_SAMPLES;
+}
+
+// Finds out before writing whether every stack can be spelled out, once or for `each_sample`.
+bool pfz_stacks_fit(const struct pfz_buf *out, const struct pfz_calltree *tree, bool each_sample,
+		    struct pfz_error *err);
+
 // The lines that start a text view when there is a matcher.
 void pfz_put_match_counts(struct pfz_buf *out, const struct pfz_view_input *in);
 

@@ -23,7 +23,8 @@ struct row {
 struct printer {
 	const struct pfz_view_input *in;
 	struct pfz_calltree tree;
-	bool *shown; // by node
+	bool *shown;	     // by node
+	uint64_t name_bytes; // of the rows that are shown
 	struct pfz_comparison comparison;
 	size_t indent_levels; // after so many, the indent starts again
 	struct pfz_buf indent;
@@ -65,16 +66,18 @@ static bool choose_rows(struct printer *printer, unsigned levels, double least,
 		return pfz_fail_nomem(err);
 	size_t rows = 0;
 	uint64_t indent_bytes = 0;
+	printer->name_bytes = 0;
 	for (uint32_t node = 1; node < trie->nodes.len; node++) {
 		uint32_t depth = trie->nodes.at[node].depth;
 		if ((levels && depth > levels) || !is_heavy_enough(printer, node, least))
 			continue;
 		printer->shown[node] = true;
 		indent_bytes += 2 * (uint64_t)depth;
+		printer->name_bytes += pfz_calltree_label(&printer->tree, node)->len;
 		rows++;
 	}
 	printer->indent_levels = indent_bytes > MAX_INDENT_BYTES ? SHORT_INDENT : PFZ_MAX_DEPTH + 2;
-	if (printer->in->base)
+	if (pfz_compares(printer->in))
 		printer->comparison = pfz_comparison_of(printer->in->sides,
 							printer->in->options->absolute, 2 * rows);
 	return true;
@@ -112,9 +115,8 @@ static enum pfz_ink put_figure(struct printer *printer, struct pfz_buf *out,
 			       const struct pfz_tally *part, const char *kind)
 {
 	const struct pfz_view_input *in = printer->in;
-	if (!in->base) {
-		pfz_put_percent(out, pfz_percent(part->weight, in->sides[PFZ_AFTER].whole.weight),
-				0);
+	if (!pfz_compares(in)) {
+		pfz_put_percent(out, pfz_percent(part->weight, pfz_shown(in)->whole.weight), 0);
 		pfz_buf_puts(out, kind);
 		return PFZ_INK_FAINT;
 	}
@@ -138,9 +140,9 @@ static enum pfz_ink put_figures(struct printer *printer, struct pfz_buf *out, co
 	pfz_buf_add(out, ", ", 2);
 	enum pfz_ink self = put_figure(printer, out, row->self, " self");
 	pfz_buf_putc(out, ')');
-	if (!printer->in->base && printer->in->sides[PFZ_AFTER].ns_per_weight > 0) {
+	if (!pfz_compares(printer->in) && pfz_shown(printer->in)->ns_per_weight > 0) {
 		pfz_buf_putc(out, ' ');
-		pfz_put_time(out, &printer->in->sides[PFZ_AFTER], row->total->weight);
+		pfz_put_time(out, pfz_shown(printer->in), row->total->weight);
 	}
 	if (row->cut)
 		pfz_buf_puts(out, " [...]");
@@ -176,7 +178,7 @@ static void put_terminal_row(struct printer *printer, struct pfz_buf *out, const
 {
 	const struct pfz_view_options *options = printer->in->options;
 	const struct pfz_buf *tail = &printer->tail;
-	bool hot = pfz_percent(row->self->weight, printer->in->sides[PFZ_AFTER].whole.weight) >= 5;
+	bool hot = pfz_percent(row->self->weight, pfz_shown(printer->in)->whole.weight) >= 5;
 	pfz_ink_on(out, options, PFZ_INK_FAINT);
 	size_t used = put_indent(printer, out, row->depth) + tail->len;
 	pfz_ink_off(out, options, PFZ_INK_FAINT);
@@ -227,7 +229,7 @@ static bool put_rows(struct printer *printer, struct pfz_buf *out, struct pfz_er
 				       .total = pfz_calltree_total(tree, walk.node),
 				       .self = pfz_calltree_self(tree, walk.node),
 				       .cut = child && !shown });
-		if (!pfz_view_fits(out, err))
+		if (!pfz_view_fits(out, 0, err))
 			return false;
 	}
 	return true;
@@ -237,7 +239,7 @@ static bool put_text(struct printer *printer, struct pfz_buf *out, struct pfz_er
 {
 	const struct pfz_view_input *in = printer->in;
 	if (in->options->columns) {
-		size_t figures = !in->base			 ? ROOM_FOR_SHARES
+		size_t figures = !pfz_compares(in)		 ? ROOM_FOR_SHARES
 				 : shows_both_sides(in->options) ? ROOM_FOR_CHANGES
 								 : ROOM_FOR_OUTCOMES;
 		printer->indent_levels = pfz_room_after(in->options, figures + ROOM_FOR_NAME) / 2;
@@ -246,7 +248,7 @@ static bool put_text(struct printer *printer, struct pfz_buf *out, struct pfz_er
 		pfz_buf_add(&printer->indent, ": ", 2);
 	if (!pfz_buf_check(&printer->indent, err) || !put_rows(printer, out, err))
 		return false;
-	if (in->base)
+	if (pfz_compares(in))
 		pfz_put_legend(out, in, printer->significant);
 	return true;
 }
@@ -262,6 +264,8 @@ bool pfz_view_tree(const struct pfz_view_input *in, struct pfz_buf *out, struct 
 		return false;
 	if (options->tree_leaf && (!pfz_calltree_keep_leaves(&printer.tree, printer.shown, err) ||
 				   !choose_rows(&printer, 0, 0, err)))
+		return false;
+	if (!options->columns && !pfz_view_fits(out, printer.name_bytes, err))
 		return false;
 	if (options->format == PFZ_FORMAT_NATIVE)
 		return put_text(&printer, out, err);

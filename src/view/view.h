@@ -1,61 +1,61 @@
-// What a view is given, and what it provides. One file makes each output format.
+// Renderers: each turns a read-only input into the bytes of one format, and does no I/O.
+//
+// A file holds one renderer, and views.c their table. A row of it says which stacks the caller
+// must select. Renderers tell functions apart by name alone, and escape each name for its place.
 #ifndef PFZ_VIEW_VIEW_H
 #define PFZ_VIEW_VIEW_H
 
-#include <pfz/view.h>
-
-#include "base/buf.h"
-#include "query/tally.h"
+#include "query/breakdown.h"
+#include "query/select.h"
 
 #define PFZ_MAX_VIEW_BYTES ((size_t)1 << 30)
 
 struct pfz_view_input {
-	// The stacks that are left after the rules, the matcher and the renames, of every event.
-	// Views tell functions apart by frame name alone.
-	const struct pfz_profile *profile;
-	uint32_t event;
-	// The same for --diff's older side, or NULL.
-	const struct pfz_profile *base;
-	uint32_t base_event;
-	const struct pfz_profile *whole; // before the matcher: the source of quality figures
-
-	bool by_samples;		  // weigh a stack by its samples, and not by its weight
-	bool threads;			  // keep threads apart: "program/thread"
-	const char *title;		  // the bundles' names
-	const char *matcher;		  // as typed, or NULL
-	const char *path;		  // where the output will go, or NULL for standard output
-	const char *sql_table, *sql_date; // or NULL
-
-	struct pfz_side sides[PFZ_SIDES]; // `profile` and `base`, with what their shares are of
+	struct pfz_side sides[PFZ_SIDES];
 	size_t side_count;
-	const char *view;     // its name
-	const char *stand_in; // the name of the frame that stands for the match, or NULL
+	const struct pfz_breakdown *breakdown;	// if the view needs it and there are categories
 	const struct pfz_view_options *options; // `top_n` is never 0
-	struct pfz_query *query;
+	const char *view, *title;		// its name, and the bundles'
+	const char *matcher;			// as typed, or NULL
+	const char *stand_in; // the name of the frame that stands for the match, or NULL
 };
 
 typedef bool pfz_view_writer(const struct pfz_view_input *in, struct pfz_buf *out,
 			     struct pfz_error *err);
 
-static inline uint64_t pfz_view_weight(const struct pfz_view_input *in,
-				       const struct pfz_stack *stack)
+struct pfz_view {
+	const char *name;
+	pfz_view_writer *write;
+	unsigned flags;
+	enum pfz_scope scope;
+	enum {
+		PFZ_NEEDS_STACKS,     // those of its scope
+		PFZ_NEEDS_STAND_IN,   // the same, with one frame for the match
+		PFZ_NEEDS_NO_STACKS,  // only counts
+		PFZ_NEEDS_CATEGORIES, // a breakdown of the sum too
+		PFZ_NEEDS_COLUMNS,    // a breakdown with a column for each input
+	} needs;
+};
+
+const struct pfz_view *pfz_view_find(const char *name);
+bool pfz_view_render(const struct pfz_view *view, const struct pfz_view_input *in,
+		     struct pfz_buf *out, struct pfz_error *err);
+// For a view that can grow faster than the profile: whether `out` can take `more` bytes.
+bool pfz_view_fits(const struct pfz_buf *out, uint64_t more, struct pfz_error *err);
+
+static inline const struct pfz_side *pfz_shown(const struct pfz_view_input *in)
 {
-	return in->by_samples ? stack->samples : stack->weight;
+	return &in->sides[PFZ_AFTER];
 }
 
-// For a view whose size can grow faster than the profile's: false once it is too large to hold.
-static inline bool pfz_view_fits(const struct pfz_buf *out, struct pfz_error *err)
+static inline const struct pfz_event *pfz_shown_event(const struct pfz_view_input *in)
 {
-	if (out->len <= PFZ_MAX_VIEW_BYTES && !out->failed)
-		return true;
-	if (out->failed)
-		pfz_error_set(err, PFZ_NOMEM,
-			      "out of memory after %zu MiB of the view, whose limit is %zu MiB",
-			      out->len >> 20, PFZ_MAX_VIEW_BYTES >> 20);
-	else
-		pfz_error_set(err, PFZ_LIMIT, "the view is past the limit of %zu MiB",
-			      PFZ_MAX_VIEW_BYTES >> 20);
-	return pfz_hint(err, "narrow it with a matcher, --min-samples or --collapse-recursion");
+	return &pfz_shown(in)->profile->events.at[pfz_shown(in)->event];
+}
+
+static inline bool pfz_compares(const struct pfz_view_input *in)
+{
+	return in->side_count == PFZ_SIDES;
 }
 
 #endif

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from harness import parse_folded, pfopen, run
 
-Frame = namedtuple("Frame", "name module build_id origin start", defaults=("", "", "symbol", ""))
+Frame = namedtuple("Frame", "name module build_id origin start alias",
+                   defaults=("", "", "symbol", "", ""))
 Stack = namedtuple("Stack", "frames samples weight program thread event",
                    defaults=(None, "", "", "cpu-clock"))
 _serial = itertools.count()
@@ -52,7 +53,7 @@ def made(stacks, name=None, **manifest):
                      len(before) - same, " ".join(map(str, ids[same:])), stack.samples, weight))
         before = ids
     frame_rows = [(f.name, number(modules, (f.module, f.build_id)) if f.module else 0, f.origin, "",
-                   f.start) for f in frames]
+                   f.start, f.alias) for f in frames]
     weighted = any(stack.weight is not None for stack in stacks)
     members = {
         "manifest.json": json.dumps({"pfz_format": 1, **manifest, "events": [
@@ -60,7 +61,7 @@ def made(stacks, name=None, **manifest):
              "weight": weights[event]} for event in events]}),
         "threads.tsv": _table("program name flags", [(*thread, "") for thread in threads]),
         "modules.tsv": _table("name build_id flags", [(*module, "") for module in modules]),
-        "frames.tsv": _table("name module origin flags start", frame_rows),
+        "frames.tsv": _table("name module origin flags start alias", frame_rows),
         "stacks.tsv": _table("event thread pop push samples weight", rows),
     }
     archive = io.BytesIO()

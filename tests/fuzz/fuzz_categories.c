@@ -12,14 +12,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	    !pfz_categories_read(&categories, &source, &err))
 		return 0;
 	AUTO_PROFILE struct pfz_profile *profile = queried_profile();
-	AUTO_BREAKDOWN struct pfz_breakdown breakdown = { &categories, PFZ_BY_FUNCTION, 1 };
-	if (!profile || !pfz_breakdown_add(&breakdown, 0, &(struct pfz_side){ profile }, &err))
+	AUTO_BREAKDOWN struct pfz_breakdown breakdown = { &categories, PFZ_BY_FUNCTION };
+	struct pfz_column column = { .side.profile = profile };
+	bool filled = profile && pfz_column_fill(&column, &categories, profile, true, &err) &&
+		      VEC_PUSH(&breakdown.columns, &column) &&
+		      pfz_breakdown_fill(&breakdown, SIZE_MAX, &err);
+	free(column.portions.at);
+	if (!filled)
 		return 0;
 	uint64_t sum = 0;
-	for (size_t i = 0; i <= categories.names.items.len; i++)
-		sum += breakdown.rows.at[i].weight;
+	for (size_t i = 0; i < breakdown.rows.len; i++)
+		if (!breakdown.rows.at[i].part &&
+		    breakdown.rows.at[i].category <= categories.names.items.len)
+			sum += breakdown.rows.at[i].weight;
 	if (sum != pfz_profile_samples(profile))
 		abort();
-	pfz_breakdown_sort(&breakdown);
 	return 0;
 }

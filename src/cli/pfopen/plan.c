@@ -90,6 +90,7 @@ static bool read_query_options(struct pfz_query_options *query, const struct cli
 	query->renames = cli_values(args, OPT_RENAME);
 	query->categories = cli_value(args, OPT_CATEGORIES);
 	query->keep_apart = query->categories && !cli_has(args, OPT_SQL);
+	query->whole_categories = !cli_has(args, OPT_BY);
 	if (!cli_integer(args, OPT_MIN_SAMPLES, 0, PFZ_MAX_TOTAL, &query->min_samples, err))
 		return false;
 	// Like 1, an explicit 0 folds nothing, whatever a rules file says.

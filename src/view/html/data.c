@@ -4,8 +4,7 @@
 
 #include "profile/quality.h"
 #include "profile/removal.h"
-#include "query/noise.h"
-#include "query/query.h"
+#include "query/significance.h"
 #include "view/exports.h"
 #include "view/flame.h"
 #include "view/quote.h"
@@ -53,22 +52,25 @@ static const char *boolean(bool value)
 // The number on the older side of the event with the same name, or -1.
 static int64_t base_event_of(const struct pfz_view_input *in, uint32_t event)
 {
-	const char *name = pfz_text(in->profile, in->profile->events.at[event].name);
-	if (in->base && event == in->event)
-		return in->base_event;
-	for (uint32_t i = 0; in->base && i < in->base->events.len; i++)
-		if (strcmp(pfz_text(in->base, in->base->events.at[i].name), name) == 0)
+	const char *name =
+		pfz_text(pfz_shown(in)->profile, pfz_shown(in)->profile->events.at[event].name);
+	if (pfz_compares(in) && event == pfz_shown(in)->event)
+		return in->sides[PFZ_BEFORE].event;
+	for (uint32_t i = 0; pfz_compares(in) && i < in->sides[PFZ_BEFORE].profile->events.len; i++)
+		if (strcmp(pfz_text(in->sides[PFZ_BEFORE].profile,
+				    in->sides[PFZ_BEFORE].profile->events.at[i].name),
+			   name) == 0)
 			return i;
 	return -1;
 }
 
 static void write_events(struct pfz_buf *out, const struct pfz_view_input *in)
 {
-	pfz_buf_printf(out, "\n\"event\":%u,\"events\":[", in->event);
-	for (uint32_t i = 0; i < in->profile->events.len; i++) {
-		const struct pfz_event *event = &in->whole->events.at[i];
+	pfz_buf_printf(out, "\n\"event\":%u,\"events\":[", pfz_shown(in)->event);
+	for (uint32_t i = 0; i < pfz_shown(in)->profile->events.len; i++) {
+		const struct pfz_event *event = &pfz_shown(in)->source->events.at[i];
 		pfz_buf_puts(out, "{\"name\":");
-		put_text(out, pfz_text(in->profile, event->name));
+		put_text(out, pfz_text(pfz_shown(in)->profile, event->name));
 		pfz_buf_printf(out,
 			       "\"unit\":\"%s\",\"weighted\":%s,\"samples\":\"%" PRIu64
 			       "\",\"weight\":\"%" PRIu64 "\",\"baseEvent\":%" PRId64 "},",
@@ -86,13 +88,13 @@ static void write_wholes(struct pfz_buf *out, const struct pfz_view_input *in, s
 		struct pfz_tally sum;
 	};
 	const struct pfz_profile *profile =
-		in->options->relative ? in->sides[side].profile : in->query->sides[side].profile;
+		in->options->relative ? in->sides[side].profile : in->sides[side].source;
 	AUTO(pfz_map_fini) struct pfz_map places = { 0 };
 	AUTO_VEC VEC(struct whole) wholes = { 0 };
 	for (size_t i = 0; i < profile->stacks.len; i++) {
 		const struct pfz_stack *stack = &profile->stacks.at[i];
 		uint64_t key = pfz_pair(stack->event, stack->thread);
-		struct whole whole = { stack, pfz_tally_of(stack, in->by_samples) };
+		struct whole whole = { stack, pfz_tally_of(stack, pfz_shown(in)->by_samples) };
 		uint32_t place = pfz_map_get(&places, key);
 		if (place < wholes.len) {
 			pfz_tally_add(&wholes.at[place].sum, whole.sum);
@@ -118,7 +120,8 @@ static bool write_side(struct pfz_buf *out, const struct pfz_view_input *in, siz
 		       struct pfz_flame *flame, struct pfz_error *err)
 {
 	const struct pfz_profile *profile = in->sides[side].profile;
-	AUTO_FREE uint32_t *leaves = pfz_flame_add(flame, profile, PFZ_NONE, in->threads, err);
+	AUTO_FREE uint32_t *leaves =
+		pfz_flame_add(flame, profile, PFZ_NONE, in->options->threads, err);
 	if (!leaves)
 		return false;
 	pfz_buf_putc(out, '{');
@@ -133,7 +136,7 @@ static bool write_side(struct pfz_buf *out, const struct pfz_view_input *in, siz
 		put_number(out, stack->event);
 		put_number(out, stack->thread);
 		put_number(out, stack->samples);
-		put_number(out, pfz_view_weight(in, stack));
+		put_number(out, pfz_tally_of(stack, pfz_shown(in)->by_samples).weight);
 	}
 	close_with(out, "]},");
 	return true;
@@ -166,7 +169,7 @@ static void write_functions(struct pfz_buf *out, const struct pfz_flame *flame)
 			       pfz_flame_styles[i].saturation);
 	close_with(out, "],");
 	// As in a histogram, each function is tested for its total and for its self weight.
-	pfz_buf_printf(out, "\"noiseLimit\":%.6f,", pfz_noise_limit(2 * functions));
+	pfz_buf_printf(out, "\"noiseLimit\":%.6f,", pfz_critical_value(2 * functions));
 }
 
 static void write_nodes(struct pfz_buf *out, const struct pfz_trie *tree)
@@ -251,15 +254,15 @@ bool pfz_html_data(const struct pfz_view_input *in, struct pfz_buf *out, struct 
 	put_text(out, in->matcher ? in->matcher : "");
 	pfz_buf_printf(out, "\"absolute\":%s,", boolean(in->options->absolute));
 	write_events(out, in);
-	write_run(out, in->whole, in->profile->events.at[in->event].rate);
-	write_redaction(out, in->whole);
-	if (!write_quality(out, in->whole, err))
+	write_run(out, pfz_shown(in)->source, pfz_shown_event(in)->rate);
+	write_redaction(out, pfz_shown(in)->source);
+	if (!write_quality(out, pfz_shown(in)->source, err))
 		return false;
 	pfz_buf_puts(out, "\n\"now\":");
 	if (!write_side(out, in, PFZ_AFTER, &flame, err))
 		return false;
-	pfz_buf_puts(out, in->base ? "\n\"base\":" : "\n\"base\":null,");
-	if (in->base && !write_side(out, in, PFZ_BEFORE, &flame, err))
+	pfz_buf_puts(out, pfz_compares(in) ? "\n\"base\":" : "\n\"base\":null,");
+	if (pfz_compares(in) && !write_side(out, in, PFZ_BEFORE, &flame, err))
 		return false;
 	write_functions(out, &flame);
 	write_nodes(out, &flame.tree);

@@ -1,4 +1,4 @@
-// The test of query/noise.c, which explains it. It has to run here too, for the reader picks the threads.
+// The test of query/significance.c, which explains it. It has to run here too, for the reader picks the threads.
 import { data } from "./data.js";
 
 /** @typedef {{weight: number, squares: number, whole: import("./data.js").Tally}} Part one side's */

@@ -103,9 +103,9 @@ static void write_box(struct pfz_buf *out, const struct pfz_svg_layout *layout,
 	pfz_buf_puts(out, " (");
 	write_samples(out, total->samples);
 	pfz_buf_printf(out, ", %.2f%%",
-		       pfz_percent(total->weight, layout->in->sides[PFZ_AFTER].whole.weight));
+		       pfz_percent(total->weight, pfz_shown(layout->in)->whole.weight));
 	struct pfz_change change = { 0 };
-	if (layout->in->base) {
+	if (pfz_compares(layout->in)) {
 		change = change_of(layout, total);
 		pfz_buf_printf(out, "; %+.2f from %.2f%%%s", change.after - change.before,
 			       change.before, change.significant ? "" : ", within noise");
@@ -115,7 +115,7 @@ static void write_box(struct pfz_buf *out, const struct pfz_svg_layout *layout,
 	pfz_buf_printf(out,
 		       "</title><rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\" rx=\"2\"", x,
 		       y, width - fmin(width / 4, 0.8), ROW_HEIGHT - 1);
-	if (layout->in->base)
+	if (pfz_compares(layout->in))
 		write_change_fill(out, change);
 	else
 		write_kind_fill(out, function);
@@ -137,7 +137,7 @@ static void write_legend(struct pfz_buf *out, const struct pfz_svg_layout *layou
 	for (size_t i = 0; i < layout->boxes.len; i++)
 		used |= 1U << pfz_svg_function(layout, layout->boxes.at[i].node)->kind;
 	used &= ~(1U << PFZ_FLAME_PROCESS);
-	if (layout->in->base)
+	if (pfz_compares(layout->in))
 		used = 1U << PFZ_FLAME_GREW | 1U << PFZ_FLAME_SHRANK | 1U << PFZ_FLAME_UNCHANGED;
 	if (__builtin_popcount(used) < 2)
 		return;
@@ -174,7 +174,7 @@ static void write_heading(struct pfz_buf *out, const struct pfz_svg_layout *layo
 {
 	const struct pfz_view_input *in = layout->in;
 	const struct pfz_tally *whole = pfz_svg_totals(layout, PFZ_ROOT);
-	const char *event = pfz_text(in->profile, in->profile->events.at[in->event].name);
+	const char *event = pfz_text(pfz_shown(in)->profile, pfz_shown_event(in)->name);
 	pfz_buf_printf(out,
 		       "<g font-family=\"Inter,system-ui,Helvetica,Arial,sans-serif\">\n"
 		       "<text x=\"%d\" y=\"29\" font-size=\"16\" font-weight=\"bold\">",
@@ -183,7 +183,7 @@ static void write_heading(struct pfz_buf *out, const struct pfz_svg_layout *layo
 	pfz_buf_printf(out, "</text>\n<text x=\"%d\" y=\"49\" font-size=\"12\" fill=\"#5f6878\">",
 		       MARGIN);
 	write_samples(out, whole->samples);
-	if (in->base)
+	if (pfz_compares(in))
 		pfz_buf_printf(out, " against %" PRIu64, whole[PFZ_BEFORE].samples);
 	if (strcmp(event, "samples") != 0) {
 		pfz_buf_puts(out, " · ");
@@ -193,7 +193,7 @@ static void write_heading(struct pfz_buf *out, const struct pfz_svg_layout *layo
 		pfz_buf_puts(out, " · matching ");
 		pfz_quote_xml(out, in->matcher, TITLE_COLUMNS);
 	}
-	double vanished = in->base ? vanished_percent(layout) : 0;
+	double vanished = pfz_compares(in) ? vanished_percent(layout) : 0;
 	if (vanished > 0)
 		pfz_buf_printf(out, " · %.1f%% of the older profile is in stacks that are gone",
 			       vanished);
@@ -206,8 +206,9 @@ bool pfz_view_flamegraph(const struct pfz_view_input *in, struct pfz_buf *out,
 			 struct pfz_error *err)
 {
 	AUTO(pfz_svg_layout_fini) struct pfz_svg_layout layout = { 0 };
-	if (in->path && (pfz_ends_with(in->path, ".png") || pfz_ends_with(in->path, ".pdf") ||
-			 pfz_ends_with(in->path, ".jpg"))) {
+	if (in->options->path &&
+	    (pfz_ends_with(in->options->path, ".png") || pfz_ends_with(in->options->path, ".pdf") ||
+	     pfz_ends_with(in->options->path, ".jpg"))) {
 		pfz_error_set(err, PFZ_USAGE, "--flamegraph writes only SVG");
 		return pfz_hint(err, "give it a name that ends in .svg");
 	}

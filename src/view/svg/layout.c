@@ -17,7 +17,8 @@ static void add_side(struct pfz_svg_layout *layout, size_t side, const uint32_t 
 	for (size_t i = 0; i < profile->stacks.len; i++)
 		if (leaves[i] != PFZ_NONE)
 			pfz_tally_add(&pfz_svg_totals(layout, leaves[i])[side],
-				      pfz_tally_of(&profile->stacks.at[i], layout->in->by_samples));
+				      pfz_tally_of(&profile->stacks.at[i],
+						   pfz_shown(layout->in)->by_samples));
 	const struct pfz_trie *tree = &layout->flame.tree;
 	for (uint32_t node = (uint32_t)tree->nodes.len - 1; node > PFZ_ROOT; node--)
 		pfz_tally_add(&pfz_svg_totals(layout, tree->nodes.at[node].parent)[side],
@@ -27,12 +28,13 @@ static void add_side(struct pfz_svg_layout *layout, size_t side, const uint32_t 
 static bool measure(struct pfz_svg_layout *layout, struct pfz_error *err)
 {
 	const struct pfz_view_input *in = layout->in;
-	AUTO_FREE uint32_t *after =
-		pfz_flame_add(&layout->flame, in->profile, in->event, in->threads, err);
+	AUTO_FREE uint32_t *after = pfz_flame_add(&layout->flame, pfz_shown(in)->profile,
+						  pfz_shown(in)->event, in->options->threads, err);
 	AUTO_FREE uint32_t *before = NULL;
-	if (after && in->base)
-		before = pfz_flame_add(&layout->flame, in->base, in->base_event, in->threads, err);
-	if (!after || (in->base && !before))
+	if (after && pfz_compares(in))
+		before = pfz_flame_add(&layout->flame, in->sides[PFZ_BEFORE].profile,
+				       in->sides[PFZ_BEFORE].event, in->options->threads, err);
+	if (!after || (pfz_compares(in) && !before))
 		return false;
 	layout->totals =
 		pfz_array(layout->flame.tree.nodes.len * in->side_count, sizeof(struct pfz_tally));
@@ -113,7 +115,7 @@ bool pfz_svg_lay_out(struct pfz_svg_layout *layout, const struct pfz_view_input 
 		return false;
 	if (!place_boxes(layout))
 		return pfz_fail_nomem(err);
-	if (in->base)
+	if (pfz_compares(in))
 		layout->comparison =
 			pfz_comparison_of(in->sides, in->options->absolute, layout->boxes.len);
 	return true;

@@ -3,7 +3,7 @@
 #define PFZ_VIEW_SVG_LAYOUT_H
 
 #include "profile/quality.h"
-#include "query/noise.h"
+#include "query/significance.h"
 #include "view/flame.h"
 
 #define PFZ_SVG_WIDTH 1168 // of the root, in pixels

@@ -1,6 +1,6 @@
 // Giving unnamed code its names from the receiver's debug files.
-#ifndef PFZ_QUERY_NAMING_H
-#define PFZ_QUERY_NAMING_H
+#ifndef PFZ_RECEIVER_NAMING_H
+#define PFZ_RECEIVER_NAMING_H
 
 #include "profile/profile.h"
 

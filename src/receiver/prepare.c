@@ -1,26 +1,12 @@
 // From the profiles as they were added to the ones that views read:
 //
-//     names -> builds -> event -> --process-name -> rules -> --rustc-query -> matcher
-#include "query/query.h"
+//     names -> spellings -> event -> --process-name -> rules -> --rustc-query -> matcher
+#include "receiver/query.h"
 
-#include "profile/copy.h"
 #include "profile/quality.h"
-#include "query/builds.h"
 #include "query/events.h"
-#include "query/naming.h"
 #include "query/rustc.h"
-
-static size_t dataset_count(const struct pfz_query *query)
-{
-	return pfz_query_side_count(query) + query->apart.len;
-}
-
-// The one that is shown comes first.
-static struct pfz_dataset *dataset_at(struct pfz_query *query, size_t index)
-{
-	size_t sides = pfz_query_side_count(query);
-	return index < sides ? &query->sides[index] : &query->apart.at[index - sides];
-}
+#include "receiver/naming.h"
 
 // False if there is no `profile`.
 static bool replace(struct pfz_dataset *dataset, struct pfz_profile *profile)
@@ -32,33 +18,15 @@ static bool replace(struct pfz_dataset *dataset, struct pfz_profile *profile)
 	return true;
 }
 
-// Makes the sum of the inputs that were kept apart.
-static bool merge_apart(struct pfz_query *query, struct pfz_error *err)
-{
-	struct pfz_dataset *sum = &query->sides[PFZ_AFTER], *apart = query->apart.at;
-	if (query->apart.len == 1)
-		*sum = apart[--query->apart.len];
-	if (!query->apart.len)
-		return true;
-	sum->inputs = query->apart.len;
-
-	if (!replace(sum, pfz_profile_map(apart[0].profile, NULL, NULL, err)))
-		return false;
-	for (size_t i = 1; i < query->apart.len; i++)
-		if (!pfz_profile_merge(sum->profile, apart[i].profile, err))
-			return pfz_within(err, "%s", apart[i].name);
-	return true;
-}
-
 // The order of the inputs must not show.
 static bool name_sums(struct pfz_query *query, struct pfz_error *err)
 {
 	for (size_t side = 0; side < PFZ_SIDES; side++) {
 		struct pfz_dataset *dataset = &query->sides[side];
-		if (dataset->inputs < 2)
+		if (dataset->side.inputs < 2)
 			continue;
 		AUTO_BUF struct pfz_buf name = { 0 };
-		pfz_buf_printf(&name, "%zu bundles", dataset->inputs);
+		pfz_buf_printf(&name, "%zu bundles", dataset->side.inputs);
 		if (!pfz_buf_check(&name, err))
 			return false;
 		free(dataset->name);
@@ -67,55 +35,67 @@ static bool name_sums(struct pfz_query *query, struct pfz_error *err)
 	return true;
 }
 
-static bool restore_names(struct pfz_query *query, struct pfz_error *err)
+bool pfz_dataset_name(struct pfz_query *query, struct pfz_dataset *dataset, struct pfz_error *err)
 {
 	const char *const *maps = query->options.maps;
-	AUTO_BUILDS struct pfz_builds builds = { 0 };
-	for (size_t i = 0; i < dataset_count(query); i++) {
-		struct pfz_dataset *dataset = dataset_at(query, i);
-		if (maps && *maps &&
-		    !replace(dataset,
-			     pfz_pseudonyms_restore(&query->pseudonyms, dataset->profile, err)))
+	if (maps && *maps &&
+	    !replace(dataset, pfz_pseudonyms_restore(&query->pseudonyms, dataset->profile, err)))
+		return false;
+	return pfz_name_from_debug_files(&dataset->profile, query->options.debug_dirs, err);
+}
+
+static bool restore_names(struct pfz_query *query, struct pfz_error *err)
+{
+	size_t count = pfz_query_side_count(query);
+	struct pfz_dataset *sides = query->sides;
+	AUTO_SPELLINGS struct pfz_spellings spellings = { count > 1 || sides->side.inputs > 1 };
+	for (size_t i = 0; i < count; i++)
+		if (!pfz_dataset_name(query, &sides[i], err) ||
+		    !pfz_spellings_add(&spellings, sides[i].profile, err))
 			return false;
-		if (!pfz_name_from_debug_files(&dataset->profile, query->options.debug_dirs, err) ||
-		    !pfz_builds_add(&builds, dataset->profile, err))
-			return false;
-	}
-	for (size_t i = 0; i < dataset_count(query); i++)
-		if (!pfz_builds_tell_apart(&builds, &dataset_at(query, i)->profile, err))
+	if (query->apart.len && (!pfz_spellings_add(&spellings, query->apart_names, err) ||
+				 !pfz_query_respell_columns(query, &spellings, err)))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		if (!pfz_respell(&spellings, sides[i].profile, err))
 			return false;
 	return true;
 }
 
 static const struct pfz_event *event_of(const struct pfz_dataset *dataset)
 {
-	return &dataset->profile->events.at[dataset->event];
+	return &dataset->profile->events.at[dataset->side.event];
+}
+
+bool pfz_query_choose_event(struct pfz_query *query, const struct pfz_profile *profile,
+			    uint32_t *event, struct pfz_error *err)
+{
+	const struct pfz_event *shown = event_of(&query->sides[PFZ_AFTER]);
+	const char *name = pfz_text(query->sides[PFZ_AFTER].profile, shown->name);
+	if (!pfz_event_find(profile, name, event, err))
+		return false;
+	const struct pfz_event *found = &profile->events.at[*event];
+	if (query->by_samples || (found->weighted == shown->weighted && found->unit == shown->unit))
+		return true;
+	query->by_samples = true;
+	pfz_query_warn(query,
+		       "the inputs weigh %s in different ways, so its samples are counted instead",
+		       name);
+	return true;
 }
 
 static bool choose_events(struct pfz_query *query, struct pfz_error *err)
 {
-	const char *name = query->options.event;
-	const struct pfz_dataset *shown = &query->sides[PFZ_AFTER];
+	struct pfz_dataset *shown = &query->sides[PFZ_AFTER], *base = &query->sides[PFZ_BEFORE];
 	query->by_samples = query->options.weight == PFZ_WEIGHT_SAMPLES;
-	for (size_t i = 0; i < dataset_count(query); i++) {
-		struct pfz_dataset *dataset = dataset_at(query, i);
-		if (!pfz_event_find(dataset->profile, name, &dataset->event, err))
-			return pfz_within(err, "%s", dataset->name);
-		name = pfz_text(shown->profile, event_of(shown)->name);
-		if (query->by_samples ||
-		    (event_of(dataset)->weighted == event_of(shown)->weighted &&
-		     event_of(dataset)->unit == event_of(shown)->unit))
-			continue;
-		query->by_samples = true;
-		pfz_query_warn(
-			query,
-			"the inputs weigh %s in different ways, so its samples are counted instead",
-			name);
-	}
+	if (!pfz_event_find(shown->profile, query->options.event, &shown->side.event, err))
+		return pfz_within(err, "%s", shown->name);
+	if (base->profile && !pfz_query_choose_event(query, base->profile, &base->side.event, err))
+		return pfz_within(err, "%s", base->name);
 	if (query->options.weight == PFZ_WEIGHT_PERIOD && !event_of(shown)->weighted)
 		pfz_query_warn(query, "%s has no periods, so its samples are counted instead",
-			       name);
-	return true;
+			       pfz_text(shown->profile, event_of(shown)->name));
+	return pfz_query_choose_columns(query, err);
 }
 
 static enum pfz_match match_thread(struct pfz_regex *regex, const struct pfz_profile *profile,
@@ -171,8 +151,8 @@ static bool count_truncated(struct pfz_dataset *dataset, struct pfz_error *err)
 	}
 	for (size_t i = 0; i < profile->stacks.len; i++) {
 		const struct pfz_stack *stack = &profile->stacks.at[i];
-		if (stack->event == dataset->event && truncated[stack->node])
-			dataset->truncated += stack->samples;
+		if (stack->event == dataset->side.event && truncated[stack->node])
+			dataset->side.truncated += stack->samples;
 	}
 	return true;
 }
@@ -208,23 +188,29 @@ static bool match_stacks(const struct pfz_query *query, struct pfz_dataset *data
 			return false;
 	}
 	for (size_t i = 0; i < profile->stacks.len; i++) {
-		if (profile->stacks.at[i].event != dataset->event)
+		if (profile->stacks.at[i].event != dataset->side.event)
 			continue;
 		struct pfz_tally tally = pfz_tally_of(&profile->stacks.at[i], query->by_samples);
-		pfz_tally_add(&dataset->all, tally);
+		pfz_tally_add(&dataset->side.all, tally);
 		if (!dataset->spans || pfz_span_matched(dataset->spans[i]))
-			pfz_tally_add(&dataset->matched, tally);
+			pfz_tally_add(&dataset->side.matched, tally);
 	}
 	return true;
 }
 
-static bool filter(struct pfz_query *query, struct pfz_dataset *dataset, struct pfz_error *err)
+double pfz_query_time_scale(const struct pfz_query *query, uint64_t duration_ns,
+			    const struct pfz_event *event)
+{
+	uint64_t weight = query->by_samples ? event->samples : event->weight;
+	return weight ? (double)duration_ns / (double)weight : 0;
+}
+
+bool pfz_dataset_filter(struct pfz_query *query, struct pfz_dataset *dataset, struct pfz_error *err)
 {
 	const struct pfz_about *about = &dataset->profile->about;
-	uint64_t weight =
-		query->by_samples ? event_of(dataset)->samples : event_of(dataset)->weight;
-	if (about->approximate && weight)
-		dataset->ns_per_weight = (double)about->duration_ns / (double)weight;
+	if (about->approximate)
+		dataset->side.ns_per_weight =
+			pfz_query_time_scale(query, about->duration_ns, event_of(dataset));
 	if (query->process && !keep_process(query->process, dataset, err))
 		return false;
 	if ((query->options.matcher && !count_truncated(dataset, err)) ||
@@ -243,43 +229,56 @@ static void remark_on(struct pfz_query *query, size_t side)
 	for (size_t i = 0; (warning = pfz_profile_warning(dataset->profile, i)); i++)
 		pfz_query_warn(query, "%s", warning);
 	const char *event = pfz_text(dataset->profile, event_of(dataset)->name);
-	const struct pfz_event_census *census = &query->events[side];
-	uint32_t id = pfz_intern_find(&census->names, event, strlen(event));
-	if (id != PFZ_NONE && census->inputs.at[id] < dataset->inputs)
+	const struct pfz_event_counts *counts = &query->events[side];
+	uint32_t id = pfz_intern_find(&counts->names, event, strlen(event));
+	if (id != PFZ_NONE && counts->inputs.at[id] < dataset->side.inputs)
 		pfz_query_warn(
 			query,
 			"the event %s is in only %zu of the %zu bundles%s, and events are never summed; --info lists the others for --event",
-			event, census->inputs.at[id], dataset->inputs, where);
-	if (query->process && pfz_tally_empty(dataset->all))
+			event, counts->inputs.at[id], dataset->side.inputs, where);
+	if (query->process && pfz_tally_empty(dataset->side.all))
 		pfz_query_warn(query,
 			       "no program or thread%s matches '%s'; --hist --by thread lists them",
 			       where, query->options.process_name);
-	else if (query->options.matcher && pfz_tally_empty(dataset->matched))
+	else if (query->options.matcher && pfz_tally_empty(dataset->side.matched))
 		pfz_query_warn(query, "no stack%s matches %s", where, query->options.matcher);
 	if (query->options.rustc_query && dataset->profile->frames.len == 1)
 		pfz_query_warn(query, "no frame%s is a query of rustc", where);
-	if (query->matcher.negates && dataset->truncated)
+	if (query->matcher.negates && dataset->side.truncated)
 		pfz_query_warn(query,
 			       "%.1f%% of the stacks%s are truncated, so they cannot be judged by "
 			       "what they lack ('!'); they count as they stand",
-			       pfz_percent(dataset->truncated, dataset->all.samples), where);
+			       pfz_percent(dataset->side.truncated, dataset->side.all.samples),
+			       where);
 }
 
 bool pfz_query_prepare(struct pfz_query *query, struct pfz_error *err)
 {
 	if (query->prepared)
 		return true;
-	if (!merge_apart(query, err))
-		return false;
-	if (!query->sides[PFZ_AFTER].inputs)
+	if (!query->sides[PFZ_AFTER].side.inputs)
 		return pfz_fail(err, PFZ_USAGE, "the query has no profile to show");
 	if (!name_sums(query, err) || !restore_names(query, err) || !choose_events(query, err))
 		return false;
-	for (size_t i = 0; i < dataset_count(query); i++)
-		if (!filter(query, dataset_at(query, i), err))
+	for (size_t side = 0; side < pfz_query_side_count(query); side++)
+		if (!pfz_dataset_filter(query, &query->sides[side], err))
 			return false;
 	for (size_t side = 0; side < pfz_query_side_count(query); side++)
 		remark_on(query, side);
 	query->prepared = true;
 	return true;
+}
+
+const struct pfz_profile *pfz_dataset_select(const struct pfz_query *query,
+					     const struct pfz_dataset *dataset,
+					     struct pfz_selection selection,
+					     struct pfz_profile **made, struct pfz_error *err)
+{
+	selection.spans = dataset->spans;
+	selection.renames = query->renames.at;
+	selection.rename_count = query->renames.len;
+	if (pfz_selects_all(&selection))
+		return dataset->profile;
+	*made = pfz_select(dataset->profile, &selection, err);
+	return *made;
 }

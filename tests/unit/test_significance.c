@@ -1,5 +1,5 @@
 // The noise test, against simulated recordings.
-#include "query/noise.h"
+#include "query/significance.h"
 
 #include <math.h>
 
@@ -38,7 +38,7 @@ static bool any_change(const struct recording *after, const struct recording *be
 {
 	struct pfz_comparison comparison = { { after->whole, before->whole },
 					     absolute,
-					     pfz_noise_limit(FUNCTIONS) };
+					     pfz_critical_value(FUNCTIONS) };
 	for (size_t i = 0; i < FUNCTIONS; i++) {
 		struct pfz_tally part[PFZ_SIDES] = { after->functions[i], before->functions[i] };
 		if (pfz_compare(&comparison, part).significant)
@@ -49,8 +49,8 @@ static bool any_change(const struct recording *after, const struct recording *be
 
 TEST(the_limit_grows_with_the_number_of_tests)
 {
-	assert_true(fabs(pfz_noise_limit(1) - 2.5758) < 1e-4);
-	assert_true(fabs(pfz_noise_limit(100) - 3.8906) < 1e-4);
+	assert_true(fabs(pfz_critical_value(1) - 2.5758) < 1e-4);
+	assert_true(fabs(pfz_critical_value(100) - 3.8906) < 1e-4);
 }
 
 TEST(noise_is_seldom_called_a_change_and_a_change_mostly_is)

@@ -1,5 +1,5 @@
 // A query's life: compiling its options, and taking in its profiles.
-#include "query/query.h"
+#include "receiver/query.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -18,7 +18,10 @@ static bool compile_pattern(struct pfz_regex **regex, const char *pattern, const
 			    struct pfz_error *err)
 {
 	*regex = pfz_regex_new(pattern, err);
-	return *regex || pfz_within(err, "%s", option) || wrong_option(err);
+	if (*regex)
+		return true;
+	pfz_error_prefix(err, "%s", option);
+	return wrong_option(err);
 }
 
 static bool add_rules(struct pfz_rules *rules, enum pfz_action action, const char *const *patterns,
@@ -97,7 +100,7 @@ struct pfz_query *pfz_query_new(const struct pfz_query_options *options, struct 
 	return NULL;
 }
 
-static void dataset_fini(struct pfz_dataset *dataset)
+void pfz_dataset_fini(struct pfz_dataset *dataset)
 {
 	free(dataset->name);
 	pfz_profile_free(dataset->profile);
@@ -117,12 +120,17 @@ void pfz_query_free(struct pfz_query *query)
 	free(query->renames.at);
 	pfz_categories_fini(&query->categories);
 	for (size_t side = 0; side < PFZ_SIDES; side++) {
-		dataset_fini(&query->sides[side]);
+		pfz_dataset_fini(&query->sides[side]);
 		pfz_intern_fini(&query->events[side].names);
 		free(query->events[side].inputs.at);
 	}
-	for (size_t i = 0; i < query->apart.len; i++)
-		dataset_fini(&query->apart.at[i]);
+	for (size_t i = 0; i < query->apart.len; i++) {
+		free(query->apart.at[i].name);
+		free(query->apart.at[i].events);
+		free(query->apart.at[i].filtered);
+		free(query->apart.at[i].column.portions.at);
+	}
+	pfz_profile_free(query->apart_names);
 	free(query->apart.at);
 	pfz_intern_fini(&query->warnings);
 	free(query);
@@ -132,7 +140,7 @@ void pfz_query_free(struct pfz_query *query)
 static bool merge_into(struct pfz_dataset *dataset, struct pfz_profile **profile, const char *name,
 		       struct pfz_error *err)
 {
-	if (dataset->inputs++)
+	if (dataset->side.inputs++)
 		return pfz_profile_merge(dataset->profile, *profile, err) ||
 		       pfz_within(err, "%s", name);
 	dataset->profile = TAKE(*profile);
@@ -143,16 +151,16 @@ static bool merge_into(struct pfz_dataset *dataset, struct pfz_profile **profile
 static bool admit(struct pfz_query *query, size_t side, const struct pfz_profile *profile,
 		  struct pfz_error *err)
 {
-	struct pfz_event_census *census = &query->events[side];
+	struct pfz_event_counts *counts = &query->events[side];
 	if (query->prepared)
 		return pfz_fail(err, PFZ_USAGE, "a profile cannot be added after the first view");
 	for (size_t i = 0; i < profile->events.len; i++) {
 		const char *name = pfz_text(profile, profile->events.at[i].name);
-		uint32_t id = pfz_intern_add(&census->names, name, strlen(name));
-		if (id > census->inputs.len ||
-		    (id == census->inputs.len && !VEC_PUSH(&census->inputs, 0)))
+		uint32_t id = pfz_intern_add(&counts->names, name, strlen(name));
+		if (id > counts->inputs.len ||
+		    (id == counts->inputs.len && !VEC_PUSH(&counts->inputs, 0)))
 			return pfz_fail_nomem(err);
-		census->inputs.at[id]++;
+		counts->inputs.at[id]++;
 	}
 	return true;
 }
@@ -161,13 +169,18 @@ bool pfz_query_add(struct pfz_query *query, struct pfz_profile *profile, const c
 		   struct pfz_error *err)
 {
 	AUTO_PROFILE struct pfz_profile *owned = profile;
+	struct pfz_dataset *sum = &query->sides[PFZ_AFTER];
+	bool apart = query->options.keep_apart && query->categories.rules.len && sum->side.inputs;
 	if (!admit(query, PFZ_AFTER, profile, err))
 		return false;
-	if (!query->options.keep_apart)
-		return merge_into(&query->sides[PFZ_AFTER], &owned, name, err);
-	if (!VEC_PUSH(&query->apart, (struct pfz_dataset){ 0 }))
-		return pfz_fail_nomem(err);
-	return merge_into(&query->apart.at[query->apart.len - 1], &owned, name, err);
+	// A lone input is its own sum, and needs a column only once another comes.
+	if (apart && sum->side.inputs == 1) {
+		struct pfz_profile *first = pfz_profile_map(sum->profile, NULL, NULL, err);
+		if (!first || !pfz_query_keep_column(query, first, sum->name, err))
+			return false;
+	}
+	return merge_into(sum, &owned, name, err) &&
+	       (!apart || pfz_query_keep_column(query, TAKE(owned), name, err));
 }
 
 bool pfz_query_add_base(struct pfz_query *query, struct pfz_profile *profile, const char *name,
@@ -191,25 +204,4 @@ void pfz_query_warn(struct pfz_query *query, const char *fmt, ...)
 const char *pfz_query_warning(const struct pfz_query *query, size_t index)
 {
 	return index < query->warnings.items.len ? query->warnings.items.at[index].data : NULL;
-}
-
-bool pfz_query_slice(const struct pfz_query *query, const struct pfz_dataset *dataset,
-		     struct pfz_selection selection, bool relative, struct pfz_slice *slice,
-		     struct pfz_error *err)
-{
-	selection.spans = dataset->spans;
-	selection.renames = query->renames.at;
-	selection.rename_count = query->renames.len;
-	if (!pfz_selects_all(&selection)) {
-		slice->made = pfz_select(dataset->profile, &selection, err);
-		if (!slice->made)
-			return false;
-	}
-	relative = relative && selection.scope != PFZ_SCOPE_MISSES;
-	slice->side = (struct pfz_side){ .profile = slice->made ? slice->made : dataset->profile,
-					 .event = dataset->event,
-					 .by_samples = query->by_samples,
-					 .whole = relative ? dataset->matched : dataset->all,
-					 .ns_per_weight = dataset->ns_per_weight };
-	return true;
 }

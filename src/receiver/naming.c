@@ -1,4 +1,4 @@
-#include "query/naming.h"
+#include "receiver/naming.h"
 
 #include "base/escape.h"
 #include "profile/copy.h"

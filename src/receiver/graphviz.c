@@ -1,5 +1,5 @@
 // Running Graphviz. Its three streams are files in memory, so neither side can block the other.
-#include "view/exports.h"
+#include "receiver/query.h"
 
 #include <errno.h>
 #include <spawn.h>

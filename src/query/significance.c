@@ -1,13 +1,13 @@
-#include "query/noise.h"
+#include "query/significance.h"
 
 #include <math.h>
 
 #include "profile/quality.h"
 
 // Bonferroni's correction: each two-sided test gets an equal part of the level.
-double pfz_noise_limit(size_t tests)
+double pfz_critical_value(size_t tests)
 {
-	double level = PFZ_NOISE_LEVEL / (double)PFZ_MAX(tests, 1), low = 0, high = 16;
+	double level = PFZ_SIGNIFICANCE_LEVEL / (double)PFZ_MAX(tests, 1), low = 0, high = 16;
 	for (int step = 0; step < 40; step++) {
 		double middle = (low + high) / 2;
 		if (erfc(middle / M_SQRT2) > level)
@@ -22,7 +22,7 @@ struct pfz_comparison pfz_comparison_of(const struct pfz_side *sides, bool absol
 {
 	return (struct pfz_comparison){ { sides[PFZ_AFTER].whole, sides[PFZ_BEFORE].whole },
 					absolute,
-					pfz_noise_limit(tests) };
+					pfz_critical_value(tests) };
 }
 
 // The difference to expect from noise has two estimates: from how each side's own periods are

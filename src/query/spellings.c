@@ -1,0 +1,101 @@
+#include "query/spellings.h"
+
+#include "base/buf.h"
+
+#define SHORT_ID 8
+#define SEVERAL (PFZ_NONE - 1)
+
+void pfz_spellings_fini(struct pfz_spellings *spellings)
+{
+	pfz_intern_fini(&spellings->texts);
+	pfz_map_fini(&spellings->builds);
+	pfz_map_fini(&spellings->names);
+	pfz_map_fini(&spellings->ids);
+}
+
+// Records that `key`, within `scope`, stands for `value`. Returns all that it stands for: the id
+// of one text, or SEVERAL; or PFZ_NONE when memory runs out. Saying it again changes nothing.
+static uint32_t meaning(struct pfz_spellings *spellings, struct pfz_map *map, const char *scope,
+			const char *key, const char *value)
+{
+	uint32_t high = pfz_intern_add(&spellings->texts, scope, strlen(scope));
+	uint32_t low = pfz_intern_add(&spellings->texts, key, strlen(key));
+	uint32_t id = pfz_intern_add(&spellings->texts, value, strlen(value));
+	if (high == PFZ_NONE || low == PFZ_NONE || id == PFZ_NONE)
+		return PFZ_NONE;
+	uint32_t known = pfz_map_get(map, pfz_pair(high, low));
+	id = known == PFZ_NONE || known == id ? id : SEVERAL;
+	return pfz_map_put(map, pfz_pair(high, low), id) ? id : PFZ_NONE;
+}
+
+// SEVERAL if the frame's name does not pair it with the right frames of the others.
+static uint32_t record(struct pfz_spellings *spellings, const struct pfz_profile *profile,
+		       uint32_t id)
+{
+	const struct pfz_frame *frame = &profile->frames.at[id];
+	const char *module = pfz_text(profile, pfz_frame_module(profile, id)->name);
+	const char *build_id = pfz_text(profile, pfz_frame_module(profile, id)->build_id);
+	const char *name = pfz_text(profile, frame->name), *alias = pfz_text(profile, frame->alias);
+	if (frame->start == PFZ_NO_START) {
+		uint32_t spelled = meaning(spellings, &spellings->names,
+					   spellings->several_inputs ? "" : module,
+					   *alias ? alias : name, name);
+		return spelled == SEVERAL && !*alias ? 0 : spelled;
+	}
+	if (!*build_id)
+		return spellings->profiles > 1 ? SEVERAL : 0;
+	char short_id[SHORT_ID + 1] = "";
+	memcpy(short_id, build_id, strnlen(build_id, SHORT_ID));
+	uint32_t whole_id = meaning(spellings, &spellings->ids, "", short_id, build_id);
+	spellings->short_ids_clash |= whole_id == SEVERAL;
+	return whole_id == PFZ_NONE ? PFZ_NONE
+				    : meaning(spellings, &spellings->builds, "", module, build_id);
+}
+
+bool pfz_spellings_add(struct pfz_spellings *spellings, const struct pfz_profile *profile,
+		       struct pfz_error *err)
+{
+	spellings->profiles++;
+	for (uint32_t frame = 0; frame < profile->frames.len; frame++)
+		if (record(spellings, profile, frame) == PFZ_NONE)
+			return pfz_fail_nomem(err);
+	return true;
+}
+
+uint32_t pfz_respell_frame(struct pfz_profile *to, const struct pfz_profile *from, uint32_t id,
+			   void *context)
+{
+	struct pfz_spellings *spellings = context;
+	uint32_t verdict = record(spellings, from, id);
+	if (verdict == PFZ_NONE)
+		pfz_profile_out_of_memory(to);
+	if (verdict != SEVERAL)
+		return pfz_copy_frame(to, from, id);
+	uint32_t module = pfz_copy_module(to, from, from->frames.at[id].module);
+	struct pfz_frame frame = pfz_frame_copy(to, from, id, module);
+	const char *build_id = pfz_text(from, pfz_frame_module(from, id)->build_id);
+	AUTO_BUF struct pfz_buf name = { 0 };
+	if (frame.start == PFZ_NO_START) {
+		pfz_buf_puts(&name, pfz_text(to, frame.alias));
+		frame.alias = frame.name; // so that matchers and rules still see both
+	} else if (*build_id) {
+		pfz_buf_printf(&name, "%s@%.*s", pfz_frame_name(from, id),
+			       spellings->short_ids_clash ? (int)strlen(build_id) : SHORT_ID,
+			       build_id);
+	} else {
+		return pfz_profile_unnamed(to, module, PFZ_NO_START);
+	}
+	if (name.failed)
+		pfz_profile_out_of_memory(to);
+	frame.name = pfz_profile_string(to, pfz_buf_text(&name));
+	return pfz_profile_frame(to, frame);
+}
+
+bool pfz_respell(struct pfz_spellings *spellings, struct pfz_profile *profile,
+		 struct pfz_error *err)
+{
+	for (uint32_t frame = 0; frame < profile->frames.len; frame++)
+		if (record(spellings, profile, frame) >= SEVERAL)
+			return pfz_profile_remap(profile, pfz_respell_frame, spellings, err);
+	return true;
+}

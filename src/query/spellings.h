@@ -1,0 +1,31 @@
+// Views tell functions apart by name, so the profiles that are shown together must agree on names.
+// "libfoo.so+0x1a2b0" is another function in another build, and "cfree@GLIBC_2.2.5" is the "free"
+// of a sender who has no debug symbols.
+#ifndef PFZ_QUERY_SPELLINGS_H
+#define PFZ_QUERY_SPELLINGS_H
+
+#include "profile/copy.h"
+
+// Set `several_inputs`, and leave the rest zero.
+struct pfz_spellings {
+	bool several_inputs; // whose modules may differ in name, so an alias pairs across modules
+	size_t profiles;
+	struct pfz_intern texts;
+	struct pfz_map builds, names, ids; // what each module, alias and short build-id stands for
+	bool short_ids_clash;
+};
+
+#define AUTO_SPELLINGS AUTO(pfz_spellings_fini)
+
+void pfz_spellings_fini(struct pfz_spellings *spellings);
+bool pfz_spellings_add(struct pfz_spellings *spellings, const struct pfz_profile *profile,
+		       struct pfz_error *err);
+// For use once all are added, with the spellings as its context. A function with several spellings
+// takes its alias. Unnamed code in a module with several builds gets "@" and the start of its
+// build-id; with no build-id, and other profiles beside it, it becomes "[libfoo.so]".
+pfz_frame_mapper pfz_respell_frame;
+// The same for a whole profile, which is copied only if a name changes.
+bool pfz_respell(struct pfz_spellings *spellings, struct pfz_profile *profile,
+		 struct pfz_error *err);
+
+#endif
