@@ -18,6 +18,7 @@ static struct pfz_guard *unused_guards;
 static pthread_mutex_t guards_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sigaction earlier_action;
 static size_t page_size;
+static atomic_size_t open_count;
 
 // Puts a file, or zeros for an `fd` of -1, in place of what is at `at`.
 static bool map_over(void *at, size_t len, bool writable, int fd)
@@ -62,6 +63,10 @@ static struct pfz_guard *take_guard(void)
 		guards = guard;
 	}
 	pthread_mutex_unlock(&guards_lock);
+	if (guard) {
+		guard->shrank = false;
+		open_count++;
+	}
 	return guard;
 }
 
@@ -89,6 +94,23 @@ static uint8_t *reserve(size_t len)
 	return start;
 }
 
+// Linux gives a process about 65,000 maps, and a mapped file takes two. Anonymous neighbours count
+// as one, so once there are many files, small ones are read instead.
+#define MANY_FILES 16384
+#define SMALL_FILE ((size_t)16 << 20)
+
+static bool fill(struct pfz_mapping *mapping, bool writable, int fd)
+{
+	mapping->copied = open_count > MANY_FILES && mapping->len <= SMALL_FILE;
+	if (!mapping->copied)
+		return map_over(mapping->data, mapping->len, writable, fd);
+	ssize_t got = map_over(mapping->data, reserved_length(mapping->len), true, -1)
+			      ? pread(fd, mapping->data, mapping->len, 0)
+			      : -1;
+	mapping->guard->shrank = (size_t)got != mapping->len;
+	return got >= 0;
+}
+
 bool pfz_mapping_open(struct pfz_mapping *mapping, int fd, uint64_t size, bool writable)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -100,13 +122,12 @@ bool pfz_mapping_open(struct pfz_mapping *mapping, int fd, uint64_t size, bool w
 	}
 	mapping->guard = take_guard();
 	mapping->data = mapping->guard ? reserve(reserved_length(mapping->len)) : NULL;
-	if (!mapping->data || (size && !map_over(mapping->data, mapping->len, writable, fd))) {
+	if (!mapping->data || (size && !fill(mapping, writable, fd))) {
 		int cause = errno;
 		pfz_mapping_close(mapping);
 		errno = cause;
 		return false;
 	}
-	mapping->guard->shrank = false;
 	mapping->guard->start = (uintptr_t)mapping->data;
 	mapping->guard->end = (uintptr_t)mapping->data + mapping->len;
 	return true;
@@ -116,6 +137,7 @@ void pfz_mapping_close(struct pfz_mapping *mapping)
 {
 	if (mapping->guard) {
 		mapping->guard->end = 0;
+		open_count--;
 		pthread_mutex_lock(&guards_lock);
 		mapping->guard->next_unused = unused_guards;
 		unused_guards = mapping->guard;
@@ -133,7 +155,7 @@ bool pfz_mapping_shrank(const struct pfz_mapping *mapping)
 
 void pfz_mapping_release(const struct pfz_mapping *mapping, size_t from, size_t to)
 {
-	if (!mapping->data)
+	if (!mapping->data || mapping->copied)
 		return;
 	from = (from + page_size - 1) & ~(page_size - 1);
 	to = PFZ_MIN(to, mapping->len) & ~(page_size - 1);

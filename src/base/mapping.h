@@ -12,6 +12,7 @@ struct pfz_mapping {
 	uint8_t *data;
 	size_t len;
 	struct pfz_guard *guard;
+	bool copied; // it was read into memory instead
 };
 
 // Writes, where allowed, stay private. `fd` may be closed afterwards. False with errno set.

@@ -28,6 +28,7 @@ void pfz_resolver_free(struct pfz_resolver *resolver)
 	if (!resolver)
 		return;
 	struct pfz_profile *profile = resolver->objects.profile;
+	pfz_objects_report(&resolver->objects);
 	if (profile->fault.code == PFZ_OK)
 		pfz_objects_check(&resolver->objects, &profile->fault);
 	pfz_sites_fini(&resolver->sites);

@@ -9,4 +9,6 @@ const char *const pfz_figure_keys[PFZ_FIGURE_COUNT] = {
 	[PFZ_FIGURE_CUT_INPUTS] = "cut_inputs",
 	[PFZ_FIGURE_SKIPPED_LINES] = "skipped_lines",
 	[PFZ_FIGURE_CUT_IN_JIT] = "cut_in_jit_code",
+	[PFZ_FIGURE_UNVERIFIED_FILES] = "unverified_files",
+	[PFZ_FIGURE_UNREADABLE_FILES] = "unreadable_files",
 };

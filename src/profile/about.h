@@ -7,14 +7,16 @@
 
 // What only the reader can know. Truncated and unnamed shares are measured from the stacks.
 enum pfz_figure {
-	PFZ_FIGURE_LOST,	   // samples that the kernel dropped
-	PFZ_FIGURE_CUT_BY_DUMP,	   // stacks that were longer than the copy that perf took
-	PFZ_FIGURE_BROKEN_CHAIN,   // frame-pointer chains that ran into data
-	PFZ_FIGURE_NO_UNWIND_INFO, // stacks that stopped in code with no unwind table at hand
-	PFZ_FIGURE_NO_CHAIN,	   // samples recorded without a call chain
-	PFZ_FIGURE_CUT_INPUTS,	   // recordings that were killed or cut short
-	PFZ_FIGURE_SKIPPED_LINES,  // lines of text that could not be read
-	PFZ_FIGURE_CUT_IN_JIT,	   // stack dumps that could not be unwound past JIT code
+	PFZ_FIGURE_LOST,	     // samples that the kernel dropped
+	PFZ_FIGURE_CUT_BY_DUMP,	     // stacks that were longer than the copy that perf took
+	PFZ_FIGURE_BROKEN_CHAIN,     // frame-pointer chains that ran into data
+	PFZ_FIGURE_NO_UNWIND_INFO,   // stacks that stopped in code with no unwind table at hand
+	PFZ_FIGURE_NO_CHAIN,	     // samples recorded without a call chain
+	PFZ_FIGURE_CUT_INPUTS,	     // recordings that were killed or cut short
+	PFZ_FIGURE_SKIPPED_LINES,    // lines of text that could not be read
+	PFZ_FIGURE_CUT_IN_JIT,	     // stack dumps that could not be unwound past JIT code
+	PFZ_FIGURE_UNVERIFIED_FILES, // binaries that gave names, but may not be the builds that ran
+	PFZ_FIGURE_UNREADABLE_FILES, // binaries that were there, but could not be opened
 	PFZ_FIGURE_COUNT,
 };
 

@@ -27,6 +27,12 @@ bool pfz_path_is_jit(const char *path)
 	return matches_any(path, paths, 0) || matches_any(pfz_base_name(path), names, 0);
 }
 
+bool pfz_path_is_library(const char *path)
+{
+	static const char *const names[] = { "*.so", "*.so.[0-9]*", NULL };
+	return matches_any(path, names, 0);
+}
+
 size_t pfz_path_length(const char *path)
 {
 	return strlen(path) - (pfz_ends_with(path, DELETED) ? strlen(DELETED) : 0);

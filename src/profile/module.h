@@ -8,6 +8,9 @@
 // file.
 bool pfz_path_is_jit(const char *path);
 
+// Whether the file is named as a shared library is.
+bool pfz_path_is_library(const char *path);
+
 // The length of a mapped path, without the " (deleted)" that the kernel may have put after it.
 size_t pfz_path_length(const char *path);
 

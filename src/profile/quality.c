@@ -64,6 +64,7 @@ size_t pfz_quality_advise(const struct pfz_profile *profile, const struct pfz_qu
 			  struct pfz_advice advice[PFZ_MAX_ADVICE])
 {
 	const uint64_t *figures = profile->about.figures, all = quality->samples;
+	bool unreadable = figures[PFZ_FIGURE_UNREADABLE_FILES];
 	const struct {
 		double share, matters_from;
 		const char *key, *problem, *remedy;
@@ -89,8 +90,12 @@ size_t pfz_quality_advise(const struct pfz_profile *profile, const struct pfz_qu
 		  "of the stacks pass through a binary that was replaced after it was loaded",
 		  "give pfbundle the old build with --debug-dir, or restart the program and record again" },
 		{ pfz_percent(quality->missing, all), 5, "missing-files",
-		  "of the stacks pass through a binary or kernel whose symbols were not found",
-		  "run pfbundle on the machine that recorded, or give it --symfs or --kallsyms" },
+		  unreadable
+			  ? "of the stacks pass through a binary that could not be opened or found"
+			  : "of the stacks pass through a binary or kernel whose symbols were not found",
+		  unreadable
+			  ? "run pfbundle as a user who may read the binaries, or give it copies with --symfs"
+			  : "run pfbundle on the machine that recorded, or give it --symfs or --kallsyms" },
 		{ pfz_percent(quality->stripped, all), 5, "debug-symbols",
 		  "of the samples are in code with no debug symbols",
 		  "install the debug symbols before bundling, or open with pfopen --debug-dir DIR" },
@@ -102,6 +107,19 @@ size_t pfz_quality_advise(const struct pfz_profile *profile, const struct pfz_qu
 		advice[count] = (struct pfz_advice){ .key = rows[i].key, .remedy = rows[i].remedy };
 		snprintf(advice[count].problem, sizeof(advice->problem), "%.1f%% %s", rows[i].share,
 			 rows[i].problem);
+		count++;
+	}
+	if (figures[PFZ_FIGURE_UNVERIFIED_FILES]) {
+		advice[count] = (struct pfz_advice){
+			.key = "unverified-files",
+			.remedy =
+				"if one was rebuilt since, its names are wrong; record with --buildid-mmap"
+		};
+		snprintf(advice[count].problem, sizeof(advice->problem),
+			 "names come from %" PRIu64
+			 " file%s that could not be verified as what ran",
+			 figures[PFZ_FIGURE_UNVERIFIED_FILES],
+			 figures[PFZ_FIGURE_UNVERIFIED_FILES] == 1 ? "" : "s");
 		count++;
 	}
 	if (figures[PFZ_FIGURE_CUT_INPUTS])

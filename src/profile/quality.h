@@ -18,7 +18,7 @@ struct pfz_quality {
 bool pfz_quality_measure(const struct pfz_profile *profile, struct pfz_quality *quality,
 			 struct pfz_error *err);
 
-#define PFZ_MAX_ADVICE 12
+#define PFZ_MAX_ADVICE 16
 
 // Plain ASCII that quotes nothing from the profile.
 struct pfz_advice {

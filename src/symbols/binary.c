@@ -28,8 +28,9 @@ void pfz_binary_open(struct pfz_binary *binary, struct pfz_locator *locator,
 {
 	*binary = (struct pfz_binary){ .runtime = image };
 	if (!image)
-		binary->runtime = pfz_locate_binary(locator, wanted, &binary->replaced);
-	binary->debug = pfz_locate_debug(locator, wanted, binary->runtime);
+		binary->runtime = pfz_locate_binary(locator, wanted, &binary->search);
+	if (!binary->search.wrongly_listed)
+		binary->debug = pfz_locate_debug(locator, wanted, binary->runtime);
 	if (!pfz_allocated(&locator->trouble, load_symbols(binary, &locator->trouble))) {
 		pfz_symbols_fini(&binary->functions);
 		pfz_symbols_fini(&binary->stubs);

@@ -11,8 +11,8 @@ struct pfz_binary {
 	struct pfz_elf *debug;	 // a separate file with symbols or DWARF, or NULL
 	struct pfz_elf *mini;	 // what .gnu_debugdata holds, or NULL
 	struct pfz_symbols functions, stubs;
-	bool exports_only; // there is no full symbol table
-	bool replaced;
+	bool exports_only;	  // there is no full symbol table
+	struct pfz_search search; // for `runtime`
 };
 
 // Finds what it can; both files may be missing. `image`, if not NULL, is the mapped file, and

@@ -34,6 +34,8 @@ struct pfz_elf *pfz_elf_open(int root, const char *path, struct pfz_trouble *tro
 {
 	struct stat status;
 	AUTO_CLOSE int fd = pfz_open_regular(root, path, true, &status);
+	if (fd < 0)
+		pfz_note_open_error(trouble, errno);
 	return fd < 0 ? NULL : pfz_elf_from_file(fd, (uint64_t)status.st_size, trouble);
 }
 

@@ -3,12 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/fs.h>
-#include <linux/magic.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
-#include <sys/vfs.h>
 #include <zlib.h>
 
 #define SYSTEM_DEBUG "/usr/lib/debug"
@@ -54,7 +50,15 @@ int pfz_open_container(uint32_t pid)
 	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-int pfz_locate_cached(const struct pfz_locator *locator, const char *build_id, const char *kind,
+static int open_file(struct pfz_locator *locator, int root, const char *path, struct stat *status)
+{
+	int fd = pfz_open_regular(root, path, true, status);
+	if (fd < 0)
+		pfz_note_open_error(&locator->trouble, errno);
+	return fd;
+}
+
+int pfz_locate_cached(struct pfz_locator *locator, const char *build_id, const char *kind,
 		      struct stat *status)
 {
 	char path[PATH_MAX];
@@ -62,7 +66,7 @@ int pfz_locate_cached(const struct pfz_locator *locator, const char *build_id, c
 	    snprintf(path, sizeof(path), "%s/.build-id/%.2s/%.38s/%s", locator->cache.data,
 		     build_id, build_id + 2, kind) >= (int)sizeof(path))
 		return -1;
-	return pfz_open_regular(locator->symfs, path, true, status);
+	return open_file(locator, locator->symfs, path, status);
 }
 
 static struct pfz_elf *from_cache(struct pfz_locator *locator, const char *build_id,
@@ -75,52 +79,59 @@ static struct pfz_elf *from_cache(struct pfz_locator *locator, const char *build
 	return elf && pfz_build_id_matches(build_id, elf->build_id) ? TAKE(elf) : NULL;
 }
 
-// With no build-id, the inode is the evidence. A linker's new output often gets the old one's
-// number, and cp keeps the inode altogether, so its generation and the time of its last change
-// count too.
-static bool is_same_inode(int fd, const struct stat *status, const struct pfz_wanted *wanted)
+static enum pfz_identity judge(const struct pfz_locator *locator, int fd, const struct stat *status,
+			       const struct pfz_elf *elf, const struct pfz_wanted *wanted)
 {
-	if (wanted->recorded_at && status->st_mtime > wanted->recorded_at)
-		return false;
-	if (wanted->inode != status->st_ino) {
-		// Mappings show the inode below an overlay, which stat() may not.
-		struct statfs system;
-		return wanted->local && !wanted->deleted &&
-		       (!wanted->inode ||
-			(fstatfs(fd, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC));
-	}
-	long generation = 0;
-	if (wanted->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0)
-		return (uint32_t)generation == (uint32_t)wanted->generation ||
-		       (uint64_t)generation >> 32 == (uint32_t)wanted->generation;
-	return wanted->local;
+	if (wanted->build_id[0])
+		return pfz_build_id_matches(wanted->build_id, elf->build_id) ? PFZ_SAME_FILE
+									     : PFZ_OTHER_FILE;
+	// Whoever gives --symfs vouches for the files that nothing else can identify.
+	if (locator->symfs != PFZ_NO_ROOT)
+		return wanted->deleted ? PFZ_OTHER_FILE : PFZ_SAME_FILE;
+	return pfz_identify(fd, status, wanted);
+}
+
+static bool is_absence(int error)
+{
+	return error == ENOENT || error == ENOTDIR || error == EINVAL || error == ELOOP ||
+	       error == ENAMETOOLONG;
 }
 
 static struct pfz_elf *try_binary(struct pfz_locator *locator, int root, const char *path,
-				  const struct pfz_wanted *wanted, bool *other_build)
+				  const struct pfz_wanted *wanted, struct pfz_search *search)
 {
 	struct stat status;
-	AUTO_CLOSE int fd = pfz_open_regular(root, path, true, &status);
+	AUTO_CLOSE int fd = open_file(locator, root, path, &status);
+	if (fd < 0) {
+		search->error = is_absence(errno) ? search->error : errno;
+		return NULL;
+	}
 	AUTO_ELF struct pfz_elf *elf =
-		fd < 0 ? NULL : pfz_elf_from_file(fd, (uint64_t)status.st_size, &locator->trouble);
+		pfz_elf_from_file(fd, (uint64_t)status.st_size, &locator->trouble);
+	search->not_elf = !elf && !wanted->build_id[0];
 	if (!elf)
 		return NULL;
-	// Whoever gives --symfs vouches for the files that nothing else can identify.
-	bool same = wanted->build_id[0] ? pfz_build_id_matches(wanted->build_id, elf->build_id)
-		    : locator->symfs != PFZ_NO_ROOT ? !wanted->deleted
-						    : is_same_inode(fd, &status, wanted);
-	*other_build |= !same;
-	return same && !elf->debug_only ? TAKE(elf) : NULL;
+	enum pfz_identity identity = judge(locator, fd, &status, elf, wanted);
+	if (identity == PFZ_SAME_FILE && locator->symfs == PFZ_NO_ROOT &&
+	    pfz_listed_too_late(fd, &status, wanted)) {
+		search->wrongly_listed = true;
+		identity = PFZ_OTHER_FILE;
+	}
+	search->replaced |= identity == PFZ_OTHER_FILE;
+	if (identity == PFZ_OTHER_FILE || elf->debug_only)
+		return NULL;
+	search->unverified = identity == PFZ_UNVERIFIED_FILE;
+	return TAKE(elf);
 }
 
 static struct pfz_elf *from_process(struct pfz_locator *locator, const struct pfz_wanted *wanted,
-				    bool *other_build)
+				    struct pfz_search *search)
 {
 	if (!wanted->pid || locator->symfs != PFZ_NO_ROOT)
 		return NULL;
 	AUTO_CLOSE int root = pfz_open_container(wanted->pid);
 	struct pfz_elf *elf =
-		root < 0 ? NULL : try_binary(locator, root, wanted->path, wanted, other_build);
+		root < 0 ? NULL : try_binary(locator, root, wanted->path, wanted, search);
 	if (elf || !(wanted->build_id[0] || wanted->inode))
 		return elf;
 	// A program that was upgraded while it runs can still be read here.
@@ -128,25 +139,47 @@ static struct pfz_elf *from_process(struct pfz_locator *locator, const struct pf
 	snprintf(path, sizeof(path), "/proc/%u/exe", wanted->pid);
 	struct pfz_wanted exactly = *wanted;
 	exactly.deleted = true;
-	return try_binary(locator, PFZ_NO_ROOT, path, &exactly, &(bool){ false });
+	return try_binary(locator, PFZ_NO_ROOT, path, &exactly, &(struct pfz_search){ 0 });
+}
+
+// With the listed build-id in doubt, only the recorded inode will do. perf's cache has it if the
+// same build was merely installed again, for perf links a file there where it can.
+static struct pfz_elf *by_inode(struct pfz_locator *locator, const struct pfz_wanted *wanted,
+				struct pfz_search *search)
+{
+	struct pfz_wanted exactly = *wanted;
+	exactly.build_id = "";
+	exactly.listed = false;
+	exactly.deleted = true;
+	struct stat status;
+	AUTO_CLOSE int fd = pfz_locate_cached(locator, wanted->build_id, "elf", &status);
+	struct pfz_elf *elf = fd >= 0 && pfz_identify(fd, &status, &exactly) != PFZ_OTHER_FILE
+				      ? from_cache(locator, wanted->build_id, "elf")
+				      : NULL;
+	return elf ? elf : from_process(locator, &exactly, search);
 }
 
 struct pfz_elf *pfz_locate_binary(struct pfz_locator *locator, const struct pfz_wanted *wanted,
-				  bool *replaced)
+				  struct pfz_search *search)
 {
 	const char *id = wanted->build_id;
-	bool is_file = wanted->path[0] && wanted->path[0] != '[', other_build = false;
+	bool is_file = wanted->path[0] && wanted->path[0] != '[';
 	struct pfz_elf *elf = NULL;
+	*search = (struct pfz_search){ 0 };
 	if (is_file)
-		elf = try_binary(locator, locator->symfs, wanted->path, wanted, &other_build);
-	if (!elf)
+		elf = try_binary(locator, locator->symfs, wanted->path, wanted, search);
+	if (!elf && !search->wrongly_listed)
 		elf = from_cache(locator, id, is_file ? "elf" : "vdso");
-	if (!elf && is_file)
-		elf = from_process(locator, wanted, &other_build);
+	if (!elf && !search->wrongly_listed && is_file)
+		elf = from_process(locator, wanted, search);
 	if (!elf)
-		elf = pfz_debug_dirs_find(&locator->debug_dirs, id, PFZ_FOR_CODE);
-	*replaced = !elf && (wanted->deleted ||
-			     (other_build && (wanted->local || locator->symfs != PFZ_NO_ROOT)));
+		elf = search->wrongly_listed
+			      ? by_inode(locator, wanted, search)
+			      : pfz_debug_dirs_find(&locator->debug_dirs, id, PFZ_FOR_CODE);
+	search->wrongly_listed &= !elf;
+	search->replaced =
+		!elf && (wanted->deleted ||
+			 (search->replaced && (wanted->local || locator->symfs != PFZ_NO_ROOT)));
 	return elf;
 }
 

@@ -5,6 +5,7 @@
 #define PFZ_SYMBOLS_LOCATE_H
 
 #include "symbols/debug_dirs.h"
+#include "symbols/identity.h"
 
 struct pfz_locator {
 	int symfs;	      // an open folder, or PFZ_NO_ROOT
@@ -13,17 +14,13 @@ struct pfz_locator {
 	struct pfz_trouble trouble;
 };
 
-// What a recording says of a mapped file.
-struct pfz_wanted {
-	const char *path;
-	const char *build_id; // or ""
-	// The rest matters only where there is no build-id.
-	uint64_t inode;	     // or 0
-	uint64_t generation; // of the inode, or 0
-	int64_t recorded_at; // a file that changed after this second is another build; or 0
-	bool local;	     // the recording was made on this machine
-	bool deleted;
-	uint32_t pid; // a process that had it mapped, which may still run in a container; or 0
+// What the search for a mapped file showed.
+struct pfz_search {
+	bool replaced;	     // it was not found, and another build stands at its path
+	bool wrongly_listed; // the build-id that the recording lists may be that other build's
+	bool unverified;     // it was found, but nothing shows that it is unchanged
+	bool not_elf;
+	int error; // why a file that is there could not be opened, or 0
 };
 
 // `symfs` and `debug_dirs` may be NULL. pfz_locator_fini() is safe either way.
@@ -31,16 +28,16 @@ bool pfz_locator_init(struct pfz_locator *locator, const char *symfs, const char
 		      struct pfz_error *err);
 void pfz_locator_fini(struct pfz_locator *locator);
 
-// The file that was mapped, or NULL. `*replaced` says whether another build stands at its path.
+// The file that was mapped, or NULL.
 struct pfz_elf *pfz_locate_binary(struct pfz_locator *locator, const struct pfz_wanted *wanted,
-				  bool *replaced);
+				  struct pfz_search *search);
 // A file with the symbols or DWARF that `binary`, which may be NULL, lacks; or NULL.
 struct pfz_elf *pfz_locate_debug(struct pfz_locator *locator, const struct pfz_wanted *wanted,
 				 const struct pfz_elf *binary);
 // The DWARF that dwz moved out of `debug` into a file that several share; or NULL.
 struct pfz_elf *pfz_locate_shared_dwarf(struct pfz_locator *locator, const struct pfz_elf *debug);
 // Opens the file `kind` of a build in perf's cache, as pfz_open_regular() does.
-int pfz_locate_cached(const struct pfz_locator *locator, const char *build_id, const char *kind,
+int pfz_locate_cached(struct pfz_locator *locator, const char *build_id, const char *kind,
 		      struct stat *status);
 // The root folder of a running process whose root is not ours, or PFZ_NO_ROOT.
 int pfz_open_container(uint32_t pid);

@@ -226,7 +226,8 @@ static void describe_jit(struct pfz_sites *sites, const struct pfz_place *place,
 			pfz_frame_pending(sites->objects, object, place->offset, timed ? time : 0);
 		site->count = 1;
 	} else {
-		name(sites, object, pfz_jit_find(&object->jit, place->offset, time, &timed),
+		name(sites, object,
+		     pfz_jit_find(pfz_jit_names(object), place->offset, time, &timed),
 		     PFZ_ORIGIN_JIT, PFZ_NO_START, site);
 	}
 	site->flags = PFZ_SITE_JIT | (timed ? PFZ_SITE_TIMED : 0);

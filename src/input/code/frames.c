@@ -20,13 +20,15 @@ static uint32_t file_module(const struct pfz_objects *objects, const struct pfz_
 	const struct pfz_object_facts *facts = &object->facts;
 	const struct pfz_elf *elf = pfz_binary_any(&object->binary);
 	const char *build_id = elf ? elf->build_id : facts->file.build_id;
-	if (facts->file.deleted && !elf && !build_id[0])
+	// A deleted file that is neither the program nor a library is scratch space with any name.
+	if (facts->file.deleted && !elf && !build_id[0] &&
+	    !(facts->module_flags & PFZ_MODULE_PROGRAM) && !pfz_path_is_library(facts->file.path))
 		return PFZ_NO_MODULE;
 	uint32_t flags = facts->module_flags;
 	bool listed = facts->kind == PFZ_OBJECT_KERNEL_MODULE &&
 		      pfz_kernel_module_symbol(&objects->kernel, facts->map_offset);
 	if (!elf && !facts->embedded && !listed)
-		flags |= object->binary.replaced ? PFZ_MODULE_REPLACED : PFZ_MODULE_MISSING;
+		flags |= object->binary.search.replaced ? PFZ_MODULE_REPLACED : PFZ_MODULE_MISSING;
 	return pfz_profile_module_at(objects->profile, facts->file.path, build_id, flags);
 }
 
@@ -147,8 +149,8 @@ static uint32_t settle(struct pfz_profile *to, const struct pfz_profile *from, u
 		return pfz_copy_frame(to, from, frame);
 	const struct pfz_pending_name *place =
 		&objects->pending.at[strtoul(pfz_frame_name(from, frame), NULL, 10)];
-	const char *symbol =
-		pfz_jit_find(&place->object->jit, place->address, place->time, &(bool){ false });
+	const char *symbol = pfz_jit_find(pfz_jit_names(place->object), place->address, place->time,
+					  &(bool){ false });
 	if (!symbol)
 		return pfz_profile_marker(to, PFZ_MARK_JIT);
 	AUTO_BUF struct pfz_buf name = { 0 };

@@ -34,6 +34,7 @@ void pfz_jit_files_meet(const struct pfz_objects *objects, struct pfz_object *ob
 	if (object->live)
 		object->container = pfz_open_container(pid);
 	object->live &= objects->streaming;
+	object->live |= object->facts.ancestor && object->facts.ancestor->live;
 }
 
 static void warn(struct pfz_objects *objects, const char *path, const char *cause)
@@ -57,6 +58,8 @@ static int open_trusted(struct pfz_objects *objects, const struct pfz_object *ob
 {
 	int fd = pfz_open_regular(root, path, false, status);
 	const char *cause = NULL;
+	if (fd < 0)
+		pfz_note_open_error(&objects->locator.trouble, errno);
 	if (fd < 0 ? errno == ELOOP : status->st_nlink > 1)
 		cause = "it is a link";
 	else if (fd >= 0 && !is_trusted(objects, object, status->st_uid))
@@ -101,11 +104,25 @@ static bool read_file(struct pfz_objects *objects, struct pfz_object *object, in
 	return fd >= 0;
 }
 
+#define MAP_PATH "/tmp/perf-%u.map"
+
 static bool read_map(struct pfz_objects *objects, struct pfz_object *object, int root, uint32_t pid)
 {
 	char path[48];
-	snprintf(path, sizeof(path), "/tmp/perf-%u.map", pid);
+	snprintf(path, sizeof(path), MAP_PATH, pid);
 	return read_file(objects, object, root, path, false);
+}
+
+// Another machine's pids mean nothing here. But this machine may have had another name, as it has
+// inside a container.
+static void pass_over(struct pfz_objects *objects, const struct pfz_wanted *file)
+{
+	char map[48];
+	snprintf(map, sizeof(map), MAP_PATH, file->pid);
+	const char *path = access(file->path, F_OK) == 0 ? file->path : map;
+	if (access(path, F_OK) == 0)
+		warn(objects, path,
+		     "the recording's host name or kernel is not this machine's; if it was made here, add --symfs /");
 }
 
 void pfz_jit_files_read(struct pfz_objects *objects, struct pfz_object *object)
@@ -113,14 +130,17 @@ void pfz_jit_files_read(struct pfz_objects *objects, struct pfz_object *object)
 	const struct pfz_object_facts *facts = &object->facts;
 	int ours = objects->locator.symfs,
 	    theirs = object->container >= 0 ? object->container : ours;
-	// Another machine's pids mean nothing here.
-	if (!facts->file.local && ours == PFZ_NO_ROOT)
+	// A jitdump that came with a fork is the ancestor's, which reads it once for all.
+	if (facts->ancestor && facts->file.path[0])
 		return;
-	if (!facts->file.path[0] || !read_file(objects, object, theirs, facts->file.path, true)) {
-		bool found = theirs != ours && read_map(objects, object, theirs, object->inner_pid);
-		if (!found && !read_map(objects, object, ours, facts->file.pid) &&
-		    facts->parent_pid)
-			read_map(objects, object, ours, facts->parent_pid);
+	if (!facts->file.local && ours == PFZ_NO_ROOT) {
+		pass_over(objects, &facts->file);
+		return;
 	}
+	object->has_own_names =
+		(facts->file.path[0] &&
+		 read_file(objects, object, theirs, facts->file.path, true)) ||
+		(theirs != ours && read_map(objects, object, theirs, object->inner_pid)) ||
+		read_map(objects, object, ours, facts->file.pid);
 	pfz_jit_finish(&object->jit);
 }

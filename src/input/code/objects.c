@@ -94,17 +94,20 @@ struct pfz_object *pfz_objects_get(struct pfz_objects *objects,
 {
 	const struct pfz_wanted *file = &facts->file;
 	bool identified = file->build_id && file->build_id[0];
+	bool by_inode = !identified || file->listed;
 	AUTO_BUF struct pfz_buf key = { 0 };
 	const uint64_t numbers[] = {
 		facts->kind,
 		facts->module_flags | (uint64_t)file->deleted << 32 |
 			(uint64_t)facts->machine << 33,
-		identified ? 0 : file->inode,
+		by_inode ? file->inode : 0,
+		(uint64_t)facts->written_at,
+		facts->ancestor ? facts->ancestor->id : 0,
 		facts->kind == PFZ_OBJECT_JIT ? file->pid : 0,
 		facts->kind == PFZ_OBJECT_KERNEL_MODULE ? facts->map_offset : 0,
 		// A map that perf made up has no generation; the kernel's own tell a rebuilt file
 		// apart.
-		identified ? 0 : file->generation,
+		by_inode ? file->generation : 0,
 	};
 	pfz_buf_add(&key, numbers, sizeof(numbers));
 	pfz_buf_printf(&key, "%s %s", identified ? file->build_id : "",
@@ -131,6 +134,7 @@ void pfz_object_identify(struct pfz_objects *objects, struct pfz_object *object,
 		const char *copy = keep(objects, build_id);
 		if (pfz_allocated(&objects->locator.trouble, copy))
 			object->facts.file.build_id = copy;
+		object->facts.file.listed = object->facts.kind == PFZ_OBJECT_FILE;
 	}
 	pthread_mutex_unlock(&object->opening);
 }
@@ -138,14 +142,20 @@ void pfz_object_identify(struct pfz_objects *objects, struct pfz_object *object,
 static void open_file(struct pfz_objects *objects, struct pfz_object *object)
 {
 	struct pfz_trouble *trouble = &objects->locator.trouble;
-	const struct pfz_wanted *file = &object->facts.file;
+	struct pfz_wanted *file = &object->facts.file;
 	struct pfz_binary *binary = &object->binary;
+	if (!file->mapped_by) {
+		file->mapped_by = objects->started_by;
+		file->dated = objects->start_is_dated;
+	}
 	struct pfz_elf *vdso =
 		object->facts.is_vdso
 			? pfz_locate_vdso(&objects->locator, file, objects->kernel_facts.release,
 					  object->facts.machine)
 			: NULL;
 	pfz_binary_open(binary, &objects->locator, file, vdso);
+	if (binary->search.wrongly_listed)
+		file->build_id = "";
 	if (!pfz_binary_any(binary) || object->facts.kind != PFZ_OBJECT_FILE)
 		return;
 	object->arch = pfz_arch_of_machine(pfz_binary_any(binary)->header.e_machine);
@@ -191,13 +201,56 @@ void pfz_object_open(struct pfz_objects *objects, struct pfz_object *object)
 		return;
 	if (object->facts.kind == PFZ_OBJECT_KERNEL_MODULE)
 		open_once(objects, objects->kernel_object);
+	if (object->facts.ancestor)
+		open_once(objects, object->facts.ancestor);
 	open_once(objects, object);
+}
+
+// A runtime such as .NET maps precompiled code from files that are not ELF, and lists it in its
+// map.
+bool pfz_is_jit_code(struct pfz_objects *objects, struct pfz_object *object, struct pfz_object *jit,
+		     uint64_t address)
+{
+	if (!object || !jit || object->facts.kind != PFZ_OBJECT_FILE)
+		return !object;
+	pfz_object_open(objects, object);
+	if (pfz_binary_any(&object->binary) || object->facts.embedded ||
+	    !(object->binary.search.not_elf || pfz_ends_with(object->facts.file.path, ".dll")))
+		return false;
+	pfz_object_open(objects, jit);
+	return jit->live || pfz_jit_find(pfz_jit_names(jit), address, 0, &(bool){ false });
+}
+
+void pfz_objects_report(const struct pfz_objects *objects)
+{
+	uint64_t *figures = objects->profile->about.figures;
+	AUTO(pfz_map_fini) struct pfz_map counted = { 0 };
+	for (size_t i = 0; i < objects->all.len; i++) {
+		const struct pfz_object *object = objects->all.at[i];
+		const struct pfz_search *search = &object->binary.search;
+		bool unreadable = search->error && !pfz_binary_any(&object->binary);
+		if (!unreadable && !search->unverified)
+			continue;
+		uint64_t path =
+			pfz_hash_bytes(object->facts.file.path, strlen(object->facts.file.path));
+		if (pfz_map_get(&counted, path) != PFZ_NONE)
+			continue;
+		if (!pfz_map_put(&counted, path, 0))
+			pfz_profile_out_of_memory(objects->profile);
+		figures[unreadable ? PFZ_FIGURE_UNREADABLE_FILES : PFZ_FIGURE_UNVERIFIED_FILES]++;
+		if (unreadable)
+			pfz_profile_warn(
+				objects->profile,
+				"a binary could not be opened, so its code has no names: %s",
+				strerror(search->error));
+	}
 }
 
 bool pfz_objects_check(const struct pfz_objects *objects, struct pfz_error *err)
 {
 	struct pfz_trouble trouble = { objects->locator.trouble.no_memory,
-				       objects->locator.trouble.shrank };
+				       objects->locator.trouble.shrank,
+				       objects->locator.trouble.no_descriptors };
 	for (size_t i = 0; i < objects->all.len; i++) {
 		const struct pfz_binary *binary = &objects->all.at[i]->binary;
 		if ((binary->runtime && pfz_mapping_shrank(&binary->runtime->mapping)) ||

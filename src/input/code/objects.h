@@ -30,7 +30,8 @@ struct pfz_object_facts {
 	enum pfz_object_kind kind;
 	struct pfz_wanted file; // for JIT code, the path of its jitdump, if it has one
 	uint32_t module_flags;
-	uint32_t parent_pid; // JIT code that was inherited is in this process's map
+	struct pfz_object *ancestor; // the JIT whose code a forked process inherited, or NULL
+	int64_t written_at;	     // tells apart the builds that one inode has held; or 0
 	bool is_vdso;
 	uint16_t machine; // of a vDSO, as in an ELF header; or 0
 	// Its first executable map. For the kernel and its modules, `map_offset` is the address.
@@ -50,7 +51,8 @@ struct pfz_object {
 	struct pfz_inlines *inlines;
 	const struct pfz_arch *arch; // its own, or NULL
 	struct pfz_jit jit;
-	int container; // a live JIT's root, held so that it outlasts the process
+	bool has_own_names; // or else a JIT has its ancestor's
+	int container;	    // a live JIT's root, held so that it outlasts the process
 	uint32_t inner_pid;
 	uid_t owner;
 
@@ -72,6 +74,9 @@ struct pfz_objects {
 	bool streaming;	      // the recorded processes may still be running
 	bool monotonic_clock; // sample times can be set against a jitdump's
 	uid_t recording_owner;
+	// `mapped_by` and `dated` for the files that were mapped before the recording began.
+	int64_t started_by;
+	bool start_is_dated;
 
 	struct pfz_kernel kernel;
 	struct pfz_object *kernel_object;
@@ -98,7 +103,19 @@ void pfz_object_identify(struct pfz_objects *objects, struct pfz_object *object,
 			 const char *build_id);
 // Opens the object unless that was done. Any thread may call it.
 void pfz_object_open(struct pfz_objects *objects, struct pfz_object *object);
+// Whether an address in a map of `object`, which is NULL for anonymous memory, is for the process's
+// `jit` to name. Any thread may call it.
+bool pfz_is_jit_code(struct pfz_objects *objects, struct pfz_object *object, struct pfz_object *jit,
+		     uint64_t address);
+// Tells the profile of the files that were unverified or unreadable. Other threads must have ended.
+void pfz_objects_report(const struct pfz_objects *objects);
 // Fails if memory ran out or a file shrank. Other threads must have ended.
 bool pfz_objects_check(const struct pfz_objects *objects, struct pfz_error *err);
+
+static inline const struct pfz_jit *pfz_jit_names(const struct pfz_object *object)
+{
+	return object->has_own_names || !object->facts.ancestor ? &object->jit
+								: &object->facts.ancestor->jit;
+}
 
 #endif

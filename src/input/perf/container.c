@@ -223,7 +223,7 @@ static bool open_main(struct perf_recording *recording, struct pfz_source *sourc
 	struct perf_stream *stream = &part->stream;
 	struct stat status;
 	if (source->is_file && fstat(source->fd, &status) == 0) {
-		recording->recorded_at = status.st_mtime;
+		recording->recorded_at = pfz_date_of(status.st_mtim);
 		recording->objects.recording_owner = status.st_uid;
 		recording->total_bytes = source->size;
 	}
@@ -261,7 +261,8 @@ static bool open_threads_files(struct perf_recording *recording, int folder, str
 		if (!pfz_mapping_open(&part->stream.mapping, fd, (uint64_t)status.st_size, false))
 			return pfz_fail_errno(err, errno, "%s", name);
 		recording->total_bytes += (uint64_t)status.st_size;
-		recording->recorded_at = PFZ_MAX(recording->recorded_at, status.st_mtime);
+		recording->recorded_at =
+			PFZ_MAX(recording->recorded_at, pfz_date_of(status.st_mtim));
 	}
 	return pfz_fail(err, PFZ_LIMIT, "the folder has more files than the limit of %u",
 			MAX_PARTS);

@@ -236,14 +236,9 @@ bool perf_crew_add(struct perf_crew *crew, const struct perf_job *job, struct pf
 	}
 	batch->jobs[batch->count++] = *job;
 	batch->bytes += job->size;
-	// Where maps change between samples, each job keeps a copy of the space alive.
-	struct perf_space *spaces[] = { job->space, job->kernel };
-	for (size_t i = 0; i < PFZ_COUNT(spaces); i++) {
-		if (spaces[i]->weighed)
-			continue;
-		spaces[i]->weighed = true;
-		batch->bytes += spaces[i]->maps.len * sizeof(struct perf_map);
-	}
+	// Where maps change between samples, each job keeps its version of them alive.
+	batch->bytes += job->space->new_bytes + job->kernel->new_bytes;
+	job->space->new_bytes = job->kernel->new_bytes = 0;
 	if (batch->count < BATCH_JOBS && batch->bytes < BATCH_BYTES)
 		return true;
 	submit(crew);

@@ -43,8 +43,14 @@ bool perf_facts_build_id(struct perf_facts *facts, uint16_t misc, struct cursor 
 	char text[PFZ_BUILD_ID_TEXT];
 	pfz_build_id_text(text, bytes, len);
 	uint32_t index = pfz_intern_add(&facts->paths, name, strlen(name));
-	if (index != PFZ_NONE && index < facts->build_ids.len)
+	if (index != PFZ_NONE && index < facts->build_ids.len) {
+		// Containers can have different builds at one path, and the list does not say whose
+		// is which.
+		if ((misc & MISC_MODE) != MISC_KERNEL &&
+		    strcmp(facts->build_ids.at[index], text) != 0)
+			facts->build_ids.at[index] = "";
 		return true;
+	}
 	const char *copy = pfz_arena_copy(&facts->texts, text, strlen(text));
 	if (index == PFZ_NONE || !copy || !VEC_PUSH(&facts->build_ids, copy))
 		return false;
@@ -174,6 +180,16 @@ bool perf_facts_feature(struct perf_facts *facts, struct perf_attrs *attrs, uint
 		break;
 	case FEATURE_E_MACHINE:
 		facts->machine = (uint16_t)cursor_u32(&in);
+		break;
+	case FEATURE_SAMPLE_TIME:
+		cursor_u64(&in); // the first
+		facts->last_sample_time = cursor_u64(&in);
+		break;
+	case FEATURE_CLOCK_DATA:
+		cursor_u64(&in); // a version, and the clock's id
+		facts->clock.date = (int64_t)(cursor_u64(&in) & INT64_MAX);
+		facts->clock.time = cursor_u64(&in);
+		facts->clock.source = in.bad ? CLOCK_UNREAD : CLOCK_STATED;
 		break;
 	case FEATURE_DIR_FORMAT:
 		facts->has_threads_files = cursor_u64(&in) == 1;

@@ -3,7 +3,7 @@
 #define PFZ_INPUT_PERF_FACTS_H
 
 #include "base/intern.h"
-#include "input/perf/attrs.h"
+#include "input/perf/clock.h"
 
 #define FACT_BYTES 128
 
@@ -12,6 +12,8 @@ struct perf_facts {
 	uint16_t machine; // as in an ELF header, or 0
 	bool has_threads_files;
 	bool simpleperf;
+	struct perf_clock clock;
+	uint64_t last_sample_time; // or 0
 
 	bool says_wide;		// all CPUs, a control group or a user were recorded
 	bool says_narrow;	// simpleperf's word that they were not
@@ -32,7 +34,7 @@ bool perf_facts_feature(struct perf_facts *facts, struct perf_attrs *attrs, uint
 bool perf_facts_build_id(struct perf_facts *facts, uint16_t misc, struct cursor in,
 			 const char **path);
 bool perf_facts_thread_map(struct perf_facts *facts, struct cursor in);
-// The build-id that the recording lists for a path, or "".
+// The build-id that the recording lists for a path; "" if it lists none, or several.
 const char *perf_build_id_of(const struct perf_facts *facts, const char *path);
 
 #define KERNEL_PATH "[kernel.kallsyms]"

@@ -50,7 +50,7 @@ static bool apply(struct perf_recording *recording, const struct perf_record *re
 		return perf_take_kernel_symbol(recording, record) ||
 		       pfz_objects_fail(&recording->objects, err);
 	default:
-		return perf_take_map(recording, record) ||
+		return perf_take_map(recording, record, attr) ||
 		       pfz_objects_fail(&recording->objects, err);
 	}
 }

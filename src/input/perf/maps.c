@@ -1,7 +1,6 @@
 // What a record of mapped memory does to a process's space, or to the kernel's.
 #include <fnmatch.h>
 #include <sys/sysmacros.h>
-#include <sys/utsname.h>
 
 #include "input/perf/recording.h"
 #include "profile/module.h"
@@ -13,7 +12,7 @@
 struct announcement {
 	uint32_t pid;
 	uint64_t start, end, offset;
-	dev_t device;
+	uint64_t time; // 0 for one that was there before the recording began
 	struct pfz_wanted file;
 	char build_id[PFZ_BUILD_ID_TEXT];
 	bool executable, anonymous;
@@ -29,7 +28,7 @@ static void read_identity(struct cursor *in, uint16_t misc, struct announcement 
 				  bytes ? PFZ_MIN(len, 20) : 0);
 	} else {
 		uint32_t major = cursor_u32(&identity);
-		map->device = makedev(major, cursor_u32(&identity));
+		map->file.device = makedev(major, cursor_u32(&identity));
 		map->file.inode = cursor_u64(&identity);
 		map->file.generation = cursor_u64(&identity);
 	}
@@ -57,56 +56,17 @@ static bool decode(const struct perf_record *record, struct announcement *map, s
 	pfz_buf_add(path, name, len);
 	map->file.path = pfz_buf_text(path);
 	map->file.deleted = name[len];
-	map->file.pid = map->pid;
 	return !in.bad;
 }
 
-bool perf_is_local(const struct perf_recording *recording)
-{
-	struct utsname host;
-	if (recording->origin == ORIGIN_HERE)
-		return true;
-	return recording->facts.host[0] && uname(&host) == 0 &&
-	       strcmp(recording->facts.host, host.nodename) == 0 &&
-	       (!recording->facts.arch[0] || strcmp(recording->facts.arch, host.machine) == 0) &&
-	       (recording->facts.release[0] ? strcmp(recording->facts.release, host.release) == 0
-					    : recording->origin != ORIGIN_ELSEWHERE);
-}
-
-// A recording that was killed has no host name, but its first file shows where it was made.
-static void learn_origin(struct perf_recording *recording, const struct announcement *map)
-{
-	struct stat status;
-	if (recording->origin != ORIGIN_UNSEEN || !map->file.inode ||
-	    recording->objects.locator.symfs != PFZ_NO_ROOT)
-		return;
-	bool here = !recording->facts.host[0] && stat(map->file.path, &status) == 0 &&
-		    status.st_ino == map->file.inode && status.st_dev == map->device;
-	recording->origin = here ? ORIGIN_HERE : ORIGIN_ELSEWHERE;
-}
-
-static struct pfz_object *object_for(struct perf_recording *recording, struct announcement *map,
-				     struct pfz_object_facts *facts)
+static struct pfz_object *object_for(struct perf_recording *recording,
+				     const struct announcement *map, struct pfz_object_facts *facts)
 {
 	facts->file = map->file;
-	facts->file.build_id = map->build_id[0]
-				       ? map->build_id
-				       : perf_build_id_of(&recording->facts, map->file.path);
-	facts->file.local = perf_is_local(recording);
-	facts->file.pid = facts->file.local ? map->pid : 0;
-	facts->file.recorded_at = recording->recorded_at;
+	facts->file.build_id = map->build_id;
+	facts->file.pid = map->pid;
 	facts->map_length = map->end - map->start;
-	struct pfz_object *object = pfz_objects_get(&recording->objects, facts);
-	uint64_t key = pfz_hash_bytes(map->file.path, strlen(map->file.path));
-	return object && pfz_map_put(&recording->object_of_path, key, object->id) ? object : NULL;
-}
-
-void perf_take_late_build_id(struct perf_recording *recording, const char *path)
-{
-	uint32_t id = pfz_map_get(&recording->object_of_path, pfz_hash_bytes(path, strlen(path)));
-	if (id != PFZ_NONE)
-		pfz_object_identify(&recording->objects, recording->objects.all.at[id],
-				    perf_build_id_of(&recording->facts, path));
+	return perf_file_object(recording, facts, map->time);
 }
 
 static bool take_core_kernel(struct perf_recording *recording, const struct announcement *map)
@@ -160,11 +120,11 @@ bool perf_take_kernel_symbol(struct perf_recording *recording, const struct perf
 }
 
 static bool set_jit(struct perf_recording *recording, struct perf_process *process, uint32_t pid,
-		    const char *dump, uint32_t parent_pid)
+		    const char *dump, struct pfz_object *ancestor)
 {
 	struct pfz_object_facts facts = {
 		.kind = PFZ_OBJECT_JIT,
-		.parent_pid = parent_pid,
+		.ancestor = ancestor,
 		.file = { .path = dump, .pid = pid, .local = perf_is_local(recording) }
 	};
 	struct pfz_object *jit = pfz_objects_get(&recording->objects, &facts);
@@ -179,9 +139,9 @@ bool perf_fork_jit(struct perf_recording *recording, uint32_t pid)
 	struct perf_process *process = perf_tasks_process(&recording->tasks, pid);
 	if (!process || !process->space->jit)
 		return process;
-	const struct pfz_object_facts *parent = &process->space->jit->facts;
-	return set_jit(recording, process, pid, parent->file.path,
-		       parent->parent_pid ? parent->parent_pid : parent->file.pid);
+	struct pfz_object *parent = process->space->jit;
+	return set_jit(recording, process, pid, parent->facts.file.path,
+		       parent->facts.ancestor ? parent->facts.ancestor : parent);
 }
 
 static void describe_vdso(const struct perf_recording *recording, struct announcement *map,
@@ -200,9 +160,25 @@ static void describe_vdso(const struct perf_recording *recording, struct announc
 // The kernel maps a program's own file first, but perf lists a running one's maps by address.
 static bool looks_like_program(const char *path)
 {
-	return path[0] == '/' && fnmatch("*.so", path, 0) != 0 &&
-	       fnmatch("*.so.[0-9]*", path, 0) != 0 && !pfz_starts_with(path, "//") &&
+	return path[0] == '/' && !pfz_path_is_library(path) && !pfz_starts_with(path, "//") &&
 	       !pfz_path_is_jit(path);
+}
+
+// Notes where the program's code is. In a process that was running already, anonymous code between
+// two pieces of it is the part that was moved, and `map` grows to cover that.
+static void note_text(struct perf_image *image, const struct perf_space *space,
+		      struct perf_map *map)
+{
+	struct perf_map *text = &image->text;
+	if (!text->object)
+		*text = *map;
+	if (text->object != map->object || text->bias != map->bias || map->end <= text->end)
+		return;
+	const struct perf_map *between = perf_space_find(space, text->end);
+	if (between && !between->object && between->end == map->start)
+		map->start = text->end;
+	if (map->start <= text->end)
+		text->end = map->end;
 }
 
 static bool take_file(struct perf_recording *recording, struct perf_process *process,
@@ -221,14 +197,45 @@ static bool take_file(struct perf_recording *recording, struct perf_process *pro
 		facts.module_flags = PFZ_MODULE_JIT;
 	facts.map_offset = map->offset;
 	struct pfz_object *object = object_for(recording, map, &facts);
-	if (object && is_program &&
-	    !perf_tasks_set_program(&recording->tasks, process->image, object))
+	if (!object ||
+	    (is_program && !perf_tasks_set_program(&recording->tasks, process->image, object)))
+		return false;
+	// What is neither the program nor a library may be a runtime's precompiled code.
+	if (!facts.module_flags && !process->space->jit && !facts.file.build_id[0] &&
+	    looks_like_program(map->file.path) &&
+	    !set_jit(recording, process, map->pid, NULL, NULL))
 		return false;
 	uint64_t bias = embedded && embedded->absolute	       ? 0
 			: embedded && embedded->from_map_start ? -map->start
 							       : map->offset - map->start;
-	return object && perf_space_map(&process->space,
-					(struct perf_map){ map->start, map->end, bias, object });
+	struct perf_map placed = { map->start, map->end, bias, object };
+	if (facts.module_flags == PFZ_MODULE_PROGRAM)
+		note_text(image, process->space, &placed);
+	return perf_space_map(&process->space, placed);
+}
+
+static bool take_anonymous_part(struct perf_recording *recording, struct perf_process *process,
+				const struct announcement *map, uint64_t start, uint64_t end)
+{
+	if (start >= end)
+		return true;
+	// A JIT makes its pages writable for a moment, while frames that return into them are live.
+	if (!map->executable)
+		return perf_space_cut(&process->space, start, end, true);
+	return (process->space->jit || set_jit(recording, process, map->pid, NULL, NULL)) &&
+	       perf_space_map(&process->space, (struct perf_map){ .start = start, .end = end });
+}
+
+// A program never unloads its own code, so anonymous memory in its place is a copy, as on huge
+// pages. A library may have been unloaded, which no record shows.
+static bool take_anonymous(struct perf_recording *recording, struct perf_process *process,
+			   const struct announcement *map)
+{
+	const struct perf_map *text = &recording->tasks.images.at[process->image].text;
+	return take_anonymous_part(recording, process, map, map->start,
+				   PFZ_MIN(map->end, text->start)) &&
+	       take_anonymous_part(recording, process, map, PFZ_MAX(map->start, text->end),
+				   map->end);
 }
 
 static bool take_user_map(struct perf_recording *recording, struct announcement *map)
@@ -236,7 +243,7 @@ static bool take_user_map(struct perf_recording *recording, struct announcement 
 	struct perf_process *process = perf_tasks_process(&recording->tasks, map->pid);
 	if (!process)
 		return false;
-	learn_origin(recording, map);
+	perf_learn_origin(recording, &map->file);
 	recording->tasks.images.at[process->image].has_maps = true;
 	const char *name = pfz_base_name(map->file.path);
 	const struct perf_embedded *embedded =
@@ -244,29 +251,25 @@ static bool take_user_map(struct perf_recording *recording, struct announcement 
 	if (embedded && (map->executable || embedded->interpreted))
 		return take_file(recording, process, map, embedded);
 	if (fnmatch("jit-[0-9]*.dump", name, 0) == 0)
-		return set_jit(recording, process, map->pid, map->file.path, 0);
+		return set_jit(recording, process, map->pid, map->file.path, NULL);
 	bool anonymous = map->anonymous || !map->file.path[0] ||
 			 (pfz_path_is_jit(map->file.path) && !pfz_starts_with(name, "jitted-"));
-	// A JIT makes its pages writable for a moment, while frames that return into them are live.
-	if (!map->executable)
-		return perf_space_cut(&process->space, map->start, map->end, anonymous);
 	// An executable stack is still data, and saved frame pointers lead there.
-	if (pfz_starts_with(map->file.path, "[stack"))
+	if (map->executable ? pfz_starts_with(map->file.path, "[stack") : !anonymous)
 		return perf_space_cut(&process->space, map->start, map->end, false);
-	if (!anonymous)
-		return take_file(recording, process, map, NULL);
-	return (process->space->jit || set_jit(recording, process, map->pid, NULL, 0)) &&
-	       perf_space_map(&process->space,
-			      (struct perf_map){ .start = map->start, .end = map->end });
+	return anonymous ? take_anonymous(recording, process, map)
+			 : take_file(recording, process, map, NULL);
 }
 
-bool perf_take_map(struct perf_recording *recording, const struct perf_record *record)
+bool perf_take_map(struct perf_recording *recording, const struct perf_record *record,
+		   const struct perf_attr *attr)
 {
 	struct announcement map;
 	AUTO_BUF struct pfz_buf path = { 0 };
 	unsigned mode = record->misc & MISC_MODE;
 	if (!decode(record, &map, &path) || path.failed || mode > MISC_USER)
 		return !path.failed;
+	map.time = perf_record_time(attr, record, &(uint32_t){ 0 });
 	return mode == MISC_KERNEL ? take_kernel_map(recording, &map)
 				   : take_user_map(recording, &map);
 }

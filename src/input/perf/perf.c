@@ -117,6 +117,7 @@ static bool read_all(struct perf_recording *recording, struct pfz_error *err)
 	    !add_counts(recording, err))
 		return false;
 	add_about(recording);
+	pfz_objects_report(&recording->objects);
 	if (recording->options->bytes_read && recording->source->is_folder)
 		*recording->options->bytes_read += recording->total_bytes;
 	return pfz_frames_settle(&recording->objects, err);

@@ -34,7 +34,7 @@ struct perf_recording {
 	struct pfz_profile *profile;
 	VEC(struct perf_part *) parts;
 	uint64_t total_bytes;
-	int64_t recorded_at; // or 0
+	int64_t recorded_at; // the date of its file, in nanoseconds; or 0
 	bool cut;
 	bool damaged; // it was cut, and has whole records that could not be reached
 
@@ -73,13 +73,23 @@ bool perf_open_container(struct perf_recording *recording, struct pfz_error *err
 bool perf_read_records(struct perf_recording *recording, struct pfz_error *err);
 
 // maps.c; these return false when memory runs out.
-bool perf_take_map(struct perf_recording *recording, const struct perf_record *record);
+bool perf_take_map(struct perf_recording *recording, const struct perf_record *record,
+		   const struct perf_attr *attr);
 bool perf_take_kernel_symbol(struct perf_recording *recording, const struct perf_record *record);
 // Gives a forked process that has JIT code its own source of names.
 bool perf_fork_jit(struct perf_recording *recording, uint32_t pid);
-void perf_take_late_build_id(struct perf_recording *recording, const char *path);
+
+// files.c: what the recording says of the files that it maps.
 // Whether the recording was made on this machine.
 bool perf_is_local(const struct perf_recording *recording);
+void perf_learn_origin(struct perf_recording *recording, const struct pfz_wanted *file);
+// The object for a file that was mapped at `time`, which may be 0. Fills in the rest of `facts`.
+// NULL when there is no room.
+struct pfz_object *perf_file_object(struct perf_recording *recording,
+				    struct pfz_object_facts *facts, uint64_t time);
+void perf_take_late_build_id(struct perf_recording *recording, const char *path);
+// Dates the maps that were there before the first sample, which has this time.
+void perf_date_start(struct perf_recording *recording, uint64_t time);
 
 // samples.c
 bool perf_take_sample(struct perf_recording *recording, const struct perf_record *record,

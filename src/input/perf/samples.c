@@ -221,6 +221,8 @@ static bool dispatch_counters(struct perf_recording *recording, struct perf_job 
 bool perf_take_sample(struct perf_recording *recording, const struct perf_record *record,
 		      const struct perf_attr *attr, struct pfz_error *err)
 {
+	if (!recording->sampling)
+		perf_date_start(recording, perf_record_time(attr, record, &(uint32_t){ 0 }));
 	if (!recording->sampling && !start_sampling(recording, attr))
 		return pfz_fail_nomem(err);
 	struct perf_sample sample;

@@ -24,6 +24,15 @@ static bool mark_attached(struct perf_recording *recording)
 	return true;
 }
 
+// Where perf was given its target, it describes no other process, and follows only the target's
+// children. One that shows up unannounced is such a child: it was forked while perf was attaching,
+// or its fork was lost, or it is so far into its exit that it has no pid.
+static bool is_stray_child(const struct perf_facts *facts, const struct perf_family *family)
+{
+	return !facts->says_wide &&
+	       (family->pid == NO_PID || (facts->attached.len && family->pid && !family->listed));
+}
+
 // Older versions do not list their target, but a command's processes are all of one family.
 static bool is_system_wide(const struct perf_recording *recording)
 {
@@ -36,8 +45,7 @@ static bool is_system_wide(const struct perf_recording *recording)
 		any_wanted |= tasks->families.at[i].wanted;
 	for (uint32_t i = 0; i < tasks->series.items.len; i++) {
 		const struct perf_family *family = family_of(tasks, perf_series_at(tasks, i).image);
-		// A process in the last steps of its exit has no pid.
-		if (family->wanted || (family->pid == NO_PID && !recording->facts.says_wide))
+		if (family->wanted || is_stray_child(&recording->facts, family))
 			continue;
 		if (any_wanted || recording->facts.says_wide || !family->pid ||
 		    (stranger && stranger != family))
@@ -67,8 +75,7 @@ static struct pfz_thread describe(struct perf_recording *recording, struct perf_
 					      : family->wanted ? PFZ_THREAD_COMMAND
 							       : PFZ_THREAD_BYSTANDER };
 	const char *program = PFZ_PROGRAM_UNKNOWN;
-	if (object && (!object->facts.file.deleted || object->facts.file.build_id[0] ||
-		       object->binary.runtime)) {
+	if (object) {
 		program = pfz_base_name(object->facts.file.path);
 		pfz_profile_user_of_path(recording->profile, object->facts.file.path);
 	} else if (wide && !object && !image->has_maps && !family->wanted) {

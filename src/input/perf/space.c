@@ -2,6 +2,99 @@
 
 static _Atomic uint64_t last_version;
 
+// NOLINTBEGIN(misc-no-recursion): the depth is the logarithm of the number of maps
+static struct perf_map_node *share(struct perf_map_node *node)
+{
+	if (node)
+		node->users++;
+	return node;
+}
+
+static void drop(struct perf_map_node *node)
+{
+	if (!node || --node->users)
+		return;
+	drop(node->below);
+	drop(node->above);
+	free(node);
+}
+
+static struct perf_map_node *summed(struct perf_map_node *node)
+{
+	node->has_object = node->map.object || (node->below && node->below->has_object) ||
+			   (node->above && node->above->has_object);
+	return node;
+}
+
+static struct perf_map_node *new_node(struct perf_space *space, const struct perf_map_node *like)
+{
+	struct perf_map_node *node = malloc(sizeof(*node));
+	space->failed |= !node;
+	if (!node)
+		return NULL;
+	space->new_bytes += sizeof(*node);
+	*node = (struct perf_map_node){ .map = like->map,
+					.below = share(like->below),
+					.above = share(like->above),
+					.users = 1,
+					.rank = like->rank };
+	return summed(node);
+}
+
+// This and the next two take over one user of each tree that they are given. It gives a node that
+// may be changed.
+static struct perf_map_node *own(struct perf_space *space, struct perf_map_node *node)
+{
+	if (!node || node->users == 1)
+		return node;
+	node->users--;
+	return new_node(space, node);
+}
+
+// Parts the maps that start before `address` from the rest.
+static void split(struct perf_space *space, struct perf_map_node *tree, uint64_t address,
+		  struct perf_map_node **before, struct perf_map_node **rest)
+{
+	struct perf_map_node *node = own(space, tree);
+	if (!node) {
+		*before = *rest = NULL;
+	} else if (node->map.start < address) {
+		split(space, node->above, address, &node->above, rest);
+		*before = summed(node);
+	} else {
+		split(space, node->below, address, before, &node->below);
+		*rest = summed(node);
+	}
+}
+
+static struct perf_map_node *join(struct perf_space *space, struct perf_map_node *low,
+				  struct perf_map_node *high)
+{
+	if (!low || !high)
+		return low ? low : high;
+	bool low_on_top = low->rank > high->rank;
+	struct perf_map_node *top = own(space, low_on_top ? low : high);
+	if (!top)
+		return low_on_top ? high : low;
+	if (low_on_top)
+		top->above = join(space, top->above, high);
+	else
+		top->below = join(space, low, top->below);
+	return summed(top);
+}
+
+static bool overlaps(const struct perf_map_node *node, uint64_t start, uint64_t end,
+		     bool objects_only)
+{
+	if (!node || (objects_only && !node->has_object))
+		return false;
+	const struct perf_map *map = &node->map;
+	return (map->start < end && map->end > start && (map->object || !objects_only)) ||
+	       (start < map->start && overlaps(node->below, start, end, objects_only)) ||
+	       (end > map->end && overlaps(node->above, start, end, objects_only));
+}
+// NOLINTEND(misc-no-recursion)
+
 struct perf_space *perf_space_new(void)
 {
 	struct perf_space *space = malloc(sizeof(*space));
@@ -14,7 +107,7 @@ void perf_space_drop(struct perf_space *space)
 {
 	if (!space || --space->users)
 		return;
-	free(space->maps.at);
+	drop(space->maps);
 	free(space);
 }
 
@@ -26,45 +119,44 @@ bool perf_space_unshare(struct perf_space **space)
 		return true;
 	}
 	struct perf_space *copy = perf_space_new();
-	if (!copy || !VEC_RESERVE(&copy->maps, old->maps.len + 2)) {
-		perf_space_drop(copy);
+	if (!copy)
 		return false;
-	}
-	for (size_t i = 0; i < old->maps.len; i++)
-		copy->maps.at[copy->maps.len++] = old->maps.at[i];
+	copy->maps = share(old->maps);
 	copy->jit = old->jit;
 	old->users--;
 	*space = copy;
 	return true;
 }
 
-// Puts `with`, which may be NULL, in place of all between `start` and `end`.
-static bool replace(struct perf_space **shared, uint64_t start, uint64_t end,
-		    const struct perf_map *with)
+static struct perf_map_node *leaf(struct perf_space *space, struct perf_map map)
+{
+	if (map.start >= map.end)
+		return NULL;
+	// The hash has a secret key, so no order of addresses makes the tree deep.
+	struct perf_map_node like = { .map = map,
+				      .rank = (uint32_t)(pfz_hash_u64(map.start) >> 32) };
+	return new_node(space, &like);
+}
+
+// Puts `with`, which may be empty, in place of all between `start` and `end`.
+static bool replace(struct perf_space **shared, uint64_t start, uint64_t end, struct perf_map with)
 {
 	if (!perf_space_unshare(shared))
 		return false;
 	struct perf_space *space = *shared;
-	if (!VEC_RESERVE(&space->maps, space->maps.len + 2))
-		return false;
-	struct perf_map *maps = space->maps.at, pieces[3];
-	size_t first = perf_space_rank(space, start), last = first, count = 0;
-	while (last < space->maps.len && maps[last].start < end)
-		last++;
-	if (first < last && maps[first].start < start) {
-		pieces[count] = maps[first];
-		pieces[count++].end = start;
-	}
-	if (with)
-		pieces[count++] = *with;
-	if (first < last && maps[last - 1].end > end) {
-		pieces[count] = maps[last - 1];
-		pieces[count++].start = end;
-	}
-	memmove(&maps[first + count], &maps[last], (space->maps.len - last) * sizeof(*maps));
-	memcpy(&maps[first], pieces, count * sizeof(*maps));
-	space->maps.len += count - (last - first);
-	return true;
+	const struct perf_map *first = perf_space_find(space, start),
+			      *last = perf_space_find(space, end - 1);
+	struct perf_map head = first ? *first : (struct perf_map){ .start = start },
+			tail = last ? *last : (struct perf_map){ 0 };
+	head.end = start;
+	tail.start = end;
+	struct perf_map_node *before, *covered, *after;
+	split(space, space->maps, head.start, &before, &after);
+	split(space, after, end, &covered, &after);
+	drop(covered);
+	before = join(space, join(space, before, leaf(space, head)), leaf(space, with));
+	space->maps = join(space, before, join(space, leaf(space, tail), after));
+	return !space->failed;
 }
 
 bool perf_space_map(struct perf_space **space, struct perf_map map)
@@ -74,15 +166,19 @@ bool perf_space_map(struct perf_space **space, struct perf_map map)
 	if (map.start >= map.end ||
 	    (old && old->end >= map.end && old->object == map.object && old->bias == map.bias))
 		return true;
-	return replace(space, map.start, map.end, &map);
+	return replace(space, map.start, map.end, map);
 }
 
 bool perf_space_cut(struct perf_space **space, uint64_t start, uint64_t end, bool keep_jit)
 {
-	const struct perf_space *now = *space;
-	for (size_t i = perf_space_rank(now, start);
-	     start < end && i < now->maps.len && now->maps.at[i].start < end; i++)
-		if (now->maps.at[i].object || !keep_jit)
-			return replace(space, start, end, NULL);
-	return true;
+	return start >= end || !overlaps((*space)->maps, start, end, keep_jit) ||
+	       replace(space, start, end, (struct perf_map){ 0 });
+}
+
+uint64_t perf_space_end(const struct perf_space *space)
+{
+	const struct perf_map_node *node = space->maps;
+	while (node && node->above)
+		node = node->above;
+	return node ? node->map.end : 0;
 }

@@ -104,11 +104,13 @@ static void watch_for_command(struct perf_tasks *tasks, const struct perf_task *
 bool perf_tasks_rename(struct perf_tasks *tasks, uint32_t pid, uint32_t tid, const char *name,
 		       bool exec)
 {
+	bool is_new = pfz_map_get(&tasks->by_pid, pid) == PFZ_NONE;
 	struct perf_process *process = perf_tasks_process(tasks, pid);
 	struct perf_task *task = thread(tasks, pid, tid);
 	if (!process || !task)
 		return false;
 	task->pid = pid;
+	tasks->families.at[tasks->images.at[process->image].family].listed |= is_new && !exec;
 	// Kernels before 3.16 do not mark an exec. Maps are replaced one by one there, but a main
 	// thread's new name may mean a new program.
 	bool may_exec = pid == tid && task->name != PFZ_NONE && !is_named(tasks, task, name);

@@ -10,6 +10,7 @@
 struct perf_family {
 	uint32_t pid;
 	bool wanted; // it is the recorded command, or was attached to
+	bool listed; // perf described it as running already
 };
 
 // What a process runs between one exec and the next.
@@ -19,6 +20,7 @@ struct perf_image {
 	struct pfz_object *program;
 	uint32_t first_alike;	      // with a program: the first image of its family to run that
 	struct pfz_object *inherited; // stands in if no file is mapped that looks like a program
+	struct perf_map text;	      // where the program's code was loaded
 	bool has_maps;
 };
 

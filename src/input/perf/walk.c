@@ -51,10 +51,13 @@ bool perf_walk_place(const struct perf_walker *walker, uint64_t address, bool re
 {
 	const struct perf_space *space = walker->job->space;
 	const struct perf_map *map = perf_space_find(space, address - returns);
-	if (map)
-		*place = (struct pfz_place){ map->object ? map->object : space->jit,
-					     address - returns + map->bias, returns };
-	return map;
+	if (!map)
+		return false;
+	if (pfz_is_jit_code(walker->sites.objects, map->object, space->jit, address - returns))
+		*place = (struct pfz_place){ space->jit, address - returns, returns };
+	else
+		*place = (struct pfz_place){ map->object, address - returns + map->bias, returns };
+	return true;
 }
 
 const struct pfz_site *perf_walk_look_up(struct perf_walker *walker, uint64_t address, bool returns)
@@ -95,9 +98,8 @@ uint64_t perf_walk_address_mask(const struct perf_walker *walker, const struct p
 	const struct perf_space *space = walker->job->space;
 	uint64_t mask = arch->word == 4 ? UINT32_MAX : UINT64_MAX;
 	// perf records no mask for pointer authentication, but a signature lies above every map.
-	if (arch->signs_returns && space->maps.len)
-		mask >>= __builtin_clzll((space->maps.at[space->maps.len - 1].end - 1) |
-					 ((uint64_t)1 << 38));
+	if (arch->signs_returns && space->maps)
+		mask >>= __builtin_clzll((perf_space_end(space) - 1) | ((uint64_t)1 << 38));
 	return mask & ~(uint64_t)arch->thumb;
 }
 

@@ -1,0 +1,78 @@
+#include "symbols/identity.h"
+
+#include <limits.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/vfs.h>
+
+// Mappings show the inode below an overlay, which stat() may not.
+static bool is_on_overlay(int fd)
+{
+	struct statfs system;
+	return fstatfs(fd, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
+static enum pfz_identity by_generation(int fd, const struct pfz_wanted *wanted)
+{
+	long generation = 0;
+	if (!wanted->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) != 0)
+		return PFZ_UNVERIFIED_FILE;
+	return (uint32_t)generation == (uint32_t)wanted->generation ||
+			       (uint64_t)generation >> 32 == (uint32_t)wanted->generation
+		       ? PFZ_SAME_FILE
+		       : PFZ_OTHER_FILE;
+}
+
+enum pfz_identity pfz_identify(int fd, const struct stat *status, const struct pfz_wanted *wanted)
+{
+	if (wanted->mapped_by && pfz_written_at(status) > wanted->mapped_by)
+		return PFZ_OTHER_FILE;
+	if (wanted->inode != status->st_ino) {
+		if (!wanted->local || wanted->deleted || (wanted->inode && !is_on_overlay(fd)))
+			return PFZ_OTHER_FILE;
+		// A file may be moved into place with its old date.
+		return wanted->dated && pfz_date_of(status->st_ctim) <= wanted->mapped_by
+			       ? PFZ_SAME_FILE
+			       : PFZ_UNVERIFIED_FILE;
+	}
+	enum pfz_identity inode = by_generation(fd, wanted);
+	if (inode == PFZ_OTHER_FILE || (inode != PFZ_SAME_FILE && !wanted->local))
+		return PFZ_OTHER_FILE;
+	return wanted->dated ? PFZ_SAME_FILE : PFZ_UNVERIFIED_FILE;
+}
+
+// Whether the path has led to the same file since `date`: neither it nor a folder on the way has
+// been changed or moved.
+static bool has_stood_since(const char *path, int64_t date)
+{
+	char part[PATH_MAX];
+	snprintf(part, sizeof(part), "%s", path);
+	for (char *slash; (slash = strrchr(part, '/')); *slash = '\0') {
+		struct stat status;
+		if (lstat(part, &status) != 0 || pfz_date_of(status.st_ctim) > date)
+			return false;
+	}
+	return true;
+}
+
+static bool is_before_listing(const struct pfz_wanted *wanted, int64_t date)
+{
+	return wanted->dated && date > wanted->mapped_by && date <= wanted->listed_by;
+}
+
+bool pfz_listed_too_late(int fd, const struct stat *status, const struct pfz_wanted *wanted)
+{
+	if (!wanted->listed || !wanted->local)
+		return false;
+	if (wanted->inode == status->st_ino)
+		return by_generation(fd, wanted) == PFZ_OTHER_FILE ||
+		       is_before_listing(wanted, pfz_written_at(status));
+	if (!wanted->inode)
+		return is_before_listing(wanted, pfz_written_at(status));
+	if (wanted->device != status->st_dev || is_on_overlay(fd))
+		return is_before_listing(wanted, pfz_date_of(status->st_ctim));
+	// If this file was here all along, the path was a container's, and perf read it in there.
+	return !has_stood_since(wanted->path, wanted->mapped_by);
+}

@@ -1,0 +1,54 @@
+// Whether a file is the one that was mapped, where no build-id settles that.
+//
+// A linker's new output often gets the old one's inode number, and cp keeps the inode altogether.
+// So the inode's generation and the date of its last change count too.
+#ifndef PFZ_SYMBOLS_IDENTITY_H
+#define PFZ_SYMBOLS_IDENTITY_H
+
+#include <sys/stat.h>
+
+#include "base/util.h"
+
+// What a recording says of a mapped file. Dates are nanoseconds since 1970, or 0.
+struct pfz_wanted {
+	const char *path;
+	const char *build_id; // or ""
+	// The build-id is not the mapping's own, but that of whatever was at the path at
+	// `listed_by`.
+	bool listed;
+	int64_t listed_by;
+	// The rest matters only where the mapping has no build-id of its own.
+	dev_t device;
+	uint64_t inode;	     // or 0
+	uint64_t generation; // of the inode, or 0
+	int64_t mapped_by;   // a file that was written after this is another build
+	bool dated;	     // `mapped_by` is by the recording's own clock
+	bool local;	     // the recording was made on this machine
+	bool deleted;
+	uint32_t pid; // a process that had it mapped, which may still run in a container; or 0
+};
+
+enum pfz_identity {
+	PFZ_OTHER_FILE,
+	PFZ_UNVERIFIED_FILE, // nothing speaks against it, and too little for it
+	PFZ_SAME_FILE,
+};
+
+enum pfz_identity pfz_identify(int fd, const struct stat *status, const struct pfz_wanted *wanted);
+// Whether the file at the recorded path, which has the listed build-id, may have come there after
+// the mapping was made. The build-id then says nothing of what ran.
+bool pfz_listed_too_late(int fd, const struct stat *status, const struct pfz_wanted *wanted);
+
+static inline int64_t pfz_date_of(struct timespec time)
+{
+	const int64_t most = INT64_MAX / 1000000000 - 1, seconds = time.tv_sec;
+	return seconds < 0 ? 0 : PFZ_MIN(seconds, most) * 1000000000 + time.tv_nsec;
+}
+
+// An archive can give a file a date in the future, but the kernel alone sets the second of these.
+static inline int64_t pfz_written_at(const struct stat *status)
+{
+	return PFZ_MIN(pfz_date_of(status->st_mtim), pfz_date_of(status->st_ctim));
+}
+
+#endif
