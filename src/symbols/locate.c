@@ -121,6 +121,8 @@ static struct pfz_elf *try_binary(struct pfz_locator *locator, int root, const c
 	if (identity == PFZ_OTHER_FILE || elf->debug_only)
 		return NULL;
 	search->unverified = identity == PFZ_UNVERIFIED_FILE;
+	search->own_file = (wanted->local && locator->symfs == PFZ_NO_ROOT) ||
+			   pfz_identify(fd, &status, wanted) != PFZ_OTHER_FILE;
 	return TAKE(elf);
 }
 
@@ -139,7 +141,10 @@ static struct pfz_elf *from_process(struct pfz_locator *locator, const struct pf
 	snprintf(path, sizeof(path), "/proc/%u/exe", wanted->pid);
 	struct pfz_wanted exactly = *wanted;
 	exactly.deleted = true;
-	return try_binary(locator, PFZ_NO_ROOT, path, &exactly, &(struct pfz_search){ 0 });
+	struct pfz_search running = { 0 };
+	elf = try_binary(locator, PFZ_NO_ROOT, path, &exactly, &running);
+	search->own_file = running.own_file;
+	return elf;
 }
 
 // With the listed build-id in doubt, only the recorded inode will do. perf's cache has it if the
@@ -156,7 +161,9 @@ static struct pfz_elf *by_inode(struct pfz_locator *locator, const struct pfz_wa
 	struct pfz_elf *elf = fd >= 0 && pfz_identify(fd, &status, &exactly) != PFZ_OTHER_FILE
 				      ? from_cache(locator, wanted->build_id, "elf")
 				      : NULL;
-	return elf ? elf : from_process(locator, &exactly, search);
+	elf = elf ? elf : from_process(locator, &exactly, search);
+	search->own_file = elf;
+	return elf;
 }
 
 struct pfz_elf *pfz_locate_binary(struct pfz_locator *locator, const struct pfz_wanted *wanted,

@@ -24,7 +24,7 @@ static uint32_t file_module(const struct pfz_objects *objects, const struct pfz_
 	if (facts->file.deleted && !elf && !build_id[0] &&
 	    !(facts->module_flags & PFZ_MODULE_PROGRAM) && !pfz_path_is_library(facts->file.path))
 		return PFZ_NO_MODULE;
-	uint32_t flags = facts->module_flags;
+	uint32_t flags = facts->module_flags | object->build_mark;
 	bool listed = facts->kind == PFZ_OBJECT_KERNEL_MODULE &&
 		      pfz_kernel_module_symbol(&objects->kernel, facts->map_offset);
 	if (!elf && !facts->embedded && !listed)

@@ -60,6 +60,7 @@ void pfz_objects_fini(struct pfz_objects *objects)
 	free(objects->pending.at);
 	pfz_kernel_close(&objects->kernel);
 	pfz_intern_fini(&objects->keys);
+	pfz_map_fini(&objects->last_of_path);
 	pfz_arena_fini(&objects->strings);
 	pfz_locator_fini(&objects->locator);
 }

@@ -42,7 +42,9 @@ struct pfz_object_facts {
 struct pfz_object {
 	struct pfz_object_facts facts;
 	uint32_t id;
-	bool live; // a JIT that is still writing its files, so its code is named at the end
+	bool live;  // a JIT that is still writing its files, so its code is named at the end
+	bool noted; // by builds.c, which sets the next
+	uint32_t build_mark; // among its module's flags until the end, to keep that apart
 
 	pthread_mutex_t opening;
 	atomic_bool open;
@@ -82,6 +84,7 @@ struct pfz_objects {
 	struct pfz_object *kernel_object;
 	struct pfz_intern keys;
 	VEC(struct pfz_object *) all;
+	struct pfz_map last_of_path; // from a path's hash to an id
 	struct pfz_arena strings;
 
 	pthread_mutex_t lock; // over the profile, and what follows

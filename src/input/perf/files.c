@@ -1,6 +1,7 @@
 // What a recording says of the files that it maps: on which machine, which build, and when.
 #include <sys/utsname.h>
 
+#include "input/code/builds.h"
 #include "input/perf/recording.h"
 
 // How long after its last sample perf is taken to have listed the build-ids.
@@ -99,16 +100,13 @@ struct pfz_object *perf_file_object(struct perf_recording *recording,
 		date_file(recording, facts, time);
 	}
 	struct pfz_object *object = pfz_objects_get(&recording->objects, facts);
-	uint64_t key = pfz_hash_bytes(file->path, strlen(file->path));
-	return object && (file->deleted || pfz_map_put(&recording->object_of_path, key, object->id))
-		       ? object
-		       : NULL;
+	return object && pfz_builds_note(&recording->objects, object) ? object : NULL;
 }
 
 void perf_take_late_build_id(struct perf_recording *recording, const char *path)
 {
-	uint32_t id = pfz_map_get(&recording->object_of_path, pfz_hash_bytes(path, strlen(path)));
-	if (id != PFZ_NONE)
-		pfz_object_identify(&recording->objects, recording->objects.all.at[id],
+	struct pfz_object *object = pfz_builds_last(&recording->objects, path);
+	if (object)
+		pfz_object_identify(&recording->objects, object,
 				    perf_build_id_of(&recording->facts, path));
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "input/code/builds.h"
 #include "input/code/frames.h"
 #include "input/perf/recording.h"
 
@@ -24,7 +25,6 @@ static void drop_recording(struct perf_recording **variable)
 	pfz_map_fini(&recording->newest_deferred);
 	free(recording->counters.at);
 	pfz_intern_fini(&recording->counter_keys);
-	pfz_map_fini(&recording->object_of_path);
 	pfz_objects_fini(&recording->objects);
 	perf_space_drop(recording->kernel);
 	perf_tasks_fini(&recording->tasks);
@@ -120,7 +120,8 @@ static bool read_all(struct perf_recording *recording, struct pfz_error *err)
 	pfz_objects_report(&recording->objects);
 	if (recording->options->bytes_read && recording->source->is_folder)
 		*recording->options->bytes_read += recording->total_bytes;
-	return pfz_frames_settle(&recording->objects, err);
+	return pfz_builds_settle(&recording->objects, err) &&
+	       pfz_frames_settle(&recording->objects, err);
 }
 
 bool pfz_perf_read(struct pfz_source *source, const struct pfz_read_options *options,

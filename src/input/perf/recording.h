@@ -45,8 +45,6 @@ struct perf_recording {
 	struct perf_tasks tasks;
 	struct perf_space *kernel;
 	struct pfz_objects objects;
-	struct pfz_map
-		object_of_path; // from a path's hash to the last file that was mapped from it
 	enum {
 		ORIGIN_UNSEEN,
 		ORIGIN_HERE,
