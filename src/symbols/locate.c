@@ -158,9 +158,9 @@ static struct pfz_elf *by_inode(struct pfz_locator *locator, const struct pfz_wa
 	exactly.deleted = true;
 	struct stat status;
 	AUTO_CLOSE int fd = pfz_locate_cached(locator, wanted->build_id, "elf", &status);
-	struct pfz_elf *elf = fd >= 0 && pfz_identify(fd, &status, &exactly) != PFZ_OTHER_FILE
-				      ? from_cache(locator, wanted->build_id, "elf")
-				      : NULL;
+	bool ran = fd >= 0 && status.st_ino == wanted->inode &&
+		   !pfz_listed_too_late(fd, &status, wanted);
+	struct pfz_elf *elf = ran ? from_cache(locator, wanted->build_id, "elf") : NULL;
 	elf = elf ? elf : from_process(locator, &exactly, search);
 	search->own_file = elf;
 	return elf;

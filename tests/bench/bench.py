@@ -170,7 +170,13 @@ def bench_merge() -> None:
           [["", "Cost"], *([label, shown(cost)] for label, cost in costs.items())])
 
 
-PARTS = {"recordings": bench_recordings, "scale": bench_scale, "text": bench_text,
+def bench_growth() -> None:
+    call(sys.executable, "-B", HERE / "growth.py", BUILD, str(RUNS), output="growth.txt")
+    print(Path("growth.txt").read_text(), end="")
+
+
+PARTS = {"recordings": bench_recordings, "scale": bench_scale, "growth": bench_growth,
+         "text": bench_text,
          "views": bench_views, "merge": bench_merge}
 if unknown := set(sys.argv[4:]) - set(PARTS):
     sys.exit(f"bench: there is no part {unknown.pop()}; the parts are: {' '.join(PARTS)}")

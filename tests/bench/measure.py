@@ -26,6 +26,7 @@ class Command:
 class Cost:
     seconds: float
     peak_mb: float
+    cpu_seconds: float
 
     def stopped(self) -> bool:
         return self.seconds >= PATIENCE
@@ -50,7 +51,7 @@ def run_once(command: Command) -> Cost:
             sys.exit(f"bench: {command.words} failed:\n{messages.read().decode(errors='replace')}")
         if feeder:
             feeder.communicate()
-    return Cost(seconds, usage.ru_maxrss * 1024 / MB)
+    return Cost(seconds, usage.ru_maxrss * 1024 / MB, usage.ru_utime + usage.ru_stime)
 
 
 def compare(commands: dict[str, Command], runs: int) -> dict[str, Cost]:
@@ -61,7 +62,9 @@ def compare(commands: dict[str, Command], runs: int) -> dict[str, Cost]:
             last = costs[name][-1]
             costs[name].append(last if last.stopped() else run_once(command))
     return {name: Cost(statistics.median(cost.seconds for cost in turns[1:]),
-                       max(cost.peak_mb for cost in turns[1:])) for name, turns in costs.items()}
+                       max(cost.peak_mb for cost in turns[1:]),
+                       statistics.median(cost.cpu_seconds for cost in turns[1:]))
+            for name, turns in costs.items()}
 
 
 def table(title: str, rows: Sequence[Sequence[str]]) -> None:

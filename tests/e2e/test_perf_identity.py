@@ -97,7 +97,7 @@ def test_a_path_with_two_listed_builds_takes_neither():
     data.build_id(program.recorded_as, "ab" * 20)
     program.start(data, build_id="")
     data.sample(100, program.chain("main"))
-    assert stacks_of(data, root=None) == {"srv;[srv]": 1}
+    assert stacks_of(data, root=None) == {"srv;[truncated];[srv]": 1}
 
 
 def test_a_file_that_nothing_vouches_for_is_named_and_counted():
