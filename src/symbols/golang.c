@@ -137,6 +137,26 @@ static uint64_t find_text(const struct pfz_elf *elf, const struct pfz_section *t
 	return search.text;
 }
 
+// Before Go 1.26, a C linker merges the table of a position-independent program into other data.
+static bool load_merged(struct pfz_symbols *symbols, const struct pfz_elf *elf)
+{
+	struct pfz_section data = pfz_elf_section(elf, ".data.rel.ro");
+	for (size_t at = 0, tried = 0; at < data.bytes.len && tried < MAX_CANDIDATES;
+	     at += elf->word) {
+		struct pfz_section table = { .header.sh_addr = data.header.sh_addr + at,
+					     .bytes = cursor_slice(data.bytes, at,
+								   data.bytes.len - at) };
+		struct layout layout;
+		if (!read_layout(table.bytes, 0, &layout) || !layout.relative)
+			continue;
+		tried++;
+		uint64_t text = find_text(elf, &table, &layout);
+		if (text)
+			return pfz_golang_load(symbols, table.bytes, text);
+	}
+	return true;
+}
+
 bool pfz_golang_load_file(struct pfz_symbols *symbols, const struct pfz_elf *elf)
 {
 	struct pfz_section table = pfz_elf_section(elf, ".gopclntab");
@@ -144,7 +164,7 @@ bool pfz_golang_load_file(struct pfz_symbols *symbols, const struct pfz_elf *elf
 		table = pfz_elf_section(elf, ".data.rel.ro.gopclntab");
 	struct layout layout;
 	if (!read_layout(table.bytes, 0, &layout))
-		return true;
+		return !pfz_elf_has(elf, ".go.buildinfo") || load_merged(symbols, elf);
 	return pfz_golang_load(symbols, table.bytes,
 			       layout.relative && !layout.text ? find_text(elf, &table, &layout)
 							       : 0);
