@@ -25,7 +25,7 @@ def section(path, name):
 
 
 @pytest.fixture(scope="module")
-def build_go(tmp_path_factory):
+def go_program(tmp_path_factory):
     need("go")
     folder = tmp_path_factory.mktemp("go")
     (folder / "main.go").write_text("""package main
@@ -34,37 +34,27 @@ def build_go(tmp_path_factory):
         //go:noinline
         func hot(n int) int { return n * n }
         func main() { println(hot(int(C.one()))) }""")
-
-    def build(*flags):
-        run("go", "build", *flags, "-o", "app", "main.go", cwd=folder,
-            env={**os.environ, "CGO_ENABLED": "1", "CC": "cc", "GOCACHE": str(folder / "cache")})
-        program = Binary(folder / "app", "/app")
-        run("strip", program.copy_to("root/app"))
-        return program
-    return build
+    run("go", "build", "-ldflags=-w -linkmode=external", "-o", "app", "main.go", cwd=folder,
+        env={**os.environ, "CGO_ENABLED": "1", "CC": "cc", "GOCACHE": str(folder / "cache")})
+    return Binary(folder / "app", "/app")
 
 
-def names_in_hot(program):
-    start, size = program.functions["main.hot"]
-    return leaves(program, [start, start + size - 1])
-
-
-@pytest.mark.parametrize("linker", ["bfd", "lld"])
-def test_position_independent_go_code(build_go, linker):
-    need(f"ld.{linker}")
-    program = build_go("-buildmode=pie", f"-ldflags=-w -extldflags=-fuse-ld={linker}")
-    assert names_in_hot(program) == {"main.hot"}
-
-
+@pytest.mark.parametrize("merged", [False, True])
 @pytest.mark.parametrize("has_module", [True, False])
-def test_go_code_that_follows_c_code(build_go, has_module):
+def test_go_code_that_follows_c_code(go_program, has_module, merged):
     """Go 1.26 leaves the start of its code out of the table, as is done here for any version."""
-    program, path = build_go("-ldflags=-w -linkmode=external"), Path("root/app")
+    path = go_program.copy_to("root/app")
+    run("strip", path)
     address, offset, _ = section(path, ".gopclntab")
     raw = bytearray(path.read_bytes())
     raw[offset + 24:offset + 32] = bytes(8)
     path.write_bytes(raw if has_module else raw.replace(address.to_bytes(8, "little"), bytes(8)))
-    assert names_in_hot(program) == ({"main.hot"} if has_module else {"[app]"})
+    if merged:
+        run("objcopy", "--rename-section=.data.rel.ro=.other",
+            "--rename-section=.gopclntab=.data.rel.ro", path)
+    start, size = go_program.functions["main.hot"]
+    names = leaves(go_program, [start, start + size - 1])
+    assert names == ({"main.hot"} if has_module else {"[app]"})
 
 
 def called_from_main(program):
