@@ -4,6 +4,7 @@
 
 #include "input/formats.h"
 #include "input/imported.h"
+#include "input/stack_text.h"
 #include "input/text.h"
 #include "profile/module.h"
 
@@ -23,15 +24,22 @@ struct tally {
 	struct count count;
 };
 
+// A frame of the last stack.
+struct step {
+	uint32_t node;
+	size_t end; // past its separator
+};
+
 struct folded {
 	struct pfz_profile *profile;
 	VEC(struct tally) tallies;
 	struct pfz_map tally_ids;
 	uint64_t rows, rows_with_two_counts;
+	struct pfz_command_lines commands;
 
 	// Sorted neighbours share most of their frames, which are then not looked up again.
 	struct pfz_buf last_stack;
-	VEC(uint32_t) last_nodes;
+	VEC(struct step) last_steps;
 	uint32_t thread, thread_depth; // a frame at this depth of the last stack named the thread
 	uint32_t no_thread;
 };
@@ -39,7 +47,8 @@ struct folded {
 static void folded_fini(struct folded *folded)
 {
 	free(folded->tallies.at);
-	free(folded->last_nodes.at);
+	free(folded->last_steps.at);
+	pfz_buf_fini(&folded->commands.stack);
 	pfz_map_fini(&folded->tally_ids);
 	pfz_buf_fini(&folded->last_stack);
 }
@@ -79,6 +88,8 @@ bool pfz_folded_sniff(struct cursor head)
 	size_t others = stacks.failed - pfz_text_census(head, pfz_text_is_comment).passed;
 	if (!stacks.passed || !others)
 		return stacks.passed > 0;
+	if (pfz_text_census(head, pfz_has_command_line).passed)
+		return true;
 	// Any prose has some lines that end in a number.
 	size_t deep = pfz_text_census(head, is_deep_stack).passed;
 	return deep ? others <= 3 * deep + 3 : others <= 3 && stacks.passed > 2 * others;
@@ -191,15 +202,14 @@ static uint32_t frame_at(struct folded *folded, struct span text, uint32_t depth
 static uint32_t take_shared_frames(const struct folded *folded, struct span *stack)
 {
 	const char *last = folded->last_stack.data;
-	size_t limit = PFZ_MIN(stack->len, folded->last_stack.len), shared = 0;
+	size_t limit = PFZ_MIN(stack->len, folded->last_stack.len), same = 0;
+	while (same < limit && stack->at[same] == last[same])
+		same++;
+	const struct step *steps = folded->last_steps.at;
 	uint32_t depth = 0;
-	for (size_t i = 0; i < limit && stack->at[i] == last[i]; i++) {
-		if (last[i] == ';') {
-			shared = i + 1;
-			depth++;
-		}
-	}
-	*stack = span_after(*stack, shared);
+	while (depth < folded->last_steps.len && steps[depth].end + PFZ_STACK_LOOKAHEAD <= same)
+		depth++;
+	*stack = span_after(*stack, depth ? steps[depth - 1].end : 0);
 	return depth;
 }
 
@@ -208,17 +218,17 @@ static uint32_t read_stack(struct folded *folded, struct span stack)
 	struct pfz_profile *profile = folded->profile;
 	struct span rest = stack;
 	uint32_t depth = take_shared_frames(folded, &rest);
-	uint32_t node = depth ? folded->last_nodes.at[depth - 1] : PFZ_ROOT;
+	uint32_t node = depth ? folded->last_steps.at[depth - 1].node : PFZ_ROOT;
 	if (folded->thread_depth >= depth)
 		folded->thread = folded->no_thread;
-	folded->last_nodes.len = depth;
+	folded->last_steps.len = depth;
 	for (bool more = true; more; depth++) {
-		struct span text = rest;
-		more = span_split(rest, ";", &text, &rest);
+		struct span text;
+		more = pfz_stack_take_frame(&rest, &text);
 		text = span_trim(text);
 		if (text.len)
 			node = pfz_profile_node(profile, node, frame_at(folded, text, depth));
-		if (!VEC_PUSH(&folded->last_nodes, node))
+		if (!VEC_PUSH(&folded->last_steps, (struct step){ node, stack.len - rest.len }))
 			pfz_profile_out_of_memory(profile);
 	}
 	pfz_buf_cut(&folded->last_stack, 0);
@@ -249,8 +259,15 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 	struct folded *folded = state;
 	struct span stack = span_trim(in->line);
 	struct count count, other;
-	if (!stack.len || pfz_text_is_comment(stack))
+	bool counted = drop_count(&(struct span){ stack.at, stack.len }, &count);
+	if (!pfz_command_lines_remove(&folded->commands, &stack, counted, err))
+		return false;
+	if (!stack.len)
 		return true;
+	// Some languages have names that start as a comment does.
+	if (pfz_text_is_comment(stack))
+		return !counted || (span_starts(stack, "# ") && !span_find(stack, ";")) ||
+		       pfz_text_skip(in);
 	if (!drop_count(&stack, &count)) {
 		struct span word = span_drop_word(&(struct span){ in->line.at, in->line.len });
 		if (span_find(stack, ";") && span_all(word, is_count_byte))
@@ -315,6 +332,8 @@ bool pfz_folded_read(struct pfz_source *source, const struct pfz_read_options *o
 	folded.no_thread = pfz_profile_thread(into, (struct pfz_thread){ 0 });
 	if (!pfz_text_read(source, options, into, "a folded stack", read_line, &folded, err))
 		return false;
+	if (folded.commands.open)
+		return pfz_damaged(err, "the text ends inside a quoted command line");
 	if (folded.rows && folded.rows_with_two_counts == folded.rows) {
 		pfz_error_set(err, PFZ_UNSUPPORTED,
 			      "every line has two counts, so this is a diff of two profiles");

@@ -1,4 +1,5 @@
 // A CPU profile of gperftools: words of the machine that wrote it, then its memory map as text.
+// `pprof --raw` puts a table of names before them.
 #include "input/formats.h"
 #include "input/imported.h"
 #include "input/resolve.h"
@@ -6,6 +7,9 @@
 
 #define HEADER_WORDS 3 // after the first two
 #define VERSION_JAVA 1 // has a table of names where others have the map
+#define SYMBOLS_HEADING "--- symbol"
+#define WORDS_HEADING "--- profile"
+#define MIN_START_DIGITS 8
 #define MAX_SIGNAL_FRAMES 2
 #define MAX_REGIONS (1U << 20)
 
@@ -22,7 +26,10 @@ struct cpu_profile {
 	uint64_t version, period_us;
 	struct cursor records;
 	VEC(struct region) regions; // executable ones, by address
-	struct pfz_map names;	    // from an address to its frame, for Java
+	bool has_table;		    // of names, which stands in for the memory map
+	struct pfz_map names;	    // from an address to its place in `frames`
+	VEC(uint32_t) frames;	    // for each address from the outermost in, then PFZ_NONE
+	bool no_inline;
 	uint32_t program;
 	uint64_t signal_frame; // a second word that is no caller, or 0
 	VEC(uint64_t) chain;   // of the current record, leaf first
@@ -33,6 +40,7 @@ static void cpu_profile_fini(struct cpu_profile *cpu)
 	pfz_resolver_free(cpu->resolver);
 	free(cpu->regions.at);
 	free(cpu->chain.at);
+	free(cpu->frames.at);
 	pfz_map_fini(&cpu->names);
 }
 
@@ -56,7 +64,9 @@ static bool read_header(struct cursor *in, struct cpu_profile *cpu)
 
 bool pfz_gperftools_sniff(struct cursor head)
 {
-	return read_header(&head, &(struct cpu_profile){ 0 });
+	struct span text = { (const char *)head.base, head.len };
+	return read_header(&head, &(struct cpu_profile){ 0 }) ||
+	       span_starts(text, SYMBOLS_HEADING "\n") || span_starts(text, WORDS_HEADING "\n");
 }
 
 // Loads the next record into `chain`, which the trailer leaves empty.
@@ -64,6 +74,11 @@ static bool read_record(struct cpu_profile *cpu, struct cursor *in, uint64_t *co
 			struct pfz_error *err)
 {
 	size_t start = in->pos;
+	*last = cpu->has_table && cpu->version != VERSION_JAVA && !cursor_left(in);
+	if (*last) { // `pprof --raw` writes no trailer
+		cpu->chain.len = 0;
+		return true;
+	}
 	*count = cursor_word(in, cpu->word);
 	uint64_t depth = cursor_word(in, cpu->word);
 	if (depth > PFZ_MAX_DEPTH)
@@ -112,6 +127,66 @@ static bool read_region(struct cpu_profile *cpu, struct span line, struct pfz_er
 	return VEC_PUSH(&cpu->regions, region) || pfz_fail_nomem(err);
 }
 
+// `pprof --raw` writes "outer--inlined".
+static bool take_function(struct span *names, struct span *name)
+{
+	const char *start = names->at;
+	while (span_split(*names, "--", name, names)) {
+		*name = span_between(start, span_end(*name));
+		if (!span_ends(*name, "operator"))
+			return true;
+	}
+	*name = span_between(start, span_end(*names));
+	return false;
+}
+
+// It also tells functions of one name apart by their addresses: "parse<00000000000011a0>".
+static struct span without_start(struct span name)
+{
+	struct span bare, start;
+	bool marked = span_split_last(name, "<", &bare, &start) && span_drop(&start, ">") &&
+		      start.len >= MIN_START_DIGITS && span_all(start, is_hex);
+	return marked ? bare : name;
+}
+
+static bool add_names(struct cpu_profile *cpu, uint64_t address, struct span names, uint32_t module,
+		      struct pfz_error *err)
+{
+	bool ok = pfz_map_put(&cpu->names, address, (uint32_t)cpu->frames.len), more = true;
+	for (uint32_t flags = 0; ok && more; flags = PFZ_FRAME_INLINE) {
+		struct span name;
+		more = take_function(&names, &name) && !cpu->no_inline;
+		ok = VEC_PUSH(&cpu->frames,
+			      pfz_import_frame(cpu->profile, without_start(name), module, flags));
+	}
+	return (ok && VEC_PUSH(&cpu->frames, PFZ_NONE)) || pfz_fail_nomem(err);
+}
+
+// Reads and passes the text that `pprof --raw` puts before the words, if there is any.
+static bool read_symbols(struct cpu_profile *cpu, struct pfz_error *err)
+{
+	struct span text = { (const char *)cpu->records.base, cpu->records.len }, line;
+	uint64_t address;
+	if (!span_starts(text, "--- "))
+		return true;
+	cpu->has_table = span_take(&text, SYMBOLS_HEADING "\n");
+	while (!span_starts(text, "--- ") && span_split(text, "\n", &line, &text)) {
+		if (span_take(&line, "binary=")) {
+			pfz_import_note_paths(cpu->profile, line);
+			line = span_base_name(line);
+			cpu->program = pfz_profile_bytes(cpu->profile, line.at, line.len);
+		} else if (span_hexadecimal(span_take_word(&line), &address) &&
+			   !add_names(cpu, address, line, PFZ_NO_MODULE, err)) {
+			return false;
+		}
+	}
+	if (!span_take(&text, WORDS_HEADING "\n"))
+		return pfz_fail(err, PFZ_UNSUPPORTED,
+				"this is the output of pprof --raw, but not for a CPU profile");
+	cpu->records = cursor_of(text.at, text.len, false);
+	return true;
+}
+
 // "0x12 name (File.java:34)" or "0x12 name (/path/library.so)"
 static bool read_name(struct cpu_profile *cpu, struct span line, struct pfz_error *err)
 {
@@ -122,8 +197,7 @@ static bool read_name(struct cpu_profile *cpu, struct span line, struct pfz_erro
 	span_drop_group(&line, &place);
 	uint32_t module =
 		pfz_is_library(place) ? pfz_import_module(cpu->profile, place, 0) : PFZ_NO_MODULE;
-	return pfz_map_put(&cpu->names, address, pfz_import_frame(cpu->profile, line, module, 0)) ||
-	       pfz_fail_nomem(err);
+	return add_names(cpu, address, line, module, err);
 }
 
 static int compare_regions(const void *a, const void *b)
@@ -139,7 +213,7 @@ static bool read_trailer(struct cpu_profile *cpu, struct cursor in, struct pfz_e
 		if (!read_record(cpu, &in, &count, &last, err))
 			return false;
 	struct span text = { (const char *)in.base + in.pos, cursor_left(&in) };
-	for (bool more = true; more;) {
+	for (bool more = !cpu->has_table; more;) {
 		struct span line = text;
 		more = span_split(text, "\n", &line, &text);
 		line = span_trim(line);
@@ -148,6 +222,7 @@ static bool read_trailer(struct cpu_profile *cpu, struct cursor in, struct pfz_e
 			return false;
 	}
 	VEC_SORT(&cpu->regions, compare_regions);
+	cpu->has_table |= cpu->version == VERSION_JAVA;
 	return true;
 }
 
@@ -215,16 +290,23 @@ static uint32_t call_chain(struct cpu_profile *cpu, uint32_t node)
 	for (size_t i = cpu->chain.len; i--;) {
 		uint64_t address = cpu->chain.at[i];
 		const struct region *region = region_at(cpu, address);
-		uint32_t frame = pfz_map_get(&cpu->names, address);
+		uint32_t at = pfz_map_get(&cpu->names, address);
+		// A table may list a caller at its call, one byte before the return address.
+		if (at == PFZ_NONE && i && cpu->version != VERSION_JAVA)
+			at = pfz_map_get(&cpu->names, address - 1);
 		if (region && region->file != PFZ_NONE) {
 			node = pfz_resolver_call(cpu->resolver, node, region->file,
 						 address - region->start + region->offset);
 			continue;
 		}
-		if (frame == PFZ_NONE)
-			frame = pfz_profile_unnamed(
-				profile, region ? region->module : PFZ_NO_MODULE, PFZ_NO_START);
-		node = pfz_profile_node(profile, node, frame);
+		if (at == PFZ_NONE)
+			node = pfz_profile_node(
+				profile, node,
+				pfz_profile_unnamed(profile,
+						    region ? region->module : PFZ_NO_MODULE,
+						    PFZ_NO_START));
+		for (; at != PFZ_NONE && cpu->frames.at[at] != PFZ_NONE; at++)
+			node = pfz_profile_node(profile, node, cpu->frames.at[at]);
 	}
 	return node;
 }
@@ -240,7 +322,7 @@ static bool has_entry_point(const struct pfz_profile *profile, uint32_t node)
 static uint32_t stack_of_record(struct cpu_profile *cpu)
 {
 	struct pfz_profile *profile = cpu->profile;
-	bool cut = cpu->version != VERSION_JAVA && check_chain(cpu);
+	bool cut = !cpu->has_table && check_chain(cpu);
 	if (!cpu->chain.len)
 		return pfz_import_chain(profile, NULL, 0);
 	uint32_t node = call_chain(cpu, PFZ_ROOT);
@@ -280,13 +362,18 @@ bool pfz_gperftools_read(struct pfz_source *source, const struct pfz_read_option
 			 struct pfz_profile *into, struct pfz_error *err)
 {
 	AUTO_BUF struct pfz_buf bytes = { 0 };
-	AUTO(cpu_profile_fini) struct cpu_profile cpu = { .profile = into };
+	AUTO(cpu_profile_fini)
+	struct cpu_profile cpu = { .profile = into, .no_inline = options->no_inline };
 	if (!pfz_source_read_all(source, PFZ_MAX_INFLATED, &bytes, err))
 		return false;
 	cpu.records = cursor_of(bytes.data, bytes.len, false);
+	if (!read_symbols(&cpu, err))
+		return false;
 	if (!read_header(&cpu.records, &cpu))
 		return pfz_damaged(err,
 				   "byte 0: this is not the header of a gperftools CPU profile");
+	if (cpu.has_table && cpu.period_us == 1) // what `pprof --raw` writes for any period
+		cpu.period_us = 0;
 	cpu.resolver = pfz_resolver_new(options, into, err);
 	if (!cpu.resolver || !read_trailer(&cpu, cpu.records, err) || !find_signal_frame(&cpu, err))
 		return false;

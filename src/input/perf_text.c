@@ -72,6 +72,9 @@ bool pfz_perf_text_header(struct pfz_tasks *tasks, struct span comment)
 		pfz_profile_private_word(profile, value.at, value.len);
 	else if (span_is(key, "cmdline"))
 		read_command_line(tasks, value);
+	else if (span_is(key, "event")) // chains from stack dumps are checked as they are unwound
+		tasks->data_mapped |=
+			span_find(value, "mmap_data = 1") && !span_find(value, "sample_stack_user");
 	else if (span_is(key, "arch"))
 		profile->about.arch = pfz_profile_bytes(profile, value.at, value.len);
 	else if (span_is(key, "os release"))

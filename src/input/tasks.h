@@ -16,6 +16,7 @@ struct pfz_tasks {
 	struct pfz_profile *profile;
 	bool system_wide; // the reader has seen evidence of its own
 	bool by_cpu;	  // samples name their CPU, as they do in a system-wide recording
+	bool data_mapped; // perf knew where variables lie, and did not check its call chains
 	uint32_t command; // the thread name of the recorded command, or PFZ_NO_TEXT
 
 	struct pfz_intern ids;

@@ -13,11 +13,18 @@ static bool is_login_byte(char c)
 	return isalnum((unsigned char)c) || c == '_' || c == '-' || c == '.';
 }
 
-// The "user@host" of a prompt such as "ann@box:~/src$ ", "[ann@box src]# " or "ann@mac src % ".
-static bool find_login(struct span line, struct span *user, struct span *host)
+// fish ends its prompt with a folder and ">", but so does "run<int>" end a name.
+static bool ends_prompt(struct span word)
 {
-	struct span before, after;
-	line.len = PFZ_MIN(line.len, MAX_PROMPT);
+	if (span_ends(word, ">"))
+		return !span_find(word, "<");
+	return is_one_of(span_end(word)[-1], "$#%");
+}
+
+// Removes a prompt such as "ann@box:~/src$ ", "[ann@box src]# " or "ann@mac src % ".
+static bool take_login(struct span *text, struct span *user, struct span *host)
+{
+	struct span line = { text->at, PFZ_MIN(text->len, MAX_PROMPT) }, before, after;
 	if (span_starts(line, "(") && span_split(line, ") ", &before, &after))
 		line = after; // the name of an environment
 	span_take(&line, "[");
@@ -30,32 +37,23 @@ static bool find_login(struct span line, struct span *user, struct span *host)
 		struct span word = span_take_word(&line);
 		if (!word.len || span_find(word, ";"))
 			break;
-		if (is_one_of(span_end(word)[-1], "$#%>"))
+		if (ends_prompt(word)) {
+			*text = span_between(line.at, span_end(*text));
 			return true;
+		}
 	}
 	return false;
 }
 
-// A command often ends in a number, and would pass for a folded stack. `into` may be NULL.
-static bool is_prompt(struct span line, struct pfz_profile *into)
+// Removes a prompt that has no login in it.
+static bool take_sign(struct span *line)
 {
-	static const char *const signs[] = { "$", "%", ">", "\xe2\x9d\xaf", "\xe2\x9e\x9c" };
-	struct span user, host;
-	if (!line.len || is_blank(line.at[0]))
-		return false;
-	if (find_login(line, &user, &host)) {
-		if (into) {
-			pfz_profile_private_word(into, user.at, user.len);
-			pfz_profile_private_word(into, host.at, host.len);
-		}
+	static const char *const signs[] = { "$", "%", ">", "\xe2\x9d\xaf", "\xe2\x9e\x9c", NULL };
+	struct span word = span_take_word(line);
+	if (span_among(word, signs))
 		return true;
-	}
-	struct span word = span_take_word(&line);
-	for (size_t i = 0; i < PFZ_COUNT(signs); i++)
-		if (span_is(word, signs[i]))
-			return true;
 	if (span_is(word, "PS"))
-		word = span_take_word(&line);
+		word = span_take_word(line);
 	bool drive = word.len > 3 && span_starts(span_after(word, 1), ":\\");
 	bool shell = span_starts(word, "bash-") || span_starts(word, "sh-") ||
 		     span_starts(word, "~") || span_starts(word, "/");
@@ -63,19 +61,37 @@ static bool is_prompt(struct span line, struct pfz_profile *into)
 					 (shell && (span_ends(word, "$") || span_ends(word, "#"))));
 }
 
-static bool is_colour_byte(char c)
+// A command often ends in a number, and would pass for a folded stack. But a number alone is no
+// command: it is the count of a function with an odd name. `into` may be NULL.
+static bool is_prompt(struct span line, struct pfz_profile *into)
 {
-	return is_digit(c) || c == ';';
+	struct span user, host;
+	double count;
+	if (!line.len || is_blank(line.at[0]))
+		return false;
+	bool login = take_login(&line, &user, &host);
+	if ((!login && !take_sign(&line)) || span_real(line, &count))
+		return false;
+	if (login && into) {
+		pfz_profile_private_word(into, user.at, user.len);
+		pfz_profile_private_word(into, host.at, host.len);
+	}
+	return true;
 }
 
-// Web pages and mail leave no-break spaces, and terminals colour codes. Returns the new length.
+static bool is_colour_byte(char c)
+{
+	return is_digit(c) || c == ';' || c == '?';
+}
+
+// Web pages and mail leave no-break spaces, and terminals their codes. Returns the new length.
 static size_t undo_styling(char *text, size_t len)
 {
 	size_t kept = 0;
 	for (struct span rest = { text, len }; rest.len;) {
 		if (span_take(&rest, "\033[")) {
 			rest = span_after(rest, span_leading(rest, is_colour_byte));
-			span_take(&rest, "m");
+			rest = span_after(rest, rest.len && isalpha((unsigned char)rest.at[0]));
 		} else if (span_take(&rest, NO_BREAK_SPACE)) {
 			text[kept++] = ' ';
 		} else {
@@ -96,13 +112,28 @@ static struct span current_line(const struct pfz_lines *lines)
 	return line;
 }
 
+void pfz_text_skip_lines(struct pfz_text_input *in, uint64_t first, uint64_t count)
+{
+	uint64_t *earliest = in->started ? &in->first_skipped : &in->first_ignored;
+	if (count && (!*earliest || first < *earliest))
+		*earliest = first;
+	in->skipped += in->started ? count : 0;
+}
+
 bool pfz_text_skip(struct pfz_text_input *in)
 {
-	if (!in->started)
-		in->first_ignored = in->first_ignored ? in->first_ignored : in->lines.number;
-	else if (!in->skipped++)
-		in->first_skipped = in->lines.number;
+	pfz_text_skip_lines(in, in->lines.number, 1);
 	return true;
+}
+
+// Only its shape says that a line is a prompt. So one is passed over in silence only if it lies
+// outside the data, and has no number at its end that could be a count.
+static void skip_prompt(struct pfz_text_input *in)
+{
+	if (is_digit(span_end(in->line)[-1]))
+		pfz_text_skip(in);
+	else if (in->started && !in->prompts++)
+		in->first_prompt = in->lines.number;
 }
 
 static bool report_skipped(const struct pfz_text_input *in, const char *what, struct pfz_error *err)
@@ -141,8 +172,14 @@ bool pfz_text_read(struct pfz_source *source, const struct pfz_read_options *opt
 	struct pfz_text_input in = { .profile = into, .lines.source = source };
 	while (pfz_lines_next(&in.lines, err)) {
 		in.line = current_line(&in.lines);
-		if (is_prompt(in.line, into))
+		if (is_prompt(in.line, into)) {
+			skip_prompt(&in);
 			continue;
+		}
+		if (in.prompts && in.line.len) {
+			pfz_text_skip_lines(&in, in.first_prompt, in.prompts);
+			in.prompts = 0;
+		}
 		if (!read_line(&in, state, err) || !pfz_profile_check(into, err))
 			return pfz_within(err, "line %" PRIu64, in.lines.number);
 		if (in.lines.number % LINES_PER_REPORT == 0)

@@ -13,6 +13,7 @@ struct pfz_text_input {
 
 	struct pfz_lines lines;
 	uint64_t skipped, first_skipped, first_ignored;
+	uint64_t prompts, first_prompt; // since the last line of data
 };
 
 // Reads `in->line`, which is no shell prompt. An error gets the line's number put before it.
@@ -26,6 +27,9 @@ bool pfz_text_read(struct pfz_source *source, const struct pfz_read_options *opt
 
 // Counts the current line as unreadable. Returns true, so that it can end a pfz_line_reader.
 bool pfz_text_skip(struct pfz_text_input *in);
+
+// The same for `count` earlier lines, from the one numbered `first`.
+void pfz_text_skip_lines(struct pfz_text_input *in, uint64_t first, uint64_t count);
 
 bool pfz_text_is_comment(struct span line);
 

@@ -154,5 +154,5 @@ def test_folded_files(path):
         return
     want = Counter()
     for stack, count in re.findall(r"^([^#\n].*) ([\d.]+)\r?$", text, re.MULTILINE):
-        want[stack.strip("; ").count(";")] += round(float(count))
+        want[stack.strip("; ").replace("[T; _]", "").count(";")] += round(float(count))
     assert regroup(folded(imported(path)), lambda frames: len(frames) - 1) == want

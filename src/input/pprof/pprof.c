@@ -16,6 +16,7 @@ enum {
 	DURATION = 10,
 	PERIOD_TYPE = 11,
 	PERIOD = 12,
+	DEFAULT_TYPE = 14,
 	LAST_FIELD = 15,
 	TYPE_NAME = 1,
 	TYPE_UNIT = 2,
@@ -26,7 +27,7 @@ enum {
 // A sample type.
 struct column {
 	struct span name, unit;
-	uint32_t event;
+	uint32_t event;	  // or PFZ_NONE for a type that is left out
 	uint64_t scale;	  // from its unit to the event's
 	uint32_t counter; // the column that counts its samples, or PFZ_NONE
 	uint64_t period;  // else the value that makes one sample, or 0 where each entry is one
@@ -38,6 +39,8 @@ struct pprof {
 	VEC(struct column) columns;
 	struct column period_type;
 	uint64_t period;
+	struct span default_type;
+	bool in_use_falls; // this is the change in a heap over some time
 	uint32_t thread;
 	struct pfz_proto_list locations, values;
 };
@@ -50,7 +53,7 @@ static void pprof_fini(struct pprof *pprof)
 	free(pprof->values.at);
 }
 
-// There is no magic number, but text does not get far as fields that are all of the right kind.
+// There is no magic number. Text can pass for a row of fields, but lacks their control bytes.
 bool pfz_pprof_sniff(struct cursor head)
 {
 	struct pfz_proto_field field;
@@ -67,8 +70,9 @@ bool pfz_pprof_sniff(struct cursor head)
 		binary |= field.number == STRING
 				  ? !field.bytes.len
 				  : nested && cursor_u8(&field.bytes) == TAG_OF_FIRST_NUMBER;
+		binary |= field.number == SAMPLE;
 	}
-	return sound == SNIFFED_FIELDS || (sound >= 2 && binary);
+	return sound >= 2 && binary;
 }
 
 typedef bool field_reader(struct pprof *pprof, const struct pfz_proto_field *field,
@@ -108,6 +112,12 @@ static bool read_number(struct pprof *pprof, const struct pfz_proto_field *field
 		field->number == PERIOD ? &pprof->period : &pprof->code.profile->about.duration_ns;
 	*number = field->value <= PFZ_MAX_TOTAL ? field->value : 0;
 	return true;
+}
+
+static bool read_default_type(struct pprof *pprof, const struct pfz_proto_field *field,
+			      struct pfz_error *err)
+{
+	return pfz_pprof_string(&pprof->code, field->value, &pprof->default_type, err);
 }
 
 static bool read_type(struct pprof *pprof, const struct pfz_proto_field *field,
@@ -168,11 +178,61 @@ static uint32_t add_event(struct pfz_profile *profile, struct span name, struct 
 	return id < known ? pfz_import_event(profile, span_of_buf(&unique), event) : id;
 }
 
+static bool is_in_use(const struct column *column)
+{
+	return span_starts(column->name, "inuse_");
+}
+
+static bool is_kept(const struct pprof *pprof, const struct column *column)
+{
+	return !pprof->in_use_falls || !is_in_use(column);
+}
+
+// The column that pprof opens on: the one that the file names, or else the last. Or PFZ_NONE.
+static uint32_t default_column(const struct pprof *pprof)
+{
+	uint32_t last = PFZ_NONE;
+	for (uint32_t i = 0; i < pprof->columns.len; i++) {
+		if (!is_kept(pprof, &pprof->columns.at[i]))
+			continue;
+		if (pprof->default_type.len &&
+		    span_equal(pprof->columns.at[i].name, pprof->default_type))
+			return i;
+		last = i;
+	}
+	return last;
+}
+
+static bool refuse_diff(struct pfz_error *err)
+{
+	pfz_error_set(err, PFZ_UNSUPPORTED,
+		      "a value is negative, so this is a diff of two profiles");
+	return pfz_hint(err, PFZ_DIFF_HINT);
+}
+
+// Over a span of time the memory in use may fall, but nothing else can.
+static bool check_values(struct pprof *pprof, const struct pfz_proto_field *field,
+			 struct pfz_error *err)
+{
+	if (!pfz_proto_read_list(field->bytes, SAMPLE_VALUES, &pprof->values, err))
+		return false;
+	if (pprof->values.len != pprof->columns.len)
+		return pfz_damaged(err, "a sample does not have one value for each sample type");
+	for (size_t i = 0; i < pprof->values.len; i++) {
+		if (pprof->values.at[i] <= PFZ_MAX_TOTAL)
+			continue;
+		pprof->in_use_falls = true;
+		if (!is_in_use(&pprof->columns.at[i]) || default_column(pprof) == PFZ_NONE)
+			return refuse_diff(err);
+	}
+	return true;
+}
+
 // The "samples" column counts for all. Without one, as in a heap profile, a count goes with the
 // columns that follow it.
 static void make_events(struct pprof *pprof)
 {
-	uint32_t samples = PFZ_NONE, counter = PFZ_NONE;
+	uint32_t samples = PFZ_NONE, counter = PFZ_NONE, first = default_column(pprof);
 	uint64_t scale, rate = 0;
 	if (pprof->period && unit_of(pprof->period_type.unit, &scale) == PFZ_UNIT_NANOSECONDS)
 		rate = pfz_import_round(1e9 / (double)scale / (double)pprof->period);
@@ -182,12 +242,16 @@ static void make_events(struct pprof *pprof)
 			samples = i;
 	for (uint32_t i = 0; i < pprof->columns.len; i++) {
 		struct column *column = &pprof->columns.at[i];
+		column->event = PFZ_NONE;
+		if (!is_kept(pprof, column))
+			continue;
 		counter = span_is(column->unit, "count") ? i : counter;
 		column->counter = samples != PFZ_NONE ? samples : counter;
 		if (rate && span_equal(column->unit, pprof->period_type.unit))
 			column->period = pprof->period;
 		struct pfz_event event = { .unit = unit_of(column->unit, &column->scale),
 					   .weighted = column->counter != i,
+					   .preferred = i == first && pprof->columns.len > 1,
 					   .rate = rate };
 		column->event = add_event(pprof->code.profile, column->name, event);
 	}
@@ -209,22 +273,15 @@ static bool read_sample(struct pprof *pprof, const struct pfz_proto_field *field
 	if (!pfz_proto_read_list(field->bytes, SAMPLE_LOCATIONS, &pprof->locations, err) ||
 	    !pfz_proto_read_list(field->bytes, SAMPLE_VALUES, &pprof->values, err))
 		return false;
-	if (pprof->values.len != pprof->columns.len)
-		return pfz_damaged(err, "a sample does not have one value for each sample type");
 	for (size_t i = pprof->locations.len; i--;)
 		if (!pfz_pprof_call(&pprof->code, pprof->locations.at[i], &stack.node, err))
 			return false;
 	if (!pprof->locations.len)
 		stack.node = pfz_import_chain(profile, NULL, 0);
-	for (size_t i = 0; i < pprof->values.len; i++) {
-		if (pprof->values.at[i] > PFZ_MAX_TOTAL) {
-			pfz_error_set(err, PFZ_UNSUPPORTED,
-				      "a value is negative, so this is a diff of two profiles");
-			return pfz_hint(err, PFZ_DIFF_HINT);
-		}
-	}
 	for (size_t i = 0; i < pprof->columns.len; i++) {
 		const struct column *column = &pprof->columns.at[i];
+		if (column->event == PFZ_NONE)
+			continue;
 		stack.event = column->event;
 		stack.samples = samples_of(column, pprof->values.at, pprof->values.at[i]);
 		if (__builtin_mul_overflow(pprof->values.at[i], column->scale, &stack.weight))
@@ -241,9 +298,16 @@ bool pfz_pprof_read(struct pfz_source *source, const struct pfz_read_options *op
 		uint64_t number;
 		field_reader *read;
 	} passes[] = {
-		{ STRING, read_code },	 { MAPPING, read_code },     { FUNCTION, read_code },
-		{ LOCATION, read_code }, { SAMPLE_TYPE, read_type }, { PERIOD_TYPE, read_type },
-		{ PERIOD, read_number }, { DURATION, read_number },
+		{ STRING, read_code },
+		{ MAPPING, read_code },
+		{ FUNCTION, read_code },
+		{ LOCATION, read_code },
+		{ SAMPLE_TYPE, read_type },
+		{ PERIOD_TYPE, read_type },
+		{ PERIOD, read_number },
+		{ DURATION, read_number },
+		{ DEFAULT_TYPE, read_default_type },
+		{ SAMPLE, check_values },
 	};
 	AUTO_BUF struct pfz_buf bytes = { 0 };
 	AUTO(pprof_fini) struct pprof pprof = { .code = { .profile = into, .options = options } };
@@ -253,6 +317,11 @@ bool pfz_pprof_read(struct pfz_source *source, const struct pfz_read_options *op
 	for (size_t i = 0; i < PFZ_COUNT(passes); i++)
 		if (!for_each(&pprof, passes[i].number, passes[i].read, err))
 			return false;
+	if (pprof.in_use_falls)
+		pfz_profile_warn(
+			into,
+			"%s: the inuse types were left out: they are changes over time, and some are negative",
+			source->name);
 	make_events(&pprof);
 	pprof.thread = pfz_import_process(into, pprof.code.program);
 	return pfz_profile_check(into, err) && for_each(&pprof, SAMPLE, read_sample, err);

@@ -108,6 +108,24 @@ static const char *find_mode(struct span text)
 	return NULL;
 }
 
+static bool is_change(struct span word)
+{
+	double value;
+	return (span_take(&word, "+") || span_take(&word, "-")) && pfz_percentage(word, &value);
+}
+
+bool pfz_columns_are_diff(struct span line)
+{
+	static const char *const methods[] = { "Delta", "Ratio", "Weighted", "[Program", NULL };
+	span_take(&line, "#");
+	struct span first = span_take_word(&line), second = span_take_word(&line), number;
+	span_split(second, "/", &second, &number);
+	if (span_starts(first, "Baseline") &&
+	    (span_among(second, methods) || span_find(line, "Symbol")))
+		return true;
+	return (is_change(first) || is_change(second)) && find_mode(line);
+}
+
 static bool read_symbol(struct span cell, struct pfz_report_cells *row)
 {
 	const char *mode = find_mode(cell);
@@ -178,10 +196,38 @@ static bool read_separated(const struct pfz_columns *columns, struct span line,
 	       read_cell(columns->kinds[plain + row->level], span_trim(line), row);
 }
 
+// Removes what -v puts before a symbol: its address, and a letter for the kind of symbol table.
+static struct span without_address(struct span text)
+{
+	struct span rest = text;
+	uint64_t address;
+	if (span_drop_word(&rest).len != 1)
+		return text;
+	struct span word = span_drop_word(&rest);
+	bool plain = span_is(word, "0") || span_starts(word, "0x");
+	return plain && span_hexadecimal(word, &address) ? rest : text;
+}
+
+// Divides "command module". Both may hold blanks, and no part of a module may pass for a thread.
+static void split_command(struct span text, struct pfz_report_cells *row)
+{
+	static const char *const starts[] = { "[JIT] tid ", "/memfd:", "memfd:", "[anon", " /" };
+	struct span before = text, module;
+	bool found = false;
+	for (size_t i = 0; i < PFZ_COUNT(starts) && !found; i++)
+		found = span_split(text, starts[i], &before, &module);
+	if (!found && !span_split_last(text, "  ", &before, &module)) {
+		span_drop(&before, " (deleted)");
+		span_drop_word(&before);
+	}
+	row->command = span_trim(before);
+	row->module = span_trim(span_after(text, before.len));
+}
+
 // "12.5% [1.5%] [samples] [command] [module] [.] symbol [module]", however it is spaced.
 static bool read_untitled(struct span line, struct pfz_report_cells *row)
 {
-	struct span rest = line, before;
+	struct span rest = line;
 	if (!pfz_percentage(span_take_word(&line), &row->self))
 		return false;
 	row->children = row->self;
@@ -197,15 +243,7 @@ static bool read_untitled(struct span line, struct pfz_report_cells *row)
 	const char *mode = find_mode(line);
 	if (!mode || !read_symbol(line, row))
 		return false;
-	rest = span_trim(span_between(line.at, mode));
-	if (span_split(rest, "[JIT] tid ", &before, &row->module)) {
-		row->module = span_of("[JIT]");
-		rest = span_trim(before);
-	} else {
-		span_drop(&rest, " (deleted)");
-		row->module = span_drop_word(&rest);
-	}
-	row->command = rest;
+	split_command(without_address(span_trim(span_between(line.at, mode))), row);
 	return true;
 }
 

@@ -45,6 +45,9 @@ bool pfz_columns_read_rule(struct pfz_columns *columns, struct span line);
 bool pfz_columns_read_row(const struct pfz_columns *columns, struct span line,
 			  struct pfz_report_cells *row);
 
+// Whether `line` has the titles or a row of `perf diff`.
+bool pfz_columns_are_diff(struct span line);
+
 bool pfz_percentage(struct span word, double *value);
 
 #endif

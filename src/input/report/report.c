@@ -9,6 +9,7 @@
 
 // Self shares may add up to this much over 100%, besides each row's rounding.
 #define SLACK 1.0
+#define RANDOM_DIGITS 6 // so many in a row mark the name of a file that was unpacked at run time
 
 struct report {
 	struct pfz_tasks tasks;
@@ -19,6 +20,8 @@ struct report {
 	bool in_row;			// tree lines belong to the last row
 	bool interrupted;		// other text has come since that row
 	unsigned untitled;		// tables with no heading
+	bool refreshed;			// `perf top` has begun its screen again since the last row
+	unsigned stale;			// screens that a later one replaced
 };
 
 static void clear_table(struct pfz_report_table *table)
@@ -55,7 +58,7 @@ static bool is_report_line(struct span line)
 	line = without_scroll_bar(line);
 	return span_starts(line, "# Total Lost Samples:") ||
 	       pfz_columns_read_row(&columns, line, &row) ||
-	       pfz_columns_read_titles(&columns, line);
+	       pfz_columns_read_titles(&columns, line) || pfz_columns_are_diff(line);
 }
 
 bool pfz_perf_report_sniff(struct cursor head)
@@ -127,7 +130,11 @@ static bool read_comment(struct pfz_text_input *in, struct report *report, struc
 	else if (span_take(&text, "Total Lost Samples: ") && span_decimal(text, &lost))
 		*all_lost = pfz_add_saturating(*all_lost, lost);
 	else if (pfz_columns_read_titles(&report->columns, line))
-		*taken = in->started = true;
+		*taken = in->started = report->interrupted = true;
+	else if (span_starts(text, "PerfTop:"))
+		*taken = in->started = report->refreshed = true;
+	else if (report->refreshed && span_starts(text, "--------"))
+		*taken = true;
 	else if (*taken && !pfz_columns_read_rule(&report->columns, line))
 		pfz_perf_text_header(&report->tasks, text);
 	return true;
@@ -142,35 +149,85 @@ static void inherit(struct span *cell, struct pfz_buf *above)
 	*cell = span_of_buf(above);
 }
 
+// A row shows no directory, but a name may show that its file was a temporary one.
+static bool looks_temporary(struct span name)
+{
+	if (span_find(name, "/"))
+		return false;
+	for (size_t i = 0; i + RANDOM_DIGITS <= name.len; i++)
+		if (span_all((struct span){ name.at + i, RANDOM_DIGITS }, is_digit))
+			return true;
+	return span_ends(name, ".tmp") || pfz_is_deleted(name);
+}
+
 static uint32_t module_of(struct pfz_profile *profile, const struct pfz_report_cells *cells)
 {
 	if (!cells->in_kernel)
-		return pfz_import_unix_module(profile, cells->module);
+		return pfz_unvetted_module(profile, cells->module,
+					   looks_temporary(cells->module) ? PFZ_MODULE_TEMPORARY
+									  : 0);
 	bool named = cells->module.len && !span_is(cells->module, PFZ_MARK_UNKNOWN);
 	return pfz_import_module(profile, named ? cells->module : span_of(PFZ_MARK_KERNEL),
 				 PFZ_MODULE_KERNEL);
 }
 
+static double rank_of(const struct pfz_report_cells *cells)
+{
+	return cells->has_children ? cells->children : cells->self;
+}
+
+// Ends the table if the row cannot be part of it.
+static bool make_room(struct report *report, const struct pfz_report_cells *cells,
+		      struct pfz_error *err)
+{
+	struct pfz_report_table *table = &report->table;
+	if (report->refreshed && table->rows.len) {
+		clear_table(table);
+		report->stale++;
+	}
+	report->refreshed = false;
+	bool full =
+		table->self + cells->self > 100 + SLACK + PFZ_ROUNDING * (double)table->rows.len;
+	if (!report->interrupted)
+		return !full || pfz_damaged(err, "the rows add up to more than 100%");
+	// Rows come largest first.
+	bool rises = table->rows.len && !report->columns.levels &&
+		     rank_of(cells) > rank_of(&table->rows.at[table->rows.len - 1].cells);
+	if (!full && !rises)
+		return true;
+	pfz_profile_warn(report->tasks.profile,
+			 "the text holds several reports; each became an event");
+	return finish_table(report, err);
+}
+
+static void name_row(struct report *report, struct pfz_report_row *row)
+{
+	struct pfz_profile *profile = report->tasks.profile;
+	struct span symbol = row->cells.symbol;
+	uint32_t module = module_of(profile, &row->cells);
+	if (pfz_report_cut_before_name(symbol, profile->modules.at[module].flags & PFZ_MODULE_JIT))
+		symbol.len = 0;
+	row->key = pfz_report_key(&report->table, &symbol, &row->inlined);
+	// perf adds an offset to the name of a variable, and to no other.
+	row->variable = row->cells.self == 0 && !row->cells.in_kernel &&
+			pfz_without_offset(symbol).len < symbol.len;
+	row->frame = row->variable ? pfz_profile_marker(profile, PFZ_MARK_UNKNOWN)
+				   : pfz_import_frame(profile, symbol, module, 0);
+}
+
 static bool add_row(struct report *report, struct pfz_report_cells cells, struct pfz_error *err)
 {
 	struct pfz_report_table *table = &report->table;
-	struct pfz_profile *profile = report->tasks.profile;
-	if (table->self + cells.self > 100 + SLACK + PFZ_ROUNDING * (double)table->rows.len) {
-		if (!report->interrupted)
-			return pfz_damaged(err, "the rows add up to more than 100%");
-		if (!finish_table(report, err))
-			return false;
-		pfz_profile_warn(profile, "the text holds several reports; each became an event");
-	}
+	if (!make_room(report, &cells, err))
+		return false;
 	if (table->rows.len == PFZ_MAX_NAMES)
 		return pfz_fail(err, PFZ_LIMIT, "the table is past the limit of %u rows",
 				PFZ_MAX_NAMES);
 	struct pfz_report_row row = { .cells = cells,
 				      .first = table->branches.len,
 				      .end = table->branches.len };
-	row.key = pfz_report_key(table, &cells.symbol, &row.inlined);
+	name_row(report, &row);
 	row.task = pfz_perf_text_task(&report->tasks, cells.command, PFZ_NONE);
-	row.frame = pfz_import_frame(profile, cells.symbol, module_of(profile, &cells), 0);
 	table->self += cells.self;
 	report->in_row = true;
 	report->interrupted = false;
@@ -199,6 +256,11 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 		report->tree.open.len = 0;
 		return true;
 	}
+	if (pfz_columns_are_diff(line)) {
+		pfz_error_set(err, PFZ_UNSUPPORTED,
+			      "this is perf diff's comparison of two profiles");
+		return pfz_hint(err, PFZ_DIFF_HINT);
+	}
 	if (line.at[0] != '#' && pfz_columns_read_row(&report->columns, line, &cells)) {
 		in->started = true;
 		return read_row(report, cells, err);
@@ -215,6 +277,25 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 	return pfz_text_skip(in);
 }
 
+static bool shows_code(const struct pfz_tasks *tasks)
+{
+	const struct pfz_profile *profile = tasks->profile;
+	const struct pfz_node *nodes = profile->tree.nodes.at;
+	for (size_t i = 0; i < tasks->stacks.len; i++) {
+		if (!tasks->stacks.at[i].samples && !tasks->stacks.at[i].weight)
+			continue;
+		for (uint32_t at = tasks->stacks.at[i].node; at != PFZ_ROOT;
+		     at = nodes[at].parent) {
+			const char *name = pfz_frame_name(profile, nodes[at].key);
+			if (strcmp(name, PFZ_MARK_OTHER) != 0 &&
+			    strcmp(name, PFZ_MARK_UNKNOWN) != 0 &&
+			    strcmp(name, PFZ_MARK_TRUNCATED) != 0)
+				return true;
+		}
+	}
+	return false;
+}
+
 bool pfz_perf_report_read(struct pfz_source *source, const struct pfz_read_options *options,
 			  struct pfz_profile *into, struct pfz_error *err)
 {
@@ -225,6 +306,17 @@ bool pfz_perf_report_read(struct pfz_source *source, const struct pfz_read_optio
 	if (!pfz_text_read(source, options, into, "perf report text", read_line, &report, err) ||
 	    !finish_table(&report, err))
 		return false;
+	if (report.tasks.stacks.len && !shows_code(&report.tasks)) {
+		pfz_error_set(err, PFZ_EMPTY, "no row gives a function any samples of its own");
+		return pfz_hint(
+			err,
+			"save the whole output of perf report --stdio, with its Symbol column");
+	}
+	if (report.stale)
+		pfz_profile_warn(into,
+				 "%s: perf top printed its table %u times; only the last was read",
+				 source->name, report.stale + 1);
 	pfz_tasks_flush(&report.tasks, source->name);
-	return pfz_vet_modules(into, err);
+	return pfz_vet_modules(into, err) &&
+	       (!report.tasks.data_mapped || pfz_vet_callers(into, source->name, err));
 }

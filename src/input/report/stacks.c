@@ -170,6 +170,8 @@ bool pfz_report_stacks_prepare(struct pfz_report_stacks *stacks)
 		if (row->key != PFZ_NO_KEY && function->module == PFZ_NO_MODULE)
 			function->module = profile_of(stacks)->frames.at[row->frame].module;
 		function->has_row = true;
+		if (row->variable)
+			function->frames[0] = function->frames[1] = row->frame;
 		if (mixes_callees(table) && !row->inlined)
 			subtract_callees(stacks, row);
 	}

@@ -32,6 +32,7 @@ struct pfz_report_row {
 	struct pfz_report_cells cells; // without their text
 	uint32_t task, frame, key;
 	bool inlined;
+	bool variable;	   // perf took a pointer to it for a return address
 	size_t first, end; // its branches
 };
 

@@ -1,6 +1,7 @@
 #include "input/report/tree.h"
 
 #include "input/imported.h"
+#include "input/stack_text.h"
 
 #define MIN_INDENT 3
 #define MAX_FRAMES (256U << 20) // bounds the work of spelling out every stack
@@ -21,12 +22,43 @@ static struct span without_source(struct span name)
 	return name;
 }
 
+static bool is_keyword(struct span word, bool in_jit)
+{
+	static const char *const reserved[] = { "void",	   "bool",     "char",	      "short",
+						"int",	   "long",     "float",	      "double",
+						"signed",  "unsigned", "const",	      "static",
+						"virtual", "thunk",    "non-virtual", NULL };
+	// These are honest names of functions in C.
+	static const char *const managed[] = { "instance", "class",   "valuetype", "object",
+					       "string",   "native",  "boolean",   "byte",
+					       "int8",	   "int16",   "int32",	   "int64",
+					       "uint8",	   "uint16",  "uint32",	   "uint64",
+					       "float32",  "float64", NULL };
+	span_drop(&word, "[]");
+	return span_among(word, reserved) || (in_jit && span_among(word, managed));
+}
+
+bool pfz_report_cut_before_name(struct span symbol, bool in_jit)
+{
+	struct span rest = symbol, word = span_take_word(&rest);
+	if (in_jit && !rest.len && span_ends(word, ":")) // "LazyCompile:"
+		return true;
+	// A JIT's signature has reached its method once it shows "::" or the parameters.
+	if (!is_keyword(word, in_jit || rest.len) || span_find(symbol, "::") ||
+	    span_find(symbol, "("))
+		return false;
+	while (is_keyword(word, true) || span_is(word, "to"))
+		word = span_take_word(&rest);
+	return in_jit || !word.len || word.at[0] == '[';
+}
+
 uint32_t pfz_report_key(struct pfz_report_table *table, struct span *name, bool *inlined)
 {
 	*inlined = span_drop(name, " (inlined)");
 	struct span key = pfz_without_offset(without_source(*name));
 	// A word of memory can be as short as "0".
-	if (pfz_is_address(key) || (span_all(key, is_hex) && is_digit(key.at[0])))
+	if (pfz_is_address(key) || (span_all(key, is_hex) && is_digit(key.at[0])) ||
+	    pfz_report_cut_before_name(key, false))
 		name->len = key.len = 0;
 	if (pfz_intern_add(&table->keys, "", 0) != PFZ_NO_KEY)
 		return PFZ_NONE;
@@ -70,10 +102,13 @@ static bool open_branch(struct pfz_report_tree *tree, size_t column, struct pfz_
 
 static bool read_value(struct span word, struct pfz_branch *branch)
 {
-	branch->kind = span_ends(word, "%") ? PFZ_BRANCH_PERCENT : PFZ_BRANCH_NUMBER;
-	if (branch->kind == PFZ_BRANCH_PERCENT)
-		return pfz_percentage(word, &branch->value);
-	return span_all(word, is_digit) && span_real(word, &branch->value);
+	double value;
+	bool percent = pfz_percentage(word, &value);
+	if (!percent && !(span_all(word, is_digit) && span_real(word, &value)))
+		return false;
+	branch->kind = percent ? PFZ_BRANCH_PERCENT : PFZ_BRANCH_NUMBER;
+	branch->value = value;
+	return true;
 }
 
 // `-g folded` prints "12.5% a;b;c".
@@ -82,15 +117,11 @@ static bool read_folded(struct pfz_report_tree *tree, struct pfz_report_table *t
 {
 	if (!open_branch(tree, 0, first))
 		return pfz_fail_nomem(err);
-	size_t start = 0;
-	for (size_t i = 0; i <= names.len; i++) {
-		// The JVM's "Lname;::method" has a semicolon of its own.
-		if (i < names.len &&
-		    (names.at[i] != ';' || span_starts(span_after(names, i), ";::")))
-			continue;
-		if (!add_line(tree, table, span_between(names.at + start, names.at + i), err))
+	for (bool more = true; more;) {
+		struct span name;
+		more = pfz_stack_take_frame(&names, &name);
+		if (!add_line(tree, table, name, err))
 			return false;
-		start = i + 1;
 	}
 	tree->open.len = 0;
 	return true;

@@ -14,8 +14,12 @@ struct pfz_report_tree {
 bool pfz_report_tree_read(struct pfz_report_tree *tree, struct pfz_report_table *table,
 			  struct span line, bool *taken, struct pfz_error *err);
 
+// Whether a narrow terminal has left only the keywords before a function's name, as "instance
+// void".
+bool pfz_report_cut_before_name(struct span symbol, bool in_jit);
+
 // The key of a function as a row or a tree prints it, or PFZ_NONE when memory runs out. `name`
-// loses its "(inlined)", and becomes empty if it is an address.
+// loses its "(inlined)", and becomes empty if it is an address or no name.
 uint32_t pfz_report_key(struct pfz_report_table *table, struct span *name, bool *inlined);
 
 #endif

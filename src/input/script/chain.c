@@ -2,6 +2,8 @@
 
 #include "input/imported.h"
 #include "input/script/line.h"
+#include "input/vetting.h"
+#include "profile/entry.h"
 
 // Past this, the lines seen so far are forgotten, so that memory never follows the input's length.
 #define MAX_CACHED_BYTES ((size_t)24 << 20)
@@ -74,7 +76,7 @@ static uint32_t module_at(struct pfz_script_chain *chain, struct span path)
 	uint32_t id = pfz_intern_add(&chain->paths, path.at, path.len);
 	if (id < chain->modules.len)
 		return chain->modules.at[id];
-	uint32_t module = pfz_import_unix_module(chain->profile, path);
+	uint32_t module = pfz_unvetted_module(chain->profile, path, 0);
 	if (id != chain->modules.len || !VEC_PUSH(&chain->modules, module))
 		pfz_profile_out_of_memory(chain->profile);
 	return module;
@@ -89,7 +91,15 @@ static bool learn_place(struct pfz_script_chain *chain, struct span text)
 	place.inlined = span_is(module, "inlined");
 	if (!place.inlined)
 		place.module = module_at(chain, module);
-	bool jit = profile->modules.at[place.module].flags & PFZ_MODULE_JIT;
+	uint32_t kind = profile->modules.at[place.module].flags;
+	bool jit = kind & PFZ_MODULE_JIT;
+	bool own = place.module != PFZ_NO_MODULE &&
+		   !(kind & (PFZ_MODULE_SYSTEM | PFZ_MODULE_KERNEL | PFZ_MODULE_JIT));
+	place.at_start = own && span_ends(symbol, "+0x0");
+	place.calls = !place.inlined && !(kind & PFZ_MODULE_KERNEL) &&
+		      (own || !span_starts(symbol, "[unknown]")) && !span_find(symbol, "restore") &&
+		      !span_find(symbol, "sigreturn") && !span_find(symbol, "sigaction") &&
+		      !span_find(symbol, "sigtramp");
 	bool ok = true;
 	while (jit && ok && drop_inlined_method(&symbol, &inner))
 		ok = chain->no_inline ||
@@ -98,6 +108,9 @@ static bool learn_place(struct pfz_script_chain *chain, struct span text)
 	ok = ok &&
 	     VEC_PUSH(&chain->place_frames, pfz_import_frame(profile, symbol, place.module, 0));
 	place.count = (uint32_t)chain->place_frames.len - place.first;
+	place.at_start &=
+		ok &&
+		!pfz_starts_thread(pfz_frame_name(profile, chain->place_frames.at[place.first]));
 	return ok && VEC_PUSH(&chain->places, place);
 }
 
@@ -172,6 +185,11 @@ void pfz_script_chain_add(struct pfz_script_chain *chain, struct span address, s
 	}
 	for (uint32_t i = 0; i < place->count; i++)
 		chain->frames.at[chain->frames.len++] = chain->place_frames.at[place->first + i];
+	// What points at the very start of a symbol is data: the address of a variable, say.
+	if (place->at_start && chain->expects_return)
+		chain->frames.at[chain->frames.len - 1] =
+			pfz_profile_marker(chain->profile, PFZ_MARK_UNKNOWN);
+	chain->expects_return = place->calls;
 	chain->inlined += place->inlined || chain->inlined;
 	chain->may_be_inlined = place->module == PFZ_NO_MODULE;
 }
@@ -182,11 +200,16 @@ void pfz_script_chain_mark_inlined(struct pfz_script_chain *chain)
 		chain->inlined = 1;
 }
 
+void pfz_script_chain_clear(struct pfz_script_chain *chain)
+{
+	chain->frames.len = chain->inlined = 0;
+	chain->may_be_inlined = chain->expects_return = false;
+}
+
 uint32_t pfz_script_chain_finish(struct pfz_script_chain *chain)
 {
 	release_inlined(chain);
 	uint32_t node = pfz_import_chain(chain->profile, chain->frames.at, chain->frames.len);
-	chain->frames.len = 0;
-	chain->may_be_inlined = false;
+	pfz_script_chain_clear(chain);
 	return node;
 }

@@ -10,6 +10,8 @@ struct pfz_script_place {
 	uint32_t first, count; // in `place_frames`, leaf first
 	uint32_t module;
 	bool inlined;
+	bool at_start; // of a private symbol, where no call returns to
+	bool calls;    // its caller made a call; a signal or the kernel interrupts one anywhere
 };
 
 // Set the first two members and leave the rest zero. Failures are the profile's faults.
@@ -18,6 +20,7 @@ struct pfz_script_chain {
 	bool no_inline;
 
 	VEC(uint32_t) frames; // leaf first
+	bool expects_return;  // the next line is a return address
 	bool may_be_inlined;  // the last line has no module
 	size_t inlined;	      // how many at the end wait for the function that they are part of
 	uint64_t address;     // of the last line, while that is inlined or has no module
@@ -38,6 +41,8 @@ bool pfz_script_chain_knows(const struct pfz_script_chain *chain, struct span pl
 void pfz_script_chain_add(struct pfz_script_chain *chain, struct span address, struct span text);
 // Says that the last line was an inlined function.
 void pfz_script_chain_mark_inlined(struct pfz_script_chain *chain);
+// Empties the chain.
+void pfz_script_chain_clear(struct pfz_script_chain *chain);
 // Returns the chain's node in the profile, and empties it.
 uint32_t pfz_script_chain_finish(struct pfz_script_chain *chain);
 

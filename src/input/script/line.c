@@ -113,6 +113,12 @@ static bool starts_module(struct span inside)
 	return span_starts(inside, "/") || span_starts(inside, "[");
 }
 
+bool pfz_script_has_path(struct span place)
+{
+	struct span inside;
+	return span_drop_group(&place, &inside) && starts_module(inside);
+}
+
 // Removes the fields that follow the sampled place: registers, instruction bytes, branches.
 static struct span without_extras(struct span code)
 {
@@ -134,7 +140,7 @@ static struct span without_extras(struct span code)
 // The sampled place comes after an event's arguments, which are private and may look like anything.
 static struct span find_code(struct span line, struct span rest)
 {
-	struct span none = { span_end(line), 0 }, code = none, inside, ignored;
+	struct span none = { span_end(line), 0 }, code = none, ignored;
 	bool arguments = false, after_arguments = false;
 	span_split(rest, " => ", &rest, &ignored);
 	// Usually the place is all there is: no other field has its width, or ends in a module.
@@ -153,16 +159,13 @@ static struct span find_code(struct span line, struct span rest)
 		}
 	}
 	code = without_extras(code);
-	struct span copy = code;
-	if (after_arguments && !(span_drop_group(&copy, &inside) && starts_module(inside)))
-		return none;
-	return code;
+	return after_arguments && !pfz_script_has_path(code) ? none : code;
 }
 
 // Reads "period event: arguments ip symbol (module)".
 static void parse_after_time(struct span line, struct span rest, struct pfz_script_head *head)
 {
-	struct span ahead = rest, word = span_take_word(&ahead), address, place, inside;
+	struct span ahead = rest, word = span_take_word(&ahead), address, place;
 	if (!head->event.len) {
 		struct span next = ahead;
 		bool before_event = span_ends(span_take_word(&next), ":");
@@ -183,8 +186,9 @@ static void parse_after_time(struct span line, struct span rest, struct pfz_scri
 	head->code = find_code(line, rest);
 	// Text that has lost its alignment still has its module.
 	if (!head->code.len && pfz_script_split_frame(rest, &address, &place) &&
-	    span_drop_group(&place, &inside) && starts_module(inside))
+	    pfz_script_has_path(place))
 		head->code = rest;
+	head->has_arguments = !head->code.len || head->code.at != rest.at;
 }
 
 // A head with neither time nor event: the sampled place, if any, starts at a full-width address.
@@ -255,6 +259,11 @@ void pfz_script_split_place(struct span place, struct span *symbol, struct span 
 	struct span before, after;
 	*symbol = span_trim(place);
 	*module = (struct span){ place.at, 0 };
+	// A program chooses the name of a memfd, parentheses and all.
+	if (span_split(place, " (/memfd:", symbol, &after)) {
+		*module = span_between(span_end(*symbol) + strlen(" ("), after.at);
+		return;
+	}
 	span_drop_group(symbol, module);
 	// A path may hold a lone parenthesis, and the last line may be cut short.
 	if (!starts_module(*module) && !span_is(*module, "inlined") &&

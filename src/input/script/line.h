@@ -13,6 +13,7 @@ struct pfz_script_head {
 	uint64_t period;
 	double seconds;
 	bool has_tid, has_cpu, has_time, has_period;
+	bool has_arguments; // text follows the event that is not the sampled place
 	bool certain; // any text passes for a head with few fields; this has a time, or a tid and
 		      // event
 };
@@ -22,6 +23,9 @@ void pfz_script_parse_head(struct span line, bool with_tid, struct pfz_script_he
 
 // Divides "address symbol+offset (module)" after its address. False if it starts with none.
 bool pfz_script_split_frame(struct span line, struct span *address, struct span *place);
+
+// Whether `place` ends in a module as perf prints one.
+bool pfz_script_has_path(struct span place);
 
 // Divides "symbol+offset (module)". Either part may come out empty.
 void pfz_script_split_place(struct span place, struct span *symbol, struct span *module);

@@ -5,12 +5,15 @@
 #include "input/imported.h"
 #include "input/perf_text.h"
 #include "input/script/chain.h"
+#include "input/script/deferred.h"
 #include "input/script/line.h"
 #include "input/text.h"
 #include "input/vetting.h"
 
 #define MAX_OTHERS_PER_LINE 8 // source lines and registers outnumber the frames
 #define MIN_BARE_ADDRESS 3
+#define TAB_WIDTH 8
+#define EXACT_COLUMNS 17 // perf prints a tab, then an address in 16 columns
 #define SOURCE_INDENT 2	 // of the lines that -F +srcline adds
 #define CHAIN_COLUMNS 20 // an address in a chain ends here or later once its tab is expanded
 
@@ -20,9 +23,16 @@ enum layout {
 	LAYOUT_CERTAIN,
 };
 
+enum part {
+	PART_WHOLE,  // of a sample
+	PART_KERNEL, // its user frames come later
+	PART_USER,   // those frames
+};
+
 struct script {
 	struct pfz_tasks tasks;
 	struct pfz_script_chain chain;
+	struct pfz_deferred deferred;
 	enum layout layout;
 	bool tabbed, without_tid;
 	double earliest, latest;
@@ -32,6 +42,11 @@ struct script {
 	bool closed;	     // a blank line has followed it
 	struct pfz_buf head; // its line, where nothing has yet shown that to be a head
 	struct pfz_buf code; // the place in its head, which counts only where no chain follows
+	uint64_t head_line, first_line; // of `head`; of the sample
+	enum part part;
+	uint64_t cookie;
+	bool in_arguments;	// the next line may be more of them
+	bool has_tid, has_time; // the head's fields
 	struct pfz_stack sample;
 	struct pfz_buf thread, event; // the next sample tends to share them
 	uint32_t pid;
@@ -43,6 +58,7 @@ static void script_fini(struct script *script)
 {
 	pfz_tasks_fini(&script->tasks);
 	pfz_script_chain_fini(&script->chain);
+	pfz_deferred_fini(&script->deferred);
 	struct pfz_buf *texts[] = { &script->head, &script->code, &script->thread, &script->event };
 	for (size_t i = 0; i < PFZ_COUNT(texts); i++)
 		pfz_buf_fini(texts[i]);
@@ -102,6 +118,9 @@ static void take_head(struct script *script, const struct pfz_script_head *head)
 		script->named = false;
 	}
 	script->weighted = head->has_period;
+	script->has_tid = head->has_tid;
+	script->has_time = head->has_time;
+	script->in_arguments = head->certain && head->has_arguments;
 	script->tasks.by_cpu |= head->has_cpu;
 	script->sample.samples = 1;
 	script->sample.weight = head->has_period ? head->period : 1;
@@ -119,8 +138,14 @@ static void finish_sample(struct script *script)
 	struct span address, place;
 	if (!script->open)
 		return;
-	script->open = false;
-	if (!script->chain.frames.len) {
+	script->open = script->in_arguments = false;
+	if (script->part == PART_USER) {
+		pfz_deferred_join(&script->deferred, &script->tasks, script->cookie,
+				  script->chain.frames.len ? pfz_script_chain_finish(&script->chain)
+							   : PFZ_ROOT);
+		return;
+	}
+	if (!script->chain.frames.len && script->part == PART_WHOLE) {
 		script->tasks.profile->about.figures[PFZ_FIGURE_NO_CHAIN]++;
 		if (pfz_script_split_frame(span_of_buf(&script->code), &address, &place))
 			pfz_script_chain_add(&script->chain, address, place);
@@ -134,8 +159,23 @@ static void finish_sample(struct script *script)
 			script->tasks.profile, span_of_buf(&script->event), script->weighted);
 		script->named = true;
 	}
+	if (script->part == PART_KERNEL) {
+		pfz_deferred_hold(&script->deferred, &script->tasks, script->cookie, script->sample,
+				  script->chain.frames.at, script->chain.frames.len);
+		pfz_script_chain_clear(&script->chain);
+		return;
+	}
 	script->sample.node = pfz_script_chain_finish(&script->chain);
 	pfz_tasks_count(&script->tasks, script->sample);
+}
+
+static void open_part(struct pfz_text_input *in, struct script *script, enum part part)
+{
+	script->part = part;
+	script->first_line = in->lines.number;
+	script->open = in->started = true;
+	script->closed = script->ignored = false;
+	pfz_buf_cut(&script->head, 0);
 }
 
 static void begin_sample(struct pfz_text_input *in, struct script *script,
@@ -146,14 +186,13 @@ static void begin_sample(struct pfz_text_input *in, struct script *script,
 	if (head->certain && script->layout == LAYOUT_VAGUE && headless &&
 	    !script->tasks.stacks.len) {
 		script->open = false;
-		pfz_script_chain_finish(&script->chain);
+		pfz_text_skip_lines(in, script->first_line, script->chain.frames.len);
+		pfz_script_chain_clear(&script->chain);
 	}
 	finish_sample(script);
 	take_head(script, head);
 	script->layout = head->certain ? LAYOUT_CERTAIN : LAYOUT_VAGUE;
-	script->open = in->started = true;
-	script->closed = script->ignored = false;
-	pfz_buf_cut(&script->head, 0);
+	open_part(in, script, PART_WHOLE);
 }
 
 // Takes the line that was held back, or none at all, as the head of a sample.
@@ -177,7 +216,11 @@ static bool read_frame(struct pfz_text_input *in, struct script *script, struct 
 	if (script->chain.frames.len >= PFZ_MAX_DEPTH)
 		return pfz_fail(err, PFZ_LIMIT, "the call chain is past the limit of %u frames",
 				PFZ_MAX_DEPTH);
-	pfz_script_chain_add(&script->chain, address, place);
+	if (span_starts(place, "(cookie)") && script->part == PART_WHOLE &&
+	    span_hexadecimal(address, &script->cookie))
+		script->part = PART_KERNEL;
+	else
+		pfz_script_chain_add(&script->chain, address, place);
 	return true;
 }
 
@@ -204,8 +247,24 @@ static bool read_other_record(struct script *script, struct span line)
 		return false;
 	finish_sample(script);
 	script->ignored = true;
+	script->tasks.data_mapped |= span_starts(record, "MMAP") && span_find(record, "]: rw-p ");
 	if (span_take(&record, "LOST lost ") && span_decimal(record, &lost))
 		*all_lost = pfz_add_saturating(*all_lost, lost);
+	return true;
+}
+
+static bool read_deferred_head(struct pfz_text_input *in, struct script *script)
+{
+	struct span before, cookie;
+	uint64_t value;
+	if (!span_ends(in->line, "]") ||
+	    !span_split(in->line, "DEFERRED CALLCHAIN [cookie: ", &before, &cookie) ||
+	    !span_drop(&cookie, "]") || !span_hexadecimal(cookie, &value))
+		return false;
+	finish_sample(script);
+	script->cookie = value;
+	pfz_buf_cut(&script->code, 0);
+	open_part(in, script, PART_USER);
 	return true;
 }
 
@@ -213,6 +272,10 @@ static bool read_other_record(struct script *script, struct span line)
 static bool read_extra(struct script *script, struct span line)
 {
 	size_t indent = span_leading(line, is_blank);
+	struct span address, place;
+	if (pfz_script_split_frame(line, &address, &place) && pfz_script_has_path(place) &&
+	    script->chain.frames.len)
+		return false;
 	if (span_starts(line, "|"))
 		return script->open;
 	if (!script->open || script->closed || !indent || line.at[0] == '\t' ||
@@ -236,9 +299,12 @@ static bool read_other_line(struct pfz_text_input *in, struct script *script, bo
 	if ((!head.event.len || span_starts(head.event, "PERF_RECORD_")) &&
 	    read_other_record(script, line))
 		return true;
+	if (read_deferred_head(in, script))
+		return true;
 	head.certain |= script->layout == LAYOUT_CERTAIN && head.event.len &&
 			(head.has_tid || span_equal(head.event, span_of_buf(&script->event)));
 	if (head.certain && !trailer) {
+		pfz_text_skip_lines(in, script->head_line, script->head.len > 0);
 		begin_sample(in, script, &head);
 		return true;
 	}
@@ -259,20 +325,68 @@ static bool read_other_line(struct pfz_text_input *in, struct script *script, bo
 		script->closed |= !is_blank(line.at[0]);
 		return pfz_text_skip(in);
 	}
-	bool displaced = script->head.len;
+	pfz_text_skip_lines(in, script->head_line, script->head.len > 0);
 	keep(script, &script->head, line);
-	return !displaced || pfz_text_skip(in);
+	script->head_line = in->lines.number;
+	return true;
+}
+
+// Whether `head` has the fields of the last one, or starts a record that is no sample.
+static bool is_next_head(const struct script *script, struct span line,
+			 const struct pfz_script_head *head)
+{
+	return head->has_time == script->has_time && (head->has_tid || !script->has_tid) &&
+	       (head->event.len || (head->certain && !script->event.len) ||
+		span_find(line, "PERF_RECORD_") || span_find(line, "DEFERRED CALLCHAIN"));
+}
+
+// A string among a probe's arguments may hold line breaks, and then anything. So only a line in
+// perf's own form ends them. Returns true if this one is more of them.
+static bool read_arguments(struct pfz_text_input *in, struct script *script)
+{
+	struct span line = in->line, address, place;
+	struct pfz_script_head head;
+	if (!line.len) {
+		script->in_arguments = !script->chain.frames.len;
+		return script->in_arguments;
+	}
+	if (pfz_script_split_frame(line, &address, &place)) {
+		ptrdiff_t columns = span_end(address) - line.at;
+		if (line.at[0] == '\t' && columns == EXACT_COLUMNS) {
+			pfz_text_skip_lines(in, script->first_line + 1, script->chain.frames.len);
+			pfz_script_chain_clear(&script->chain);
+			script->in_arguments = false;
+			return false;
+		}
+		// Pasting spoils the form. Such a frame stands unless more arguments follow it.
+		if (pfz_script_has_path(place) || span_ends(place, " (inlined)") ||
+		    (!script->tabbed && columns == EXACT_COLUMNS - 1 + TAB_WIDTH))
+			return false;
+	}
+	pfz_script_parse_head(line, !script->without_tid, &head);
+	if (is_next_head(script, line, &head))
+		return false;
+	if (span_leading(line, is_blank) == SOURCE_INDENT && !span_find(line, "\"") &&
+	    (script->code.len || script->chain.frames.len))
+		return read_extra(script, line) || pfz_text_skip(in);
+	pfz_text_skip_lines(in, script->first_line + 1, script->chain.frames.len);
+	pfz_script_chain_clear(&script->chain);
+	// With no chain, the sampled place follows the last of the arguments.
+	keep(script, &script->code, pfz_script_has_path(head.code) ? head.code : span_of(""));
+	return pfz_text_skip(in);
 }
 
 static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *err)
 {
 	struct script *script = state;
 	struct span line = in->line, address, place;
+	if (script->in_arguments && read_arguments(in, script))
+		return true;
 	if (!line.len) {
 		if (script->head.len && script->tabbed)
 			begin_vague_sample(in, script); // its chain is empty
 		else if (script->head.len)
-			pfz_text_skip(in);
+			pfz_text_skip_lines(in, script->head_line, 1);
 		pfz_buf_cut(&script->head, 0);
 		script->closed = true;
 		return true;
@@ -302,8 +416,15 @@ bool pfz_perf_script_read(struct pfz_source *source, const struct pfz_read_optio
 	if (!pfz_text_read(source, options, into, "perf script text", read_line, &script, err))
 		return false;
 	finish_sample(&script);
+	pfz_deferred_flush(&script.deferred, &script.tasks);
+	if (script.head.len) {
+		into->about.figures[PFZ_FIGURE_SKIPPED_LINES]++;
+		pfz_profile_warn(into, "%s: skipped the last line, which could not be read",
+				 source->name);
+	}
 	pfz_tasks_flush(&script.tasks, source->name);
 	if (!into->about.duration_ns && script.latest > script.earliest)
 		into->about.duration_ns = pfz_import_round((script.latest - script.earliest) * 1e9);
-	return pfz_vet_modules(into, err);
+	return pfz_vet_modules(into, err) &&
+	       (!script.tasks.data_mapped || pfz_vet_callers(into, source->name, err));
 }
