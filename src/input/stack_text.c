@@ -16,6 +16,8 @@ static bool is_primitive_type(char c)
 // piece before it did, it may be nothing but one.
 static bool ends_in_parameter(struct span piece, bool follows_one)
 {
+	if (!follows_one && !span_find(piece, "("))
+		return false;
 	struct span type = span_after(piece, piece.len - span_trailing(piece, is_class_byte));
 	piece.len -= type.len;
 	if (!span_ends(piece, "(") && !(follows_one && !piece.len))

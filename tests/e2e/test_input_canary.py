@@ -128,3 +128,11 @@ def test_a_later_line_of_a_probes_payload(payload, end):
     assert_clean(path, [SECRET], ["query"])
     assert folded(path) == {"[program];query": 2}
     assert "skipped" in messages(text)
+
+
+@pytest.mark.parametrize("payload", [f"    - {SECRET}", f"12 {SECRET}", f"    ---{SECRET}"])
+def test_a_later_line_of_a_payload_in_a_report(payload):
+    text = ("# Overhead  Trace output\n# ........  ............\n"
+            f'   100.00%  (401000) text="first\n{payload}"\n'
+            "            |\n            ---query\n               main\n")
+    assert_clean(imported(text), [SECRET], ["query", "main"])

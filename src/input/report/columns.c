@@ -26,6 +26,7 @@ static enum pfz_column kind_of(struct span title)
 		{ "Source Shared Object", PFZ_COLUMN_MODULE },
 		{ "Symbol", PFZ_COLUMN_SYMBOL },
 		{ "Source Symbol", PFZ_COLUMN_SYMBOL },
+		{ "Trace output", PFZ_COLUMN_PAYLOAD },
 	};
 	for (size_t i = 0; i < PFZ_COUNT(known); i++)
 		if (span_is(title, known[i].title))
@@ -43,7 +44,7 @@ static struct span take_cell(struct span *line, char separator)
 	return span_trim(cell);
 }
 
-static bool has_column(const struct pfz_columns *columns, enum pfz_column kind)
+bool pfz_columns_have(const struct pfz_columns *columns, enum pfz_column kind)
 {
 	for (size_t i = 0; i < columns->count; i++)
 		if (columns->kinds[i] == kind)
@@ -69,7 +70,7 @@ bool pfz_columns_read_titles(struct pfz_columns *columns, struct span line)
 		found.kinds[found.count++] = kind_of(title);
 	}
 	found.levels += found.levels > 0;
-	if (found.count < 2 || !has_column(&found, PFZ_COLUMN_SELF))
+	if (found.count < 2 || !pfz_columns_have(&found, PFZ_COLUMN_SELF))
 		return false;
 	*columns = found;
 	return true;
@@ -266,8 +267,8 @@ bool pfz_columns_read_row(const struct pfz_columns *columns, struct span line,
 		blank.level = (size_t)(sign - line.at - FIRST_PERCENT_SIGN + 1) / LEVEL_INDENT;
 	*row = blank;
 	// Titles that miss the symbols are not those of this row.
-	bool titled =
-		columns->count && (has_column(columns, PFZ_COLUMN_SYMBOL) || !find_mode(line));
+	bool titled = columns->count &&
+		      (pfz_columns_have(columns, PFZ_COLUMN_SYMBOL) || !find_mode(line));
 	if (titled && columns->ruled && read_ruled(columns, line, row))
 		return true;
 	line = without_fold_mark(line);
@@ -278,7 +279,7 @@ bool pfz_columns_read_row(const struct pfz_columns *columns, struct span line,
 	if (columns->levels || !read_untitled(line, row))
 		return false;
 	// One word alone is a module, unless the titles say that there is none.
-	if (titled && !has_column(columns, PFZ_COLUMN_MODULE)) {
+	if (titled && !pfz_columns_have(columns, PFZ_COLUMN_MODULE)) {
 		row->command = row->command.len
 				       ? span_between(row->command.at, span_end(row->module))
 				       : row->module;

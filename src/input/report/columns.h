@@ -15,6 +15,7 @@ enum pfz_column {
 	PFZ_COLUMN_TASK, // "tid:command"
 	PFZ_COLUMN_MODULE,
 	PFZ_COLUMN_SYMBOL,
+	PFZ_COLUMN_PAYLOAD, // of a tracepoint or probe
 	PFZ_COLUMN_OTHER,
 	PFZ_COLUMN_KINDS,
 };
@@ -41,6 +42,7 @@ struct pfz_report_cells {
 bool pfz_columns_read_titles(struct pfz_columns *columns, struct span line);
 // The same for the line of dots below them.
 bool pfz_columns_read_rule(struct pfz_columns *columns, struct span line);
+bool pfz_columns_have(const struct pfz_columns *columns, enum pfz_column kind);
 // False unless `line` is a row.
 bool pfz_columns_read_row(const struct pfz_columns *columns, struct span line,
 			  struct pfz_report_cells *row);

@@ -18,6 +18,7 @@ struct report {
 	struct pfz_report_tree tree;
 	struct pfz_buf command, module; // from the levels above, with --hierarchy
 	bool in_row;			// tree lines belong to the last row
+	bool in_payload;		// that row's may have more lines, which can pass for a tree
 	bool interrupted;		// other text has come since that row
 	unsigned untitled;		// tables with no heading
 	bool refreshed;			// `perf top` has begun its screen again since the last row
@@ -230,6 +231,7 @@ static bool add_row(struct report *report, struct pfz_report_cells cells, struct
 	row.task = pfz_perf_text_task(&report->tasks, cells.command, PFZ_NONE);
 	table->self += cells.self;
 	report->in_row = true;
+	report->in_payload = pfz_columns_have(&report->columns, PFZ_COLUMN_PAYLOAD);
 	report->interrupted = false;
 	return (row.key != PFZ_NONE && VEC_PUSH(&table->rows, row)) || pfz_fail_nomem(err);
 }
@@ -265,6 +267,9 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 		in->started = true;
 		return read_row(report, cells, err);
 	}
+	report->in_payload &= !span_is(span_trim(line), "|"); // the first line of a drawn tree
+	if (report->in_row && report->in_payload && !span_starts(line, "#"))
+		return pfz_text_skip(in);
 	if (report->in_row &&
 	    !pfz_report_tree_read(&report->tree, &report->table, line, &taken, err))
 		return false;
