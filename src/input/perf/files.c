@@ -1,6 +1,4 @@
 // What a recording says of the files that it maps: on which machine, which build, and when.
-#include <sys/utsname.h>
-
 #include "input/code/builds.h"
 #include "input/perf/recording.h"
 
@@ -9,13 +7,12 @@
 
 bool perf_is_local(const struct perf_recording *recording)
 {
-	struct utsname host;
+	const struct utsname *host = &recording->this_machine;
 	if (recording->origin == ORIGIN_HERE)
 		return true;
-	return recording->facts.host[0] && uname(&host) == 0 &&
-	       strcmp(recording->facts.host, host.nodename) == 0 &&
-	       (!recording->facts.arch[0] || strcmp(recording->facts.arch, host.machine) == 0) &&
-	       (recording->facts.release[0] ? strcmp(recording->facts.release, host.release) == 0
+	return recording->facts.host[0] && strcmp(recording->facts.host, host->nodename) == 0 &&
+	       (!recording->facts.arch[0] || strcmp(recording->facts.arch, host->machine) == 0) &&
+	       (recording->facts.release[0] ? strcmp(recording->facts.release, host->release) == 0
 					    : recording->origin != ORIGIN_ELSEWHERE);
 }
 

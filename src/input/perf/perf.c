@@ -133,6 +133,7 @@ bool pfz_perf_read(struct pfz_source *source, const struct pfz_read_options *opt
 	recording->options = options;
 	recording->source = source;
 	recording->profile = into;
+	uname(&recording->this_machine);
 	recording->unused_deferred = PFZ_NONE;
 	if (!pfz_objects_init(&recording->objects, options, into, err))
 		return false;

@@ -6,6 +6,8 @@
 #ifndef PFZ_INPUT_PERF_RECORDING_H
 #define PFZ_INPUT_PERF_RECORDING_H
 
+#include <sys/utsname.h>
+
 #include "input/perf/crew.h"
 #include "input/perf/facts.h"
 #include "input/perf/order.h"
@@ -45,6 +47,7 @@ struct perf_recording {
 	struct perf_tasks tasks;
 	struct perf_space *kernel;
 	struct pfz_objects objects;
+	struct utsname this_machine;
 	enum {
 		ORIGIN_UNSEEN,
 		ORIGIN_HERE,
