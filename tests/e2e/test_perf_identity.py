@@ -199,6 +199,7 @@ def test_a_jit_map_under_another_host_name_is_passed_over_with_a_remedy_that_wor
     data, names = Recording(), Path(f"/tmp/perf-{pid}.map")
     data.mmap(pid, 0x10000, 0x1000, "//anon")
     data.sample(pid, [USER, 0x10010])
+    assert "--symfs DIR" in pfbundle(data.write(), "--preview").err
     names.write_text("10000 20 Cart::Total\n")
     try:
         done = pfbundle(data.write(), "-o", "out.pfz")

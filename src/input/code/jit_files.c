@@ -123,6 +123,9 @@ static void pass_over(struct pfz_objects *objects, const struct pfz_wanted *file
 	if (access(path, F_OK) == 0)
 		warn(objects, path,
 		     "the recording's host name or kernel is not this machine's; if it was made here, add --symfs /");
+	else
+		warn(objects, "/tmp/perf-PID.map",
+		     "the recording's host name or kernel is not this machine's; copy that machine's maps to DIR/tmp, and add --symfs DIR");
 }
 
 void pfz_jit_files_read(struct pfz_objects *objects, struct pfz_object *object)
