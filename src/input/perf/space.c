@@ -19,10 +19,12 @@ static void drop(struct perf_map_node *node)
 	free(node);
 }
 
-static struct perf_map_node *summed(struct perf_map_node *node)
+// For a node that has lost some of those under it.
+static struct perf_map_node *pruned(struct perf_map_node *node)
 {
-	node->has_object = node->map.object || (node->below && node->below->has_object) ||
-			   (node->above && node->above->has_object);
+	node->has_object =
+		node->has_object && (node->map.object || (node->below && node->below->has_object) ||
+				     (node->above && node->above->has_object));
 	return node;
 }
 
@@ -37,8 +39,9 @@ static struct perf_map_node *new_node(struct perf_space *space, const struct per
 					.below = share(like->below),
 					.above = share(like->above),
 					.users = 1,
-					.rank = like->rank };
-	return summed(node);
+					.rank = like->rank,
+					.has_object = like->has_object };
+	return node;
 }
 
 // This and the next two take over one user of each tree that they are given. It gives a node that
@@ -60,10 +63,10 @@ static void split(struct perf_space *space, struct perf_map_node *tree, uint64_t
 		*before = *rest = NULL;
 	} else if (node->map.start < address) {
 		split(space, node->above, address, &node->above, rest);
-		*before = summed(node);
+		*before = pruned(node);
 	} else {
 		split(space, node->below, address, before, &node->below);
-		*rest = summed(node);
+		*rest = pruned(node);
 	}
 }
 
@@ -73,6 +76,7 @@ static struct perf_map_node *join(struct perf_space *space, struct perf_map_node
 	if (!low || !high)
 		return low ? low : high;
 	bool low_on_top = low->rank > high->rank;
+	bool has_object = low->has_object || high->has_object;
 	struct perf_map_node *top = own(space, low_on_top ? low : high);
 	if (!top)
 		return low_on_top ? high : low;
@@ -80,7 +84,8 @@ static struct perf_map_node *join(struct perf_space *space, struct perf_map_node
 		top->above = join(space, top->above, high);
 	else
 		top->below = join(space, low, top->below);
-	return summed(top);
+	top->has_object = has_object;
+	return top;
 }
 
 static bool overlaps(const struct perf_map_node *node, uint64_t start, uint64_t end,
@@ -134,6 +139,7 @@ static struct perf_map_node *leaf(struct perf_space *space, struct perf_map map)
 		return NULL;
 	// The hash has a secret key, so no order of addresses makes the tree deep.
 	struct perf_map_node like = { .map = map,
+				      .has_object = map.object,
 				      .rank = (uint32_t)(pfz_hash_u64(map.start) >> 32) };
 	return new_node(space, &like);
 }
