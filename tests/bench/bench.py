@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Union
 
 from measure import MB, Command, Cost, Words, compare, table
+from merge_growth import bench_merge_growth
 
 HERE = Path(__file__).resolve().parent
 WORKLOADS = HERE.parent / "workloads"
@@ -177,7 +178,8 @@ def bench_growth() -> None:
 
 PARTS = {"recordings": bench_recordings, "scale": bench_scale, "growth": bench_growth,
          "text": bench_text,
-         "views": bench_views, "merge": bench_merge}
+         "views": bench_views, "merge": bench_merge,
+         "merge-growth": lambda: bench_merge_growth(BUILD, RUNS)}
 if unknown := set(sys.argv[4:]) - set(PARTS):
     sys.exit(f"bench: there is no part {unknown.pop()}; the parts are: {' '.join(PARTS)}")
 FOLDER.mkdir(mode=0o700, parents=True, exist_ok=True)
