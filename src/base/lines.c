@@ -1,5 +1,6 @@
 #include "base/lines.h"
 
+#include <iconv.h>
 #include <inttypes.h>
 
 #include "base/escape.h"
@@ -12,39 +13,41 @@ void pfz_lines_fini(struct pfz_lines *lines)
 	pfz_buf_fini(&lines->window);
 }
 
-// Moves `head` past a byte-order mark. Without one, ASCII in UTF-16 shows by its zero bytes.
+// Moves `head` past a byte-order mark.
 static enum pfz_encoding detect(struct cursor *head)
 {
-	const uint8_t *at = head->base;
-	if (head->len >= 3 && memcmp(at, "\xef\xbb\xbf", 3) == 0) {
-		head->pos = 3;
-	} else if (head->len >= 2 &&
-		   (memcmp(at, "\xff\xfe", 2) == 0 || memcmp(at, "\xfe\xff", 2) == 0)) {
+	if (head->len >= 2 &&
+	    (memcmp(head->base, "\xff\xfe", 2) == 0 || memcmp(head->base, "\xfe\xff", 2) == 0)) {
 		head->pos = 2;
-		return at[0] == 0xff ? PFZ_ENCODING_UTF16LE : PFZ_ENCODING_UTF16BE;
-	} else if (head->len >= 6 && at[0] && at[2] && at[4] && !(at[1] | at[3] | at[5])) {
-		return PFZ_ENCODING_UTF16LE;
-	} else if (head->len >= 6 && at[1] && at[3] && at[5] && !(at[0] | at[2] | at[4])) {
-		return PFZ_ENCODING_UTF16BE;
+		return head->base[0] == 0xff ? PFZ_ENCODING_UTF16LE : PFZ_ENCODING_UTF16BE;
 	}
+	head->pos = head->len >= 3 && memcmp(head->base, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
 	return PFZ_ENCODING_BYTES;
 }
 
-// Unless this is the `last` of the input, half a surrogate pair at the end stays in `in`.
+// A static program's iconv has UCS-2 but no UTF-16, so it stops at each surrogate. Unless this is
+// the `last` of the input, half a pair at the end stays in `in`.
 static void decode_utf16(struct cursor *in, enum pfz_encoding encoding, bool last,
 			 struct pfz_buf *out)
 {
 	in->big = encoding == PFZ_ENCODING_UTF16BE;
-	while (cursor_left(in) >= (last ? 2U : 4U)) {
-		uint32_t point = cursor_u16(in);
-		struct cursor after = *in;
-		uint32_t low = cursor_u16(&after);
-		if ((point & 0xfc00) == 0xd800 && (low & 0xfc00) == 0xdc00) {
-			point = 0x10000 + ((point & 0x3ff) << 10 | (low & 0x3ff));
-			*in = after;
-		}
-		pfz_utf8_encode(out, (point & ~0x7ffU) == 0xd800 ? 0xfffd : point);
+	iconv_t converter = iconv_open("UTF-8", in->big ? "UCS-2BE" : "UCS-2LE");
+	out->failed |= (intptr_t)converter == -1;
+	for (char *room; (room = pfz_buf_room(out, cursor_left(in) / 2 * 3));) {
+		char *from = (char *)in->base + in->pos;
+		size_t left = cursor_left(in), spare = left / 2 * 3;
+		iconv(converter, &from, &left, &room, &spare);
+		pfz_buf_cut(out, (size_t)(room - out->data));
+		in->pos = in->len - left;
+		if (left < (last ? 2U : 4U))
+			break;
+		struct cursor pair = *in;
+		uint32_t high = cursor_u16(&pair) - 0xd800U, low = cursor_u16(&pair) - 0xdc00U;
+		in->pos += (high | low) < 0x400 ? 4 : 2;
+		pfz_utf8_encode(out, (high | low) < 0x400 ? 0x10000 + (high << 10 | low) : 0xfffd);
 	}
+	if ((intptr_t)converter != -1)
+		iconv_close(converter);
 }
 
 void pfz_text_decode_head(struct cursor head, struct pfz_buf *out)
@@ -61,7 +64,7 @@ static bool append_chunk(struct pfz_lines *lines, struct pfz_error *err)
 	struct pfz_buf *window = &lines->window;
 	struct cursor in;
 	if (lines->encoding == PFZ_ENCODING_UNSEEN) {
-		if (!pfz_source_peek(lines->source, 6, &in, err))
+		if (!pfz_source_peek(lines->source, 3, &in, err))
 			return false;
 		lines->encoding = detect(&in);
 		pfz_source_pass(lines->source, in.pos);

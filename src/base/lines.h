@@ -1,5 +1,5 @@
-// Lines of text as people save them: with LF, CRLF or CR, a byte-order mark, in UTF-16, or with no
-// final newline. Every text file that a user writes is read through here.
+// Lines of text as people save them: with LF, CRLF or CR, with no final newline, or in UTF-8 or
+// UTF-16 with a byte-order mark. Every text file that a user writes is read through here.
 #ifndef PFZ_BASE_LINES_H
 #define PFZ_BASE_LINES_H
 

@@ -1,4 +1,8 @@
-// Small helpers that the language lacks.
+// Plumbing that knows nothing of profiles, for every other folder.
+//
+// Bytes come in through source.h, lines.h and mapping.h, are parsed with cursor.h, are built up in
+// buf.h and leave through <pfz/output.h>. Containers start zeroed. error.h is the way to fail.
+// This file has the small helpers that the language lacks.
 #ifndef PFZ_BASE_UTIL_H
 #define PFZ_BASE_UTIL_H
 

@@ -148,7 +148,7 @@ MESSAGES = {
     "json": lambda block: json.dumps({"body": letter(block).replace("\n", "\r\n")}),
     "quoted-printable": lambda block: quopri.encodestring(letter(block).encode()),
     "utf-16": lambda block: letter(block).encode("utf-16"),
-    "utf-16 without a mark": lambda block: letter(block).encode("utf-16-be"),
+    "utf-16 big-endian": lambda block: f"\ufeff{letter(block)}".encode("utf-16-be"),
     "with a mark": lambda block: block.encode("utf-8-sig"),
     "repeated in a reply": lambda block: letter(block) + textwrap.indent(letter(block), "> "),
     "after a part of itself": lambda block: textwrap.indent(block[:165], "> ") + letter(block),

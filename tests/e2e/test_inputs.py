@@ -52,7 +52,7 @@ SAVED_AS = {
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
     "byte-order mark": lambda text: text.encode("utf-8-sig"),
     "UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "UTF-16 big-endian": lambda text: text.encode("utf-16-be"),
+    "UTF-16 big-endian": lambda text: f"\ufeff{text}".encode("utf-16-be"),
     "no-break spaces": lambda text: text.replace("  ", "\xa0 ").encode(),
     "no final newline": lambda text: text.rstrip().encode(),
     "prompts": lambda text: f"ann@box:~$ sleep 10\n$ profile -F 99\n{text}ann@box:~$ ".encode(),
