@@ -4,16 +4,35 @@
 
 struct builder {
 	struct pfz_calltree *tree;
-	struct pfz_label_cache threads, frames;
-	struct pfz_graft graft;
+	const struct pfz_profile *profile;
 	struct pfz_labeling labeling;
+	uint32_t *threads, *frames; // each one's label plus one, or 0 until it is needed
+	struct pfz_buf text;
+	struct pfz_graft graft;
 };
 
 static void builder_fini(struct builder *builder)
 {
-	pfz_label_cache_fini(&builder->threads);
-	pfz_label_cache_fini(&builder->frames);
+	free(builder->threads);
+	free(builder->frames);
+	pfz_buf_fini(&builder->text);
 	pfz_graft_fini(&builder->graft);
+}
+
+// PFZ_NONE when memory runs out.
+static inline uint32_t label_of(struct builder *builder, pfz_labeler *labeler, uint32_t *known,
+				uint32_t id)
+{
+	struct pfz_buf *text = &builder->text;
+	if (known[id])
+		return known[id] - 1;
+	pfz_buf_cut(text, 0);
+	if (labeler)
+		labeler(text, builder->profile, id);
+	if (!text->failed)
+		known[id] =
+			pfz_intern_add(&builder->tree->labels, pfz_buf_text(text), text->len) + 1;
+	return known[id] - 1;
 }
 
 static bool start_trie(struct pfz_calltree *tree)
@@ -45,23 +64,26 @@ static uint32_t place(struct builder *builder, const struct pfz_stack *stack, ui
 {
 	struct pfz_calltree *tree = builder->tree;
 	struct pfz_graft *graft = &builder->graft;
+	pfz_labeler *labeler = builder->labeling.frame;
 	uint32_t node = PFZ_ROOT;
 	if (tree->labels.items.at[thread_label].len)
 		node = child_of(tree, node, thread_label);
-	if (node == PFZ_NONE || !builder->labeling.frame || stack->node == PFZ_ROOT)
+	if (node == PFZ_NONE || !labeler || stack->node == PFZ_ROOT)
 		return node;
 	const struct pfz_node *nodes = graft->from->nodes.at;
 	if (builder->labeling.extent != PFZ_EXTENT_ALL) {
 		uint32_t end = builder->labeling.extent == PFZ_EXTENT_LEAF
 				       ? stack->node
 				       : pfz_ancestor(graft->from, stack->node, 1);
-		return child_of(tree, node, pfz_label(&builder->frames, nodes[end].key));
+		return child_of(tree, node,
+				label_of(builder, labeler, builder->frames, nodes[end].key));
 	}
 	uint32_t stamp = thread_label + 1;
 	uint32_t pending = pfz_graft_climb(graft, stack->node, 0, stamp, &node);
 	while (pending && node != PFZ_NONE) {
 		uint32_t source = graft->pending[--pending];
-		node = child_of(tree, node, pfz_label(&builder->frames, nodes[source].key));
+		node = child_of(tree, node,
+				label_of(builder, labeler, builder->frames, nodes[source].key));
 		graft->copies[source] = (struct pfz_graft_copy){ stamp, node };
 	}
 	return node;
@@ -82,19 +104,19 @@ static bool add_side(struct pfz_calltree *tree, const struct pfz_side *sides, si
 		     struct pfz_labeling labeling, struct pfz_error *err)
 {
 	const struct pfz_profile *profile = sides[side].profile;
-	AUTO(builder_fini) struct builder builder = { .tree = tree, .labeling = labeling };
+	AUTO(builder_fini) struct builder builder = { tree, profile, labeling };
+	builder.threads = pfz_array(profile->threads.len, sizeof(*builder.threads));
+	builder.frames = pfz_array(profile->frames.len, sizeof(*builder.frames));
 	AUTO_FREE struct queued *queue = pfz_array(profile->stacks.len, sizeof(*queue));
-	if (!queue || !pfz_graft_init(&builder.graft, &profile->tree) ||
-	    !pfz_label_cache_init(&builder.threads, &tree->labels, profile, labeling.thread,
-				  profile->threads.len) ||
-	    !pfz_label_cache_init(&builder.frames, &tree->labels, profile, labeling.frame,
-				  profile->frames.len))
+	if (!queue || !builder.threads || !builder.frames ||
+	    !pfz_graft_init(&builder.graft, &profile->tree))
 		return pfz_fail_nomem(err);
 	size_t count = 0;
 	for (uint32_t i = 0; i < profile->stacks.len; i++) {
 		if (profile->stacks.at[i].event != sides[side].event)
 			continue;
-		uint32_t label = pfz_label(&builder.threads, profile->stacks.at[i].thread);
+		uint32_t label = label_of(&builder, labeling.thread, builder.threads,
+					  profile->stacks.at[i].thread);
 		if (label == PFZ_NONE)
 			return pfz_fail_nomem(err);
 		queue[count++] = (struct queued){ label, i };

@@ -66,32 +66,3 @@ const char *pfz_grouping_word(enum pfz_grouping grouping)
 {
 	return groupings[grouping].word;
 }
-
-bool pfz_label_cache_init(struct pfz_label_cache *cache, struct pfz_intern *labels,
-			  const struct pfz_profile *profile, pfz_labeler *labeler, size_t count)
-{
-	*cache = (struct pfz_label_cache){ .labels = labels,
-					   .profile = profile,
-					   .labeler = labeler };
-	cache->known = pfz_array(count, sizeof(*cache->known));
-	return cache->known != NULL;
-}
-
-void pfz_label_cache_fini(struct pfz_label_cache *cache)
-{
-	free(TAKE(cache->known));
-	pfz_buf_fini(&cache->text);
-}
-
-uint32_t pfz_label_make(struct pfz_label_cache *cache, uint32_t id)
-{
-	struct pfz_buf *text = &cache->text;
-	pfz_buf_cut(text, 0);
-	if (cache->labeler)
-		cache->labeler(text, cache->profile, id);
-	if (text->failed)
-		return PFZ_NONE;
-	uint32_t label = pfz_intern_add(cache->labels, pfz_buf_text(text), text->len);
-	cache->known[id] = label + 1;
-	return label;
-}

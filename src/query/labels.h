@@ -33,27 +33,4 @@ struct pfz_labeling pfz_labeling_by(enum pfz_grouping grouping);
 // "function", "module", "thread" or "program".
 const char *pfz_grouping_word(enum pfz_grouping grouping);
 
-// The labels of one profile's frames or threads, each made when it is first needed.
-struct pfz_label_cache {
-	struct pfz_intern *labels;
-	const struct pfz_profile *profile;
-	pfz_labeler *labeler;
-	uint32_t *known; // the label plus one
-	struct pfz_buf text;
-};
-
-#define AUTO_LABEL_CACHE AUTO(pfz_label_cache_fini)
-
-// For ids below `count`. False when memory runs out.
-bool pfz_label_cache_init(struct pfz_label_cache *cache, struct pfz_intern *labels,
-			  const struct pfz_profile *profile, pfz_labeler *labeler, size_t count);
-void pfz_label_cache_fini(struct pfz_label_cache *cache);
-uint32_t pfz_label_make(struct pfz_label_cache *cache, uint32_t id);
-
-// The label's id in `labels`, or PFZ_NONE when memory runs out.
-static inline uint32_t pfz_label(struct pfz_label_cache *cache, uint32_t id)
-{
-	return cache->known[id] ? cache->known[id] - 1 : pfz_label_make(cache, id);
-}
-
 #endif

@@ -1,9 +1,10 @@
 #include "view/exports.h"
 
+#include "view/text_views.h"
+
 const char *pfz_export_unit(const struct pfz_view_input *in, const struct pfz_event *event)
 {
-	static const char *const units[PFZ_UNIT_KINDS] = { "count", "nanoseconds", "bytes" };
-	return units[pfz_export_weighted(in, event) ? event->unit : PFZ_UNIT_COUNT];
+	return pfz_export_weighted(in, event) ? pfz_unit_word(event, false) : "count";
 }
 
 bool pfz_export_fits(const struct pfz_view_input *in, struct pfz_error *err)

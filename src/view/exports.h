@@ -12,16 +12,6 @@ pfz_view_writer pfz_view_html;
 pfz_view_writer pfz_view_pprof; // binary
 pfz_view_writer pfz_view_speedscope;
 
-struct pfz_sql_row {
-	const char *name;
-	uint64_t weight;
-};
-
-// One transaction that adds a run: `rows`, which do not overlap, a row for what they leave of
-// `total`, and a Total row.
-bool pfz_sql_write(const struct pfz_view_input *in, const struct pfz_sql_row *rows, size_t count,
-		   uint64_t total, struct pfz_buf *out, struct pfz_error *err);
-
 // What the writers above share.
 
 // Whether the weights shown for `event` are something other than its sample counts.

@@ -6,9 +6,7 @@
 
 const char *pfz_unit_word(const struct pfz_event *event, bool by_samples)
 {
-	static const char *const words[PFZ_UNIT_KINDS] = { [PFZ_UNIT_COUNT] = "count",
-							   [PFZ_UNIT_NANOSECONDS] = "nanoseconds",
-							   [PFZ_UNIT_BYTES] = "bytes" };
+	static const char *const words[PFZ_UNIT_KINDS] = { "count", "nanoseconds", "bytes" };
 	return by_samples || !event->weighted ? "samples" : words[event->unit];
 }
 

@@ -16,7 +16,7 @@ const struct pfz_flame_style pfz_flame_styles[PFZ_FLAME_KINDS] = {
 };
 
 // One profile on its way into a flame.
-struct pour {
+struct builder {
 	struct pfz_flame *flame;
 	const struct pfz_profile *profile;
 	uint32_t *function_of; // by frame, plus one; 0 until it is needed
@@ -64,52 +64,52 @@ static uint32_t add_function(struct pfz_flame *flame, struct pfz_flame_function 
 	return id;
 }
 
-static uint32_t function_of(struct pour *pour, uint32_t frame)
+static uint32_t function_of(struct builder *builder, uint32_t frame)
 {
-	const struct pfz_profile *profile = pour->profile;
-	if (!pour->function_of[frame]) {
+	const struct pfz_profile *profile = builder->profile;
+	if (!builder->function_of[frame]) {
 		struct pfz_flame_function function = {
 			.name = pfz_frame_name(profile, frame),
 			.module = pfz_text(profile, pfz_frame_module(profile, frame)->name),
 			.kind = kind_of(profile, frame),
 		};
-		pour->function_of[frame] = add_function(pour->flame, function) + 1;
+		builder->function_of[frame] = add_function(builder->flame, function) + 1;
 	}
-	return pour->function_of[frame] - 1;
+	return builder->function_of[frame] - 1;
 }
 
 // Moves `*node` to its child for `function`.
-static bool descend(struct pour *pour, uint32_t *node, uint32_t function)
+static bool descend(struct builder *builder, uint32_t *node, uint32_t function)
 {
-	struct pfz_trie *tree = &pour->flame->tree;
+	struct pfz_trie *tree = &builder->flame->tree;
 	if (tree->nodes.len > PFZ_MAX_NODES) {
-		pfz_error_set(pour->err, PFZ_LIMIT, "the picture is past the limit of %u calls",
+		pfz_error_set(builder->err, PFZ_LIMIT, "the picture is past the limit of %u calls",
 			      PFZ_MAX_NODES);
-		return pfz_hint(pour->err, "narrow it with a matcher or --min-samples");
+		return pfz_hint(builder->err, "narrow it with a matcher or --min-samples");
 	}
 	*node = function == PFZ_NONE ? PFZ_NONE : pfz_trie_child(tree, *node, function);
-	return *node != PFZ_NONE || pfz_fail_nomem(pour->err);
+	return *node != PFZ_NONE || pfz_fail_nomem(builder->err);
 }
 
-static bool find_root(struct pour *pour, uint32_t thread, bool threads, uint32_t *root)
+static bool find_root(struct builder *builder, uint32_t thread, bool threads, uint32_t *root)
 {
 	AUTO_BUF struct pfz_buf label = { 0 };
-	(threads ? pfz_label_thread : pfz_label_program)(&label, pour->profile, thread);
+	(threads ? pfz_label_thread : pfz_label_program)(&label, builder->profile, thread);
 	*root = PFZ_ROOT;
 	if (label.len == 0 || label.failed)
-		return pfz_buf_check(&label, pour->err);
+		return pfz_buf_check(&label, builder->err);
 	struct pfz_flame_function process = { label.data, "", PFZ_FLAME_PROCESS };
-	return descend(pour, root, add_function(pour->flame, process));
+	return descend(builder, root, add_function(builder->flame, process));
 }
 
 // `*leaf` comes as the stack's root, and leaves as its leaf.
-static bool add_stack(struct pour *pour, uint32_t node, uint32_t *leaf)
+static bool add_stack(struct builder *builder, uint32_t node, uint32_t *leaf)
 {
-	struct pfz_graft *graft = pour->graft;
+	struct pfz_graft *graft = builder->graft;
 	const uint32_t stamp = *leaf + 1;
 	for (uint32_t pending = pfz_graft_climb(graft, node, 0, stamp, leaf); pending > 0;) {
 		node = graft->pending[--pending];
-		if (!descend(pour, leaf, function_of(pour, graft->from->nodes.at[node].key)))
+		if (!descend(builder, leaf, function_of(builder, graft->from->nodes.at[node].key)))
 			return false;
 		graft->copies[node] = (struct pfz_graft_copy){ stamp, *leaf };
 	}
@@ -122,13 +122,13 @@ static int compare_pairs(const void *left, const void *right)
 }
 
 // Taking the stacks root by root means that no node is walked twice for one root.
-static bool add_stacks(struct pour *pour, uint32_t event, bool threads, uint32_t *leaves)
+static bool add_stacks(struct builder *builder, uint32_t event, bool threads, uint32_t *leaves)
 {
-	const struct pfz_profile *profile = pour->profile;
+	const struct pfz_profile *profile = builder->profile;
 	AUTO_FREE uint64_t *order = pfz_array(profile->stacks.len, sizeof(*order));
 	AUTO_FREE uint32_t *roots = pfz_array(profile->threads.len, sizeof(*roots));
 	if (!order || !roots)
-		return pfz_fail_nomem(pour->err);
+		return pfz_fail_nomem(builder->err);
 	size_t count = 0;
 	bool sorted = true;
 	for (uint32_t i = 0; i < profile->stacks.len; i++) {
@@ -137,7 +137,7 @@ static bool add_stacks(struct pour *pour, uint32_t event, bool threads, uint32_t
 		leaves[i] = PFZ_NONE;
 		if (event != PFZ_NONE && stack->event != event)
 			continue;
-		if (*root == PFZ_ROOT && !find_root(pour, stack->thread, threads, root))
+		if (*root == PFZ_ROOT && !find_root(builder, stack->thread, threads, root))
 			return false;
 		leaves[i] = *root;
 		order[count] = pfz_pair(*root, i);
@@ -148,7 +148,7 @@ static bool add_stacks(struct pour *pour, uint32_t event, bool threads, uint32_t
 		pfz_sort(order, count, sizeof(*order), compare_pairs);
 	for (size_t i = 0; i < count; i++) {
 		uint32_t stack = (uint32_t)order[i];
-		if (!add_stack(pour, profile->stacks.at[stack].node, &leaves[stack]))
+		if (!add_stack(builder, profile->stacks.at[stack].node, &leaves[stack]))
 			return false;
 	}
 	return true;
@@ -165,6 +165,6 @@ uint32_t *pfz_flame_add(struct pfz_flame *flame, const struct pfz_profile *profi
 		(void)pfz_fail_nomem(err);
 		return NULL;
 	}
-	struct pour pour = { flame, profile, functions, &graft, err };
-	return add_stacks(&pour, event, threads, leaves) ? TAKE(leaves) : NULL;
+	struct builder builder = { flame, profile, functions, &graft, err };
+	return add_stacks(&builder, event, threads, leaves) ? TAKE(leaves) : NULL;
 }

@@ -1,5 +1,5 @@
-// What both flame graphs draw: a call tree by name, with each stack under its program, into which
-// both sides of a comparison are poured.
+// What both flame graphs draw: a call tree by name, with each stack under its program, for both
+// sides of a comparison.
 #ifndef PFZ_VIEW_FLAME_H
 #define PFZ_VIEW_FLAME_H
 

@@ -1,5 +1,5 @@
 // One PostgreSQL transaction that adds a run to a table for Grafana.
-#include "view/exports.h"
+#include "view/text_views.h"
 
 #include <time.h>
 
@@ -11,6 +11,11 @@
 #define MAX_IDENTIFIER 63 // PostgreSQL silently cuts longer ones
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+
+struct row {
+	const char *name;
+	uint64_t weight;
+};
 
 // Writes NAME or SCHEMA.NAME. Quotes let it be a keyword, and lower case keeps it the table that a
 // query without quotes means.
@@ -76,8 +81,7 @@ static void write_row(struct pfz_buf *out, size_t place, const char *name, uint6
 	pfz_buf_putc(out, ')');
 }
 
-static void write_rows(struct pfz_buf *out, const struct pfz_sql_row *rows, size_t count,
-		       uint64_t total)
+static void write_rows(struct pfz_buf *out, const struct row *rows, size_t count, uint64_t total)
 {
 	uint64_t rest = total;
 	size_t place = 0;
@@ -92,8 +96,10 @@ static void write_rows(struct pfz_buf *out, const struct pfz_sql_row *rows, size
 	write_row(out, ++place, TOTAL_ROW, total);
 }
 
-bool pfz_sql_write(const struct pfz_view_input *in, const struct pfz_sql_row *rows, size_t count,
-		   uint64_t total, struct pfz_buf *out, struct pfz_error *err)
+// One transaction that adds a run: `rows`, which do not overlap, a row for what they leave of
+// `total`, and a Total row.
+static bool write_run(const struct pfz_view_input *in, const struct row *rows, size_t count,
+		      uint64_t total, struct pfz_buf *out, struct pfz_error *err)
 {
 	AUTO_BUF struct pfz_buf table = { 0 };
 	if (!quote_table(&table, in->options->sql_table ? in->options->sql_table : DEFAULT_TABLE,
@@ -120,4 +126,28 @@ bool pfz_sql_write(const struct pfz_view_input *in, const struct pfz_sql_row *ro
 	write_rows(out, rows, count, total);
 	pfz_buf_puts(out, "\n) AS run (place, name, weight);\nCOMMIT;\n");
 	return pfz_buf_check(out, err);
+}
+
+// The rows are the categories or, without any, the top functions by self weight.
+bool pfz_view_sql(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
+{
+	const struct pfz_breakdown *breakdown = in->breakdown;
+	AUTO_HISTOGRAM struct pfz_histogram histogram = { 0 };
+	struct pfz_labeling labeling = pfz_labeling_by(in->options->by);
+	labeling.extent = PFZ_EXTENT_LEAF;
+	if (!breakdown && !pfz_histogram_build(&histogram, in->sides, 1, labeling, err))
+		return false;
+	pfz_histogram_sort(&histogram, PFZ_SORT_SELF);
+	// A breakdown's last row is its total.
+	size_t count = breakdown ? breakdown->rows.len - 1
+				 : PFZ_MIN(histogram.bins.len, in->options->top_n);
+	AUTO_FREE struct row *rows = pfz_array(count, sizeof(*rows));
+	if (!rows)
+		return pfz_fail_nomem(err);
+	for (size_t i = 0; i < count; i++)
+		rows[i] = breakdown ? (struct row){ breakdown->rows.at[i].name,
+						    breakdown->rows.at[i].weight }
+				    : (struct row){ histogram.bins.at[i].name,
+						    histogram.bins.at[i].self[PFZ_AFTER].weight };
+	return write_run(in, rows, count, pfz_shown(in)->matched.weight, out, err);
 }
