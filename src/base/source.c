@@ -60,6 +60,7 @@ bool pfz_source_from_memory(struct pfz_source *source, const void *data, size_t 
 	return pfz_buf_check(&source->ahead, err);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): MAX_LAYERS limits the depth
 void pfz_source_close(struct pfz_source *source)
 {
 	if (source->stored)

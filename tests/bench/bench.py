@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Union
 
@@ -179,7 +180,7 @@ def bench_growth() -> None:
 PARTS = {"recordings": bench_recordings, "scale": bench_scale, "growth": bench_growth,
          "text": bench_text,
          "views": bench_views, "merge": bench_merge,
-         "merge-growth": lambda: bench_merge_growth(BUILD, RUNS)}
+         "merge-growth": partial(bench_merge_growth, BUILD, RUNS)}
 if unknown := set(sys.argv[4:]) - set(PARTS):
     sys.exit(f"bench: there is no part {unknown.pop()}; the parts are: {' '.join(PARTS)}")
 FOLDER.mkdir(mode=0o700, parents=True, exist_ok=True)

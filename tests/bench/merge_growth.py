@@ -20,12 +20,12 @@ def distinct_bundle(build: Path, number: int) -> Path:
 def bench_merge_growth(build: Path, runs: int) -> None:
     Path("distinct").mkdir(exist_ok=True)
     paths = [distinct_bundle(build, number) for number in range(MANY)]
-    rows = [["", f"{FEW:,} bundles", f"{MANY:,} bundles", "Time grows"]]
+    rows = [["", f"{FEW:,} bundles", f"{MANY:,} bundles", "CPU time grows"]]
     for line in ("pfbundle -qfo all.pfz", "pfopen --hist", "pfopen --categories general",
                  "pfopen --categories general --by function"):
         program, *options = line.split()
         few, many = compare({str(count): Command([build / program, *paths[:count], *options])
                              for count in (FEW, MANY)}, runs).values()
-        costs = [f"{cost.seconds:.3f} s, {cost.peak_mb:.0f} MB" for cost in (few, many)]
-        rows.append([f"`{line}`", *costs, f"{many.seconds / few.seconds:.1f}×"])
+        costs = [f"{cost.cpu_seconds:.3f} s, {cost.peak_mb:.0f} MB" for cost in (few, many)]
+        rows.append([f"`{line}`", *costs, f"{many.cpu_seconds / few.cpu_seconds:.1f}×"])
     table("Merging bundles with distinct names and notes", rows)
