@@ -6,7 +6,7 @@ import subprocess
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Union
+from typing import Callable, Union
 
 from measure import MB, Command, Cost, Words, compare, table
 from merge_growth import bench_merge_growth
@@ -177,10 +177,11 @@ def bench_growth() -> None:
     print(Path("growth.txt").read_text(), end="")
 
 
-PARTS = {"recordings": bench_recordings, "scale": bench_scale, "growth": bench_growth,
-         "text": bench_text,
-         "views": bench_views, "merge": bench_merge,
-         "merge-growth": partial(bench_merge_growth, BUILD, RUNS)}
+PARTS: dict[str, Callable[[], None]] = {
+    "recordings": bench_recordings, "scale": bench_scale, "growth": bench_growth,
+    "text": bench_text,
+    "views": bench_views, "merge": bench_merge,
+    "merge-growth": partial(bench_merge_growth, BUILD, RUNS)}
 if unknown := set(sys.argv[4:]) - set(PARTS):
     sys.exit(f"bench: there is no part {unknown.pop()}; the parts are: {' '.join(PARTS)}")
 FOLDER.mkdir(mode=0o700, parents=True, exist_ok=True)
