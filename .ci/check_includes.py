@@ -13,7 +13,9 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "profile": set(),
     "symbols": set(),
     "unwind": {"symbols"},
-    "input": {"profile", "symbols", "unwind", "bundle"},
+    "engine": {"profile", "symbols", "unwind"},
+    "import": {"profile", "symbols", "engine"},
+    "input": {"profile", "engine", "import", "bundle"},
     "rules": {"profile"},
     "redact": {"profile", "rules"},
     "age": set(),
@@ -25,7 +27,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "cli": set(),
 }
 # A public header counts as the folder that it is named after, but for these. cli may use them all.
-PUBLIC_FOLDERS = {"output": "base", "keys": "age", "view": "query"}
+PUBLIC_FOLDERS = {"output": "base", "keys": "age", "input": "engine", "view": "query"}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"(?P<private>[^"]+)"|<(?P<public>[^>]+)>)')
 # No other code can see inside the safe type, so none can make one.

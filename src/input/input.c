@@ -1,9 +1,9 @@
 // The table of input formats, and the one path by which every input is read.
-#include <pfz/input.h>
+#include "input/input.h"
 
 #include "bundle/read.h"
-#include "input/formats.h"
-#include "input/perf/perf.h"
+#include "engine/perfdata/perf.h"
+#include "import/formats.h"
 
 // Enough to see past the longest header that perf prints, or the mail above an armored bundle.
 #define HEAD_BYTES ((size_t)256 << 10)

@@ -82,7 +82,7 @@ def test_setup_installs_only_what_is_missing(missing, installed):
     ("input/a.c", '#include "bundle/read.h"', 0),
     ("cli/a.c", "#include <pfz/view.h>", 0),
     ("redact/a.c", '#include "profile/safe.h"', 0),
-    ("bundle/a.c", '#include "input/reader.h"', 1),
+    ("bundle/a.c", '#include "import/reader.h"', 1),
     ("bundle/a.c", "#include <pfz/input.h>", 1),
     ("base/a.c", '#include "base/../age/age.h"', 1),
     ("cli/a.c", "#include <profile/profile.h>", 1),

@@ -3,7 +3,8 @@
 #include <sys/mman.h>
 
 #include "fuzz.h"
-#include "input/reader.h"
+#include "input/input.h"
+#include "profile/profile.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

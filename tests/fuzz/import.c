@@ -1,6 +1,7 @@
 #include "import.h"
 
-#include "input/imported.h"
+#include "import/imported.h"
+#include "input/input.h"
 
 static bool names_an_address(const struct pfz_profile *profile)
 {

@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 
 #include "base/mapping.h"
-#include "input/perf/space.h"
+#include "engine/process/space.h"
 #include "symbols/table.h"
 #include "unit.h"
 

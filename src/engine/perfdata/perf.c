@@ -1,0 +1,145 @@
+#include "engine/perfdata/perf.h"
+
+#include <inttypes.h>
+
+#include "engine/code/builds.h"
+#include "engine/code/frames.h"
+#include "engine/recording.h"
+
+bool pfz_perf_sniff(struct cursor head)
+{
+	const uint8_t *magic = cursor_take(&head, 8);
+	return magic && (memcmp(magic, "PERFILE2", 8) == 0 || memcmp(magic, "2ELIFREP", 8) == 0 ||
+			 memcmp(magic, "PERFFILE", 8) == 0);
+}
+
+static void drop_recording(struct perf_recording **variable)
+{
+	struct perf_recording *recording = *variable;
+	if (!recording)
+		return;
+	perf_workers_fini(&recording->workers);
+	for (size_t i = 0; i < recording->deferred.len; i++)
+		perf_job_release(&recording->deferred.at[i].job);
+	free(recording->deferred.at);
+	pfz_map_fini(&recording->newest_deferred);
+	free(recording->counters.at);
+	pfz_intern_fini(&recording->counter_keys);
+	pfz_objects_fini(&recording->objects);
+	perf_space_drop(recording->kernel);
+	perf_tasks_fini(&recording->tasks);
+	perf_order_fini(&recording->order);
+	perf_simpleperf_fini(&recording->simpleperf);
+	perf_facts_fini(&recording->facts);
+	perf_attrs_fini(&recording->attrs);
+	for (size_t i = 0; i < recording->parts.len; i++) {
+		perf_stream_fini(&recording->parts.at[i]->stream);
+		pfz_source_close(&recording->parts.at[i]->source);
+		free(recording->parts.at[i]);
+	}
+	free(recording->parts.at);
+	free(recording);
+}
+
+static bool add_counts(struct perf_recording *recording, struct pfz_error *err)
+{
+	const struct perf_tasks *tasks = &recording->tasks;
+	AUTO_FREE bool *sampled = pfz_array(recording->attrs.all.len, sizeof(*sampled));
+	AUTO_FREE uint32_t *events = pfz_array(recording->attrs.all.len, sizeof(*events));
+	AUTO_FREE uint32_t *threads = pfz_array(tasks->series.items.len, sizeof(*threads));
+	if (!sampled || !events || !threads || !perf_name_threads(recording, threads))
+		return pfz_fail_nomem(err);
+	for (uint32_t i = 0; i < tasks->series.items.len; i++)
+		sampled[perf_series_at(tasks, i).attr] = true;
+	perf_name_events(recording, sampled, events);
+	pfz_profile_expect(recording->profile, recording->workers.counts.len);
+	for (size_t i = 0; i < recording->workers.counts.len; i++) {
+		const struct perf_count *count = &recording->workers.counts.at[i];
+		struct pfz_stack stack = {
+			.event = events[perf_series_at(tasks, count->series).attr],
+			.thread = threads[count->series],
+			.node = count->node,
+			.samples = count->samples,
+			.weight = count->weight
+		};
+		pfz_profile_count(recording->profile, stack);
+	}
+	return true;
+}
+
+static void add_about(const struct perf_recording *recording)
+{
+	struct pfz_profile *profile = recording->profile;
+	struct pfz_about *about = &profile->about;
+	const struct perf_facts *facts = &recording->facts;
+	const struct pfz_arch *arch = recording->setting.arch;
+	about->arch =
+		pfz_profile_string(profile, facts->arch[0] || !arch ? facts->arch : arch->name);
+	about->kernel_release = pfz_profile_string(profile, facts->release);
+	about->cpu_model = pfz_profile_string(profile, facts->cpu);
+	about->duration_ns = PFZ_MIN(recording->last_time - recording->first_time, PFZ_MAX_TOTAL);
+	// perf reports the same losses in both ways, so they are not added.
+	about->figures[PFZ_FIGURE_LOST] =
+		PFZ_MIN(PFZ_MAX(recording->lost_records, recording->lost_samples), PFZ_MAX_TOTAL);
+	about->figures[PFZ_FIGURE_CUT_INPUTS] = recording->cut;
+	pfz_profile_private_word(profile, facts->host, sizeof(facts->host));
+	if (recording->cut && !recording->damaged)
+		pfz_profile_warn(profile,
+				 "%s was killed or cut short; all its whole records were read",
+				 recording->source->name);
+	if (recording->strays)
+		pfz_profile_warn(
+			profile,
+			"%" PRIu64
+			" samples belong to no event that the recording declares, and were left out",
+			recording->strays);
+}
+
+// Pages that a file has lost read as zeros, so this is the true cause of whatever else went wrong.
+static bool check_unchanged(const struct perf_recording *recording, struct pfz_error *err)
+{
+	struct stat status;
+	const struct pfz_source *source = recording->source;
+	bool shrank = source->is_file && fstat(source->fd, &status) == 0 &&
+		      (uint64_t)status.st_size < source->size;
+	for (size_t i = 0; i < recording->parts.len; i++)
+		shrank |= pfz_mapping_shrank(&recording->parts.at[i]->stream.mapping);
+	if (!shrank)
+		return true;
+	pfz_error_set(err, PFZ_IO, "the file shrank while it was being read");
+	return pfz_hint(err, "wait until nothing writes to it, and try again");
+}
+
+static bool read_all(struct perf_recording *recording, struct pfz_error *err)
+{
+	if (!perf_open_container(recording, err) || !perf_read_records(recording, err) ||
+	    (recording->sampling && !perf_workers_finish(&recording->workers, err)) ||
+	    !add_counts(recording, err))
+		return false;
+	add_about(recording);
+	pfz_objects_report(&recording->objects);
+	if (recording->options->bytes_read && recording->source->is_folder)
+		*recording->options->bytes_read += recording->total_bytes;
+	return pfz_builds_settle(&recording->objects, err) &&
+	       pfz_frames_settle(&recording->objects, err);
+}
+
+bool pfz_perf_read(struct pfz_source *source, const struct pfz_read_options *options,
+		   struct pfz_profile *into, struct pfz_error *err)
+{
+	AUTO(drop_recording) struct perf_recording *recording = calloc(1, sizeof(*recording));
+	if (!recording)
+		return pfz_fail_nomem(err);
+	recording->options = options;
+	recording->source = source;
+	recording->profile = into;
+	uname(&recording->this_machine);
+	recording->unused_deferred = PFZ_NONE;
+	if (!pfz_objects_init(&recording->objects, options, into, err))
+		return false;
+	recording->kernel = perf_space_new();
+	if (!recording->kernel)
+		return pfz_fail_nomem(err);
+	bool ok = read_all(recording, err);
+	return check_unchanged(recording, err) && ok;
+}

@@ -1,0 +1,275 @@
+// What a record of mapped memory does to a process's space, or to the kernel's.
+#include <fnmatch.h>
+#include <sys/sysmacros.h>
+
+#include "engine/recording.h"
+#include "profile/module.h"
+
+#define LINUX_PROT_EXEC 4
+#define LINUX_MAP_HUGETLB 0x40000
+#define KSYMBOL_REMOVED 1
+
+struct announcement {
+	uint32_t pid;
+	uint64_t start, end, offset;
+	uint64_t time; // 0 for one that was there before the recording began
+	struct pfz_wanted file;
+	char build_id[PFZ_BUILD_ID_TEXT];
+	bool executable, anonymous;
+};
+
+static void read_identity(struct cursor *in, uint16_t misc, struct announcement *map)
+{
+	struct cursor identity = cursor_split(in, 24);
+	if (misc & MISC_MMAP_BUILD_ID) {
+		size_t len = cursor_u8(&identity);
+		const uint8_t *bytes = cursor_take(&identity, 23);
+		pfz_build_id_text(map->build_id, bytes ? bytes + 3 : NULL,
+				  bytes ? PFZ_MIN(len, 20) : 0);
+	} else {
+		uint32_t major = cursor_u32(&identity);
+		map->file.device = makedev(major, cursor_u32(&identity));
+		map->file.inode = cursor_u64(&identity);
+		map->file.generation = cursor_u64(&identity);
+	}
+	uint32_t protection = cursor_u32(in), flags = cursor_u32(in);
+	// The first kernels with this record had neither field, and perf leaves them zero there.
+	if (protection || flags)
+		map->executable = protection & LINUX_PROT_EXEC;
+	map->anonymous = (flags & LINUX_MAP_HUGETLB) != 0;
+}
+
+// `path` receives the file's path, which `map` then points to.
+static bool decode(const struct perf_record *record, struct announcement *map, struct pfz_buf *path)
+{
+	struct cursor in = record->body;
+	*map = (struct announcement){ .pid = cursor_u32(&in),
+				      .executable = !(record->misc & MISC_MMAP_DATA) };
+	cursor_u32(&in);
+	map->start = cursor_u64(&in);
+	map->end = pfz_add_saturating(map->start, cursor_u64(&in));
+	map->offset = cursor_u64(&in);
+	if (record->type == RECORD_MMAP2)
+		read_identity(&in, record->misc, map);
+	const char *name = cursor_string(&in);
+	size_t len = pfz_path_length(name);
+	pfz_buf_add(path, name, len);
+	map->file.path = pfz_buf_text(path);
+	map->file.deleted = name[len];
+	return !in.bad;
+}
+
+static struct pfz_object *object_for(struct perf_recording *recording,
+				     const struct announcement *map, struct pfz_object_facts *facts)
+{
+	facts->file = map->file;
+	facts->file.build_id = map->build_id;
+	facts->file.pid = map->pid;
+	facts->map_length = map->end - map->start;
+	return perf_file_object(recording, facts, map->time);
+}
+
+static bool take_core_kernel(struct perf_recording *recording, const struct announcement *map)
+{
+	struct pfz_objects *objects = &recording->objects;
+	if (recording->sampling)
+		return true;
+	objects->kernel_object->facts.map_offset = map->start;
+	objects->kernel_object->facts.map_length = map->offset ? map->end - map->start : 0;
+	objects->kernel_facts.anchor = map->offset;
+	objects->kernel_facts.anchor_is_stext = pfz_ends_with(map->file.path, "_stext");
+	if (!map->build_id[0])
+		return true;
+	const char *copy = pfz_arena_copy(&objects->strings, map->build_id, strlen(map->build_id));
+	objects->kernel_facts.build_id = copy ? copy : "";
+	return copy;
+}
+
+static bool take_kernel_map(struct perf_recording *recording, struct announcement *map)
+{
+	const char *path = map->file.path;
+	if (pfz_starts_with(path, "[kernel.") || pfz_starts_with(pfz_base_name(path), "vmlinux"))
+		return take_core_kernel(recording, map);
+	// Hidden modules are all at address 0; and entry trampolines are the core kernel's.
+	if (!map->start || (path[0] != '/' && path[0] != '[') || !map->executable)
+		return true;
+	const struct perf_embedded *embedded = perf_simpleperf_find(&recording->simpleperf, path);
+	struct pfz_object_facts facts = { .kind = PFZ_OBJECT_KERNEL_MODULE,
+					  .map_offset = map->start,
+					  .module_flags = PFZ_MODULE_KERNEL,
+					  .embedded = embedded ? &embedded->names : NULL };
+	map->pid = 0;
+	struct pfz_object *object = object_for(recording, map, &facts);
+	return object &&
+	       perf_space_map(&recording->kernel,
+			      (struct perf_map){ map->start, map->end, -map->start, object });
+}
+
+bool perf_take_kernel_symbol(struct perf_recording *recording, const struct perf_record *record)
+{
+	struct cursor in = record->body;
+	uint64_t start = cursor_u64(&in), end = pfz_add_saturating(start, cursor_u32(&in));
+	cursor_u16(&in); // BPF or a trampoline, whose names are made up alike
+	bool removed = cursor_u16(&in) & KSYMBOL_REMOVED;
+	struct pfz_object_facts facts = { .kind = PFZ_OBJECT_BPF, .file.path = cursor_string(&in) };
+	if (in.bad || removed)
+		return in.bad || perf_space_cut(&recording->kernel, start, end, false);
+	struct pfz_object *object = pfz_objects_get(&recording->objects, &facts);
+	return object &&
+	       perf_space_map(&recording->kernel, (struct perf_map){ start, end, 0, object });
+}
+
+static bool set_jit(struct perf_recording *recording, struct perf_process *process, uint32_t pid,
+		    const char *dump, struct pfz_object *ancestor)
+{
+	struct pfz_object_facts facts = {
+		.kind = PFZ_OBJECT_JIT,
+		.ancestor = ancestor,
+		.file = { .path = dump, .pid = pid, .local = perf_is_local(recording) }
+	};
+	struct pfz_object *jit = pfz_objects_get(&recording->objects, &facts);
+	if (!jit || !perf_space_unshare(&process->space))
+		return false;
+	process->space->jit = jit;
+	return true;
+}
+
+bool perf_fork_jit(struct perf_recording *recording, uint32_t pid)
+{
+	struct perf_process *process = perf_tasks_process(&recording->tasks, pid);
+	if (!process || !process->space->jit)
+		return process;
+	struct pfz_object *parent = process->space->jit;
+	return set_jit(recording, process, pid, parent->facts.file.path,
+		       parent->facts.ancestor ? parent->facts.ancestor : parent);
+}
+
+static void describe_vdso(const struct perf_recording *recording, struct announcement *map,
+			  struct pfz_object_facts *facts)
+{
+	const struct pfz_arch *arch = pfz_arch_named(recording->facts.arch);
+	bool narrow =
+		map->end <= (uint64_t)1 << 32 && (arch ? arch->word == 8 : sizeof(void *) == 8);
+	if (narrow)
+		map->file.path = "[vdso32]";
+	map->offset = 0;
+	facts->is_vdso = true;
+	facts->machine = !arch ? 0 : narrow ? arch->narrow_machine : arch->machine;
+}
+
+// The kernel maps a program's own file first, but perf lists a running one's maps by address.
+static bool looks_like_program(const char *path)
+{
+	return path[0] == '/' && !pfz_path_is_library(path) && !pfz_starts_with(path, "//") &&
+	       !pfz_path_is_jit(path);
+}
+
+// Notes where the program's code is. In a process that was running already, anonymous code between
+// two pieces of it is the part that was moved, and `map` grows to cover that.
+static void note_text(struct perf_image *image, const struct perf_space *space,
+		      struct perf_map *map)
+{
+	struct perf_map *text = &image->text;
+	if (!text->object)
+		*text = *map;
+	if (text->object != map->object || text->bias != map->bias || map->end <= text->end)
+		return;
+	const struct perf_map *between = perf_space_find(space, text->end);
+	if (between && !between->object && between->end == map->start)
+		map->start = text->end;
+	if (map->start <= text->end)
+		text->end = map->end;
+}
+
+static bool take_file(struct perf_recording *recording, struct perf_process *process,
+		      struct announcement *map, const struct perf_embedded *embedded)
+{
+	struct perf_image *image = &recording->tasks.images.at[process->image];
+	bool is_program = !image->program && map->executable && looks_like_program(map->file.path);
+	struct pfz_object_facts facts = { .kind = PFZ_OBJECT_FILE,
+					  .embedded = embedded ? &embedded->names : NULL };
+	if (strcmp(map->file.path, "[vdso]") == 0)
+		describe_vdso(recording, map, &facts);
+	if (is_program ||
+	    (image->program && strcmp(image->program->facts.file.path, map->file.path) == 0))
+		facts.module_flags = PFZ_MODULE_PROGRAM;
+	if (pfz_path_is_jit(map->file.path) || (embedded && embedded->absolute))
+		facts.module_flags = PFZ_MODULE_JIT;
+	facts.map_offset = map->offset;
+	struct pfz_object *object = object_for(recording, map, &facts);
+	if (!object ||
+	    (is_program && !perf_tasks_set_program(&recording->tasks, process->image, object)))
+		return false;
+	// What is neither the program nor a library may be a runtime's precompiled code.
+	if (!facts.module_flags && !process->space->jit && !facts.file.build_id[0] &&
+	    looks_like_program(map->file.path) &&
+	    !set_jit(recording, process, map->pid, NULL, NULL))
+		return false;
+	uint64_t bias = embedded && embedded->absolute	       ? 0
+			: embedded && embedded->from_map_start ? -map->start
+							       : map->offset - map->start;
+	struct perf_map placed = { map->start, map->end, bias, object };
+	if (facts.module_flags == PFZ_MODULE_PROGRAM)
+		note_text(image, process->space, &placed);
+	return perf_space_map(&process->space, placed);
+}
+
+static bool take_anonymous_part(struct perf_recording *recording, struct perf_process *process,
+				const struct announcement *map, uint64_t start, uint64_t end)
+{
+	if (start >= end)
+		return true;
+	// A JIT makes its pages writable for a moment, while frames that return into them are live.
+	if (!map->executable)
+		return perf_space_cut(&process->space, start, end, true);
+	return (process->space->jit || set_jit(recording, process, map->pid, NULL, NULL)) &&
+	       perf_space_map(&process->space, (struct perf_map){ .start = start, .end = end });
+}
+
+// A program never unloads its own code, so anonymous memory in its place is a copy, as on huge
+// pages. A library may have been unloaded, which no record shows.
+static bool take_anonymous(struct perf_recording *recording, struct perf_process *process,
+			   const struct announcement *map)
+{
+	const struct perf_map *text = &recording->tasks.images.at[process->image].text;
+	return take_anonymous_part(recording, process, map, map->start,
+				   PFZ_MIN(map->end, text->start)) &&
+	       take_anonymous_part(recording, process, map, PFZ_MAX(map->start, text->end),
+				   map->end);
+}
+
+static bool take_user_map(struct perf_recording *recording, struct announcement *map)
+{
+	struct perf_process *process = perf_tasks_process(&recording->tasks, map->pid);
+	if (!process)
+		return false;
+	perf_learn_origin(recording, &map->file);
+	recording->tasks.images.at[process->image].has_maps = true;
+	const char *name = pfz_base_name(map->file.path);
+	const struct perf_embedded *embedded =
+		perf_simpleperf_find(&recording->simpleperf, map->file.path);
+	if (embedded && (map->executable || embedded->interpreted))
+		return take_file(recording, process, map, embedded);
+	if (fnmatch("jit-[0-9]*.dump", name, 0) == 0)
+		return set_jit(recording, process, map->pid, map->file.path, NULL);
+	bool anonymous = map->anonymous || !map->file.path[0] ||
+			 (pfz_path_is_jit(map->file.path) && !pfz_starts_with(name, "jitted-"));
+	// An executable stack is still data, and saved frame pointers lead there.
+	if (map->executable ? pfz_starts_with(map->file.path, "[stack") : !anonymous)
+		return perf_space_cut(&process->space, map->start, map->end, false);
+	return anonymous ? take_anonymous(recording, process, map)
+			 : take_file(recording, process, map, NULL);
+}
+
+bool perf_take_map(struct perf_recording *recording, const struct perf_record *record,
+		   const struct perf_attr *attr)
+{
+	struct announcement map;
+	AUTO_BUF struct pfz_buf path = { 0 };
+	unsigned mode = record->misc & MISC_MODE;
+	if (!decode(record, &map, &path) || path.failed || mode > MISC_USER)
+		return !path.failed;
+	map.time = perf_record_time(attr, record, &(uint32_t){ 0 });
+	return mode == MISC_KERNEL ? take_kernel_map(recording, &map)
+				   : take_user_map(recording, &map);
+}

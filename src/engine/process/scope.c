@@ -1,0 +1,106 @@
+// Which program each sample was of, and whether the recording saw more than it was pointed at.
+#include "engine/recording.h"
+#include "profile/module.h"
+
+static struct perf_family *family_of(const struct perf_tasks *tasks, uint32_t image)
+{
+	return &tasks->families.at[tasks->images.at[image].family];
+}
+
+static bool mark_attached(struct perf_recording *recording)
+{
+	struct perf_tasks *tasks = &recording->tasks;
+	AUTO(pfz_map_fini) struct pfz_map pids = { 0 };
+	// -u lists every thread of a user as attached to, which is more than one meant to send.
+	for (size_t i = 0; i < recording->facts.attached.len && !recording->facts.says_wide; i++) {
+		uint32_t tid = recording->facts.attached.at[i],
+			 task = pfz_map_get(&tasks->by_tid, tid);
+		if (!pfz_map_put(&pids, task == PFZ_NONE ? tid : tasks->threads.at[task].pid, 0))
+			return false;
+	}
+	for (size_t i = 0; i < tasks->families.len; i++)
+		tasks->families.at[i].wanted |=
+			pfz_map_get(&pids, tasks->families.at[i].pid) != PFZ_NONE;
+	return true;
+}
+
+// Where perf was given its target, it describes no other process, and follows only the target's
+// children. One that shows up unannounced is such a child: it was forked while perf was attaching,
+// or its fork was lost, or it is so far into its exit that it has no pid.
+static bool is_stray_child(const struct perf_facts *facts, const struct perf_family *family)
+{
+	return !facts->says_wide &&
+	       (family->pid == NO_PID || (facts->attached.len && family->pid && !family->listed));
+}
+
+// Older versions do not list their target, but a command's processes are all of one family.
+static bool is_system_wide(const struct perf_recording *recording)
+{
+	const struct perf_tasks *tasks = &recording->tasks;
+	const struct perf_family *stranger = NULL;
+	bool any_wanted = false;
+	if (recording->facts.says_narrow)
+		return false;
+	for (size_t i = 0; i < tasks->families.len; i++)
+		any_wanted |= tasks->families.at[i].wanted;
+	for (uint32_t i = 0; i < tasks->series.items.len; i++) {
+		const struct perf_family *family = family_of(tasks, perf_series_at(tasks, i).image);
+		if (family->wanted || is_stray_child(&recording->facts, family))
+			continue;
+		if (any_wanted || recording->facts.says_wide || !family->pid ||
+		    (stranger && stranger != family))
+			return true;
+		stranger = family;
+	}
+	return false;
+}
+
+// The command's first samples are of its exec, before any file is mapped.
+static const struct pfz_object *program_of(const struct perf_tasks *tasks, uint32_t index)
+{
+	const struct perf_image *image = &tasks->images.at[index];
+	if (!image->program && !image->inherited && image->next != PFZ_NONE)
+		image = &tasks->images.at[image->next];
+	return image->program ? image->program : image->inherited;
+}
+
+static struct pfz_thread describe(struct perf_recording *recording, struct perf_series series,
+				  bool wide)
+{
+	const struct perf_tasks *tasks = &recording->tasks;
+	const struct perf_family *family = family_of(tasks, series.image);
+	const struct perf_image *image = &tasks->images.at[series.image];
+	const struct pfz_object *object = program_of(tasks, series.image);
+	struct pfz_thread thread = { .flags = !wide	       ? 0
+					      : family->wanted ? PFZ_THREAD_COMMAND
+							       : PFZ_THREAD_BYSTANDER };
+	const char *program = PFZ_PROGRAM_UNKNOWN;
+	if (object) {
+		program = pfz_base_name(object->facts.file.path);
+		pfz_profile_user_of_path(recording->profile, object->facts.file.path);
+	} else if (wide && !object && !image->has_maps && !family->wanted) {
+		bool idle =
+			!family->pid &&
+			series.image == tasks->processes.at[pfz_map_get(&tasks->by_pid, 0)].image;
+		program = idle ? PFZ_PROGRAM_IDLE : PFZ_PROGRAM_KERNEL;
+		thread.flags |= PFZ_THREAD_KERNEL;
+	}
+	thread.program =
+		pfz_profile_string(recording->profile, *program ? program : PFZ_PROGRAM_UNKNOWN);
+	if (series.name != PFZ_NONE)
+		thread.name = pfz_profile_string(recording->profile,
+						 pfz_intern_text(&tasks->names, series.name));
+	return thread;
+}
+
+bool perf_name_threads(struct perf_recording *recording, uint32_t *threads)
+{
+	if (!mark_attached(recording))
+		return false;
+	bool wide = is_system_wide(recording);
+	for (uint32_t i = 0; i < recording->tasks.series.items.len; i++)
+		threads[i] = pfz_profile_thread(
+			recording->profile,
+			describe(recording, perf_series_at(&recording->tasks, i), wide));
+	return true;
+}

@@ -1,0 +1,70 @@
+#include "engine/records/chunk.h"
+
+// Pages are given back in whole huge pages, which are cheap to unmap and dear to split.
+#define RELEASE_STEP ((size_t)2 << 20)
+// A file with no rounds waits whole. Beyond this much, its pages are read a second time instead.
+#define MAX_RESIDENT ((size_t)32 << 20)
+
+struct perf_chunk *perf_chunk_new(struct perf_chunks *chunks, size_t offset, size_t size)
+{
+	struct perf_chunk *chunk = chunks->spare;
+	if (chunk && size == CHUNK_BYTES)
+		chunks->spare = chunk->newer;
+	else
+		chunk = malloc(sizeof(*chunk) + (chunks->mapping ? 0 : size));
+	if (!chunk)
+		return NULL;
+	*chunk = (struct perf_chunk){
+		.owner = chunks, .older = chunks->newest, .users = 1, .offset = offset, .size = size
+	};
+	*(chunks->newest ? &chunks->newest->newer : &chunks->oldest) = chunk;
+	chunks->newest = chunk;
+	chunks->live_bytes += size;
+	if (chunks->mapping && chunks->live_bytes > MAX_RESIDENT && offset > 2 * RELEASE_STEP)
+		pfz_mapping_release(chunks->mapping, (offset & -RELEASE_STEP) - 2 * RELEASE_STEP,
+				    offset & -RELEASE_STEP);
+	return chunk;
+}
+
+// Gives back the gap between the live neighbours of a chunk that has just ended.
+static void release_gap(struct perf_chunks *chunks, const struct perf_chunk *chunk)
+{
+	size_t from = chunk->older ? chunk->older->offset + chunk->older->size + RELEASE_STEP - 1
+				   : chunks->released_to;
+	size_t to = (chunk->newer ? chunk->newer->offset : chunk->offset) & -RELEASE_STEP;
+	pfz_mapping_release(chunks->mapping, from & -RELEASE_STEP, to);
+	if (!chunk->older)
+		chunks->released_to = PFZ_MAX(to, chunks->released_to);
+}
+
+void perf_chunk_retire(struct perf_chunk *chunk)
+{
+	struct perf_chunks *chunks = chunk->owner;
+	*(chunk->older ? &chunk->older->newer : &chunks->oldest) = chunk->newer;
+	*(chunk->newer ? &chunk->newer->older : &chunks->newest) = chunk->older;
+	chunks->live_bytes -= chunk->size;
+	if (chunks->mapping)
+		release_gap(chunks, chunk);
+	if (chunks->mapping || chunk->size != CHUNK_BYTES) {
+		free(chunk);
+		return;
+	}
+	chunk->newer = chunks->spare;
+	chunks->spare = chunk;
+}
+
+static void free_list(struct perf_chunk *chunk)
+{
+	while (chunk) {
+		struct perf_chunk *next = chunk->newer;
+		free(chunk);
+		chunk = next;
+	}
+}
+
+void perf_chunks_fini(struct perf_chunks *chunks)
+{
+	free_list(chunks->oldest);
+	free_list(chunks->spare);
+	*chunks = (struct perf_chunks){ 0 };
+}

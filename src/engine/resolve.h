@@ -1,0 +1,28 @@
+// Turning places in binaries into frames, for every reader whose input has addresses.
+#ifndef PFZ_ENGINE_RESOLVE_H
+#define PFZ_ENGINE_RESOLVE_H
+
+#include <pfz/input.h>
+
+#include "profile/profile.h"
+
+struct pfz_resolver;
+
+struct pfz_resolver *pfz_resolver_new(const struct pfz_read_options *options,
+				      struct pfz_profile *into, struct pfz_error *err);
+void pfz_resolver_free(struct pfz_resolver *resolver);
+
+// An id for the binary that was mapped from `path`. `build_id` is hexadecimal or NULL, `inode` may
+// be 0, and `flags` are added to the module's. A file is used only if it has that build-id or,
+// lacking one, that inode or a place under --symfs. Nothing is opened yet. Failures are the
+// profile's faults.
+uint32_t pfz_resolver_mapped(struct pfz_resolver *resolver, const char *path, const char *build_id,
+			     uint64_t inode, uint32_t flags);
+
+// Extends the stack `parent` by the code at `offset` in that file, with its inline frames, and
+// returns the new leaf. For a return address, pass the offset less one. Each place is named only
+// once.
+uint32_t pfz_resolver_call(struct pfz_resolver *resolver, uint32_t parent, uint32_t file,
+			   uint64_t offset);
+
+#endif

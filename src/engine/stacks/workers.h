@@ -1,0 +1,54 @@
+// The threads that turn samples into counted stacks. The reading thread hands over jobs, and takes
+// a share of the work whenever the others fall behind, so with one thread there are no others at
+// all. Which thread does what changes the ids in the profile, but never what it holds.
+#ifndef PFZ_ENGINE_STACKS_WORKERS_H
+#define PFZ_ENGINE_STACKS_WORKERS_H
+
+#include "engine/stacks/walk.h"
+
+#define MAX_CREW 32
+
+struct perf_count {
+	uint32_t series, node;
+	uint64_t samples, weight;
+};
+
+struct perf_hand {
+	struct perf_workers *crew;
+	pthread_t thread;
+	struct perf_walker walker;
+	VEC(uint32_t) nodes; // of the last stack that it counted, root first
+};
+
+struct perf_workers {
+	struct pfz_objects *objects;
+	struct perf_hand hands[MAX_CREW]; // the first is the reading thread's
+	unsigned size, started;
+	struct perf_batch *filling, *spare;
+
+	pthread_mutex_t lock; // over these four
+	pthread_cond_t wake;
+	struct perf_batch *waiting, *done;
+	bool closing;
+
+	// Under the objects' lock:
+	VEC(struct perf_count) counts;
+	struct pfz_map count_ids;
+	struct pfz_error error;
+	uint64_t error_offset;
+	atomic_bool failed;
+};
+
+// `threads` counts the caller; 0 is one for each core.
+void perf_workers_init(struct perf_workers *crew, struct pfz_objects *objects,
+		       const struct perf_setting *setting, unsigned threads);
+// Takes over the job, with its users of spaces and chunk, whatever the result.
+bool perf_workers_add(struct perf_workers *crew, const struct perf_job *job, struct pfz_error *err);
+// Does all that is left, and ends the other threads. The profile gets the quality figures.
+bool perf_workers_finish(struct perf_workers *crew, struct pfz_error *err);
+// Safe for a zeroed crew, and for one that did not finish.
+void perf_workers_fini(struct perf_workers *crew);
+// Gives up the job's users of spaces and chunk.
+void perf_job_release(const struct perf_job *job);
+
+#endif

@@ -1,0 +1,385 @@
+// A CPU profile of gperftools: words of the machine that wrote it, then its memory map as text.
+// `pprof --raw` puts a table of names before them.
+#include "engine/resolve.h"
+#include "import/formats.h"
+#include "import/imported.h"
+#include "profile/entry.h"
+
+#define HEADER_WORDS 3 // after the first two
+#define VERSION_JAVA 1 // has a table of names where others have the map
+#define SYMBOLS_HEADING "--- symbol"
+#define WORDS_HEADING "--- profile"
+#define MIN_START_DIGITS 8
+#define MAX_SIGNAL_FRAMES 2
+#define MAX_REGIONS (1U << 20)
+
+struct region {
+	uint64_t start, end, offset;
+	uint32_t module;
+	uint32_t file; // the resolver's, or PFZ_NONE for code that has no file to name it from
+};
+
+struct cpu_profile {
+	struct pfz_profile *profile;
+	struct pfz_resolver *resolver;
+	unsigned word;
+	uint64_t version, period_us;
+	struct cursor records;
+	VEC(struct region) regions; // executable ones, by address
+	bool has_table;		    // of names, which stands in for the memory map
+	struct pfz_map names;	    // from an address to its place in `frames`
+	VEC(uint32_t) frames;	    // for each address from the outermost in, then PFZ_NONE
+	bool no_inline;
+	uint32_t program;
+	uint64_t signal_frame; // a second word that is no caller, or 0
+	VEC(uint64_t) chain;   // of the current record, leaf first
+};
+
+static void cpu_profile_fini(struct cpu_profile *cpu)
+{
+	pfz_resolver_free(cpu->resolver);
+	free(cpu->regions.at);
+	free(cpu->chain.at);
+	free(cpu->frames.at);
+	pfz_map_fini(&cpu->names);
+}
+
+// Finds the size and byte order in which the header makes sense, and passes it.
+static bool read_header(struct cursor *in, struct cpu_profile *cpu)
+{
+	for (unsigned form = 0; form < 4; form++) {
+		struct cursor at = cursor_of(in->base, in->len, form & 1);
+		cpu->word = form & 2 ? 4 : 8;
+		if (cursor_word(&at, cpu->word) != 0 || cursor_word(&at, cpu->word) != HEADER_WORDS)
+			continue;
+		cpu->version = cursor_word(&at, cpu->word);
+		cpu->period_us = cursor_word(&at, cpu->word);
+		if (cursor_word(&at, cpu->word) == 0 && !at.bad && cpu->version <= VERSION_JAVA) {
+			*in = at;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool pfz_gperftools_sniff(struct cursor head)
+{
+	struct span text = { (const char *)head.base, head.len };
+	return read_header(&head, &(struct cpu_profile){ 0 }) ||
+	       span_starts(text, SYMBOLS_HEADING "\n") || span_starts(text, WORDS_HEADING "\n");
+}
+
+// Loads the next record into `chain`, which the trailer leaves empty.
+static bool read_record(struct cpu_profile *cpu, struct cursor *in, uint64_t *count, bool *last,
+			struct pfz_error *err)
+{
+	size_t start = in->pos;
+	*last = cpu->has_table && cpu->version != VERSION_JAVA && !cursor_left(in);
+	if (*last) { // `pprof --raw` writes no trailer
+		cpu->chain.len = 0;
+		return true;
+	}
+	*count = cursor_word(in, cpu->word);
+	uint64_t depth = cursor_word(in, cpu->word);
+	if (depth > PFZ_MAX_DEPTH)
+		return pfz_fail(err, PFZ_LIMIT, "byte %zu: a stack is past the limit of %u frames",
+				start, PFZ_MAX_DEPTH);
+	if (!VEC_RESERVE(&cpu->chain, depth))
+		return pfz_fail_nomem(err);
+	for (cpu->chain.len = 0; cpu->chain.len < depth; cpu->chain.len++)
+		cpu->chain.at[cpu->chain.len] = cursor_word(in, cpu->word);
+	*last = !*count && depth == 1 && !cpu->chain.at[0];
+	if (!in->bad)
+		return true;
+	pfz_error_set(err, PFZ_CORRUPT, "byte %zu: the profile is cut short, before its memory map",
+		      start);
+	return pfz_hint(
+		err,
+		"let the program exit normally or call ProfilerStop(), so that the file is completed");
+}
+
+// "start-end r-xp offset device inode path"
+static bool read_region(struct cpu_profile *cpu, struct span line, struct pfz_error *err)
+{
+	struct region region = { .file = PFZ_NONE };
+	struct span start, end, range = span_take_word(&line), mode = span_take_word(&line);
+	if (!span_split(range, "-", &start, &end) || !span_hexadecimal(start, &region.start) ||
+	    !span_hexadecimal(end, &region.end) || !span_find(mode, "x") ||
+	    !span_hexadecimal(span_take_word(&line), &region.offset))
+		return true;
+	if (cpu->regions.len == MAX_REGIONS)
+		return pfz_fail(err, PFZ_LIMIT, "the memory map is past the limit of %u regions",
+				MAX_REGIONS);
+	uint64_t inode = 0;
+	span_take_word(&line);
+	span_decimal(span_take_word(&line), &inode);
+	struct span path = line.len ? line : span_of(PFZ_MARK_JIT);
+	region.module = cpu->program ? pfz_import_module(cpu->profile, path, 0)
+				     : pfz_import_unix_module(cpu->profile, path);
+	struct pfz_module module = cpu->profile->modules.at[region.module];
+	if (module.flags & PFZ_MODULE_PROGRAM)
+		cpu->program = module.name;
+	// Whatever is at the path of a deleted file is another one.
+	if (module.path != PFZ_NO_TEXT && !span_ends(path, " (deleted)"))
+		region.file =
+			pfz_resolver_mapped(cpu->resolver, pfz_text(cpu->profile, module.path),
+					    NULL, inode, module.flags & PFZ_MODULE_PROGRAM);
+	return VEC_PUSH(&cpu->regions, region) || pfz_fail_nomem(err);
+}
+
+// `pprof --raw` writes "outer--inlined".
+static bool take_function(struct span *names, struct span *name)
+{
+	const char *start = names->at;
+	while (span_split(*names, "--", name, names)) {
+		*name = span_between(start, span_end(*name));
+		if (!span_ends(*name, "operator"))
+			return true;
+	}
+	*name = span_between(start, span_end(*names));
+	return false;
+}
+
+// It also tells functions of one name apart by their addresses: "parse<00000000000011a0>".
+static struct span without_start(struct span name)
+{
+	struct span bare, start;
+	bool marked = span_split_last(name, "<", &bare, &start) && span_drop(&start, ">") &&
+		      start.len >= MIN_START_DIGITS && span_all(start, is_hex);
+	return marked ? bare : name;
+}
+
+static bool add_names(struct cpu_profile *cpu, uint64_t address, struct span names, uint32_t module,
+		      struct pfz_error *err)
+{
+	bool ok = pfz_map_put(&cpu->names, address, (uint32_t)cpu->frames.len), more = true;
+	for (uint32_t flags = 0; ok && more; flags = PFZ_FRAME_INLINE) {
+		struct span name;
+		more = take_function(&names, &name) && !cpu->no_inline;
+		ok = VEC_PUSH(&cpu->frames,
+			      pfz_import_frame(cpu->profile, without_start(name), module, flags));
+	}
+	return (ok && VEC_PUSH(&cpu->frames, PFZ_NONE)) || pfz_fail_nomem(err);
+}
+
+// Reads and passes the text that `pprof --raw` puts before the words, if there is any.
+static bool read_symbols(struct cpu_profile *cpu, struct pfz_error *err)
+{
+	struct span text = { (const char *)cpu->records.base, cpu->records.len }, line;
+	uint64_t address;
+	if (!span_starts(text, "--- "))
+		return true;
+	cpu->has_table = span_take(&text, SYMBOLS_HEADING "\n");
+	while (!span_starts(text, "--- ") && span_split(text, "\n", &line, &text)) {
+		if (span_take(&line, "binary=")) {
+			pfz_import_note_paths(cpu->profile, line);
+			line = span_base_name(line);
+			cpu->program = pfz_profile_bytes(cpu->profile, line.at, line.len);
+		} else if (span_hexadecimal(span_take_word(&line), &address) &&
+			   !add_names(cpu, address, line, PFZ_NO_MODULE, err)) {
+			return false;
+		}
+	}
+	if (!span_take(&text, WORDS_HEADING "\n"))
+		return pfz_fail(err, PFZ_UNSUPPORTED,
+				"this is the output of pprof --raw, but not for a CPU profile");
+	cpu->records = cursor_of(text.at, text.len, false);
+	return true;
+}
+
+// "0x12 name (File.java:34)" or "0x12 name (/path/library.so)"
+static bool read_name(struct cpu_profile *cpu, struct span line, struct pfz_error *err)
+{
+	struct span place = span_of("");
+	uint64_t address;
+	if (!span_hexadecimal(span_take_word(&line), &address))
+		return true;
+	span_drop_group(&line, &place);
+	uint32_t module =
+		pfz_is_library(place) ? pfz_import_module(cpu->profile, place, 0) : PFZ_NO_MODULE;
+	return add_names(cpu, address, line, module, err);
+}
+
+static int compare_regions(const void *a, const void *b)
+{
+	const struct region *left = a, *right = b;
+	return PFZ_COMPARE(left->start, right->start);
+}
+
+static bool read_trailer(struct cpu_profile *cpu, struct cursor in, struct pfz_error *err)
+{
+	uint64_t count;
+	for (bool last = false; !last;)
+		if (!read_record(cpu, &in, &count, &last, err))
+			return false;
+	struct span text = { (const char *)in.base + in.pos, cursor_left(&in) };
+	for (bool more = !cpu->has_table; more;) {
+		struct span line = text;
+		more = span_split(text, "\n", &line, &text);
+		line = span_trim(line);
+		if (!(cpu->version == VERSION_JAVA ? read_name : read_region)(cpu, line, err) ||
+		    !pfz_profile_check(cpu->profile, err))
+			return false;
+	}
+	VEC_SORT(&cpu->regions, compare_regions);
+	cpu->has_table |= cpu->version == VERSION_JAVA;
+	return true;
+}
+
+static const struct region *region_at(const struct cpu_profile *cpu, uint64_t address)
+{
+	size_t low = 0, high = cpu->regions.len;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (cpu->regions.at[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low && address < cpu->regions.at[low - 1].end ? &cpu->regions.at[low - 1] : NULL;
+}
+
+// Old versions put the signal's return trampoline below every leaf. It is the one second word that
+// nearly all records share although their callers differ, and it lies in a system library.
+static bool find_signal_frame(struct cpu_profile *cpu, struct pfz_error *err)
+{
+	uint64_t candidate = 0, caller = 0, count;
+	int64_t lead = 0, records = 0;
+	bool varied = false, last = false;
+	for (struct cursor in = cpu->records; !last;) {
+		if (!read_record(cpu, &in, &count, &last, err))
+			return false;
+		if (cpu->chain.len < 3)
+			continue;
+		records++;
+		candidate = lead ? candidate : cpu->chain.at[1];
+		lead += cpu->chain.at[1] == candidate ? 1 : -1;
+		varied |= caller && caller != cpu->chain.at[2];
+		caller = cpu->chain.at[2];
+	}
+	const struct region *region = region_at(cpu, candidate);
+	if (varied && lead >= records - records / 16 && region &&
+	    (cpu->profile->modules.at[region->module].flags &
+	     (PFZ_MODULE_SYSTEM | PFZ_MODULE_PROGRAM)) == PFZ_MODULE_SYSTEM)
+		cpu->signal_frame = candidate;
+	return true;
+}
+
+// Leaves in `chain` the addresses of code, and says whether it ended at a word that is none.
+static bool check_chain(struct cpu_profile *cpu)
+{
+	uint64_t *words = cpu->chain.at;
+	size_t kept = 0, all = cpu->chain.len, i = 0;
+	for (; i < all; i++) {
+		// The handler can also see the leaf a second time.
+		if (kept == 1 && i <= MAX_SIGNAL_FRAMES &&
+		    (words[i] == cpu->signal_frame || words[i] == words[0]))
+			continue;
+		uint64_t address = i ? words[i] - 1 : words[i];
+		if (!region_at(cpu, address))
+			break;
+		words[kept++] = address;
+	}
+	cpu->chain.len = kept;
+	return i < all;
+}
+
+static uint32_t call_chain(struct cpu_profile *cpu, uint32_t node)
+{
+	struct pfz_profile *profile = cpu->profile;
+	for (size_t i = cpu->chain.len; i--;) {
+		uint64_t address = cpu->chain.at[i];
+		const struct region *region = region_at(cpu, address);
+		uint32_t at = pfz_map_get(&cpu->names, address);
+		// A table may list a caller at its call, one byte before the return address.
+		if (at == PFZ_NONE && i && cpu->version != VERSION_JAVA)
+			at = pfz_map_get(&cpu->names, address - 1);
+		if (region && region->file != PFZ_NONE) {
+			node = pfz_resolver_call(cpu->resolver, node, region->file,
+						 address - region->start + region->offset);
+			continue;
+		}
+		if (at == PFZ_NONE)
+			node = pfz_profile_node(
+				profile, node,
+				pfz_profile_unnamed(profile,
+						    region ? region->module : PFZ_NO_MODULE,
+						    PFZ_NO_START));
+		for (; at != PFZ_NONE && cpu->frames.at[at] != PFZ_NONE; at++)
+			node = pfz_profile_node(profile, node, cpu->frames.at[at]);
+	}
+	return node;
+}
+
+static bool has_entry_point(const struct pfz_profile *profile, uint32_t node)
+{
+	for (; node != PFZ_ROOT; node = profile->tree.nodes.at[node].parent)
+		if (pfz_starts_thread(pfz_frame_name(profile, profile->tree.nodes.at[node].key)))
+			return true;
+	return false;
+}
+
+static uint32_t stack_of_record(struct cpu_profile *cpu)
+{
+	struct pfz_profile *profile = cpu->profile;
+	bool cut = !cpu->has_table && check_chain(cpu);
+	if (!cpu->chain.len)
+		return pfz_import_chain(profile, NULL, 0);
+	uint32_t node = call_chain(cpu, PFZ_ROOT);
+	if (!cut || has_entry_point(profile, node))
+		return node;
+	return call_chain(cpu, pfz_profile_node(profile, PFZ_ROOT,
+						pfz_profile_marker(profile, PFZ_MARK_TRUNCATED)));
+}
+
+static bool count_records(struct cpu_profile *cpu, struct pfz_error *err)
+{
+	struct pfz_event event = { .unit = cpu->period_us ? PFZ_UNIT_NANOSECONDS : PFZ_UNIT_COUNT,
+				   .weighted = cpu->period_us > 0,
+				   .rate = cpu->period_us
+						   ? pfz_import_round(1e6 / (double)cpu->period_us)
+						   : 0 };
+	struct pfz_stack stack = { .event = pfz_import_event(cpu->profile, span_of("cpu"), event),
+				   .thread = pfz_import_process(cpu->profile, cpu->program) };
+	bool last = false;
+	for (struct cursor in = cpu->records;;) {
+		if (!pfz_profile_check(cpu->profile, err) ||
+		    !read_record(cpu, &in, &stack.samples, &last, err))
+			return false;
+		if (last)
+			return true;
+		if (!stack.samples)
+			continue;
+		stack.node = stack_of_record(cpu);
+		if (__builtin_mul_overflow(stack.samples, cpu->period_us, &stack.weight) ||
+		    __builtin_mul_overflow(stack.weight, 1000, &stack.weight))
+			stack.weight = UINT64_MAX;
+		pfz_profile_count(cpu->profile, stack);
+	}
+}
+
+bool pfz_gperftools_read(struct pfz_source *source, const struct pfz_read_options *options,
+			 struct pfz_profile *into, struct pfz_error *err)
+{
+	AUTO_BUF struct pfz_buf bytes = { 0 };
+	AUTO(cpu_profile_fini)
+	struct cpu_profile cpu = { .profile = into, .no_inline = options->no_inline };
+	if (!pfz_source_read_all(source, PFZ_MAX_INFLATED, &bytes, err))
+		return false;
+	cpu.records = cursor_of(bytes.data, bytes.len, false);
+	if (!read_symbols(&cpu, err))
+		return false;
+	if (!read_header(&cpu.records, &cpu))
+		return pfz_damaged(err,
+				   "byte 0: this is not the header of a gperftools CPU profile");
+	if (cpu.has_table && cpu.period_us == 1) // what `pprof --raw` writes for any period
+		cpu.period_us = 0;
+	cpu.resolver = pfz_resolver_new(options, into, err);
+	if (!cpu.resolver || !read_trailer(&cpu, cpu.records, err) || !find_signal_frame(&cpu, err))
+		return false;
+	if (!cpu.regions.len && !cpu.names.len)
+		pfz_profile_warn(into,
+				 "%s: there is no memory map at its end, so no code can be named",
+				 source->name);
+	return count_records(&cpu, err);
+}

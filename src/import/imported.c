@@ -1,0 +1,223 @@
+#include "import/imported.h"
+
+#include <ctype.h>
+#include <math.h>
+
+#include "profile/module.h"
+#include "symbols/demangle.h"
+
+// Shorter runs of hexadecimal digits are honest names, such as 42, f1 or ed25519.
+#define MIN_NUMBER_ADDRESS 6
+#define MIN_WORD_ADDRESS 8
+#define RUST_HASH_DIGITS 16
+#define MAX_PATH_LENGTH 4096 // anything longer is no path
+
+static bool is_wrapping(char c)
+{
+	return is_one_of(c, "[]<>(){}@#*?+-:' \t");
+}
+
+static bool is_address_byte(char c)
+{
+	return is_hex(c) || c == '`'; // Windows debuggers put a tick between the halves
+}
+
+bool pfz_is_address(struct span name)
+{
+	name.len -= span_trailing(name, is_wrapping);
+	name = span_after(name, span_leading(name, is_wrapping));
+	if (span_take(&name, "0x") || span_take(&name, "0X"))
+		return span_leading(name, is_hex) > 0;
+	if (span_take(&name, "unknown") || span_take(&name, "Unknown")) {
+		name = span_after(name, span_leading(name, is_wrapping) + span_starts(name, "_"));
+		if (span_take(&name, "0x"))
+			return span_all(name, is_hex);
+	}
+	size_t digits = span_leading(name, is_address_byte);
+	if (!digits || (digits < name.len && !is_blank(name.at[digits])))
+		return false;
+	return digits >= (is_digit(name.at[0]) ? MIN_NUMBER_ADDRESS : MIN_WORD_ADDRESS);
+}
+
+static bool means_no_name(struct span name)
+{
+	static const char *const words[] = { "",	  "??",	       "???",	       "[unknown]",
+					     "<unknown>", "(unknown)", "(no symbols)", "(nil)",
+					     NULL };
+	return span_among(name, words) || pfz_is_address(name);
+}
+
+struct span pfz_without_offset(struct span name)
+{
+	struct span before, offset, size;
+	if (!span_split_last(name, "+", &before, &offset))
+		return name;
+	bool spaced = span_ends(before, " ");
+	span_take(&offset, " ");
+	span_split(offset, "/0x", &offset, &size);
+	if (span_take(&offset, "0x") ? span_all(offset, is_hex)
+				     : spaced && span_all(offset, is_digit))
+		return span_trim(before);
+	return name;
+}
+
+// A copy that ends in a NUL. Where memory runs out it is empty, and the profile has the fault.
+static const char *terminated(struct pfz_profile *profile, struct pfz_buf *copy, struct span text)
+{
+	pfz_buf_add(copy, text.at, text.len);
+	if (copy->failed)
+		pfz_profile_out_of_memory(profile);
+	return pfz_buf_text(copy);
+}
+
+uint32_t pfz_import_module(struct pfz_profile *profile, struct span path, uint32_t flags)
+{
+	AUTO_BUF struct pfz_buf copy = { 0 };
+	if (path.len > MAX_PATH_LENGTH || pfz_is_address(path))
+		return PFZ_NO_MODULE;
+	return pfz_profile_module_at(profile, terminated(profile, &copy, path), NULL, flags);
+}
+
+bool pfz_is_library(struct span path)
+{
+	static const char *const kinds[] = { "so",   "dylib",	 "dll",	   "node",   "ko",
+					     "map",  "kallsyms", "jar",	   "apk",    "oat",
+					     "odex", "vdex",	 "bundle", "plugin", NULL };
+	struct span name = span_base_name(path), stem, kind;
+	span_drop(&name, " (deleted)");
+	return span_find(name, ".so.") || span_find(name, ".ko.") ||
+	       (span_split_last(name, ".", &stem, &kind) && span_among(kind, kinds));
+}
+
+uint32_t pfz_import_unix_module(struct pfz_profile *profile, struct span path)
+{
+	uint32_t id = pfz_import_module(profile, path, 0);
+	struct pfz_module module = profile->modules.at[id];
+	if (module.path == PFZ_NO_TEXT || (module.flags & PFZ_MODULE_KERNEL) ||
+	    pfz_is_library(path) || span_starts(span_base_name(path), "lib"))
+		return id;
+	module.flags |= PFZ_MODULE_PROGRAM;
+	return pfz_profile_module(profile, module);
+}
+
+void pfz_import_note_paths(struct pfz_profile *profile, struct span text)
+{
+	AUTO_BUF struct pfz_buf copy = { 0 };
+	while (text.len) {
+		pfz_buf_cut(&copy, 0);
+		pfz_profile_user_of_path(profile,
+					 terminated(profile, &copy, span_take_word(&text)));
+	}
+}
+
+static bool is_symbol_byte(char c)
+{
+	return isalnum((unsigned char)c) || is_one_of(c, "_$.:");
+}
+
+// A tool that knows only C++ leaves a Rust name half done: "_$LT$T$GT$::drop::h0123456789abcdef".
+// This gives back the symbol, for the demangler to do it all.
+static bool restore_rust_symbol(struct span name, struct pfz_buf *symbol)
+{
+	struct span part, hash;
+	span_split(name, " (.llvm.", &name, &hash);
+	if (!span_split_last(name, "::h", &part, &hash) || hash.len != RUST_HASH_DIGITS ||
+	    !span_all(hash, is_hex) || !span_all(name, is_symbol_byte))
+		return false;
+	pfz_buf_puts(symbol, "_ZN");
+	while (span_split(name, "::", &part, &name)) {
+		pfz_buf_number(symbol, part.len);
+		pfz_buf_add(symbol, part.at, part.len);
+	}
+	pfz_buf_printf(symbol, "17h%.*sE", RUST_HASH_DIGITS, hash.at);
+	return true;
+}
+
+static uint32_t demangled(struct pfz_profile *profile, struct span name)
+{
+	AUTO_BUF struct pfz_buf symbol = { 0 }, plain = { 0 };
+	struct span bare = name, version = span_of("");
+	if (!restore_rust_symbol(name, &symbol)) {
+		if (span_starts(bare, "__")) // Mach-O symbols have one more underscore
+			bare = span_after(bare, 1);
+		if (!span_starts(bare, "_Z") && !span_starts(bare, "_R"))
+			return pfz_profile_bytes(profile, name.at, name.len);
+		const char *sign = span_find(bare, "@");
+		version = span_between(sign ? sign : span_end(bare), span_end(bare));
+		pfz_buf_add(&symbol, bare.at, bare.len - version.len);
+	}
+	pfz_demangle(&plain, terminated(profile, &symbol, span_of("")));
+	if (span_equal(span_of_buf(&plain), span_of_buf(&symbol)))
+		return pfz_profile_bytes(profile, name.at, name.len);
+	return pfz_profile_string(profile, terminated(profile, &plain, version));
+}
+
+// "bpf_prog_" and a tag. The kernel's own bpf_prog_load() is no program.
+static bool is_bpf_program(struct span name)
+{
+	if (span_take(&name, "bpf_prog_"))
+		return span_leading(name, is_hex) >= 16;
+	return span_take(&name, "bpf_trampoline_") && span_leading(name, is_digit);
+}
+
+uint32_t pfz_import_frame(struct pfz_profile *profile, struct span name, uint32_t module,
+			  uint32_t flags)
+{
+	name.len = name.len ? strnlen(name.at, name.len) : 0;
+	name = pfz_without_offset(span_trim(name));
+	if (means_no_name(name))
+		return pfz_profile_unnamed(profile, module, PFZ_NO_START);
+	struct pfz_frame frame = { .name = demangled(profile, name),
+				   .module = module,
+				   .origin = PFZ_ORIGIN_IMPORTED,
+				   .flags = flags };
+	if (pfz_is_marker(pfz_text(profile, frame.name)))
+		return pfz_profile_marker(profile, pfz_text(profile, frame.name));
+	uint32_t kind = profile->modules.at[module].flags;
+	bool may_be_kernel = module == PFZ_NO_MODULE || (kind & PFZ_MODULE_KERNEL);
+	if (kind & PFZ_MODULE_JIT) {
+		frame.origin = PFZ_ORIGIN_JIT;
+	} else if (may_be_kernel && is_bpf_program(name)) {
+		frame.origin = PFZ_ORIGIN_BPF;
+		frame.module = pfz_profile_module_at(profile, PFZ_MARK_BPF, NULL, 0);
+	} else if (kind & PFZ_MODULE_KERNEL) {
+		frame.origin = PFZ_ORIGIN_KERNEL;
+	}
+	return pfz_profile_frame(profile, frame);
+}
+
+uint32_t pfz_import_process(struct pfz_profile *profile, uint32_t program)
+{
+	if (program == PFZ_NO_TEXT)
+		program = pfz_profile_string(profile, PFZ_PROGRAM_UNKNOWN);
+	return pfz_profile_thread(profile, (struct pfz_thread){ .program = program });
+}
+
+uint32_t pfz_import_event(struct pfz_profile *profile, struct span name, struct pfz_event event)
+{
+	event.name = pfz_profile_bytes(profile, name.at, name.len);
+	return pfz_profile_event(profile, event);
+}
+
+uint32_t pfz_import_plain_event(struct pfz_profile *profile)
+{
+	return pfz_import_event(profile, span_of(PFZ_PLAIN_EVENT), (struct pfz_event){ 0 });
+}
+
+uint32_t pfz_import_chain(struct pfz_profile *profile, const uint32_t *frames, size_t count)
+{
+	uint32_t node = PFZ_ROOT;
+	if (!count)
+		return pfz_profile_node(profile, node,
+					pfz_profile_marker(profile, PFZ_MARK_UNKNOWN));
+	while (count--)
+		node = pfz_profile_node(profile, node, frames[count]);
+	return node;
+}
+
+uint64_t pfz_import_round(double value)
+{
+	if (value >= 0x1p63)
+		return PFZ_MAX_TOTAL;
+	return value > 0 ? (uint64_t)round(value) : 0;
+}

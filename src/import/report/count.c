@@ -1,0 +1,131 @@
+// Turning a report's rounded percentages into whole samples and weights.
+#include <math.h>
+
+#include "import/imported.h"
+#include "import/perf_text.h"
+#include "import/report/stacks.h"
+
+// Where a report does not say how many samples it had, one stands for its last digit.
+#define NOMINAL_SAMPLES 10000
+
+// Hands out `total` in proportion, with each rounding error carried to the next part.
+struct dealer {
+	uint64_t total, dealt;
+	double whole, reached;
+};
+
+static uint64_t deal(struct dealer *dealer, double part)
+{
+	dealer->reached += part;
+	double fraction = dealer->whole > 0 ? dealer->reached / dealer->whole : 0;
+	uint64_t due = pfz_import_round(fraction * (double)dealer->total), before = dealer->dealt;
+	dealer->dealt = PFZ_MAX(before, PFZ_MIN(due, dealer->total));
+	return dealer->dealt - before;
+}
+
+static double found_share(const struct pfz_report_stacks *stacks)
+{
+	double sum = 0;
+	for (size_t i = 0; i < stacks->found.len; i++)
+		sum += stacks->found.at[i].share;
+	return sum;
+}
+
+// Divides the counts of `all` among the stacks that were found.
+static void count_found(const struct pfz_report_stacks *stacks, struct pfz_stack all)
+{
+	struct dealer samples = { .total = all.samples, .whole = found_share(stacks) };
+	struct dealer weight = { .total = all.weight, .whole = samples.whole };
+	for (size_t i = 0; i < stacks->found.len; i++) {
+		const struct pfz_report_stack *found = &stacks->found.at[i];
+		struct pfz_stack stack = { all.event, found->task, found->node,
+					   deal(&samples, found->share),
+					   deal(&weight, found->share) };
+		pfz_tasks_count(stacks->table->tasks, stack);
+	}
+}
+
+// A row that is only there for its children has no share to round.
+static bool may_have_samples(const struct pfz_report_row *row)
+{
+	if (row->cells.has_samples)
+		return row->cells.samples > 0;
+	return row->cells.self > 0 || !row->cells.has_children || row->cells.children == 0;
+}
+
+// What to add to each row to bring the sum to 100%. False where rounding cannot explain the gap.
+static bool find_correction(const struct pfz_report_table *table, double *correction)
+{
+	size_t rows = 0;
+	double gap = 100 - table->self;
+	for (size_t i = 0; i < table->rows.len; i++)
+		rows += gap > 0 ? may_have_samples(&table->rows.at[i])
+				: table->rows.at[i].cells.self > 0;
+	bool explained = fabs(gap) <= PFZ_ROUNDING * (double)rows + 1e-9;
+	*correction = explained && rows ? gap / (double)rows : 0;
+	return explained;
+}
+
+static uint64_t total_samples(const struct pfz_report_table *table)
+{
+	double listed = 0;
+	for (size_t i = 0; i < table->rows.len; i++)
+		listed += (double)table->rows.at[i].cells.samples;
+	if (!table->samples_exact && listed > 0 && table->self > 0)
+		return pfz_import_round(listed * 100 / table->self);
+	return table->samples ? table->samples : NOMINAL_SAMPLES;
+}
+
+// What the rows leave out is kept as weight, so that their shares stay as the report states them.
+static void count_rest(struct pfz_report_stacks *stacks, struct pfz_stack rest, double share)
+{
+	const struct pfz_report_table *table = stacks->table;
+	struct pfz_profile *profile = table->tasks->profile;
+	pfz_report_find_unlisted(stacks);
+	struct pfz_report_stack other = {
+		.task = pfz_perf_text_task(table->tasks, span_of(""), PFZ_NONE),
+		.node = pfz_profile_node(profile, PFZ_ROOT,
+					 pfz_profile_marker(profile, PFZ_MARK_OTHER)),
+		.share = share - found_share(stacks),
+	};
+	if (other.share > 0 && !VEC_PUSH(&stacks->found, other))
+		pfz_profile_out_of_memory(profile);
+	count_found(stacks, rest);
+}
+
+bool pfz_report_count(struct pfz_report_table *table, struct pfz_error *err)
+{
+	AUTO(pfz_report_stacks_fini) struct pfz_report_stacks stacks = { .table = table };
+	pfz_report_interpret(table);
+	if (!pfz_report_stacks_prepare(&stacks))
+		return pfz_fail_nomem(err);
+	double correction;
+	bool complete = find_correction(table, &correction);
+	double whole = complete ? 100 : PFZ_MAX(table->self, 100);
+	struct dealer samples = { .total = total_samples(table), .whole = whole };
+	struct dealer weight = { .total = table->weight, .whole = whole };
+	uint32_t event = pfz_perf_text_event(table->tasks->profile, span_of_buf(&table->event),
+					     table->weight > 0);
+	for (size_t i = 0; i < table->rows.len; i++) {
+		const struct pfz_report_row *row = &table->rows.at[i];
+		double share =
+			PFZ_MAX(row->cells.self + (may_have_samples(row) ? correction : 0), 0);
+		struct pfz_stack all = { .event = event,
+					 .samples = deal(&samples, share),
+					 .weight = deal(&weight, share) };
+		all.samples = row->cells.has_samples ? row->cells.samples : all.samples;
+		all.weight = row->cells.has_period ? row->cells.period : all.weight;
+		if (complete && !all.samples && !all.weight)
+			continue;
+		pfz_report_find_own(&stacks, row);
+		count_found(&stacks, all);
+	}
+	double left = 100 - table->self;
+	if (!complete && left > 0)
+		count_rest(&stacks,
+			   (struct pfz_stack){ .event = event,
+					       .samples = deal(&samples, left),
+					       .weight = deal(&weight, left) },
+			   left);
+	return true;
+}

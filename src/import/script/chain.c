@@ -1,0 +1,215 @@
+#include "import/script/chain.h"
+
+#include "import/imported.h"
+#include "import/script/line.h"
+#include "import/vetting.h"
+#include "profile/entry.h"
+
+// Past this, the lines seen so far are forgotten, so that memory never follows the input's length.
+#define MAX_CACHED_BYTES ((size_t)24 << 20)
+#define MAX_CACHED_LINES (1U << 18)
+
+#define SHORTCUT_BITS 15
+
+struct pfz_script_shortcut {
+	const char *text;
+	uint32_t len, id;
+};
+
+static void forget_lines(struct pfz_script_chain *chain)
+{
+	pfz_intern_fini(&chain->lines);
+	pfz_intern_fini(&chain->paths);
+	free(TAKE(chain->shortcuts));
+	chain->places.len = chain->place_frames.len = chain->modules.len = 0;
+}
+
+// An input that makes these collide only loses the shortcut.
+static size_t shortcut_of(struct span text)
+{
+	uint64_t hash = text.len, word;
+	for (size_t at = 0; at + sizeof(word) <= text.len; at += sizeof(word)) {
+		memcpy(&word, text.at + at, sizeof(word));
+		hash = (hash << 7 | hash >> 57) + word;
+	}
+	return (size_t)(pfz_hash_u64(hash) >> (64 - SHORTCUT_BITS));
+}
+
+static const struct pfz_script_place *recall(const struct pfz_script_chain *chain, struct span text)
+{
+	const struct pfz_script_shortcut *shortcut =
+		chain->shortcuts ? &chain->shortcuts[shortcut_of(text)] : NULL;
+	if (shortcut && shortcut->text &&
+	    span_equal(text, (struct span){ shortcut->text, shortcut->len }))
+		return &chain->places.at[shortcut->id];
+	return NULL;
+}
+
+void pfz_script_chain_fini(struct pfz_script_chain *chain)
+{
+	free(chain->frames.at);
+	free(chain->places.at);
+	free(chain->place_frames.at);
+	free(chain->modules.at);
+	forget_lines(chain);
+	pfz_map_fini(&chain->adopted);
+}
+
+bool pfz_script_chain_knows(const struct pfz_script_chain *chain, struct span place)
+{
+	return recall(chain, place) != NULL;
+}
+
+// Java's map agent spells inlined calls "Louter;::f->Linner;::g".
+static bool drop_inlined_method(struct span *symbol, struct span *inner)
+{
+	struct span outer;
+	if (!span_split_last(*symbol, "->", &outer, inner) || span_ends(outer, "operator") ||
+	    !span_find(*inner, "::") || span_find(*inner, " "))
+		return false;
+	*symbol = outer;
+	return true;
+}
+
+static uint32_t module_at(struct pfz_script_chain *chain, struct span path)
+{
+	uint32_t id = pfz_intern_add(&chain->paths, path.at, path.len);
+	if (id < chain->modules.len)
+		return chain->modules.at[id];
+	uint32_t module = pfz_unvetted_module(chain->profile, path, 0);
+	if (id != chain->modules.len || !VEC_PUSH(&chain->modules, module))
+		pfz_profile_out_of_memory(chain->profile);
+	return module;
+}
+
+static bool learn_place(struct pfz_script_chain *chain, struct span text)
+{
+	struct pfz_profile *profile = chain->profile;
+	struct pfz_script_place place = { .first = (uint32_t)chain->place_frames.len };
+	struct span symbol, module, inner;
+	pfz_script_split_place(text, &symbol, &module);
+	place.inlined = span_is(module, "inlined");
+	if (!place.inlined)
+		place.module = module_at(chain, module);
+	uint32_t kind = profile->modules.at[place.module].flags;
+	bool jit = kind & PFZ_MODULE_JIT;
+	bool own = place.module != PFZ_NO_MODULE &&
+		   !(kind & (PFZ_MODULE_SYSTEM | PFZ_MODULE_KERNEL | PFZ_MODULE_JIT));
+	place.at_start = own && span_ends(symbol, "+0x0");
+	place.calls = !place.inlined && !(kind & PFZ_MODULE_KERNEL) &&
+		      (own || !span_starts(symbol, "[unknown]")) && !span_find(symbol, "restore") &&
+		      !span_find(symbol, "sigreturn") && !span_find(symbol, "sigaction") &&
+		      !span_find(symbol, "sigtramp");
+	bool ok = true;
+	while (jit && ok && drop_inlined_method(&symbol, &inner))
+		ok = chain->no_inline ||
+		     VEC_PUSH(&chain->place_frames,
+			      pfz_import_frame(profile, inner, place.module, PFZ_FRAME_INLINE));
+	ok = ok &&
+	     VEC_PUSH(&chain->place_frames, pfz_import_frame(profile, symbol, place.module, 0));
+	place.count = (uint32_t)chain->place_frames.len - place.first;
+	place.at_start &=
+		ok &&
+		!pfz_starts_thread(pfz_frame_name(profile, chain->place_frames.at[place.first]));
+	return ok && VEC_PUSH(&chain->places, place);
+}
+
+static const struct pfz_script_place *find_place(struct pfz_script_chain *chain, struct span text)
+{
+	const struct pfz_script_place *known = recall(chain, text);
+	if (known)
+		return known;
+	if (chain->lines.bytes > MAX_CACHED_BYTES || chain->places.len > MAX_CACHED_LINES)
+		forget_lines(chain);
+	if (!chain->shortcuts)
+		chain->shortcuts = pfz_array((size_t)1 << SHORTCUT_BITS, sizeof(*chain->shortcuts));
+	uint32_t id = pfz_intern_add(&chain->lines, text.at, text.len);
+	if (!chain->shortcuts || id > chain->places.len ||
+	    (id == chain->places.len && !learn_place(chain, text)))
+		return NULL;
+	chain->shortcuts[shortcut_of(text)] =
+		(struct pfz_script_shortcut){ pfz_intern_text(&chain->lines, id),
+					      (uint32_t)text.len, id };
+	return &chain->places.at[id];
+}
+
+static uint32_t adopt(struct pfz_script_chain *chain, uint32_t frame, uint32_t module)
+{
+	struct pfz_profile *profile = chain->profile;
+	uint32_t adopted = pfz_map_get(&chain->adopted, pfz_pair(frame, module));
+	if (adopted != PFZ_NONE)
+		return adopted;
+	adopted = pfz_import_frame(profile, span_of(pfz_frame_name(profile, frame)), module,
+				   PFZ_FRAME_INLINE);
+	if (!pfz_map_put(&chain->adopted, pfz_pair(frame, module), adopted))
+		pfz_profile_out_of_memory(profile);
+	return adopted;
+}
+
+// perf prints no module for an inlined function. It has that of the next line with its address.
+static void settle_inlined(struct pfz_script_chain *chain, uint32_t module)
+{
+	size_t first = chain->frames.len - chain->inlined;
+	if (chain->no_inline)
+		chain->frames.len = first;
+	for (size_t i = first; i < chain->frames.len; i++)
+		chain->frames.at[i] = adopt(chain, chain->frames.at[i], module);
+	chain->inlined = 0;
+}
+
+// Where no such line follows, the outermost one was the function itself under another name.
+static void release_inlined(struct pfz_script_chain *chain)
+{
+	if (!chain->inlined)
+		return;
+	uint32_t outermost = chain->frames.at[--chain->frames.len];
+	chain->inlined--;
+	settle_inlined(chain, PFZ_NO_MODULE);
+	chain->frames.at[chain->frames.len++] = outermost;
+}
+
+void pfz_script_chain_add(struct pfz_script_chain *chain, struct span address, struct span text)
+{
+	const struct pfz_script_place *place = find_place(chain, text);
+	if (!place || !VEC_RESERVE(&chain->frames, chain->frames.len + place->count)) {
+		pfz_profile_out_of_memory(chain->profile);
+		return;
+	}
+	if (chain->inlined || place->module == PFZ_NO_MODULE) {
+		uint64_t previous = chain->address;
+		span_hexadecimal(address, &chain->address);
+		if (chain->address != previous)
+			release_inlined(chain);
+		else if (place->module != PFZ_NO_MODULE)
+			settle_inlined(chain, place->module);
+	}
+	for (uint32_t i = 0; i < place->count; i++)
+		chain->frames.at[chain->frames.len++] = chain->place_frames.at[place->first + i];
+	// What points at the very start of a symbol is data: the address of a variable, say.
+	if (place->at_start && chain->expects_return)
+		chain->frames.at[chain->frames.len - 1] =
+			pfz_profile_marker(chain->profile, PFZ_MARK_UNKNOWN);
+	chain->expects_return = place->calls;
+	chain->inlined += place->inlined || chain->inlined;
+	chain->may_be_inlined = place->module == PFZ_NO_MODULE;
+}
+
+void pfz_script_chain_mark_inlined(struct pfz_script_chain *chain)
+{
+	if (chain->may_be_inlined && !chain->inlined)
+		chain->inlined = 1;
+}
+
+void pfz_script_chain_clear(struct pfz_script_chain *chain)
+{
+	chain->frames.len = chain->inlined = 0;
+	chain->may_be_inlined = chain->expects_return = false;
+}
+
+uint32_t pfz_script_chain_finish(struct pfz_script_chain *chain)
+{
+	release_inlined(chain);
+	uint32_t node = pfz_import_chain(chain->profile, chain->frames.at, chain->frames.len);
+	pfz_script_chain_clear(chain);
+	return node;
+}
