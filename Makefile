@@ -1,10 +1,12 @@
 # make setup demo   installs what is missing, builds, and shows a bundle's histogram
 # make setup test   the unit and end-to-end tests
-# Other targets live beside what they serve, in the *.mk files included at the end.
+# V=1 shows the commands. The other targets are in make/.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
+Q := $(if $(filter 1,$(V)),,@)
 # The distribution's interpreter, for that is where its pytest package goes.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
@@ -21,13 +23,16 @@ PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := $$(shell $(PKG_CONFIG) --cflags $(PACK
 PACKAGE_LIBS = $(eval PACKAGE_LIBS := $$(shell $(PKG_CONFIG) --libs $(PACKAGES)))$(PACKAGE_LIBS)
 
 ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude -Isrc $(PACKAGE_CFLAGS) $(CPPFLAGS)
+# objcopy cannot hide a symbol in the bytecode of link-time optimisation.
 ALL_CFLAGS = -std=gnu11 -pthread -ffunction-sections -fdata-sections \
-	-ffile-prefix-map=$(CURDIR)=. $(WARNINGS) $(HARDENING) $(CFLAGS)
+	-ffile-prefix-map=$(CURDIR)=. $(WARNINGS) $(HARDENING) $(CFLAGS) -fno-lto
 ALL_LDFLAGS = -pthread -Wl,--as-needed,--gc-sections $(LINK_HARDENING) $(CFLAGS) $(LDFLAGS)
 LIBS = $(PACKAGE_LIBS) -liberty -lm
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIB_SOURCES := $(sort $(shell find src -name '*.c' -not -path 'src/cli/*'))
+# The library with nothing hidden, for the programs and the tests.
+INTERNALS := $(BUILD)/obj/internals.a
 CLI_SHARED := $(wildcard src/cli/*.c)
 PROGRAMS := $(patsubst src/cli/%/main.c,$(BUILD)/%,$(wildcard src/cli/*/main.c))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
@@ -44,26 +49,37 @@ all: $(PROGRAMS) $(BUILD)/libpfz.a
 $(BUILD)/obj/%.o: %.c Makefile | $(filter setup,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
 	@echo "  CC    $<"
-	@$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
-	@sed -n 's|^PFZ_EMBED(.*"\(.*\)".*|$@: \1\n\1:|p' $< >>$(@:.o=.d)
+	$(Q)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
+	$(Q)sed -n 's|^PFZ_EMBED(.*"\(.*\)".*|$@: \1\n\1:|p' $< >>$(@:.o=.d)
 
-$(BUILD)/libpfz.a: $(call objects,$(LIB_SOURCES))
+$(INTERNALS): $(call objects,$(LIB_SOURCES))
 	@echo "  AR    $@"
-	@rm -f $@
-	@$(AR) qcsD $@ $^
+	$(Q)rm -f $@
+	$(Q)$(AR) qcsD $@ $^
 
-$(PROGRAMS): $(BUILD)/%: $$(call objects,$$(wildcard src/cli/$$*/*.c) $(CLI_SHARED)) $(BUILD)/libpfz.a
+# One object, in which only the functions that include/pfz names stay global. Its sections stay
+# apart, so that --gc-sections leaves a program only what it calls.
+$(BUILD)/libpfz.a: $(INTERNALS) $(wildcard include/pfz/*.h)
+	@echo "  AR    $@"
+	$(Q)grep -ohP '\bpfz_\w+(?=\()' $(filter %.h,$^) >$(BUILD)/obj/public.txt
+	$(Q)$(CC) $(filter -m% --target=%,$(CFLAGS)) -r -nostdlib -o $(BUILD)/obj/pfz.o \
+		-Wl,--unique,--force-group-allocation,--whole-archive $< -Wl,--no-whole-archive
+	$(Q)$(OBJCOPY) --keep-global-symbols=$(BUILD)/obj/public.txt $(BUILD)/obj/pfz.o
+	$(Q)rm -f $@
+	$(Q)$(AR) qcsD $@ $(BUILD)/obj/pfz.o
+
+$(PROGRAMS): $(BUILD)/%: $$(call objects,$$(wildcard src/cli/$$*/*.c) $(CLI_SHARED)) $(INTERNALS)
 	@echo "  LINK  $@"
-	@$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
+	$(Q)$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
 
-$(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(call objects,$(UNIT_SUPPORT)) $(BUILD)/libpfz.a
+$(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(call objects,$(UNIT_SUPPORT)) $(INTERNALS)
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
-	@$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -lcmocka -o $@
+	$(Q)$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -lcmocka -o $@
 
 # The key and the bundle stay in the build folder, away from the user's own.
 demo: all
-	@rm -rf $(BUILD)/demo && mkdir -p $(BUILD)/demo
+	$(Q)rm -rf $(BUILD)/demo && mkdir -p $(BUILD)/demo
 	$(BUILD)/pfopen --keygen -o $(BUILD)/demo/key >$(BUILD)/demo/key.pub
 	$(BUILD)/pfbundle --redact tests/fixtures/perf/demo-dwarf.data --symfs tests/fixtures/perf/root \
 		-R $(BUILD)/demo/key.pub -o $(BUILD)/demo/safe.pfz
@@ -81,5 +97,5 @@ test-e2e: all
 clean:
 	rm -rf $(BUILD)
 
-include $(wildcard .ci/*.mk src/cli/*.mk tests/*/*.mk)
+include $(wildcard make/*.mk tests/*/*.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

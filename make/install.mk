@@ -30,52 +30,66 @@ $(foreach file,$(wildcard README.md docs/*.*),
 $(call $(1),644,$(file),$(DATADIR)/doc/pfz/$(file)))
 $(call $(1),644,$(BUILD)/libpfz.a,$(LIBDIR)/libpfz.a)
 endef
-install_file = @install -D -m $(1) $(2) "$(DESTDIR)$(3)"
-remove_file = @rm -f "$(DESTDIR)$(3)"
+install_file = $(Q)install -D -m $(1) $(2) "$(DESTDIR)$(3)"
+remove_file = $(Q)rm -f "$(DESTDIR)$(3)"
 PC_FILE = $(DESTDIR)$(LIBDIR)/pkgconfig/pfz.pc
 
 .PHONY: manuals install uninstall deb static test-packages
 
-# Each program writes its own from the table that it parses options with.
+# Each program writes its own from the table that it parses options with. A cross build cannot run
+# its programs, so it builds a second pair for this machine.
+CC_FOR_BUILD ?= cc
+PKG_CONFIG_FOR_BUILD ?= pkg-config
+processor = $(firstword $(subst -, ,$(shell $(1) -dumpmachine 2>/dev/null)))
+CROSS ?= $(filter-out $(call processor,$(CC)),$(call processor,$(CC_FOR_BUILD)))
+NATIVE := $(BUILD)$(if $(CROSS),/native)
+
+.PHONY: native
+native:
+	$(Q)env -u PKG_CONFIG_PATH -u PKG_CONFIG_LIBDIR -u PKG_CONFIG_SYSROOT_DIR \
+		$(MAKE) --no-print-directory BUILD=$(BUILD)/native CROSS= CC='$(CC_FOR_BUILD)' AR=ar \
+		PKG_CONFIG='$(PKG_CONFIG_FOR_BUILD)' CFLAGS=-O0 CPPFLAGS= LDFLAGS= HARDENING=-fPIE \
+		$(NAMES:%=$(BUILD)/native/%)
+
 manuals: $(MANUALS)
-$(MANUALS): $(BUILD)/manual/%: $(BUILD)/$$(basename $$*)
+$(MANUALS): $(BUILD)/manual/%: $(BUILD)/$$(basename $$*) | $(if $(CROSS),native)
 	@mkdir -p $(@D)
-	@$< --generate $(subst .,,$(suffix $@)) >$@
+	$(Q)$(NATIVE)/$(<F) --generate $(subst .,,$(suffix $@)) >$@
 
 # The library is static, so whoever links it needs what it needs.
 install: all manuals
 	$(call installed,install_file)
-	@printf '%s\n' 'includedir=$(INCLUDEDIR)' 'libdir=$(LIBDIR)' '' 'Name: pfz' \
+	$(Q)printf '%s\n' 'includedir=$(INCLUDEDIR)' 'libdir=$(LIBDIR)' '' 'Name: pfz' \
 		'Description: Redacted, compressed and encrypted profiles' 'Version: $(VERSION)' \
 		'Requires: $(PACKAGES)' 'Cflags: -I$${includedir}' \
-		'Libs: -L$${libdir} -lpfz -liberty -lm -pthread' | \
+		'Libs: -L$${libdir} -lpfz -liberty -lm -pthread -Wl,--gc-sections' | \
 		install -D -m 644 /dev/stdin "$(PC_FILE)"
 	@echo "  Installed $(NAMES) in $(DESTDIR)$(BINDIR)"
 
 # A folder stays if someone has put a file of their own in it.
 uninstall:
 	$(call installed,remove_file)
-	@rm -f "$(PC_FILE)"
-	@for folder in "$(INCLUDEDIR)/pfz" "$(DATADIR)/pfz" "$(DATADIR)/doc/pfz"; do \
+	$(Q)rm -f "$(PC_FILE)"
+	$(Q)for folder in "$(INCLUDEDIR)/pfz" "$(DATADIR)/pfz" "$(DATADIR)/doc/pfz"; do \
 		[ ! -d "$(DESTDIR)$$folder" ] || find "$(DESTDIR)$$folder" -type d -empty -delete; \
 	done
 
 DEB_ROOT = $(abspath $(BUILD))/deb/debian/pfz
 
 deb: all manuals
-	@rm -rf $(BUILD)/deb
-	@$(MAKE) --no-print-directory install PREFIX=/usr DESTDIR="$(DEB_ROOT)" \
+	$(Q)rm -rf $(BUILD)/deb
+	$(Q)$(MAKE) --no-print-directory install PREFIX=/usr DESTDIR="$(DEB_ROOT)" \
 		ZSHDIR=/usr/share/zsh/vendor-completions >/dev/null
-	@bash src/cli/make-deb "$(DEB_ROOT)" $(VERSION) "$(DEB_MAINTAINER)" $(BUILD)
+	$(Q)CC="$(CC)" bash make/make-deb "$(DEB_ROOT)" $(VERSION) "$(DEB_MAINTAINER)" $(BUILD)
 
 # `pkg-config --static` would add libxml2 and more, for parts of libarchive that --gc-sections drops.
 STATIC_LIBS = $(LIBS) -lzstd -llzma -lbz2 -lz
 
 static: $(BUILD)/static/pfbundle
-$(BUILD)/static/pfbundle: $(call objects,$(wildcard src/cli/pfbundle/*.c) $(CLI_SHARED)) $(BUILD)/libpfz.a
+$(BUILD)/static/pfbundle: $(call objects,$(wildcard src/cli/pfbundle/*.c) $(CLI_SHARED)) $(INTERNALS)
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
-	@$(CC) $(filter-out -pie,$(ALL_LDFLAGS)) -static-pie -s $^ $(STATIC_LIBS) -o $@
+	$(Q)$(CC) $(filter-out -pie,$(ALL_LDFLAGS)) -static-pie -s $^ $(STATIC_LIBS) -o $@
 
 test-packages: deb static
 	PFZ_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest tests/packages

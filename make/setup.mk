@@ -4,7 +4,7 @@ SETUP_GOALS := $(or $(filter-out setup,$(MAKECMDGOALS)),test)
 
 .PHONY: setup
 setup:
-	@bash .ci/install build $(if $(filter test% bench%,$(SETUP_GOALS)),test) \
+	$(Q)bash .ci/install build $(if $(filter test% bench%,$(SETUP_GOALS)),test) \
 		$(filter static deb fuzz bench,$(SETUP_GOALS))
 
 # This starts a make of its own, which does not know to wait.

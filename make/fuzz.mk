@@ -9,23 +9,23 @@ FUZZ_SEED ?= 0
 FUZZ_CC ?= clang
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 FUZZ_SUPPORT := $(filter-out tests/fuzz/fuzz_% tests/fuzz/replay.c,$(wildcard tests/fuzz/*.c))
-FUZZ_PARTS = $(BUILD)/obj/tests/fuzz/fuzz_%.o $(call objects,$(FUZZ_SUPPORT)) $(BUILD)/libpfz.a
+FUZZ_PARTS = $(BUILD)/obj/tests/fuzz/fuzz_%.o $(call objects,$(FUZZ_SUPPORT)) $(INTERNALS)
 
 .PHONY: fuzz fuzzers test-seeds $(FUZZ:%=fuzz-%) $(FUZZ:%=replay-%)
 
 $(FUZZ:%=$(BUILD)/fuzz_%): $(BUILD)/fuzz_%: $(FUZZ_PARTS)
 	@echo "  LINK  $@"
-	@$(CC) $(ALL_LDFLAGS) -fsanitize=fuzzer $^ $(LIBS) -o $@
+	$(Q)$(CC) $(ALL_LDFLAGS) -fsanitize=fuzzer $^ $(LIBS) -o $@
 
 fuzzers:
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' \
+	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' \
 		HARDENING=-fPIE $(FUZZ:%=$(BUILD)/fuzz/fuzz_%)
 
 fuzz: $(FUZZ:%=fuzz-%)
 
 $(FUZZ:%=fuzz-%): fuzz-%: fuzzers
 	@mkdir -p $(BUILD)/fuzz/corpus/$* $(BUILD)/fuzz/found
-	@$(BUILD)/fuzz/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -seed=$(FUZZ_SEED) \
+	$(Q)$(BUILD)/fuzz/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -seed=$(FUZZ_SEED) \
 		-timeout=30 -rss_limit_mb=2560 \
 		$(addprefix -dict=,$(wildcard tests/fuzz/$*.dict)) \
 		-artifact_prefix=$(BUILD)/fuzz/found/$*- $(BUILD)/fuzz/corpus/$* tests/fuzz/seeds/$* \
@@ -35,10 +35,10 @@ $(FUZZ:%=fuzz-%): fuzz-%: fuzzers
 $(FUZZ:%=$(BUILD)/tests/replay_%): $(BUILD)/tests/replay_%: $(BUILD)/obj/tests/fuzz/replay.o $(FUZZ_PARTS)
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
-	@$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
+	$(Q)$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
 
 test: test-seeds
 test-seeds: $(FUZZ:%=replay-%)
 
 $(FUZZ:%=replay-%): replay-%: $(BUILD)/tests/replay_%
-	@$< $(wildcard tests/fuzz/seeds/$*/*)
+	$(Q)$< $(wildcard tests/fuzz/seeds/$*/*)

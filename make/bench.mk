@@ -6,4 +6,4 @@ BENCH_RUNS ?= 5
 
 .PHONY: bench
 bench: all
-	@$(PYTHON) -B tests/bench/bench.py $(BUILD) $(BENCH_DIR) $(BENCH_RUNS) $(BENCH)
+	$(Q)$(PYTHON) -B tests/bench/bench.py $(BUILD) $(BENCH_DIR) $(BENCH_RUNS) $(BENCH)

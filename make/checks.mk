@@ -14,7 +14,7 @@ tidy: $(TIDY_GOALS)
 
 # The analyser's usual budget of paths takes six times as long.
 $(TIDY_GOALS): tidy/%:
-	@clang-tidy --quiet $* -- -std=gnu11 -fno-caret-diagnostics $(ALL_CPPFLAGS) \
+	$(Q)clang-tidy --quiet $* -- -std=gnu11 -fno-caret-diagnostics $(ALL_CPPFLAGS) \
 		-Xclang -analyzer-config -Xclang max-nodes=40000
 
 # cppcheck knows neither cleanup attributes nor all of glibc, and misreads some compound literals and
@@ -23,7 +23,7 @@ CPPCHECK_MISJUDGES := memleak resourceLeak uninitvar legacyUninitvar internalAst
 	nullPointerRedundantCheck nullPointerArithmeticRedundantCheck
 
 analyse:
-	@cppcheck --quiet --error-exitcode=1 --std=c11 --library=posix --library=gnu --inline-suppr \
+	$(Q)cppcheck --quiet --error-exitcode=1 --std=c11 --library=posix --library=gnu --inline-suppr \
 		--enable=warning,performance,portability $(CPPCHECK_MISJUDGES:%=--suppress=%) \
 		-D__GNUC__ -D__linux__ -D__x86_64__ -D__BYTE_ORDER__=1234 -D__ORDER_BIG_ENDIAN__=4321 \
 		-j $$(nproc) -Iinclude -Isrc src

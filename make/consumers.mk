@@ -5,11 +5,11 @@
 .PHONY: test-consumers lint-web
 
 test-consumers: all
-	@bash .ci/install test consumers
+	$(Q)bash .ci/install test consumers
 	PFZ_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest tests/consumers $(PYTEST_ARGS)
 
 # A Node.js that is not Debian's has to be told where Debian keeps its modules.
 lint-web:
-	@bash .ci/install web
+	$(Q)bash .ci/install web
 	tsc --project src/view/html
 	NODE_PATH=/usr/share/nodejs eslint --format unix src/view/html
