@@ -1,27 +1,15 @@
-// The state of reading one recording, which the files of this folder share.
-//
-//   container -> stream -> flow -> order -> maps, tasks    the reading thread
-//                                        -> samples -> crew -> walk    every thread
-//   and at the end: events, scope
+// The state of reading one recording, which the engine's files share.
 #ifndef PFZ_ENGINE_RECORDING_H
 #define PFZ_ENGINE_RECORDING_H
 
 #include <sys/utsname.h>
 
-#include "engine/perfdata/simpleperf.h"
-#include "engine/perfdata/stream.h"
+#include "engine/engine.h"
 #include "engine/process/tasks.h"
 #include "engine/records/facts.h"
 #include "engine/records/order.h"
+#include "engine/records/simpleperf.h"
 #include "engine/stacks/workers.h"
-
-// One of a recording's files.
-struct perf_part {
-	struct perf_stream stream;
-	struct pfz_source source; // the stream's, where it is not the caller's
-	uint64_t time;		  // of its last record
-	bool ended;
-};
 
 // A sample whose user frames are still to come.
 struct perf_deferred {
@@ -31,18 +19,21 @@ struct perf_deferred {
 };
 
 struct perf_recording {
-	const struct pfz_read_options *options;
-	struct pfz_source *source;
-	struct pfz_profile *profile;
-	VEC(struct perf_part *) parts;
-	uint64_t total_bytes;
-	int64_t recorded_at; // the date of its file, in nanoseconds; or 0
-	bool cut;
-	bool damaged; // it was cut, and has whole records that could not be reached
-
+	// What a source may fill in:
 	struct perf_attrs attrs;
 	struct perf_facts facts;
 	struct perf_simpleperf simpleperf;
+	int64_t recorded_at; // the date of its file, in nanoseconds; or 0
+	bool interleaved;    // it takes turns between several files, whose rounds mean nothing
+			     // together
+	bool cut;
+	bool damaged; // it was cut, and has whole records that could not be reached
+
+	const struct pfz_read_options *options;
+	const struct perf_record_source *source;
+	struct pfz_profile *profile;
+	uint64_t record_time; // of the last record that had one
+	uint64_t round_time;  // the highest at the end of the last round
 	struct perf_order order;
 	struct perf_tasks tasks;
 	struct perf_space *kernel;
@@ -68,10 +59,8 @@ struct perf_recording {
 	uint64_t lost_records, lost_samples, strays;
 };
 
-// container.c: reads all but the records, and opens the parts.
-bool perf_open_container(struct perf_recording *recording, struct pfz_error *err);
-// flow.c: reads every record.
-bool perf_read_records(struct perf_recording *recording, struct pfz_error *err);
+// dispatch.c: applies the records that still wait.
+bool perf_flush_records(struct perf_recording *recording, struct pfz_error *err);
 
 // maps.c; these return false when memory runs out.
 bool perf_take_map(struct perf_recording *recording, const struct perf_record *record,

@@ -2,7 +2,7 @@
 #include "input/input.h"
 
 #include "bundle/read.h"
-#include "engine/perfdata/perf.h"
+#include "engine/perfdata/perfdata.h"
 #include "import/formats.h"
 
 // Enough to see past the longest header that perf prints, or the mail above an armored bundle.

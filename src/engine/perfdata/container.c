@@ -1,11 +1,11 @@
-// The three ways in which perf lays out a recording: a file, a pipe and a folder.
+#include "engine/perfdata/container.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "engine/perfdata/perf.h"
-#include "engine/recording.h"
+#include "engine/perfdata/perfdata.h"
 
 #define PIPE_HEADER_BYTES 16
 #define FILE_HEADER_BYTES 104
@@ -135,12 +135,12 @@ static bool read_outline(struct perf_recording *recording, const struct header *
 	       read_features(recording, header, file, err);
 }
 
-static struct perf_part *add_part(struct perf_recording *recording)
+static struct perf_part *add_part(struct perf_container *container, bool big)
 {
 	AUTO_FREE struct perf_part *part = calloc(1, sizeof(*part));
-	if (!part || !VEC_PUSH(&recording->parts, part))
+	if (!part || !VEC_PUSH(&container->parts, part))
 		return NULL;
-	part->stream.big = recording->setting.big;
+	part->stream.big = big;
 	part->stream.end = UINT64_MAX;
 	return TAKE(part);
 }
@@ -183,8 +183,9 @@ static void drop_packer(ZSTD_CCtx **zstd)
 
 // A file keeps its build-ids after its records. Where it cannot be mapped, the records must wait
 // somewhere: compressed in memory, for they hold stack bytes and so may not go to a temporary file.
-static bool open_unmapped(struct perf_recording *recording, const struct header *header,
-			  struct pfz_source *source, struct perf_part *part, struct pfz_error *err)
+static bool open_unmapped(struct perf_container *container, struct perf_recording *recording,
+			  const struct header *header, struct pfz_source *source,
+			  struct perf_part *part, struct pfz_error *err)
 {
 	AUTO_BUF struct pfz_buf head = { 0 };
 	AUTO_BUF struct pfz_buf packed = { 0 };
@@ -206,18 +207,18 @@ static bool open_unmapped(struct perf_recording *recording, const struct header 
 				cursor_of(tail.data, tail.len, header->big), part->stream.end };
 	pfz_source_from_buf(&part->source, &packed, source->name);
 	part->stream.source = &part->source;
-	recording->total_bytes = source->offset;
+	container->total_bytes = source->offset;
 	return read_outline(recording, header, &file, err) && pfz_source_unwrap(&part->source, err);
 }
 
-static bool open_main(struct perf_recording *recording, struct pfz_source *source,
-		      struct pfz_error *err)
+static bool open_main(struct perf_container *container, struct perf_recording *recording,
+		      struct pfz_source *source, struct pfz_error *err)
 {
 	struct header header;
 	if (!read_header(source, &header, err))
 		return false;
 	recording->setting.big = header.big;
-	struct perf_part *part = add_part(recording);
+	struct perf_part *part = add_part(container, recording->setting.big);
 	if (!part)
 		return pfz_fail_nomem(err);
 	struct perf_stream *stream = &part->stream;
@@ -225,7 +226,7 @@ static bool open_main(struct perf_recording *recording, struct pfz_source *sourc
 	if (source->is_file && fstat(source->fd, &status) == 0) {
 		recording->recorded_at = pfz_date_of(status.st_mtim);
 		recording->objects.recording_owner = status.st_uid;
-		recording->total_bytes = source->size;
+		container->total_bytes = source->size;
 	}
 	bool mapped = source->is_file &&
 		      pfz_mapping_open(&stream->mapping, source->fd, source->size, false);
@@ -240,13 +241,14 @@ static bool open_main(struct perf_recording *recording, struct pfz_source *sourc
 	stream->unfinished = !header.data.size;
 	stream->end = header.data.size ? header.data.offset + header.data.size : UINT64_MAX;
 	if (!mapped)
-		return open_unmapped(recording, &header, source, part, err);
+		return open_unmapped(container, recording, &header, source, part, err);
 	struct outline file = { .head = cursor_of(stream->mapping.data, stream->mapping.len,
 						  header.big) };
 	return read_outline(recording, &header, &file, err);
 }
 
-static bool open_threads_files(struct perf_recording *recording, int folder, struct pfz_error *err)
+static bool open_threads_files(struct perf_container *container, struct perf_recording *recording,
+			       int folder, struct pfz_error *err)
 {
 	for (unsigned i = 0; i < MAX_PARTS; i++) {
 		char name[24];
@@ -255,12 +257,12 @@ static bool open_threads_files(struct perf_recording *recording, int folder, str
 		AUTO_CLOSE int fd = pfz_open_regular(folder, name, true, &status);
 		if (fd < 0)
 			return errno == ENOENT || pfz_fail_errno(err, errno, "%s", name);
-		struct perf_part *part = add_part(recording);
+		struct perf_part *part = add_part(container, recording->setting.big);
 		if (!part)
 			return pfz_fail_nomem(err);
 		if (!pfz_mapping_open(&part->stream.mapping, fd, (uint64_t)status.st_size, false))
 			return pfz_fail_errno(err, errno, "%s", name);
-		recording->total_bytes += (uint64_t)status.st_size;
+		container->total_bytes += (uint64_t)status.st_size;
 		recording->recorded_at =
 			PFZ_MAX(recording->recorded_at, pfz_date_of(status.st_mtim));
 	}
@@ -283,7 +285,8 @@ static bool read_kept_kallsyms(struct perf_recording *recording, int folder, str
 	       pfz_within(err, "kcore_dir/kallsyms");
 }
 
-static bool open_folder(struct perf_recording *recording, int folder, struct pfz_error *err)
+static bool open_folder(struct perf_container *container, struct perf_recording *recording,
+			int folder, struct pfz_error *err)
 {
 	struct stat status;
 	AUTO_CLOSE int fd = pfz_open_regular(folder, "data", true, &status);
@@ -298,19 +301,20 @@ static bool open_folder(struct perf_recording *recording, int folder, struct pfz
 	}
 	AUTO_SOURCE struct pfz_source source;
 	pfz_source_from_fd(&source, fd, "data");
-	if (!open_main(recording, &source, err))
+	if (!open_main(container, recording, &source, err))
 		return pfz_within(err, "data");
-	if (recording->parts.at[0]->stream.source == &source)
+	if (container->parts.at[0]->stream.source == &source)
 		return pfz_fail(err, PFZ_IO, "data: cannot map the file into memory");
-	return open_threads_files(recording, folder, err) &&
+	return open_threads_files(container, recording, folder, err) &&
 	       read_kept_kallsyms(recording, folder, err);
 }
 
-bool perf_open_container(struct perf_recording *recording, struct pfz_error *err)
+bool perf_container_open(struct perf_container *container, struct perf_recording *recording,
+			 struct pfz_error *err)
 {
-	if (recording->source->is_folder)
-		return open_folder(recording, recording->source->fd, err);
-	if (!open_main(recording, recording->source, err))
+	if (container->input->is_folder)
+		return open_folder(container, recording, container->input->fd, err);
+	if (!open_main(container, recording, container->input, err))
 		return false;
 	if (!recording->facts.has_threads_files)
 		return true;
@@ -318,4 +322,14 @@ bool perf_open_container(struct perf_recording *recording, struct pfz_error *err
 		err, PFZ_USAGE,
 		"this is one file of a recording made with --threads, and its samples are in the others");
 	return pfz_hint(err, "name the folder that holds it");
+}
+
+void perf_container_fini(struct perf_container *container)
+{
+	for (size_t i = 0; i < container->parts.len; i++) {
+		perf_stream_fini(&container->parts.at[i]->stream);
+		pfz_source_close(&container->parts.at[i]->source);
+		free(container->parts.at[i]);
+	}
+	free(container->parts.at);
 }

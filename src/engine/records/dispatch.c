@@ -1,4 +1,4 @@
-// Reading every record, and giving each its effect when its time has come.
+// Giving each record its effect when its time has come.
 #include <inttypes.h>
 
 #include "engine/recording.h"
@@ -6,8 +6,6 @@
 // Where rounds are missing or huge, the older half of the waiting records is let go at these sizes.
 #define MAX_WAITING (1U << 19)
 #define MAX_WAITING_BYTES ((size_t)256 << 20)
-#define MAX_WAITING_FOLDER_BYTES ((size_t)32 << 20)
-#define PROGRESS_BYTES ((uint64_t)4 << 20)
 
 static bool take_comm(struct perf_recording *recording, const struct perf_record *record,
 		      const struct perf_attr *attr)
@@ -82,8 +80,8 @@ static bool release(struct perf_recording *recording, uint64_t time, size_t most
 	return true;
 }
 
-static bool take_timed(struct perf_recording *recording, struct perf_part *part,
-		       const struct perf_record *record, struct pfz_error *err)
+static bool take_timed(struct perf_recording *recording, const struct perf_record *record,
+		       struct pfz_error *err)
 {
 	const struct perf_attr *attr = perf_attr_of(&recording->attrs, record);
 	if (!attr) {
@@ -94,15 +92,17 @@ static bool take_timed(struct perf_recording *recording, struct perf_part *part,
 	if (!time)
 		return apply(recording, record, attr, err);
 	struct perf_order *order = &recording->order;
-	part->time = time;
+	recording->record_time = time;
 	if (!perf_order_add(order, record, attr, time))
 		return pfz_fail_nomem(err);
-	size_t most_bytes = recording->parts.len > 1   ? MAX_WAITING_FOLDER_BYTES
-			    : part->stream.heap.oldest ? MAX_WAITING_BYTES
-						       : SIZE_MAX;
+	const struct perf_chunks *chunks = record->chunk->owner;
+	size_t most_bytes = recording->interleaved ? MAX_INTERLEAVED_BYTES
+			    : chunks->mapping	   ? SIZE_MAX
+						   : MAX_WAITING_BYTES;
 	bool in_room =
 		order->waiting.len < MAX_WAITING * (recording->facts.maps_come_last ? 16 : 1) &&
-		order->bytes < most_bytes && part->stream.heap.live_bytes < 2 * MAX_WAITING_BYTES;
+		order->bytes < most_bytes &&
+		(chunks->mapping || chunks->live_bytes < 2 * MAX_WAITING_BYTES);
 	return in_room || release(recording, UINT64_MAX, order->waiting.len / 2 + 1, err);
 }
 
@@ -166,8 +166,21 @@ static bool take_untimed(struct perf_recording *recording, const struct perf_rec
 	}
 }
 
-static bool take(struct perf_recording *recording, struct perf_part *part,
-		 const struct perf_record *record, struct pfz_error *err)
+// A buffer may be written a round late, so the end of a round releases only what is no later than
+// all that had been seen at the end of the round before.
+static bool end_round(struct perf_recording *recording, struct pfz_error *err)
+{
+	uint64_t until = recording->round_time;
+	recording->round_time = recording->order.latest;
+	if (recording->attrs.all.len &&
+	    perf_attr_has(recording->attrs.all.at[0], ATTR_WRITE_BACKWARD))
+		recording->facts.maps_come_last = true;
+	return recording->facts.maps_come_last || recording->interleaved ||
+	       release(recording, until, SIZE_MAX, err);
+}
+
+bool perf_take_record(struct perf_recording *recording, const struct perf_record *record,
+		      struct pfz_error *err)
 {
 	switch (record->type) {
 	case RECORD_SAMPLE:
@@ -177,7 +190,9 @@ static bool take(struct perf_recording *recording, struct perf_part *part,
 	case RECORD_FORK:
 	case RECORD_KSYMBOL:
 	case RECORD_CALLCHAIN_DEFERRED:
-		return take_timed(recording, part, record, err);
+		return take_timed(recording, record, err);
+	case RECORD_FINISHED_ROUND:
+		return end_round(recording, err);
 	case RECORD_ATTR:
 		return take_attr(recording, record->body, err) ||
 		       pfz_within(err, "byte %" PRIu64, record->offset);
@@ -191,78 +206,7 @@ static bool take(struct perf_recording *recording, struct perf_part *part,
 	}
 }
 
-static void show_progress(const struct perf_recording *recording)
+bool perf_flush_records(struct perf_recording *recording, struct pfz_error *err)
 {
-	uint64_t done = 0, total = recording->total_bytes;
-	for (size_t i = 0; i < recording->parts.len; i++)
-		done += recording->parts.at[i]->stream.offset;
-	if (!total && recording->source->size) { // a compressed file
-		done = pfz_source_progress(recording->source);
-		total = recording->source->size;
-	}
-	if (recording->options->progress)
-		recording->options->progress(recording->options->progress_context, done, total);
-}
-
-// The part that is furthest behind in time, or NULL when all have ended.
-static struct perf_part *next_part(const struct perf_recording *recording)
-{
-	struct perf_part *next = NULL;
-	for (size_t i = 0; i < recording->parts.len; i++) {
-		struct perf_part *part = recording->parts.at[i];
-		if (!part->ended && (!next || part->time < next->time))
-			next = part;
-	}
-	return next;
-}
-
-// A buffer may be written a round late, so the end of a round releases only what is no later than
-// all that had been seen at the end of the round before.
-static bool end_round(struct perf_recording *recording, uint64_t *settled, struct pfz_error *err)
-{
-	uint64_t until = *settled;
-	*settled = recording->order.latest;
-	if (recording->attrs.all.len &&
-	    perf_attr_has(recording->attrs.all.at[0], ATTR_WRITE_BACKWARD))
-		recording->facts.maps_come_last = true;
-	return recording->facts.maps_come_last || recording->parts.len > 1 ||
-	       release(recording, until, SIZE_MAX, err);
-}
-
-static void warn_of_damage(struct perf_recording *recording, const struct perf_stream *stream)
-{
-	recording->damaged = true;
-	pfz_profile_warn(recording->profile,
-			 "%s was killed or cut short, and is damaged at byte %" PRIu64
-			 " (%s); the %" PRIu64 " bytes left, of %" PRIu64 ", were not read",
-			 recording->source->name, stream->damage_offset, stream->damage,
-			 stream->offset - stream->damage_offset, stream->offset);
-}
-
-bool perf_read_records(struct perf_recording *recording, struct pfz_error *err)
-{
-	uint64_t settled = 0;
-	// The parts of a folder take short turns, so that their records meet in the queue.
-	uint64_t turn = recording->parts.len > 1
-				? PFZ_MAX(MAX_WAITING_FOLDER_BYTES / 8 / recording->parts.len, 1)
-				: PROGRESS_BYTES;
-	for (struct perf_part *part; (part = next_part(recording)); show_progress(recording)) {
-		struct perf_record record;
-		for (uint64_t bytes = 0; bytes < turn;
-		     bytes += RECORD_HEADER_BYTES + record.body.len) {
-			part->ended = !perf_stream_next(&part->stream, &record, err);
-			if (part->ended)
-				break;
-			if (record.type == RECORD_FINISHED_ROUND
-				    ? !end_round(recording, &settled, err)
-				    : !take(recording, part, &record, err))
-				return false;
-		}
-		if (part->stream.failed)
-			return false;
-		recording->cut |= part->stream.cut;
-		if (part->stream.damage)
-			warn_of_damage(recording, &part->stream);
-	}
 	return release(recording, UINT64_MAX, SIZE_MAX, err) && perf_flush_deferred(recording, err);
 }

@@ -5,6 +5,9 @@
 
 #include "engine/records/attrs.h"
 
+// How much may wait where a source takes turns between files.
+#define MAX_INTERLEAVED_BYTES ((size_t)32 << 20)
+
 struct perf_timed {
 	uint64_t time;
 	const uint8_t *body;

@@ -24,20 +24,20 @@ static unsigned count_cores(void)
 	return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
 }
 
-void perf_workers_init(struct perf_workers *crew, struct pfz_objects *objects,
+void perf_workers_init(struct perf_workers *workers, struct pfz_objects *objects,
 		       const struct perf_setting *setting, unsigned threads)
 {
-	*crew = (struct perf_workers){ .objects = objects,
-				       .started = 1,
-				       .lock = PTHREAD_MUTEX_INITIALIZER,
-				       .wake = PTHREAD_COND_INITIALIZER };
+	*workers = (struct perf_workers){ .objects = objects,
+					  .started = 1,
+					  .lock = PTHREAD_MUTEX_INITIALIZER,
+					  .wake = PTHREAD_COND_INITIALIZER };
 	threads = threads ? threads : count_cores();
-	crew->size = PFZ_MIN(threads, MAX_CREW);
-	for (unsigned i = 0; i < crew->size; i++)
-		crew->hands[i] =
-			(struct perf_hand){ .crew = crew,
-					    .walker = { .setting = setting,
-							.sites = { .objects = objects } } };
+	workers->size = PFZ_MIN(threads, MAX_WORKERS);
+	for (unsigned i = 0; i < workers->size; i++)
+		workers->all[i] =
+			(struct perf_worker){ .pool = workers,
+					      .walker = { .setting = setting,
+							  .sites = { .objects = objects } } };
 }
 
 void perf_job_release(const struct perf_job *job)
@@ -50,36 +50,37 @@ void perf_job_release(const struct perf_job *job)
 		free((void *)job->body);
 }
 
-static bool tally(struct perf_workers *crew, const struct perf_job *job, uint32_t node)
+static bool tally(struct perf_workers *workers, const struct perf_job *job, uint32_t node)
 {
 	uint64_t key = pfz_pair(job->series, node);
-	uint32_t id = pfz_map_get(&crew->count_ids, key);
+	uint32_t id = pfz_map_get(&workers->count_ids, key);
 	if (id == PFZ_NONE) {
-		id = (uint32_t)crew->counts.len;
-		if (!VEC_PUSH(&crew->counts,
+		id = (uint32_t)workers->counts.len;
+		if (!VEC_PUSH(&workers->counts,
 			      (struct perf_count){ .series = job->series, .node = node }) ||
-		    !pfz_map_put(&crew->count_ids, key, id))
+		    !pfz_map_put(&workers->count_ids, key, id))
 			return false;
 	}
-	crew->counts.at[id].samples++;
-	crew->counts.at[id].weight = pfz_add_saturating(crew->counts.at[id].weight, job->weight);
+	workers->counts.at[id].samples++;
+	workers->counts.at[id].weight =
+		pfz_add_saturating(workers->counts.at[id].weight, job->weight);
 	return true;
 }
 
 // Adds the walker's stacks to the tree; that of job i ends at `ends[i]` among its frames.
 // Neighbours share most of their callers, whose nodes need not be looked up again.
-static void count_stacks(struct perf_hand *hand, const struct perf_job *jobs, const size_t *ends,
-			 size_t count)
+static void count_stacks(struct perf_worker *worker, const struct perf_job *jobs,
+			 const size_t *ends, size_t count)
 {
-	struct pfz_profile *profile = hand->crew->objects->profile;
-	const uint32_t *frames = hand->walker.frames.at;
+	struct pfz_profile *profile = worker->pool->objects->profile;
+	const uint32_t *frames = worker->walker.frames.at;
 	for (size_t i = 0, start = 0, last_depth = 0; i < count; start = ends[i++]) {
 		size_t depth = ends[i] - start, at = 0;
-		if (!VEC_RESERVE(&hand->nodes, depth + 1)) {
+		if (!VEC_RESERVE(&worker->nodes, depth + 1)) {
 			pfz_profile_out_of_memory(profile);
 			return;
 		}
-		uint32_t *nodes = hand->nodes.at;
+		uint32_t *nodes = worker->nodes.at;
 		nodes[0] = PFZ_ROOT;
 		while (at < PFZ_MIN(depth, last_depth) &&
 		       frames[ends[i] - 1 - at] == frames[start - 1 - at])
@@ -87,20 +88,20 @@ static void count_stacks(struct perf_hand *hand, const struct perf_job *jobs, co
 		for (; at < depth; at++)
 			nodes[at + 1] =
 				pfz_profile_node(profile, nodes[at], frames[ends[i] - 1 - at]);
-		if (!tally(hand->crew, &jobs[i], nodes[depth]))
+		if (!tally(worker->pool, &jobs[i], nodes[depth]))
 			pfz_profile_out_of_memory(profile);
 		last_depth = depth;
 	}
 }
 
 // Of several errors the earliest in the file is kept, as one thread would have met it first.
-static void report(struct perf_workers *crew, uint64_t offset, const struct pfz_error *err)
+static void report(struct perf_workers *workers, uint64_t offset, const struct pfz_error *err)
 {
-	if (!crew->failed || offset < crew->error_offset) {
-		crew->error = *err;
-		crew->error_offset = offset;
+	if (!workers->failed || offset < workers->error_offset) {
+		workers->error = *err;
+		workers->error_offset = offset;
 	}
-	crew->failed = true;
+	workers->failed = true;
 }
 
 static void prefetch(const struct perf_job *job)
@@ -113,63 +114,63 @@ static void prefetch(const struct perf_job *job)
 	__builtin_prefetch(job->body + job->size - 16);
 }
 
-static void work(struct perf_hand *hand, const struct perf_batch *batch)
+static void work(struct perf_worker *worker, const struct perf_batch *batch)
 {
-	struct perf_workers *crew = hand->crew;
+	struct perf_workers *workers = worker->pool;
 	size_t ends[BATCH_JOBS];
 	struct pfz_error err;
 	bool ok = true;
 	for (size_t next = 0; ok && next < batch->count;) {
 		size_t first = next;
-		for (hand->walker.frames.len = 0;
-		     ok && next < batch->count && hand->walker.frames.len < MAX_HELD_FRAMES;
+		for (worker->walker.frames.len = 0;
+		     ok && next < batch->count && worker->walker.frames.len < MAX_HELD_FRAMES;
 		     next++) {
 			if (next + 1 < batch->count)
 				prefetch(&batch->jobs[next + 1]);
-			ok = perf_walk(&hand->walker, &batch->jobs[next], &err);
-			ends[next] = hand->walker.frames.len;
+			ok = perf_walk(&worker->walker, &batch->jobs[next], &err);
+			ends[next] = worker->walker.frames.len;
 		}
-		pfz_lock_soon(&crew->objects->lock);
+		pfz_lock_soon(&workers->objects->lock);
 		if (ok)
-			count_stacks(hand, &batch->jobs[first], &ends[first], next - first);
-		ok = ok && pfz_profile_check(crew->objects->profile, &err) &&
-		     pfz_trouble_check(&crew->objects->locator.trouble, &err);
+			count_stacks(worker, &batch->jobs[first], &ends[first], next - first);
+		ok = ok && pfz_profile_check(workers->objects->profile, &err) &&
+		     pfz_trouble_check(&workers->objects->locator.trouble, &err);
 		if (!ok)
-			report(crew, batch->jobs[next - 1].offset, &err);
-		pthread_mutex_unlock(&crew->objects->lock);
+			report(workers, batch->jobs[next - 1].offset, &err);
+		pthread_mutex_unlock(&workers->objects->lock);
 	}
 }
 
 // Does the oldest waiting batch. The lock is held before and after.
-static void take_turn(struct perf_hand *hand)
+static void do_next_batch(struct perf_worker *worker)
 {
-	struct perf_workers *crew = hand->crew;
-	struct perf_batch *batch = crew->waiting;
-	crew->waiting = batch->next;
-	pthread_mutex_unlock(&crew->lock);
-	work(hand, batch);
-	pthread_mutex_lock(&crew->lock);
-	batch->next = crew->done;
-	crew->done = batch;
+	struct perf_workers *workers = worker->pool;
+	struct perf_batch *batch = workers->waiting;
+	workers->waiting = batch->next;
+	pthread_mutex_unlock(&workers->lock);
+	work(worker, batch);
+	pthread_mutex_lock(&workers->lock);
+	batch->next = workers->done;
+	workers->done = batch;
 }
 
 static void *serve(void *context)
 {
-	struct perf_hand *hand = context;
-	struct perf_workers *crew = hand->crew;
-	pthread_mutex_lock(&crew->lock);
-	while (crew->waiting || !crew->closing) {
-		if (crew->waiting)
-			take_turn(hand);
+	struct perf_worker *worker = context;
+	struct perf_workers *workers = worker->pool;
+	pthread_mutex_lock(&workers->lock);
+	while (workers->waiting || !workers->closing) {
+		if (workers->waiting)
+			do_next_batch(worker);
 		else
-			pthread_cond_wait(&crew->wake, &crew->lock);
+			pthread_cond_wait(&workers->wake, &workers->lock);
 	}
-	pthread_mutex_unlock(&crew->lock);
+	pthread_mutex_unlock(&workers->lock);
 	return NULL;
 }
 
 // A thread that cannot be had only costs time.
-static void hire(struct perf_workers *crew)
+static void start_thread(struct perf_workers *workers)
 {
 	// Signals stay the caller's, but for those that a thread brings on itself.
 	sigset_t blocked, before;
@@ -180,59 +181,60 @@ static void hire(struct perf_workers *crew)
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, THREAD_STACK);
 	pthread_sigmask(SIG_SETMASK, &blocked, &before);
-	struct perf_hand *hand = &crew->hands[crew->started];
-	if (pthread_create(&hand->thread, &attributes, serve, hand) == 0)
-		crew->started++;
+	struct perf_worker *worker = &workers->all[workers->started];
+	if (pthread_create(&worker->thread, &attributes, serve, worker) == 0)
+		workers->started++;
 	else
-		crew->size = crew->started;
+		workers->size = workers->started;
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	pthread_attr_destroy(&attributes);
 }
 
-static void recycle(struct perf_workers *crew, struct perf_batch *batch)
+static void recycle(struct perf_workers *workers, struct perf_batch *batch)
 {
 	while (batch) {
 		struct perf_batch *next = batch->next;
 		for (size_t i = 0; i < batch->count; i++)
 			perf_job_release(&batch->jobs[i]);
-		batch->next = crew->spare;
-		crew->spare = batch;
+		batch->next = workers->spare;
+		workers->spare = batch;
 		batch = next;
 	}
 }
 
-static void submit(struct perf_workers *crew)
+static void submit(struct perf_workers *workers)
 {
-	pthread_mutex_lock(&crew->lock);
+	pthread_mutex_lock(&workers->lock);
 	unsigned ahead = 0;
-	struct perf_batch **last = &crew->waiting;
+	struct perf_batch **last = &workers->waiting;
 	for (; *last; last = &(*last)->next)
 		ahead++;
-	*last = TAKE(crew->filling);
-	pthread_cond_signal(&crew->wake);
+	*last = TAKE(workers->filling);
+	pthread_cond_signal(&workers->wake);
 	// Threads are added only while the work outruns those that there are.
-	if (crew->started < crew->size && ahead >= crew->started - 1)
-		hire(crew);
-	else if (crew->started == 1 || ahead > crew->started + SPARE_BATCHES)
-		take_turn(&crew->hands[0]);
-	struct perf_batch *done = TAKE(crew->done);
-	pthread_mutex_unlock(&crew->lock);
-	recycle(crew, done);
+	if (workers->started < workers->size && ahead >= workers->started - 1)
+		start_thread(workers);
+	else if (workers->started == 1 || ahead > workers->started + SPARE_BATCHES)
+		do_next_batch(&workers->all[0]);
+	struct perf_batch *done = TAKE(workers->done);
+	pthread_mutex_unlock(&workers->lock);
+	recycle(workers, done);
 }
 
-bool perf_workers_add(struct perf_workers *crew, const struct perf_job *job, struct pfz_error *err)
+bool perf_workers_add(struct perf_workers *workers, const struct perf_job *job,
+		      struct pfz_error *err)
 {
-	struct perf_batch *batch = crew->filling;
+	struct perf_batch *batch = workers->filling;
 	if (!batch) {
-		batch = crew->spare ? crew->spare : malloc(sizeof(*batch));
+		batch = workers->spare ? workers->spare : malloc(sizeof(*batch));
 		if (!batch) {
 			perf_job_release(job);
 			return pfz_fail_nomem(err);
 		}
-		crew->spare = batch == crew->spare ? batch->next : NULL;
+		workers->spare = batch == workers->spare ? batch->next : NULL;
 		batch->next = NULL;
 		batch->count = batch->bytes = 0;
-		crew->filling = batch;
+		workers->filling = batch;
 	}
 	batch->jobs[batch->count++] = *job;
 	batch->bytes += job->size;
@@ -241,55 +243,55 @@ bool perf_workers_add(struct perf_workers *crew, const struct perf_job *job, str
 	job->space->new_bytes = job->kernel->new_bytes = 0;
 	if (batch->count < BATCH_JOBS && batch->bytes < BATCH_BYTES)
 		return true;
-	submit(crew);
-	return !crew->failed || perf_workers_finish(crew, err);
+	submit(workers);
+	return !workers->failed || perf_workers_finish(workers, err);
 }
 
-static void dismiss(struct perf_workers *crew)
+static void join_threads(struct perf_workers *workers)
 {
-	pthread_mutex_lock(&crew->lock);
-	crew->closing = true;
-	pthread_cond_broadcast(&crew->wake);
-	while (crew->waiting)
-		take_turn(&crew->hands[0]);
-	pthread_mutex_unlock(&crew->lock);
-	for (; crew->started > 1; crew->started--)
-		pthread_join(crew->hands[crew->started - 1].thread, NULL);
+	pthread_mutex_lock(&workers->lock);
+	workers->closing = true;
+	pthread_cond_broadcast(&workers->wake);
+	while (workers->waiting)
+		do_next_batch(&workers->all[0]);
+	pthread_mutex_unlock(&workers->lock);
+	for (; workers->started > 1; workers->started--)
+		pthread_join(workers->all[workers->started - 1].thread, NULL);
 }
 
-bool perf_workers_finish(struct perf_workers *crew, struct pfz_error *err)
+bool perf_workers_finish(struct perf_workers *workers, struct pfz_error *err)
 {
-	if (crew->filling)
-		work(&crew->hands[0], crew->filling);
-	recycle(crew, TAKE(crew->filling));
-	dismiss(crew);
-	if (crew->failed) {
-		*err = crew->error;
+	if (workers->filling)
+		work(&workers->all[0], workers->filling);
+	recycle(workers, TAKE(workers->filling));
+	join_threads(workers);
+	if (workers->failed) {
+		*err = workers->error;
 		return false;
 	}
-	for (unsigned i = 0; i < crew->size; i++)
+	for (unsigned i = 0; i < workers->size; i++)
 		for (size_t figure = 0; figure < PFZ_FIGURE_COUNT; figure++)
-			crew->objects->profile->about.figures[figure] +=
-				crew->hands[i].walker.figures[figure];
+			workers->objects->profile->about.figures[figure] +=
+				workers->all[i].walker.figures[figure];
 	return true;
 }
 
-void perf_workers_fini(struct perf_workers *crew)
+void perf_workers_fini(struct perf_workers *workers)
 {
-	if (!crew->objects)
+	if (!workers->objects)
 		return;
-	dismiss(crew);
-	recycle(crew, TAKE(crew->filling));
-	recycle(crew, TAKE(crew->done));
-	while (crew->spare) {
-		struct perf_batch *batch = crew->spare;
-		crew->spare = batch->next;
+	join_threads(workers);
+	recycle(workers, TAKE(workers->filling));
+	recycle(workers, TAKE(workers->done));
+	while (workers->spare) {
+		struct perf_batch *batch = workers->spare;
+		workers->spare = batch->next;
 		free(batch);
 	}
-	for (unsigned i = 0; i < crew->size; i++) {
-		perf_walker_fini(&crew->hands[i].walker);
-		free(crew->hands[i].nodes.at);
+	for (unsigned i = 0; i < workers->size; i++) {
+		perf_walker_fini(&workers->all[i].walker);
+		free(workers->all[i].nodes.at);
 	}
-	free(crew->counts.at);
-	pfz_map_fini(&crew->count_ids);
+	free(workers->counts.at);
+	pfz_map_fini(&workers->count_ids);
 }

@@ -6,15 +6,15 @@
 
 #include "engine/stacks/walk.h"
 
-#define MAX_CREW 32
+#define MAX_WORKERS 32
 
 struct perf_count {
 	uint32_t series, node;
 	uint64_t samples, weight;
 };
 
-struct perf_hand {
-	struct perf_workers *crew;
+struct perf_worker {
+	struct perf_workers *pool;
 	pthread_t thread;
 	struct perf_walker walker;
 	VEC(uint32_t) nodes; // of the last stack that it counted, root first
@@ -22,7 +22,7 @@ struct perf_hand {
 
 struct perf_workers {
 	struct pfz_objects *objects;
-	struct perf_hand hands[MAX_CREW]; // the first is the reading thread's
+	struct perf_worker all[MAX_WORKERS]; // the first is the reading thread's
 	unsigned size, started;
 	struct perf_batch *filling, *spare;
 
@@ -40,14 +40,15 @@ struct perf_workers {
 };
 
 // `threads` counts the caller; 0 is one for each core.
-void perf_workers_init(struct perf_workers *crew, struct pfz_objects *objects,
+void perf_workers_init(struct perf_workers *workers, struct pfz_objects *objects,
 		       const struct perf_setting *setting, unsigned threads);
 // Takes over the job, with its users of spaces and chunk, whatever the result.
-bool perf_workers_add(struct perf_workers *crew, const struct perf_job *job, struct pfz_error *err);
+bool perf_workers_add(struct perf_workers *workers, const struct perf_job *job,
+		      struct pfz_error *err);
 // Does all that is left, and ends the other threads. The profile gets the quality figures.
-bool perf_workers_finish(struct perf_workers *crew, struct pfz_error *err);
-// Safe for a zeroed crew, and for one that did not finish.
-void perf_workers_fini(struct perf_workers *crew);
+bool perf_workers_finish(struct perf_workers *workers, struct pfz_error *err);
+// Safe for zeroed workers, and for those that did not finish.
+void perf_workers_fini(struct perf_workers *workers);
 // Gives up the job's users of spaces and chunk.
 void perf_job_release(const struct perf_job *job);
 

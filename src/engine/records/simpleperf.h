@@ -1,7 +1,7 @@
 // What Android's simpleperf adds to the format: above all, the symbols of every file that it
 // sampled.
-#ifndef PFZ_ENGINE_PERFDATA_SIMPLEPERF_H
-#define PFZ_ENGINE_PERFDATA_SIMPLEPERF_H
+#ifndef PFZ_ENGINE_RECORDS_SIMPLEPERF_H
+#define PFZ_ENGINE_RECORDS_SIMPLEPERF_H
 
 #include "engine/code/objects.h"
 #include "engine/records/facts.h"

@@ -1,4 +1,4 @@
-#include "engine/perfdata/simpleperf.h"
+#include "engine/records/simpleperf.h"
 
 #include "base/proto.h"
 #include "profile/module.h"

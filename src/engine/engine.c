@@ -1,17 +1,10 @@
-#include "engine/perfdata/perf.h"
+#include "engine/engine.h"
 
 #include <inttypes.h>
 
 #include "engine/code/builds.h"
 #include "engine/code/frames.h"
 #include "engine/recording.h"
-
-bool pfz_perf_sniff(struct cursor head)
-{
-	const uint8_t *magic = cursor_take(&head, 8);
-	return magic && (memcmp(magic, "PERFILE2", 8) == 0 || memcmp(magic, "2ELIFREP", 8) == 0 ||
-			 memcmp(magic, "PERFFILE", 8) == 0);
-}
 
 static void drop_recording(struct perf_recording **variable)
 {
@@ -32,12 +25,6 @@ static void drop_recording(struct perf_recording **variable)
 	perf_simpleperf_fini(&recording->simpleperf);
 	perf_facts_fini(&recording->facts);
 	perf_attrs_fini(&recording->attrs);
-	for (size_t i = 0; i < recording->parts.len; i++) {
-		perf_stream_fini(&recording->parts.at[i]->stream);
-		pfz_source_close(&recording->parts.at[i]->source);
-		free(recording->parts.at[i]);
-	}
-	free(recording->parts.at);
 	free(recording);
 }
 
@@ -95,37 +82,22 @@ static void add_about(const struct perf_recording *recording)
 			recording->strays);
 }
 
-// Pages that a file has lost read as zeros, so this is the true cause of whatever else went wrong.
-static bool check_unchanged(const struct perf_recording *recording, struct pfz_error *err)
-{
-	struct stat status;
-	const struct pfz_source *source = recording->source;
-	bool shrank = source->is_file && fstat(source->fd, &status) == 0 &&
-		      (uint64_t)status.st_size < source->size;
-	for (size_t i = 0; i < recording->parts.len; i++)
-		shrank |= pfz_mapping_shrank(&recording->parts.at[i]->stream.mapping);
-	if (!shrank)
-		return true;
-	pfz_error_set(err, PFZ_IO, "the file shrank while it was being read");
-	return pfz_hint(err, "wait until nothing writes to it, and try again");
-}
-
 static bool read_all(struct perf_recording *recording, struct pfz_error *err)
 {
-	if (!perf_open_container(recording, err) || !perf_read_records(recording, err) ||
+	if (!recording->source->feed(recording->source->context, recording, err) ||
+	    !perf_flush_records(recording, err) ||
 	    (recording->sampling && !perf_workers_finish(&recording->workers, err)) ||
 	    !add_counts(recording, err))
 		return false;
 	add_about(recording);
 	pfz_objects_report(&recording->objects);
-	if (recording->options->bytes_read && recording->source->is_folder)
-		*recording->options->bytes_read += recording->total_bytes;
 	return pfz_builds_settle(&recording->objects, err) &&
 	       pfz_frames_settle(&recording->objects, err);
 }
 
-bool pfz_perf_read(struct pfz_source *source, const struct pfz_read_options *options,
-		   struct pfz_profile *into, struct pfz_error *err)
+bool perf_engine_run(const struct perf_record_source *source,
+		     const struct pfz_read_options *options, struct pfz_profile *into,
+		     struct pfz_error *err)
 {
 	AUTO(drop_recording) struct perf_recording *recording = calloc(1, sizeof(*recording));
 	if (!recording)
@@ -140,6 +112,5 @@ bool pfz_perf_read(struct pfz_source *source, const struct pfz_read_options *opt
 	recording->kernel = perf_space_new();
 	if (!recording->kernel)
 		return pfz_fail_nomem(err);
-	bool ok = read_all(recording, err);
-	return check_unchanged(recording, err) && ok;
+	return read_all(recording, err);
 }
