@@ -1,4 +1,9 @@
-// The age v1 envelope (age-encryption.org/v1), in memory. Other folders need only this header.
+// The age v1 envelope (age-encryption.org/v1), in memory.
+//
+// A random file key encrypts the payload. The header holds that key once for each recipient, in a
+// stanza that only the recipient's identity, a secret key, opens. Recipients are X25519 keys,
+// ed25519 SSH keys or a passphrase, and every primitive is libsodium's. The bundle's reader and
+// writer need only this header.
 #ifndef PFZ_AGE_AGE_H
 #define PFZ_AGE_AGE_H
 

@@ -59,7 +59,7 @@ static void add_about(const struct perf_recording *recording)
 	struct pfz_profile *profile = recording->profile;
 	struct pfz_about *about = &profile->about;
 	const struct perf_facts *facts = &recording->facts;
-	const struct pfz_arch *arch = recording->setting.arch;
+	const struct pfz_arch *arch = recording->constants.arch;
 	about->arch =
 		pfz_profile_string(profile, facts->arch[0] || !arch ? facts->arch : arch->name);
 	about->kernel_release = pfz_profile_string(profile, facts->release);

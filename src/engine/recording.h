@@ -46,7 +46,7 @@ struct perf_recording {
 	} origin;
 
 	bool sampling; // other threads may be at work, so what they read is settled
-	struct perf_setting setting;
+	struct perf_constants constants;
 	struct perf_workers workers;
 	struct pfz_intern counter_keys;
 	VEC(uint64_t) counters; // for each key, the last value that a group's leader read

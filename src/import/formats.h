@@ -1,4 +1,9 @@
-// The readers of other profilers' output.
+// The importers: readers of other profilers' files.
+//
+// Each has a sniffer and a reader, as reader.h describes, and a row in the table of input/input.c.
+// Names are another profiler's choice, so all of them enter the profile through imported.h, which
+// drops addresses and gives each its origin. The readers of text share text.h. Those whose files
+// hold bare addresses have the engine name them, through engine/resolve.h.
 #ifndef PFZ_IMPORT_FORMATS_H
 #define PFZ_IMPORT_FORMATS_H
 

@@ -1,4 +1,8 @@
-// Rules, `ACTION FIELD REGEX`, and what they do to a profile. Policies and views share them.
+// Rules, `ACTION FIELD REGEX`, and what they do to a profile.
+//
+// syntax.h reads them, and verdict.h says which apply to a name. The verdicts become a plan for
+// each frame and thread, by which reshape.h builds a new call tree. Weight moves, and none is lost.
+// The redactor applies a policy's rules, and the receiver those of a view.
 #ifndef PFZ_RULES_RULES_H
 #define PFZ_RULES_RULES_H
 

@@ -1,5 +1,9 @@
-// A program or library with everything that can name its code. Once it is open, any thread may look
-// things up in it.
+// Names for code: from an address in a program or library to its function.
+//
+// A binary is the file that ran, with its debug file and whatever else can name its code. locate.h
+// finds those files, and uses only what proves to be the same build. Their symbols go into one
+// table, and inlines.h adds what DWARF knows. kernel.h and jit.h name code that has no such file.
+// Once a binary is open, any thread may look things up in it. The engine and the receiver do.
 #ifndef PFZ_SYMBOLS_BINARY_H
 #define PFZ_SYMBOLS_BINARY_H
 
@@ -11,8 +15,8 @@ struct pfz_binary {
 	struct pfz_elf *debug;	 // a separate file with symbols or DWARF, or NULL
 	struct pfz_elf *mini;	 // what .gnu_debugdata holds, or NULL
 	struct pfz_symbols functions, stubs;
-	bool exports_only;	  // there is no full symbol table
-	struct pfz_search search; // for `runtime`
+	bool exports_only;	   // there is no full symbol table
+	struct pfz_located search; // for `runtime`
 };
 
 // Finds what it can; both files may be missing. `image`, if not NULL, is the mapped file, and

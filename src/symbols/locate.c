@@ -79,8 +79,9 @@ static struct pfz_elf *from_cache(struct pfz_locator *locator, const char *build
 	return elf && pfz_build_id_matches(build_id, elf->build_id) ? TAKE(elf) : NULL;
 }
 
-static enum pfz_identity judge(const struct pfz_locator *locator, int fd, const struct stat *status,
-			       const struct pfz_elf *elf, const struct pfz_wanted *wanted)
+static enum pfz_file_match judge(const struct pfz_locator *locator, int fd,
+				 const struct stat *status, const struct pfz_elf *elf,
+				 const struct pfz_wanted *wanted)
 {
 	if (wanted->build_id[0])
 		return pfz_build_id_matches(wanted->build_id, elf->build_id) ? PFZ_SAME_FILE
@@ -88,7 +89,7 @@ static enum pfz_identity judge(const struct pfz_locator *locator, int fd, const 
 	// Whoever gives --symfs vouches for the files that nothing else can identify.
 	if (locator->symfs != PFZ_NO_ROOT)
 		return wanted->deleted ? PFZ_OTHER_FILE : PFZ_SAME_FILE;
-	return pfz_identify(fd, status, wanted);
+	return pfz_match_file(fd, status, wanted);
 }
 
 static bool is_absence(int error)
@@ -98,7 +99,7 @@ static bool is_absence(int error)
 }
 
 static struct pfz_elf *try_binary(struct pfz_locator *locator, int root, const char *path,
-				  const struct pfz_wanted *wanted, struct pfz_search *search)
+				  const struct pfz_wanted *wanted, struct pfz_located *search)
 {
 	struct stat status;
 	AUTO_CLOSE int fd = open_file(locator, root, path, &status);
@@ -111,7 +112,7 @@ static struct pfz_elf *try_binary(struct pfz_locator *locator, int root, const c
 	search->not_elf = !elf && !wanted->build_id[0];
 	if (!elf)
 		return NULL;
-	enum pfz_identity identity = judge(locator, fd, &status, elf, wanted);
+	enum pfz_file_match identity = judge(locator, fd, &status, elf, wanted);
 	if (identity == PFZ_SAME_FILE && locator->symfs == PFZ_NO_ROOT &&
 	    pfz_listed_too_late(fd, &status, wanted)) {
 		search->wrongly_listed = true;
@@ -122,12 +123,12 @@ static struct pfz_elf *try_binary(struct pfz_locator *locator, int root, const c
 		return NULL;
 	search->unverified = identity == PFZ_UNVERIFIED_FILE;
 	search->own_file = (wanted->local && locator->symfs == PFZ_NO_ROOT) ||
-			   pfz_identify(fd, &status, wanted) != PFZ_OTHER_FILE;
+			   pfz_match_file(fd, &status, wanted) != PFZ_OTHER_FILE;
 	return TAKE(elf);
 }
 
 static struct pfz_elf *from_process(struct pfz_locator *locator, const struct pfz_wanted *wanted,
-				    struct pfz_search *search)
+				    struct pfz_located *search)
 {
 	if (!wanted->pid || locator->symfs != PFZ_NO_ROOT)
 		return NULL;
@@ -141,7 +142,7 @@ static struct pfz_elf *from_process(struct pfz_locator *locator, const struct pf
 	snprintf(path, sizeof(path), "/proc/%u/exe", wanted->pid);
 	struct pfz_wanted exactly = *wanted;
 	exactly.deleted = true;
-	struct pfz_search running = { 0 };
+	struct pfz_located running = { 0 };
 	elf = try_binary(locator, PFZ_NO_ROOT, path, &exactly, &running);
 	search->own_file = running.own_file;
 	return elf;
@@ -150,7 +151,7 @@ static struct pfz_elf *from_process(struct pfz_locator *locator, const struct pf
 // With the listed build-id in doubt, only the recorded inode will do. perf's cache has it if the
 // same build was merely installed again, for perf links a file there where it can.
 static struct pfz_elf *by_inode(struct pfz_locator *locator, const struct pfz_wanted *wanted,
-				struct pfz_search *search)
+				struct pfz_located *search)
 {
 	struct pfz_wanted exactly = *wanted;
 	exactly.build_id = "";
@@ -167,12 +168,12 @@ static struct pfz_elf *by_inode(struct pfz_locator *locator, const struct pfz_wa
 }
 
 struct pfz_elf *pfz_locate_binary(struct pfz_locator *locator, const struct pfz_wanted *wanted,
-				  struct pfz_search *search)
+				  struct pfz_located *search)
 {
 	const char *id = wanted->build_id;
 	bool is_file = wanted->path[0] && wanted->path[0] != '[';
 	struct pfz_elf *elf = NULL;
-	*search = (struct pfz_search){ 0 };
+	*search = (struct pfz_located){ 0 };
 	if (is_file)
 		elf = try_binary(locator, locator->symfs, wanted->path, wanted, search);
 	if (!elf && !search->wrongly_listed)

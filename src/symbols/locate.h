@@ -5,7 +5,7 @@
 #define PFZ_SYMBOLS_LOCATE_H
 
 #include "symbols/debug_dirs.h"
-#include "symbols/identity.h"
+#include "symbols/same_file.h"
 
 struct pfz_locator {
 	int symfs;	      // an open folder, or PFZ_NO_ROOT
@@ -15,7 +15,7 @@ struct pfz_locator {
 };
 
 // What the search for a mapped file showed.
-struct pfz_search {
+struct pfz_located {
 	bool replaced;	     // it was not found, and another build stands at its path
 	bool wrongly_listed; // the build-id that the recording lists may be that other build's
 	bool unverified;     // it was found, but nothing shows that it is unchanged
@@ -31,7 +31,7 @@ void pfz_locator_fini(struct pfz_locator *locator);
 
 // The file that was mapped, or NULL.
 struct pfz_elf *pfz_locate_binary(struct pfz_locator *locator, const struct pfz_wanted *wanted,
-				  struct pfz_search *search);
+				  struct pfz_located *search);
 // A file with the symbols or DWARF that `binary`, which may be NULL, lacks; or NULL.
 struct pfz_elf *pfz_locate_debug(struct pfz_locator *locator, const struct pfz_wanted *wanted,
 				 const struct pfz_elf *binary);

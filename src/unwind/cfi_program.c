@@ -45,19 +45,21 @@ static uint64_t cell_of(const struct pfz_fde *fde, uint64_t column)
 	return column == fde->return_column ? PFZ_MIN(column, PFZ_REGISTERS - 1) : column;
 }
 
-static void set(struct machine *machine, uint64_t column, enum pfz_cell_kind kind, int32_t value)
+static void set(struct machine *machine, uint64_t column, enum pfz_location_kind kind,
+		int32_t value)
 {
 	column = cell_of(machine->fde, column);
 	if (column < PFZ_REGISTERS)
-		machine->row->cells[column] = (struct pfz_cell){ kind, value };
+		machine->row->locations[column] = (struct pfz_location){ kind, value };
 }
 
 static void restore(struct machine *machine, uint64_t column)
 {
 	column = cell_of(machine->fde, column);
 	if (column < PFZ_REGISTERS)
-		machine->row->cells[column] =
-			machine->initial ? machine->initial->cells[column] : (struct pfz_cell){ 0 };
+		machine->row->locations[column] = machine->initial
+							  ? machine->initial->locations[column]
+							  : (struct pfz_location){ 0 };
 }
 
 // The instructions whose first operand is a register to restore.
@@ -67,16 +69,16 @@ static bool run_on_register(struct machine *machine, uint8_t opcode)
 	switch (opcode) {
 	case DW_CFA_offset_extended:
 	case DW_CFA_offset_extended_sf:
-		set(machine, column, PFZ_CELL_AT_OFFSET,
+		set(machine, column, PFZ_LOCATION_AT_OFFSET,
 		    factored(machine, opcode == DW_CFA_offset_extended_sf));
 		return true;
 	case DW_CFA_GNU_negative_offset_extended:
-		set(machine, column, PFZ_CELL_AT_OFFSET,
+		set(machine, column, PFZ_LOCATION_AT_OFFSET,
 		    narrow(machine, -(uint64_t)factored(machine, false)));
 		return true;
 	case DW_CFA_val_offset:
 	case DW_CFA_val_offset_sf:
-		set(machine, column, PFZ_CELL_IS_OFFSET,
+		set(machine, column, PFZ_LOCATION_IS_OFFSET,
 		    factored(machine, opcode == DW_CFA_val_offset_sf));
 		return true;
 	case DW_CFA_restore_extended:
@@ -85,16 +87,17 @@ static bool run_on_register(struct machine *machine, uint8_t opcode)
 	case DW_CFA_undefined:
 	case DW_CFA_same_value:
 		set(machine, column,
-		    opcode == DW_CFA_undefined ? PFZ_CELL_UNDEFINED : PFZ_CELL_SAME, 0);
+		    opcode == DW_CFA_undefined ? PFZ_LOCATION_UNDEFINED : PFZ_LOCATION_SAME, 0);
 		return true;
 	case DW_CFA_register:
-		set(machine, column, PFZ_CELL_IN_REGISTER,
+		set(machine, column, PFZ_LOCATION_IN_REGISTER,
 		    narrow(machine, cursor_uleb(&machine->in)));
 		return true;
 	case DW_CFA_expression:
 	case DW_CFA_val_expression:
 		set(machine, column,
-		    opcode == DW_CFA_expression ? PFZ_CELL_AT_EXPRESSION : PFZ_CELL_IS_EXPRESSION,
+		    opcode == DW_CFA_expression ? PFZ_LOCATION_AT_EXPRESSION
+						: PFZ_LOCATION_IS_EXPRESSION,
 		    expression(machine));
 		return true;
 	default:
@@ -108,20 +111,20 @@ static bool run_on_cfa(struct machine *machine, uint8_t opcode)
 	if (opcode == DW_CFA_def_cfa_expression) {
 		// The offset stays for a later def_cfa_register only in theory: compilers restate
 		// it.
-		row->cfa = (struct pfz_cell){ PFZ_CELL_IS_EXPRESSION, expression(machine) };
+		row->cfa = (struct pfz_location){ PFZ_LOCATION_IS_EXPRESSION, expression(machine) };
 		return true;
 	}
 	if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_sf ||
 	    opcode == DW_CFA_def_cfa_register) {
 		row->cfa_register = (uint32_t)narrow(machine, cursor_uleb(&machine->in));
-		if (row->cfa.kind != PFZ_CELL_IS_OFFSET)
-			row->cfa = (struct pfz_cell){ PFZ_CELL_IS_OFFSET, 0 };
+		if (row->cfa.kind != PFZ_LOCATION_IS_OFFSET)
+			row->cfa = (struct pfz_location){ PFZ_LOCATION_IS_OFFSET, 0 };
 	}
 	if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_offset)
 		row->cfa.value = narrow(machine, cursor_uleb(&machine->in));
 	else if (opcode != DW_CFA_def_cfa_register)
 		row->cfa.value = factored(machine, true);
-	return row->cfa.kind == PFZ_CELL_IS_OFFSET;
+	return row->cfa.kind == PFZ_LOCATION_IS_OFFSET;
 }
 
 static bool run_extended(struct machine *machine, uint8_t opcode)
@@ -180,7 +183,7 @@ static bool run(struct machine *machine, struct cursor program, uint64_t address
 		if ((opcode & 0xc0) == DW_CFA_advance_loc)
 			machine->location += operand * machine->fde->code_factor;
 		else if ((opcode & 0xc0) == DW_CFA_offset)
-			set(machine, operand, PFZ_CELL_AT_OFFSET, factored(machine, false));
+			set(machine, operand, PFZ_LOCATION_AT_OFFSET, factored(machine, false));
 		else if ((opcode & 0xc0) == DW_CFA_restore)
 			restore(machine, operand);
 		else if (!run_extended(machine, opcode))
@@ -206,5 +209,5 @@ bool pfz_cfi_row(const struct pfz_cfi *cfi, const struct pfz_fde *fde, uint64_t 
 		return false;
 	const struct pfz_row initial = *row;
 	machine.initial = &initial;
-	return run(&machine, fde->program, address) && row->cfa.kind != PFZ_CELL_SAME;
+	return run(&machine, fde->program, address) && row->cfa.kind != PFZ_LOCATION_SAME;
 }

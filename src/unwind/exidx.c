@@ -40,13 +40,14 @@ static size_t gather(uint32_t word, struct cursor *in, uint8_t opcodes[MAX_OPCOD
 	}
 }
 
-// While the opcodes run, the row's CFA is the virtual stack pointer, and cells hold offsets from
-// its register.
+// While the opcodes run, the row's CFA is the virtual stack pointer, and locations hold offsets
+// from its register.
 static void pop(struct pfz_row *row, uint32_t mask)
 {
 	for (unsigned i = 0; i <= PC; i++) {
 		if (mask >> i & 1) {
-			row->cells[i] = (struct pfz_cell){ PFZ_CELL_AT_OFFSET, row->cfa.value };
+			row->locations[i] =
+				(struct pfz_location){ PFZ_LOCATION_AT_OFFSET, row->cfa.value };
 			row->cfa.value += 4;
 		}
 	}
@@ -55,7 +56,7 @@ static void pop(struct pfz_row *row, uint32_t mask)
 static bool has_popped(const struct pfz_row *row)
 {
 	for (unsigned i = 0; i <= PC; i++)
-		if (row->cells[i].kind != PFZ_CELL_SAME)
+		if (row->locations[i].kind != PFZ_LOCATION_SAME)
 			return true;
 	return false;
 }
@@ -104,7 +105,7 @@ static bool run_opcode(uint8_t opcode, struct cursor *in, struct pfz_row *row)
 
 static bool run(struct cursor in, struct pfz_row *row)
 {
-	*row = (struct pfz_row){ .cfa = { PFZ_CELL_IS_OFFSET, 0 }, .cfa_register = SP };
+	*row = (struct pfz_row){ .cfa = { PFZ_LOCATION_IS_OFFSET, 0 }, .cfa_register = SP };
 	while (cursor_left(&in)) {
 		uint8_t opcode = cursor_u8(&in);
 		if (opcode == FINISH)
@@ -113,11 +114,11 @@ static bool run(struct cursor in, struct pfz_row *row)
 			return false;
 	}
 	for (unsigned i = 0; i <= PC; i++)
-		if (row->cells[i].kind == PFZ_CELL_AT_OFFSET)
-			row->cells[i].value -= row->cfa.value;
+		if (row->locations[i].kind == PFZ_LOCATION_AT_OFFSET)
+			row->locations[i].value -= row->cfa.value;
 	// Only a signal's frame holds both the stack pointer and the program counter.
-	row->return_column = row->cells[PC].kind == PFZ_CELL_SAME ? LR : PC;
-	row->signal = row->return_column == PC && row->cells[SP].kind != PFZ_CELL_SAME;
+	row->return_column = row->locations[PC].kind == PFZ_LOCATION_SAME ? LR : PC;
+	row->signal = row->return_column == PC && row->locations[SP].kind != PFZ_LOCATION_SAME;
 	return !in.bad;
 }
 

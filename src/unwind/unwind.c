@@ -2,53 +2,56 @@
 
 #define BIT(number) ((uint64_t)1 << (number))
 
-static bool reduce(struct pfz_cell cell, int16_t *offset)
+static bool reduce(struct pfz_location location, int16_t *offset)
 {
 	*offset = PFZ_NOT_SAVED;
-	if (cell.kind != PFZ_CELL_AT_OFFSET)
-		return cell.kind == PFZ_CELL_SAME;
-	*offset = (int16_t)cell.value;
-	return cell.value == *offset && cell.value != PFZ_NOT_SAVED;
+	if (location.kind != PFZ_LOCATION_AT_OFFSET)
+		return location.kind == PFZ_LOCATION_SAME;
+	*offset = (int16_t)location.value;
+	return location.value == *offset && location.value != PFZ_NOT_SAVED;
 }
 
 struct pfz_unwind_rule pfz_unwind_rule_of(const struct pfz_arch *arch, const struct pfz_row *row)
 {
-	struct pfz_cell returns = row->cells[row->return_column], sp = row->cells[arch->sp];
+	struct pfz_location returns = row->locations[row->return_column],
+			    sp = row->locations[arch->sp];
 	struct pfz_unwind_rule rule = { .cfa_offset = row->cfa.value,
 					.cfa_register = (uint8_t)row->cfa_register };
-	bool simple = row->cfa.kind == PFZ_CELL_IS_OFFSET && row->cfa_register < PFZ_REGISTERS &&
-		      (sp.kind == PFZ_CELL_SAME || (sp.kind == PFZ_CELL_IS_OFFSET && !sp.value)) &&
+	bool simple = row->cfa.kind == PFZ_LOCATION_IS_OFFSET &&
+		      row->cfa_register < PFZ_REGISTERS &&
+		      (sp.kind == PFZ_LOCATION_SAME ||
+		       (sp.kind == PFZ_LOCATION_IS_OFFSET && !sp.value)) &&
 		      row->return_column != arch->sp && reduce(returns, &rule.return_at) &&
 		      (rule.return_at != PFZ_NOT_SAVED || row->return_column == arch->link);
 	for (size_t i = 0; i < PFZ_KEPT; i++)
-		simple = simple && reduce(row->cells[arch->kept[i]], &rule.kept_at[i]);
-	rule.kind = returns.kind == PFZ_CELL_UNDEFINED ? PFZ_UNWIND_END
-		    : row->signal		       ? PFZ_UNWIND_SIGNAL
-		    : simple			       ? PFZ_UNWIND_OFFSETS
-						       : PFZ_UNWIND_ROW;
+		simple = simple && reduce(row->locations[arch->kept[i]], &rule.kept_at[i]);
+	rule.kind = returns.kind == PFZ_LOCATION_UNDEFINED ? PFZ_UNWIND_END
+		    : row->signal			   ? PFZ_UNWIND_SIGNAL
+		    : simple				   ? PFZ_UNWIND_OFFSETS
+							   : PFZ_UNWIND_ROW;
 	return rule;
 }
 
 void pfz_unwind_entry_row(const struct pfz_arch *arch, struct pfz_row *row)
 {
-	*row = (struct pfz_row){ .cfa = { PFZ_CELL_IS_OFFSET, 0 },
+	*row = (struct pfz_row){ .cfa = { PFZ_LOCATION_IS_OFFSET, 0 },
 				 .cfa_register = arch->sp,
 				 .return_column = arch->link };
 	if (arch->link != PFZ_NO_REGISTER)
 		return;
 	row->cfa.value = arch->word;
 	row->return_column = arch->pc;
-	row->cells[arch->pc] = (struct pfz_cell){ PFZ_CELL_AT_OFFSET, -arch->word };
+	row->locations[arch->pc] = (struct pfz_location){ PFZ_LOCATION_AT_OFFSET, -arch->word };
 }
 
 bool pfz_unwind_signal_row(const struct pfz_arch *arch, struct pfz_row *row)
 {
-	*row = (struct pfz_row){ .cfa = { PFZ_CELL_IS_OFFSET, arch->signal_registers },
+	*row = (struct pfz_row){ .cfa = { PFZ_LOCATION_IS_OFFSET, arch->signal_registers },
 				 .cfa_register = arch->sp,
 				 .return_column = arch->pc,
 				 .signal = true };
 	for (int i = 0; i < arch->register_count; i++)
-		row->cells[i] = (struct pfz_cell){ PFZ_CELL_AT_OFFSET, i * arch->word };
+		row->locations[i] = (struct pfz_location){ PFZ_LOCATION_AT_OFFSET, i * arch->word };
 	return arch->signal_registers;
 }
 
@@ -145,21 +148,21 @@ static enum pfz_step copy_register(const struct pfz_unwinder *unwinder, uint64_t
 static enum pfz_step restore(const struct pfz_unwinder *unwinder, const struct pfz_row *row,
 			     unsigned column, uint64_t cfa, uint64_t *value)
 {
-	struct pfz_cell cell = row->cells[column];
+	struct pfz_location location = row->locations[column];
 	*value = cfa;
-	switch (cell.kind) {
-	case PFZ_CELL_SAME:
+	switch (location.kind) {
+	case PFZ_LOCATION_SAME:
 		return column == unwinder->arch->sp ? PFZ_STEP_DONE
 						    : copy_register(unwinder, column, value);
-	case PFZ_CELL_IN_REGISTER:
-		return copy_register(unwinder, (uint64_t)cell.value, value);
-	case PFZ_CELL_IS_OFFSET:
-	case PFZ_CELL_AT_OFFSET:
-		*value = wrap(unwinder, cfa + (uint64_t)cell.value);
+	case PFZ_LOCATION_IN_REGISTER:
+		return copy_register(unwinder, (uint64_t)location.value, value);
+	case PFZ_LOCATION_IS_OFFSET:
+	case PFZ_LOCATION_AT_OFFSET:
+		*value = wrap(unwinder, cfa + (uint64_t)location.value);
 		break;
-	case PFZ_CELL_IS_EXPRESSION:
-	case PFZ_CELL_AT_EXPRESSION: {
-		enum pfz_step step = evaluate(unwinder, row, cell.value, true, value);
+	case PFZ_LOCATION_IS_EXPRESSION:
+	case PFZ_LOCATION_AT_EXPRESSION: {
+		enum pfz_step step = evaluate(unwinder, row, location.value, true, value);
 		if (step != PFZ_STEP_DONE)
 			return step;
 		break;
@@ -167,7 +170,7 @@ static enum pfz_step restore(const struct pfz_unwinder *unwinder, const struct p
 	default:
 		return PFZ_STEP_FAILED;
 	}
-	if (cell.kind == PFZ_CELL_IS_OFFSET || cell.kind == PFZ_CELL_IS_EXPRESSION)
+	if (location.kind == PFZ_LOCATION_IS_OFFSET || location.kind == PFZ_LOCATION_IS_EXPRESSION)
 		return PFZ_STEP_DONE;
 	if (!was_popped(unwinder, *value))
 		return pfz_unwind_read(unwinder, *value, value);
@@ -179,12 +182,12 @@ static enum pfz_step restore(const struct pfz_unwinder *unwinder, const struct p
 static enum pfz_step find_cfa(const struct pfz_unwinder *unwinder, const struct pfz_row *row,
 			      uint64_t *cfa)
 {
-	if (row->cfa.kind == PFZ_CELL_IS_EXPRESSION)
+	if (row->cfa.kind == PFZ_LOCATION_IS_EXPRESSION)
 		return evaluate(unwinder, row, row->cfa.value, false, cfa);
 	if (!pfz_unwind_knows(unwinder, row->cfa_register))
 		return PFZ_STEP_NO_REGISTER;
-	struct pfz_cell record = row->cells[unwinder->arch->kept[0]];
-	bool has_record = record.kind == PFZ_CELL_AT_OFFSET && !row->signal;
+	struct pfz_location record = row->locations[unwinder->arch->kept[0]];
+	bool has_record = record.kind == PFZ_LOCATION_AT_OFFSET && !row->signal;
 	*cfa = frame_address(unwinder, row->cfa_register, row->cfa.value,
 			     has_record ? record.value : PFZ_NOT_SAVED);
 	return PFZ_STEP_DONE;
@@ -193,11 +196,12 @@ static enum pfz_step find_cfa(const struct pfz_unwinder *unwinder, const struct 
 enum pfz_step pfz_unwind_by_row(struct pfz_unwinder *unwinder, const struct pfz_row *row)
 {
 	const struct pfz_arch *arch = unwinder->arch;
-	enum pfz_cell_kind returns = row->cells[row->return_column].kind;
-	if (returns == PFZ_CELL_UNDEFINED)
+	enum pfz_location_kind returns = row->locations[row->return_column].kind;
+	if (returns == PFZ_LOCATION_UNDEFINED)
 		return PFZ_STEP_END;
 	if (row->return_column >= arch->register_count ||
-	    (returns == PFZ_CELL_SAME && (!unwinder->exact || row->return_column != arch->link)))
+	    (returns == PFZ_LOCATION_SAME &&
+	     (!unwinder->exact || row->return_column != arch->link)))
 		return PFZ_STEP_FAILED;
 	uint64_t cfa = 0, restored[PFZ_REGISTERS] = { 0 }, known = 0;
 	enum pfz_step step = find_cfa(unwinder, row, &cfa);

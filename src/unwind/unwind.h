@@ -1,5 +1,8 @@
 // Stepping from a frame to its caller, over a copy of the stack.
 //
+// For each address, a binary's tables (tables.h) give a row: where the caller's registers are. Code
+// with no table is left by its frame pointer. The loop over the frames is the engine's.
+//
 // Nearly every row reduces to a rule of a few bytes, which is what gets cached. A rule restores
 // only the stack pointer and the architecture's two kept registers. In the rare stack where a row
 // then needs another, the step says so, and the caller starts again and steps by whole rows.

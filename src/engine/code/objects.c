@@ -228,7 +228,7 @@ void pfz_objects_report(const struct pfz_objects *objects)
 	AUTO(pfz_map_fini) struct pfz_map counted = { 0 };
 	for (size_t i = 0; i < objects->all.len; i++) {
 		const struct pfz_object *object = objects->all.at[i];
-		const struct pfz_search *search = &object->binary.search;
+		const struct pfz_located *search = &object->binary.search;
 		bool unreadable = search->error && !pfz_binary_any(&object->binary);
 		if (!unreadable && !search->unverified)
 			continue;

@@ -217,8 +217,8 @@ static bool open_main(struct perf_container *container, struct perf_recording *r
 	struct header header;
 	if (!read_header(source, &header, err))
 		return false;
-	recording->setting.big = header.big;
-	struct perf_part *part = add_part(container, recording->setting.big);
+	recording->constants.big = header.big;
+	struct perf_part *part = add_part(container, recording->constants.big);
 	if (!part)
 		return pfz_fail_nomem(err);
 	struct perf_stream *stream = &part->stream;
@@ -257,7 +257,7 @@ static bool open_threads_files(struct perf_container *container, struct perf_rec
 		AUTO_CLOSE int fd = pfz_open_regular(folder, name, true, &status);
 		if (fd < 0)
 			return errno == ENOENT || pfz_fail_errno(err, errno, "%s", name);
-		struct perf_part *part = add_part(container, recording->setting.big);
+		struct perf_part *part = add_part(container, recording->constants.big);
 		if (!part)
 			return pfz_fail_nomem(err);
 		if (!pfz_mapping_open(&part->stream.mapping, fd, (uint64_t)status.st_size, false))

@@ -9,7 +9,7 @@
 #define LINUX_MAP_HUGETLB 0x40000
 #define KSYMBOL_REMOVED 1
 
-struct announcement {
+struct mmap_record {
 	uint32_t pid;
 	uint64_t start, end, offset;
 	uint64_t time; // 0 for one that was there before the recording began
@@ -18,7 +18,7 @@ struct announcement {
 	bool executable, anonymous;
 };
 
-static void read_identity(struct cursor *in, uint16_t misc, struct announcement *map)
+static void read_identity(struct cursor *in, uint16_t misc, struct mmap_record *map)
 {
 	struct cursor identity = cursor_split(in, 24);
 	if (misc & MISC_MMAP_BUILD_ID) {
@@ -40,11 +40,11 @@ static void read_identity(struct cursor *in, uint16_t misc, struct announcement 
 }
 
 // `path` receives the file's path, which `map` then points to.
-static bool decode(const struct perf_record *record, struct announcement *map, struct pfz_buf *path)
+static bool decode(const struct perf_record *record, struct mmap_record *map, struct pfz_buf *path)
 {
 	struct cursor in = record->body;
-	*map = (struct announcement){ .pid = cursor_u32(&in),
-				      .executable = !(record->misc & MISC_MMAP_DATA) };
+	*map = (struct mmap_record){ .pid = cursor_u32(&in),
+				     .executable = !(record->misc & MISC_MMAP_DATA) };
 	cursor_u32(&in);
 	map->start = cursor_u64(&in);
 	map->end = pfz_add_saturating(map->start, cursor_u64(&in));
@@ -60,7 +60,7 @@ static bool decode(const struct perf_record *record, struct announcement *map, s
 }
 
 static struct pfz_object *object_for(struct perf_recording *recording,
-				     const struct announcement *map, struct pfz_object_facts *facts)
+				     const struct mmap_record *map, struct pfz_object_facts *facts)
 {
 	facts->file = map->file;
 	facts->file.build_id = map->build_id;
@@ -69,7 +69,7 @@ static struct pfz_object *object_for(struct perf_recording *recording,
 	return perf_file_object(recording, facts, map->time);
 }
 
-static bool take_core_kernel(struct perf_recording *recording, const struct announcement *map)
+static bool take_core_kernel(struct perf_recording *recording, const struct mmap_record *map)
 {
 	struct pfz_objects *objects = &recording->objects;
 	if (recording->sampling)
@@ -85,7 +85,7 @@ static bool take_core_kernel(struct perf_recording *recording, const struct anno
 	return copy;
 }
 
-static bool take_kernel_map(struct perf_recording *recording, struct announcement *map)
+static bool take_kernel_map(struct perf_recording *recording, struct mmap_record *map)
 {
 	const char *path = map->file.path;
 	if (pfz_starts_with(path, "[kernel.") || pfz_starts_with(pfz_base_name(path), "vmlinux"))
@@ -144,7 +144,7 @@ bool perf_fork_jit(struct perf_recording *recording, uint32_t pid)
 		       parent->facts.ancestor ? parent->facts.ancestor : parent);
 }
 
-static void describe_vdso(const struct perf_recording *recording, struct announcement *map,
+static void describe_vdso(const struct perf_recording *recording, struct mmap_record *map,
 			  struct pfz_object_facts *facts)
 {
 	const struct pfz_arch *arch = pfz_arch_named(recording->facts.arch);
@@ -182,7 +182,7 @@ static void note_text(struct perf_image *image, const struct perf_space *space,
 }
 
 static bool take_file(struct perf_recording *recording, struct perf_process *process,
-		      struct announcement *map, const struct perf_embedded *embedded)
+		      struct mmap_record *map, const struct perf_embedded *embedded)
 {
 	struct perf_image *image = &recording->tasks.images.at[process->image];
 	bool is_program = !image->program && map->executable && looks_like_program(map->file.path);
@@ -215,7 +215,7 @@ static bool take_file(struct perf_recording *recording, struct perf_process *pro
 }
 
 static bool take_anonymous_part(struct perf_recording *recording, struct perf_process *process,
-				const struct announcement *map, uint64_t start, uint64_t end)
+				const struct mmap_record *map, uint64_t start, uint64_t end)
 {
 	if (start >= end)
 		return true;
@@ -229,7 +229,7 @@ static bool take_anonymous_part(struct perf_recording *recording, struct perf_pr
 // A program never unloads its own code, so anonymous memory in its place is a copy, as on huge
 // pages. A library may have been unloaded, which no record shows.
 static bool take_anonymous(struct perf_recording *recording, struct perf_process *process,
-			   const struct announcement *map)
+			   const struct mmap_record *map)
 {
 	const struct perf_map *text = &recording->tasks.images.at[process->image].text;
 	return take_anonymous_part(recording, process, map, map->start,
@@ -238,7 +238,7 @@ static bool take_anonymous(struct perf_recording *recording, struct perf_process
 				   map->end);
 }
 
-static bool take_user_map(struct perf_recording *recording, struct announcement *map)
+static bool take_user_map(struct perf_recording *recording, struct mmap_record *map)
 {
 	struct perf_process *process = perf_tasks_process(&recording->tasks, map->pid);
 	if (!process)
@@ -264,7 +264,7 @@ static bool take_user_map(struct perf_recording *recording, struct announcement 
 bool perf_take_map(struct perf_recording *recording, const struct perf_record *record,
 		   const struct perf_attr *attr)
 {
-	struct announcement map;
+	struct mmap_record map;
 	AUTO_BUF struct pfz_buf path = { 0 };
 	unsigned mode = record->misc & MISC_MODE;
 	if (!decode(record, &map, &path) || path.failed || mode > MISC_USER)

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#include "symbols/identity.h"
+#include "symbols/same_file.h"
 
 #define MARGIN_NS (SECOND_NS / 200)
 #define USUAL_DRIFT 10000 // one part in so many

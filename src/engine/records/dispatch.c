@@ -71,7 +71,7 @@ static bool release(struct perf_recording *recording, uint64_t time, size_t most
 					      .chunk = timed->chunk,
 					      .offset = timed->offset,
 					      .body = cursor_of(timed->body, timed->size,
-								recording->setting.big) };
+								recording->constants.big) };
 		if (!apply(recording, &record, recording->attrs.all.at[timed->attr], err))
 			return false;
 		perf_chunk_drop(timed->chunk);

@@ -53,18 +53,18 @@ static bool start_sampling(struct perf_recording *recording, const struct perf_a
 	objects->monotonic_clock =
 		perf_attr_has(attr, ATTR_USE_CLOCKID) && attr->clock == CLOCK_MONOTONIC;
 
-	struct perf_setting *setting = &recording->setting;
-	setting->arch = find_arch(recording, attr);
-	setting->powerpc = pfz_starts_with(recording->facts.arch, "ppc") ||
-			   pfz_starts_with(recording->facts.arch, "powerpc");
-	setting->returns_adjusted = recording->facts.simpleperf;
-	setting->unknown = pfz_profile_marker(recording->profile, PFZ_MARK_UNKNOWN);
-	setting->truncated = pfz_profile_marker(recording->profile, PFZ_MARK_TRUNCATED);
-	if (!setting->arch && (attr->sample_type & SAMPLE_STACK_USER))
+	struct perf_constants *constants = &recording->constants;
+	constants->arch = find_arch(recording, attr);
+	constants->powerpc = pfz_starts_with(recording->facts.arch, "ppc") ||
+			     pfz_starts_with(recording->facts.arch, "powerpc");
+	constants->returns_adjusted = recording->facts.simpleperf;
+	constants->unknown = pfz_profile_marker(recording->profile, PFZ_MARK_UNKNOWN);
+	constants->truncated = pfz_profile_marker(recording->profile, PFZ_MARK_TRUNCATED);
+	if (!constants->arch && (attr->sample_type & SAMPLE_STACK_USER))
 		pfz_profile_warn(
 			recording->profile,
 			"stack dumps can be unwound only for x86 and ARM, so these stacks have no callers; record with -g instead");
-	perf_workers_init(&recording->workers, objects, setting, recording->options->jobs);
+	perf_workers_init(&recording->workers, objects, constants, recording->options->jobs);
 	recording->sampling = true;
 	return true;
 }

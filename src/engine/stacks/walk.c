@@ -86,7 +86,7 @@ static void push_frames(struct perf_walker *walker, const uint32_t *frames, size
 bool perf_walk_push_any(struct perf_walker *walker, const struct pfz_site *site)
 {
 	push_frames(walker,
-		    site ? pfz_site_frames(&walker->sites, site) : &walker->setting->unknown,
+		    site ? pfz_site_frames(&walker->sites, site) : &walker->constants->unknown,
 		    site ? site->count : 1);
 	walker->seen |= site ? site->flags : 0U;
 	return walker->frames.len - walker->first < MAX_FRAMES &&
@@ -129,9 +129,9 @@ static void walk_kernel(struct perf_walker *walker, struct cursor words)
 {
 	for (size_t slot = 0; cursor_left(&words); slot++) {
 		uint64_t word = cursor_u64(&words);
-		if (!word && !walker->setting->arch && (slot == 1 || slot == 2))
+		if (!word && !walker->constants->arch && (slot == 1 || slot == 2))
 			continue;
-		if (!push_kernel(walker, word, slot && !walker->setting->returns_adjusted))
+		if (!push_kernel(walker, word, slot && !walker->constants->returns_adjusted))
 			return;
 	}
 }
@@ -165,10 +165,10 @@ static struct cursor walk_contexts(struct perf_walker *walker, struct cursor cha
 static void add_caller_of_leaf(struct perf_walker *walker, uint64_t pc, struct pfz_unwind_rule leaf,
 			       struct cursor rest)
 {
-	const struct pfz_arch *arch = walker->setting->arch;
+	const struct pfz_arch *arch = walker->constants->arch;
 	uint64_t link;
 	if (!arch || !arch->signs_returns || walker->sample.abi != ABI_64 ||
-	    walker->setting->returns_adjusted ||
+	    walker->constants->returns_adjusted ||
 	    !perf_sample_register(walker->job->attr, &walker->sample,
 				  arch->perf_numbers[arch->link], &link))
 		return;
@@ -210,9 +210,9 @@ static enum perf_ending walk_chain(struct perf_walker *walker, struct cursor wor
 		return ENDING_SHORT;
 	unsigned kind = site->rule.kind, flags = site->flags;
 	add_caller_of_leaf(walker, pc, site->rule, words);
-	bool returns = !walker->setting->returns_adjusted;
+	bool returns = !walker->constants->returns_adjusted;
 	size_t depth = 1;
-	site = walker->setting->arch ? NULL : perf_walk_powerpc_link(walker, pc, &words);
+	site = walker->constants->arch ? NULL : perf_walk_powerpc_link(walker, pc, &words);
 	if (site) {
 		if (!perf_walk_push(walker, site))
 			return ENDING_SHORT;
@@ -284,7 +284,7 @@ static enum perf_ending walk_sample(struct perf_walker *walker)
 	bool deferred = false;
 	struct cursor user = walk_contexts(walker, chain_of(walker), &deferred);
 	if (job->deferred_size)
-		user = cursor_of(job->body + job->size, job->deferred_size, walker->setting->big);
+		user = cursor_of(job->body + job->size, job->deferred_size, walker->constants->big);
 	bool has_frames = walker->frames.len > walker->first,
 	     has_chain = has_frames || cursor_left(&user);
 	if (!has_chain && mode == MISC_KERNEL)
@@ -298,7 +298,7 @@ static enum perf_ending walk_sample(struct perf_walker *walker)
 	// simpleperf unwinds while it records, and may leave the registers behind.
 	if ((job->attr->sample_type & SAMPLE_STACK_USER) &&
 	    (sample->stack.len || !cursor_left(&user)) &&
-	    !(walker->setting->returns_adjusted && cursor_left(&user) > 8) &&
+	    !(walker->constants->returns_adjusted && cursor_left(&user) > 8) &&
 	    perf_walk_dump(walker, &ending))
 		return ending;
 	if (cursor_left(&user))
@@ -320,7 +320,7 @@ bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pf
 		[ENDING_IN_JIT] = PFZ_FIGURE_CUT_IN_JIT,
 		[ENDING_NO_CHAIN] = PFZ_FIGURE_NO_CHAIN,
 	};
-	struct cursor in = cursor_of(job->body, job->size, walker->setting->big);
+	struct cursor in = cursor_of(job->body, job->size, walker->constants->big);
 	perf_sample_head(job->attr, &in, &walker->sample);
 	perf_sample_rest(job->attr, &in, &walker->sample);
 	if (walker->sample.abi > ABI_64 && walker->sample.abi < 8) {
@@ -347,7 +347,7 @@ bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pf
 	if (walker->seen & PFZ_SITE_ENTRY_POINT)
 		ending = ENDING_WHOLE;
 	if (ending != ENDING_WHOLE)
-		push_frames(walker, &walker->setting->truncated, 1);
+		push_frames(walker, &walker->constants->truncated, 1);
 	if (ending != ENDING_WHOLE && ending != ENDING_SHORT)
 		walker->figures[figures[ending]]++;
 	return true;

@@ -25,7 +25,7 @@ struct perf_job {
 };
 
 // What all the samples of a recording have in common.
-struct perf_setting {
+struct perf_constants {
 	const struct pfz_arch *arch; // the kernel's, or NULL where it cannot be unwound
 	bool big;
 	bool powerpc;
@@ -38,9 +38,9 @@ struct perf_setting {
 #define RECENT_BITS 12
 #define MAX_TRAIL 128
 
-// Set `setting` and the objects of `sites`, and leave the rest zero.
+// Set `constants` and the objects of `sites`, and leave the rest zero.
 struct perf_walker {
-	const struct perf_setting *setting;
+	const struct perf_constants *constants;
 	struct pfz_sites sites;
 	VEC(uint32_t) frames; // of all the stacks since it was emptied, each leaf first
 	uint64_t figures[PFZ_FIGURE_COUNT];

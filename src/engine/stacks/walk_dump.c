@@ -8,7 +8,7 @@
 
 static const struct pfz_arch *arch_of_task(const struct perf_walker *walker)
 {
-	const struct pfz_arch *arch = walker->setting->arch;
+	const struct pfz_arch *arch = walker->constants->arch;
 	return arch && arch->narrow_machine && walker->sample.abi == ABI_32
 		       ? pfz_arch_of_machine(arch->narrow_machine)
 		       : arch;

@@ -15,11 +15,11 @@ enum stale_word {
 
 static enum stale_word judge_by_row(const struct pfz_row *row)
 {
-	enum pfz_cell_kind kind = row->cells[row->return_column].kind;
-	if (kind != PFZ_CELL_SAME && kind != PFZ_CELL_IN_REGISTER)
+	enum pfz_location_kind kind = row->locations[row->return_column].kind;
+	if (kind != PFZ_LOCATION_SAME && kind != PFZ_LOCATION_IN_REGISTER)
 		return STALE_LINK;
 	// With no frame of its own, the word is the one that its caller saved.
-	bool frameless = row->cfa.kind != PFZ_CELL_IS_EXPRESSION &&
+	bool frameless = row->cfa.kind != PFZ_LOCATION_IS_EXPRESSION &&
 			 row->cfa_register == STACK_POINTER && !row->cfa.value;
 	return frameless ? STALE_NONE : STALE_SAVED;
 }
@@ -54,8 +54,8 @@ static enum stale_word find_stale(const struct perf_walker *walker, uint64_t pc,
 	struct pfz_row row;
 	if (native && pfz_place_row(&leaf, &row))
 		return judge_by_row(&row);
-	return native || walker->setting->powerpc ? judge_by_words(walker, pc, &leaf, rest)
-						  : STALE_NONE;
+	return native || walker->constants->powerpc ? judge_by_words(walker, pc, &leaf, rest)
+						    : STALE_NONE;
 }
 
 const struct pfz_site *perf_walk_powerpc_link(struct perf_walker *walker, uint64_t pc,

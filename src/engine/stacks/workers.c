@@ -25,7 +25,7 @@ static unsigned count_cores(void)
 }
 
 void perf_workers_init(struct perf_workers *workers, struct pfz_objects *objects,
-		       const struct perf_setting *setting, unsigned threads)
+		       const struct perf_constants *constants, unsigned threads)
 {
 	*workers = (struct perf_workers){ .objects = objects,
 					  .started = 1,
@@ -36,7 +36,7 @@ void perf_workers_init(struct perf_workers *workers, struct pfz_objects *objects
 	for (unsigned i = 0; i < workers->size; i++)
 		workers->all[i] =
 			(struct perf_worker){ .pool = workers,
-					      .walker = { .setting = setting,
+					      .walker = { .constants = constants,
 							  .sites = { .objects = objects } } };
 }
 

@@ -41,7 +41,7 @@ struct perf_workers {
 
 // `threads` counts the caller; 0 is one for each core.
 void perf_workers_init(struct perf_workers *workers, struct pfz_objects *objects,
-		       const struct perf_setting *setting, unsigned threads);
+		       const struct perf_constants *constants, unsigned threads);
 // Takes over the job, with its users of spaces and chunk, whatever the result.
 bool perf_workers_add(struct perf_workers *workers, const struct perf_job *job,
 		      struct pfz_error *err);

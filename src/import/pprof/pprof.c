@@ -210,7 +210,7 @@ static bool refuse_diff(struct pfz_error *err)
 	return pfz_hint(err, PFZ_DIFF_HINT);
 }
 
-// Over a span of time the memory in use may fall, but nothing else can.
+// Over time the memory in use may fall, but nothing else can.
 static bool check_values(struct pprof *pprof, const struct pfz_proto_field *field,
 			 struct pfz_error *err)
 {

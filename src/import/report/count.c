@@ -9,18 +9,19 @@
 #define NOMINAL_SAMPLES 10000
 
 // Hands out `total` in proportion, with each rounding error carried to the next part.
-struct dealer {
-	uint64_t total, dealt;
+struct apportioner {
+	uint64_t total, given;
 	double whole, reached;
 };
 
-static uint64_t deal(struct dealer *dealer, double part)
+static uint64_t apportion(struct apportioner *apportioner, double part)
 {
-	dealer->reached += part;
-	double fraction = dealer->whole > 0 ? dealer->reached / dealer->whole : 0;
-	uint64_t due = pfz_import_round(fraction * (double)dealer->total), before = dealer->dealt;
-	dealer->dealt = PFZ_MAX(before, PFZ_MIN(due, dealer->total));
-	return dealer->dealt - before;
+	apportioner->reached += part;
+	double fraction = apportioner->whole > 0 ? apportioner->reached / apportioner->whole : 0;
+	uint64_t due = pfz_import_round(fraction * (double)apportioner->total),
+		 before = apportioner->given;
+	apportioner->given = PFZ_MAX(before, PFZ_MIN(due, apportioner->total));
+	return apportioner->given - before;
 }
 
 static double found_share(const struct pfz_report_stacks *stacks)
@@ -34,13 +35,13 @@ static double found_share(const struct pfz_report_stacks *stacks)
 // Divides the counts of `all` among the stacks that were found.
 static void count_found(const struct pfz_report_stacks *stacks, struct pfz_stack all)
 {
-	struct dealer samples = { .total = all.samples, .whole = found_share(stacks) };
-	struct dealer weight = { .total = all.weight, .whole = samples.whole };
+	struct apportioner samples = { .total = all.samples, .whole = found_share(stacks) };
+	struct apportioner weight = { .total = all.weight, .whole = samples.whole };
 	for (size_t i = 0; i < stacks->found.len; i++) {
 		const struct pfz_report_stack *found = &stacks->found.at[i];
 		struct pfz_stack stack = { all.event, found->task, found->node,
-					   deal(&samples, found->share),
-					   deal(&weight, found->share) };
+					   apportion(&samples, found->share),
+					   apportion(&weight, found->share) };
 		pfz_tasks_count(stacks->table->tasks, stack);
 	}
 }
@@ -102,8 +103,8 @@ bool pfz_report_count(struct pfz_report_table *table, struct pfz_error *err)
 	double correction;
 	bool complete = find_correction(table, &correction);
 	double whole = complete ? 100 : PFZ_MAX(table->self, 100);
-	struct dealer samples = { .total = total_samples(table), .whole = whole };
-	struct dealer weight = { .total = table->weight, .whole = whole };
+	struct apportioner samples = { .total = total_samples(table), .whole = whole };
+	struct apportioner weight = { .total = table->weight, .whole = whole };
 	uint32_t event = pfz_perf_text_event(table->tasks->profile, span_of_buf(&table->event),
 					     table->weight > 0);
 	for (size_t i = 0; i < table->rows.len; i++) {
@@ -111,8 +112,8 @@ bool pfz_report_count(struct pfz_report_table *table, struct pfz_error *err)
 		double share =
 			PFZ_MAX(row->cells.self + (may_have_samples(row) ? correction : 0), 0);
 		struct pfz_stack all = { .event = event,
-					 .samples = deal(&samples, share),
-					 .weight = deal(&weight, share) };
+					 .samples = apportion(&samples, share),
+					 .weight = apportion(&weight, share) };
 		all.samples = row->cells.has_samples ? row->cells.samples : all.samples;
 		all.weight = row->cells.has_period ? row->cells.period : all.weight;
 		if (complete && !all.samples && !all.weight)
@@ -124,8 +125,8 @@ bool pfz_report_count(struct pfz_report_table *table, struct pfz_error *err)
 	if (!complete && left > 0)
 		count_rest(&stacks,
 			   (struct pfz_stack){ .event = event,
-					       .samples = deal(&samples, left),
-					       .weight = deal(&weight, left) },
+					       .samples = apportion(&samples, left),
+					       .weight = apportion(&weight, left) },
 			   left);
 	return true;
 }

@@ -4,10 +4,7 @@
 #include "import/formats.h"
 #include "import/imported.h"
 #include "import/perf_text.h"
-#include "import/script/chain.h"
-#include "import/script/deferred.h"
-#include "import/script/line.h"
-#include "import/text.h"
+#include "import/script/samples.h"
 #include "import/vetting.h"
 
 #define MAX_OTHERS_PER_LINE 8 // source lines and registers outnumber the frames
@@ -16,53 +13,6 @@
 #define EXACT_COLUMNS 17 // perf prints a tab, then an address in 16 columns
 #define SOURCE_INDENT 2	 // of the lines that -F +srcline adds
 #define CHAIN_COLUMNS 20 // an address in a chain ends here or later once its tab is expanded
-
-enum layout {
-	LAYOUT_UNSEEN,
-	LAYOUT_VAGUE, // heads have too few fields to be told from other text, or none
-	LAYOUT_CERTAIN,
-};
-
-enum part {
-	PART_WHOLE,  // of a sample
-	PART_KERNEL, // its user frames come later
-	PART_USER,   // those frames
-};
-
-struct script {
-	struct pfz_tasks tasks;
-	struct pfz_script_chain chain;
-	struct pfz_deferred deferred;
-	enum layout layout;
-	bool tabbed, without_tid;
-	double earliest, latest;
-
-	bool open;	     // a sample has begun
-	bool ignored;	     // what has begun is some other record
-	bool closed;	     // a blank line has followed it
-	struct pfz_buf head; // its line, where nothing has yet shown that to be a head
-	struct pfz_buf code; // the place in its head, which counts only where no chain follows
-	uint64_t head_line, first_line; // of `head`; of the sample
-	enum part part;
-	uint64_t cookie;
-	bool in_arguments;	// the next line may be more of them
-	bool has_tid, has_time; // the head's fields
-	struct pfz_stack sample;
-	struct pfz_buf thread, event; // the next sample tends to share them
-	uint32_t pid;
-	bool weighted;
-	bool named; // `sample` has their ids
-};
-
-static void script_fini(struct script *script)
-{
-	pfz_tasks_fini(&script->tasks);
-	pfz_script_chain_fini(&script->chain);
-	pfz_deferred_fini(&script->deferred);
-	struct pfz_buf *texts[] = { &script->head, &script->code, &script->thread, &script->event };
-	for (size_t i = 0; i < PFZ_COUNT(texts); i++)
-		pfz_buf_fini(texts[i]);
-}
 
 static bool has_module(struct span place)
 {
@@ -99,111 +49,7 @@ bool pfz_perf_script_sniff(struct cursor head)
 	return others <= MAX_OTHERS_PER_LINE * lines.passed;
 }
 
-static void keep(struct script *script, struct pfz_buf *copy, struct span text)
-{
-	pfz_buf_cut(copy, 0);
-	if (text.len)
-		pfz_buf_add(copy, text.at, text.len);
-	if (copy->failed)
-		pfz_profile_out_of_memory(script->tasks.profile);
-}
-
-static void take_head(struct script *script, const struct pfz_script_head *head)
-{
-	if (head->pid != script->pid || !span_equal(head->thread, span_of_buf(&script->thread)) ||
-	    !span_equal(head->event, span_of_buf(&script->event))) {
-		keep(script, &script->thread, head->thread);
-		keep(script, &script->event, head->event);
-		script->pid = head->pid;
-		script->named = false;
-	}
-	script->weighted = head->has_period;
-	script->has_tid = head->has_tid;
-	script->has_time = head->has_time;
-	script->in_arguments = head->certain && head->has_arguments;
-	script->tasks.by_cpu |= head->has_cpu;
-	script->sample.samples = 1;
-	script->sample.weight = head->has_period ? head->period : 1;
-	script->without_tid |= head->has_time && !head->has_tid && head->thread.len &&
-			       script->layout != LAYOUT_CERTAIN;
-	if (head->has_time) {
-		script->earliest = PFZ_MIN(script->earliest, head->seconds);
-		script->latest = PFZ_MAX(script->latest, head->seconds);
-	}
-	keep(script, &script->code, head->code);
-}
-
-static void finish_sample(struct script *script)
-{
-	struct span address, place;
-	if (!script->open)
-		return;
-	script->open = script->in_arguments = false;
-	if (script->part == PART_USER) {
-		pfz_deferred_join(&script->deferred, &script->tasks, script->cookie,
-				  script->chain.frames.len ? pfz_script_chain_finish(&script->chain)
-							   : PFZ_ROOT);
-		return;
-	}
-	if (!script->chain.frames.len && script->part == PART_WHOLE) {
-		script->tasks.profile->about.figures[PFZ_FIGURE_NO_CHAIN]++;
-		if (pfz_script_split_frame(span_of_buf(&script->code), &address, &place))
-			pfz_script_chain_add(&script->chain, address, place);
-		else
-			pfz_script_chain_add(&script->chain, span_of(""), span_of(""));
-	}
-	if (!script->named) {
-		script->sample.thread = pfz_perf_text_task(
-			&script->tasks, span_of_buf(&script->thread), script->pid);
-		script->sample.event = pfz_perf_text_event(
-			script->tasks.profile, span_of_buf(&script->event), script->weighted);
-		script->named = true;
-	}
-	if (script->part == PART_KERNEL) {
-		pfz_deferred_hold(&script->deferred, &script->tasks, script->cookie, script->sample,
-				  script->chain.frames.at, script->chain.frames.len);
-		pfz_script_chain_clear(&script->chain);
-		return;
-	}
-	script->sample.node = pfz_script_chain_finish(&script->chain);
-	pfz_tasks_count(&script->tasks, script->sample);
-}
-
-static void open_part(struct pfz_text_input *in, struct script *script, enum part part)
-{
-	script->part = part;
-	script->first_line = in->lines.number;
-	script->open = in->started = true;
-	script->closed = script->ignored = false;
-	pfz_buf_cut(&script->head, 0);
-}
-
-static void begin_sample(struct pfz_text_input *in, struct script *script,
-			 const struct pfz_script_head *head)
-{
-	// Frames above the first head are the end of a sample whose start was cut off.
-	bool headless = !script->thread.len && !script->event.len && !script->code.len;
-	if (head->certain && script->layout == LAYOUT_VAGUE && headless &&
-	    !script->tasks.stacks.len) {
-		script->open = false;
-		pfz_text_skip_lines(in, script->first_line, script->chain.frames.len);
-		pfz_script_chain_clear(&script->chain);
-	}
-	finish_sample(script);
-	take_head(script, head);
-	script->layout = head->certain ? LAYOUT_CERTAIN : LAYOUT_VAGUE;
-	open_part(in, script, PART_WHOLE);
-}
-
-// Takes the line that was held back, or none at all, as the head of a sample.
-static void begin_vague_sample(struct pfz_text_input *in, struct script *script)
-{
-	struct pfz_script_head head;
-	pfz_script_parse_head(span_of_buf(&script->head), true, &head);
-	begin_sample(in, script, &head);
-}
-
-static bool read_frame(struct pfz_text_input *in, struct script *script, struct span address,
+static bool read_frame(struct pfz_text_input *in, struct pfz_script *script, struct span address,
 		       struct span place, struct pfz_error *err)
 {
 	if (script->ignored)
@@ -211,7 +57,7 @@ static bool read_frame(struct pfz_text_input *in, struct script *script, struct 
 	if (!script->open || script->closed || script->head.len) {
 		if (script->layout == LAYOUT_CERTAIN)
 			return pfz_text_skip(in);
-		begin_vague_sample(in, script);
+		pfz_script_begin_vague_sample(in, script);
 	}
 	if (script->chain.frames.len >= PFZ_MAX_DEPTH)
 		return pfz_fail(err, PFZ_LIMIT, "the call chain is past the limit of %u frames",
@@ -225,8 +71,8 @@ static bool read_frame(struct pfz_text_input *in, struct script *script, struct 
 }
 
 // Pasting turns a chain's tabs into spaces, or loses them.
-static bool is_untabbed_frame(const struct script *script, struct span line, struct span address,
-			      struct span place)
+static bool is_untabbed_frame(const struct pfz_script *script, struct span line,
+			      struct span address, struct span place)
 {
 	if (script->tabbed)
 		return false;
@@ -238,14 +84,14 @@ static bool is_untabbed_frame(const struct script *script, struct span line, str
 }
 
 // What --show-mmap-events and its like print.
-static bool read_other_record(struct script *script, struct span line)
+static bool read_other_record(struct pfz_script *script, struct span line)
 {
 	struct span before, record;
 	uint64_t lost, *all_lost = &script->tasks.profile->about.figures[PFZ_FIGURE_LOST];
 	if (!span_split(line, "PERF_RECORD_", &before, &record) ||
 	    !(span_ends(before, " ") || !before.len))
 		return false;
-	finish_sample(script);
+	pfz_script_finish_sample(script);
 	script->ignored = true;
 	script->tasks.data_mapped |= span_starts(record, "MMAP") && span_find(record, "]: rw-p ");
 	if (span_take(&record, "LOST lost ") && span_decimal(record, &lost))
@@ -253,7 +99,7 @@ static bool read_other_record(struct script *script, struct span line)
 	return true;
 }
 
-static bool read_deferred_head(struct pfz_text_input *in, struct script *script)
+static bool read_deferred_head(struct pfz_text_input *in, struct pfz_script *script)
 {
 	struct span before, cookie;
 	uint64_t value;
@@ -261,15 +107,15 @@ static bool read_deferred_head(struct pfz_text_input *in, struct script *script)
 	    !span_split(in->line, "DEFERRED CALLCHAIN [cookie: ", &before, &cookie) ||
 	    !span_drop(&cookie, "]") || !span_hexadecimal(cookie, &value))
 		return false;
-	finish_sample(script);
+	pfz_script_finish_sample(script);
 	script->cookie = value;
 	pfz_buf_cut(&script->code, 0);
-	open_part(in, script, PART_USER);
+	pfz_script_open_part(in, script, PART_USER);
 	return true;
 }
 
 // Source lines, registers and the like, which follow a frame or a chain.
-static bool read_extra(struct script *script, struct span line)
+static bool read_extra(struct pfz_script *script, struct span line)
 {
 	size_t indent = span_leading(line, is_blank);
 	struct span address, place;
@@ -286,7 +132,7 @@ static bool read_extra(struct script *script, struct span line)
 	return true;
 }
 
-static bool read_other_line(struct pfz_text_input *in, struct script *script, bool addressed,
+static bool read_other_line(struct pfz_text_input *in, struct pfz_script *script, bool addressed,
 			    struct span address, struct span place, struct pfz_error *err)
 {
 	struct span line = in->line;
@@ -305,19 +151,19 @@ static bool read_other_line(struct pfz_text_input *in, struct script *script, bo
 			(head.has_tid || span_equal(head.event, span_of_buf(&script->event)));
 	if (head.certain && !trailer) {
 		pfz_text_skip_lines(in, script->head_line, script->head.len > 0);
-		begin_sample(in, script, &head);
+		pfz_script_begin_sample(in, script, &head);
 		return true;
 	}
 	if (addressed && is_untabbed_frame(script, line, address, place))
 		return read_frame(in, script, address, place, err);
 	if (head.code.len && script->layout != LAYOUT_CERTAIN && !script->tabbed) {
-		begin_sample(in, script, &head);
+		pfz_script_begin_sample(in, script, &head);
 		return true;
 	}
 	if (read_extra(script, line))
 		return true;
 	if (head.certain) {
-		begin_sample(in, script, &head);
+		pfz_script_begin_sample(in, script, &head);
 		return true;
 	}
 	if (script->layout == LAYOUT_CERTAIN) {
@@ -326,13 +172,13 @@ static bool read_other_line(struct pfz_text_input *in, struct script *script, bo
 		return pfz_text_skip(in);
 	}
 	pfz_text_skip_lines(in, script->head_line, script->head.len > 0);
-	keep(script, &script->head, line);
+	pfz_script_keep(script, &script->head, line);
 	script->head_line = in->lines.number;
 	return true;
 }
 
 // Whether `head` has the fields of the last one, or starts a record that is no sample.
-static bool is_next_head(const struct script *script, struct span line,
+static bool is_next_head(const struct pfz_script *script, struct span line,
 			 const struct pfz_script_head *head)
 {
 	return head->has_time == script->has_time && (head->has_tid || !script->has_tid) &&
@@ -342,7 +188,7 @@ static bool is_next_head(const struct script *script, struct span line,
 
 // A string among a probe's arguments may hold line breaks, and then anything. So only a line in
 // perf's own form ends them. Returns true if this one is more of them.
-static bool read_arguments(struct pfz_text_input *in, struct script *script)
+static bool read_arguments(struct pfz_text_input *in, struct pfz_script *script)
 {
 	struct span line = in->line, address, place;
 	struct pfz_script_head head;
@@ -372,19 +218,20 @@ static bool read_arguments(struct pfz_text_input *in, struct script *script)
 	pfz_text_skip_lines(in, script->first_line + 1, script->chain.frames.len);
 	pfz_script_chain_clear(&script->chain);
 	// With no chain, the sampled place follows the last of the arguments.
-	keep(script, &script->code, pfz_script_has_path(head.code) ? head.code : span_of(""));
+	pfz_script_keep(script, &script->code,
+			pfz_script_has_path(head.code) ? head.code : span_of(""));
 	return pfz_text_skip(in);
 }
 
 static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *err)
 {
-	struct script *script = state;
+	struct pfz_script *script = state;
 	struct span line = in->line, address, place;
 	if (script->in_arguments && read_arguments(in, script))
 		return true;
 	if (!line.len) {
 		if (script->head.len && script->tabbed)
-			begin_vague_sample(in, script); // its chain is empty
+			pfz_script_begin_vague_sample(in, script); // its chain is empty
 		else if (script->head.len)
 			pfz_text_skip_lines(in, script->head_line, 1);
 		pfz_buf_cut(&script->head, 0);
@@ -409,13 +256,13 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 bool pfz_perf_script_read(struct pfz_source *source, const struct pfz_read_options *options,
 			  struct pfz_profile *into, struct pfz_error *err)
 {
-	AUTO(script_fini)
-	struct script script = { .tasks.profile = into,
-				 .chain = { .profile = into, .no_inline = options->no_inline },
-				 .earliest = DBL_MAX };
+	AUTO(pfz_script_fini)
+	struct pfz_script script = { .tasks.profile = into,
+				     .chain = { .profile = into, .no_inline = options->no_inline },
+				     .earliest = DBL_MAX };
 	if (!pfz_text_read(source, options, into, "perf script text", read_line, &script, err))
 		return false;
-	finish_sample(&script);
+	pfz_script_finish_sample(&script);
 	pfz_deferred_flush(&script.deferred, &script.tasks);
 	if (script.head.len) {
 		into->about.figures[PFZ_FIGURE_SKIPPED_LINES]++;

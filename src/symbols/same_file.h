@@ -2,8 +2,8 @@
 //
 // A linker's new output often gets the old one's inode number, and cp keeps the inode altogether.
 // So the inode's generation and the date of its last change count too.
-#ifndef PFZ_SYMBOLS_IDENTITY_H
-#define PFZ_SYMBOLS_IDENTITY_H
+#ifndef PFZ_SYMBOLS_SAME_FILE_H
+#define PFZ_SYMBOLS_SAME_FILE_H
 
 #include <sys/stat.h>
 
@@ -28,13 +28,14 @@ struct pfz_wanted {
 	uint32_t pid; // a process that had it mapped, which may still run in a container; or 0
 };
 
-enum pfz_identity {
+enum pfz_file_match {
 	PFZ_OTHER_FILE,
 	PFZ_UNVERIFIED_FILE, // nothing speaks against it, and too little for it
 	PFZ_SAME_FILE,
 };
 
-enum pfz_identity pfz_identify(int fd, const struct stat *status, const struct pfz_wanted *wanted);
+enum pfz_file_match pfz_match_file(int fd, const struct stat *status,
+				   const struct pfz_wanted *wanted);
 // Whether the file at the recorded path, which has the listed build-id, may have come there after
 // the mapping was made. The build-id then says nothing of what ran.
 bool pfz_listed_too_late(int fd, const struct stat *status, const struct pfz_wanted *wanted);

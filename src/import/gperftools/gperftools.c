@@ -1,47 +1,34 @@
 // A CPU profile of gperftools: words of the machine that wrote it, then its memory map as text.
 // `pprof --raw` puts a table of names before them.
-#include "engine/resolve.h"
 #include "import/formats.h"
+#include "import/gperftools/names.h"
 #include "import/imported.h"
+#include "import/memory_map.h"
 #include "profile/entry.h"
 
 #define HEADER_WORDS 3 // after the first two
 #define VERSION_JAVA 1 // has a table of names where others have the map
 #define SYMBOLS_HEADING "--- symbol"
 #define WORDS_HEADING "--- profile"
-#define MIN_START_DIGITS 8
 #define MAX_SIGNAL_FRAMES 2
-#define MAX_REGIONS (1U << 20)
-
-struct region {
-	uint64_t start, end, offset;
-	uint32_t module;
-	uint32_t file; // the resolver's, or PFZ_NONE for code that has no file to name it from
-};
 
 struct cpu_profile {
 	struct pfz_profile *profile;
-	struct pfz_resolver *resolver;
 	unsigned word;
 	uint64_t version, period_us;
 	struct cursor records;
-	VEC(struct region) regions; // executable ones, by address
-	bool has_table;		    // of names, which stands in for the memory map
-	struct pfz_map names;	    // from an address to its place in `frames`
-	VEC(uint32_t) frames;	    // for each address from the outermost in, then PFZ_NONE
-	bool no_inline;
-	uint32_t program;
+	struct pfz_memory_map map;
+	struct pfz_address_names names;
+	bool has_table;	       // of names
 	uint64_t signal_frame; // a second word that is no caller, or 0
 	VEC(uint64_t) chain;   // of the current record, leaf first
 };
 
 static void cpu_profile_fini(struct cpu_profile *cpu)
 {
-	pfz_resolver_free(cpu->resolver);
-	free(cpu->regions.at);
+	pfz_memory_map_fini(&cpu->map);
+	pfz_address_names_fini(&cpu->names);
 	free(cpu->chain.at);
-	free(cpu->frames.at);
-	pfz_map_fini(&cpu->names);
 }
 
 // Finds the size and byte order in which the header makes sense, and passes it.
@@ -98,70 +85,6 @@ static bool read_record(struct cpu_profile *cpu, struct cursor *in, uint64_t *co
 		"let the program exit normally or call ProfilerStop(), so that the file is completed");
 }
 
-// "start-end r-xp offset device inode path"
-static bool read_region(struct cpu_profile *cpu, struct span line, struct pfz_error *err)
-{
-	struct region region = { .file = PFZ_NONE };
-	struct span start, end, range = span_take_word(&line), mode = span_take_word(&line);
-	if (!span_split(range, "-", &start, &end) || !span_hexadecimal(start, &region.start) ||
-	    !span_hexadecimal(end, &region.end) || !span_find(mode, "x") ||
-	    !span_hexadecimal(span_take_word(&line), &region.offset))
-		return true;
-	if (cpu->regions.len == MAX_REGIONS)
-		return pfz_fail(err, PFZ_LIMIT, "the memory map is past the limit of %u regions",
-				MAX_REGIONS);
-	uint64_t inode = 0;
-	span_take_word(&line);
-	span_decimal(span_take_word(&line), &inode);
-	struct span path = line.len ? line : span_of(PFZ_MARK_JIT);
-	region.module = cpu->program ? pfz_import_module(cpu->profile, path, 0)
-				     : pfz_import_unix_module(cpu->profile, path);
-	struct pfz_module module = cpu->profile->modules.at[region.module];
-	if (module.flags & PFZ_MODULE_PROGRAM)
-		cpu->program = module.name;
-	// Whatever is at the path of a deleted file is another one.
-	if (module.path != PFZ_NO_TEXT && !span_ends(path, " (deleted)"))
-		region.file =
-			pfz_resolver_mapped(cpu->resolver, pfz_text(cpu->profile, module.path),
-					    NULL, inode, module.flags & PFZ_MODULE_PROGRAM);
-	return VEC_PUSH(&cpu->regions, region) || pfz_fail_nomem(err);
-}
-
-// `pprof --raw` writes "outer--inlined".
-static bool take_function(struct span *names, struct span *name)
-{
-	const char *start = names->at;
-	while (span_split(*names, "--", name, names)) {
-		*name = span_between(start, span_end(*name));
-		if (!span_ends(*name, "operator"))
-			return true;
-	}
-	*name = span_between(start, span_end(*names));
-	return false;
-}
-
-// It also tells functions of one name apart by their addresses: "parse<00000000000011a0>".
-static struct span without_start(struct span name)
-{
-	struct span bare, start;
-	bool marked = span_split_last(name, "<", &bare, &start) && span_drop(&start, ">") &&
-		      start.len >= MIN_START_DIGITS && span_all(start, is_hex);
-	return marked ? bare : name;
-}
-
-static bool add_names(struct cpu_profile *cpu, uint64_t address, struct span names, uint32_t module,
-		      struct pfz_error *err)
-{
-	bool ok = pfz_map_put(&cpu->names, address, (uint32_t)cpu->frames.len), more = true;
-	for (uint32_t flags = 0; ok && more; flags = PFZ_FRAME_INLINE) {
-		struct span name;
-		more = take_function(&names, &name) && !cpu->no_inline;
-		ok = VEC_PUSH(&cpu->frames,
-			      pfz_import_frame(cpu->profile, without_start(name), module, flags));
-	}
-	return (ok && VEC_PUSH(&cpu->frames, PFZ_NONE)) || pfz_fail_nomem(err);
-}
-
 // Reads and passes the text that `pprof --raw` puts before the words, if there is any.
 static bool read_symbols(struct cpu_profile *cpu, struct pfz_error *err)
 {
@@ -174,9 +97,9 @@ static bool read_symbols(struct cpu_profile *cpu, struct pfz_error *err)
 		if (span_take(&line, "binary=")) {
 			pfz_import_note_paths(cpu->profile, line);
 			line = span_base_name(line);
-			cpu->program = pfz_profile_bytes(cpu->profile, line.at, line.len);
+			cpu->map.program = pfz_profile_bytes(cpu->profile, line.at, line.len);
 		} else if (span_hexadecimal(span_take_word(&line), &address) &&
-			   !add_names(cpu, address, line, PFZ_NO_MODULE, err)) {
+			   !pfz_address_names_add(&cpu->names, address, line, PFZ_NO_MODULE, err)) {
 			return false;
 		}
 	}
@@ -197,13 +120,7 @@ static bool read_name(struct cpu_profile *cpu, struct span line, struct pfz_erro
 	span_drop_group(&line, &place);
 	uint32_t module =
 		pfz_is_library(place) ? pfz_import_module(cpu->profile, place, 0) : PFZ_NO_MODULE;
-	return add_names(cpu, address, line, module, err);
-}
-
-static int compare_regions(const void *a, const void *b)
-{
-	const struct region *left = a, *right = b;
-	return PFZ_COMPARE(left->start, right->start);
+	return pfz_address_names_add(&cpu->names, address, line, module, err);
 }
 
 static bool read_trailer(struct cpu_profile *cpu, struct cursor in, struct pfz_error *err)
@@ -217,26 +134,14 @@ static bool read_trailer(struct cpu_profile *cpu, struct cursor in, struct pfz_e
 		struct span line = text;
 		more = span_split(text, "\n", &line, &text);
 		line = span_trim(line);
-		if (!(cpu->version == VERSION_JAVA ? read_name : read_region)(cpu, line, err) ||
+		if (!(cpu->version == VERSION_JAVA ? read_name(cpu, line, err)
+						   : pfz_memory_map_add(&cpu->map, line, err)) ||
 		    !pfz_profile_check(cpu->profile, err))
 			return false;
 	}
-	VEC_SORT(&cpu->regions, compare_regions);
+	pfz_memory_map_sort(&cpu->map);
 	cpu->has_table |= cpu->version == VERSION_JAVA;
 	return true;
-}
-
-static const struct region *region_at(const struct cpu_profile *cpu, uint64_t address)
-{
-	size_t low = 0, high = cpu->regions.len;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (cpu->regions.at[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address < cpu->regions.at[low - 1].end ? &cpu->regions.at[low - 1] : NULL;
 }
 
 // Old versions put the signal's return trampoline below every leaf. It is the one second word that
@@ -257,7 +162,7 @@ static bool find_signal_frame(struct cpu_profile *cpu, struct pfz_error *err)
 		varied |= caller && caller != cpu->chain.at[2];
 		caller = cpu->chain.at[2];
 	}
-	const struct region *region = region_at(cpu, candidate);
+	const struct pfz_region *region = pfz_memory_map_find(&cpu->map, candidate);
 	if (varied && lead >= records - records / 16 && region &&
 	    (cpu->profile->modules.at[region->module].flags &
 	     (PFZ_MODULE_SYSTEM | PFZ_MODULE_PROGRAM)) == PFZ_MODULE_SYSTEM)
@@ -276,7 +181,7 @@ static bool check_chain(struct cpu_profile *cpu)
 		    (words[i] == cpu->signal_frame || words[i] == words[0]))
 			continue;
 		uint64_t address = i ? words[i] - 1 : words[i];
-		if (!region_at(cpu, address))
+		if (!pfz_memory_map_find(&cpu->map, address))
 			break;
 		words[kept++] = address;
 	}
@@ -286,27 +191,14 @@ static bool check_chain(struct cpu_profile *cpu)
 
 static uint32_t call_chain(struct cpu_profile *cpu, uint32_t node)
 {
-	struct pfz_profile *profile = cpu->profile;
 	for (size_t i = cpu->chain.len; i--;) {
 		uint64_t address = cpu->chain.at[i];
-		const struct region *region = region_at(cpu, address);
-		uint32_t at = pfz_map_get(&cpu->names, address);
 		// A table may list a caller at its call, one byte before the return address.
-		if (at == PFZ_NONE && i && cpu->version != VERSION_JAVA)
-			at = pfz_map_get(&cpu->names, address - 1);
-		if (region && region->file != PFZ_NONE) {
-			node = pfz_resolver_call(cpu->resolver, node, region->file,
-						 address - region->start + region->offset);
-			continue;
-		}
-		if (at == PFZ_NONE)
-			node = pfz_profile_node(
-				profile, node,
-				pfz_profile_unnamed(profile,
-						    region ? region->module : PFZ_NO_MODULE,
-						    PFZ_NO_START));
-		for (; at != PFZ_NONE && cpu->frames.at[at] != PFZ_NONE; at++)
-			node = pfz_profile_node(profile, node, cpu->frames.at[at]);
+		bool listed = pfz_address_names_call(&cpu->names, &node, address) ||
+			      (i && cpu->version != VERSION_JAVA &&
+			       pfz_address_names_call(&cpu->names, &node, address - 1));
+		if (!listed)
+			node = pfz_memory_map_call(&cpu->map, node, address);
 	}
 	return node;
 }
@@ -340,7 +232,7 @@ static bool count_records(struct cpu_profile *cpu, struct pfz_error *err)
 						   ? pfz_import_round(1e6 / (double)cpu->period_us)
 						   : 0 };
 	struct pfz_stack stack = { .event = pfz_import_event(cpu->profile, span_of("cpu"), event),
-				   .thread = pfz_import_process(cpu->profile, cpu->program) };
+				   .thread = pfz_import_process(cpu->profile, cpu->map.program) };
 	bool last = false;
 	for (struct cursor in = cpu->records;;) {
 		if (!pfz_profile_check(cpu->profile, err) ||
@@ -363,7 +255,9 @@ bool pfz_gperftools_read(struct pfz_source *source, const struct pfz_read_option
 {
 	AUTO_BUF struct pfz_buf bytes = { 0 };
 	AUTO(cpu_profile_fini)
-	struct cpu_profile cpu = { .profile = into, .no_inline = options->no_inline };
+	struct cpu_profile cpu = { .profile = into,
+				   .map.profile = into,
+				   .names = { .profile = into, .no_inline = options->no_inline } };
 	if (!pfz_source_read_all(source, PFZ_MAX_INFLATED, &bytes, err))
 		return false;
 	cpu.records = cursor_of(bytes.data, bytes.len, false);
@@ -374,10 +268,11 @@ bool pfz_gperftools_read(struct pfz_source *source, const struct pfz_read_option
 				   "byte 0: this is not the header of a gperftools CPU profile");
 	if (cpu.has_table && cpu.period_us == 1) // what `pprof --raw` writes for any period
 		cpu.period_us = 0;
-	cpu.resolver = pfz_resolver_new(options, into, err);
-	if (!cpu.resolver || !read_trailer(&cpu, cpu.records, err) || !find_signal_frame(&cpu, err))
+	cpu.map.resolver = pfz_resolver_new(options, into, err);
+	if (!cpu.map.resolver || !read_trailer(&cpu, cpu.records, err) ||
+	    !find_signal_frame(&cpu, err))
 		return false;
-	if (!cpu.regions.len && !cpu.names.len)
+	if (!cpu.map.regions.len && !cpu.names.places.len)
 		pfz_profile_warn(into,
 				 "%s: there is no memory map at its end, so no code can be named",
 				 source->name);

@@ -1,4 +1,4 @@
-#include "symbols/identity.h"
+#include "symbols/same_file.h"
 
 #include <limits.h>
 #include <linux/fs.h>
@@ -14,7 +14,7 @@ static bool is_on_overlay(int fd)
 	return fstatfs(fd, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC;
 }
 
-static enum pfz_identity by_generation(int fd, const struct pfz_wanted *wanted)
+static enum pfz_file_match by_generation(int fd, const struct pfz_wanted *wanted)
 {
 	long generation = 0;
 	if (!wanted->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) != 0)
@@ -25,7 +25,8 @@ static enum pfz_identity by_generation(int fd, const struct pfz_wanted *wanted)
 		       : PFZ_OTHER_FILE;
 }
 
-enum pfz_identity pfz_identify(int fd, const struct stat *status, const struct pfz_wanted *wanted)
+enum pfz_file_match pfz_match_file(int fd, const struct stat *status,
+				   const struct pfz_wanted *wanted)
 {
 	if (wanted->mapped_by && pfz_written_at(status) > wanted->mapped_by)
 		return PFZ_OTHER_FILE;
@@ -37,7 +38,7 @@ enum pfz_identity pfz_identify(int fd, const struct stat *status, const struct p
 			       ? PFZ_SAME_FILE
 			       : PFZ_UNVERIFIED_FILE;
 	}
-	enum pfz_identity inode = by_generation(fd, wanted);
+	enum pfz_file_match inode = by_generation(fd, wanted);
 	if (inode == PFZ_OTHER_FILE || (inode != PFZ_SAME_FILE && !wanted->local))
 		return PFZ_OTHER_FILE;
 	return wanted->dated ? PFZ_SAME_FILE : PFZ_UNVERIFIED_FILE;

@@ -1,0 +1,56 @@
+#include "import/gperftools/names.h"
+
+#include "import/imported.h"
+
+#define MIN_START_DIGITS 8
+
+void pfz_address_names_fini(struct pfz_address_names *table)
+{
+	free(table->frames.at);
+	pfz_map_fini(&table->places);
+}
+
+// `pprof --raw` writes "outer--inlined".
+static bool take_function(struct span *names, struct span *name)
+{
+	const char *start = names->at;
+	while (span_split(*names, "--", name, names)) {
+		*name = span_between(start, span_end(*name));
+		if (!span_ends(*name, "operator"))
+			return true;
+	}
+	*name = span_between(start, span_end(*names));
+	return false;
+}
+
+// It also tells functions of one name apart by their addresses: "parse<00000000000011a0>".
+static struct span without_start(struct span name)
+{
+	struct span bare, start;
+	bool marked = span_split_last(name, "<", &bare, &start) && span_drop(&start, ">") &&
+		      start.len >= MIN_START_DIGITS && span_all(start, is_hex);
+	return marked ? bare : name;
+}
+
+bool pfz_address_names_add(struct pfz_address_names *table, uint64_t address, struct span names,
+			   uint32_t module, struct pfz_error *err)
+{
+	bool ok = pfz_map_put(&table->places, address, (uint32_t)table->frames.len), more = true;
+	for (uint32_t flags = 0; ok && more; flags = PFZ_FRAME_INLINE) {
+		struct span name;
+		more = take_function(&names, &name) && !table->no_inline;
+		ok = VEC_PUSH(&table->frames,
+			      pfz_import_frame(table->profile, without_start(name), module, flags));
+	}
+	return (ok && VEC_PUSH(&table->frames, PFZ_NONE)) || pfz_fail_nomem(err);
+}
+
+bool pfz_address_names_call(const struct pfz_address_names *table, uint32_t *node, uint64_t address)
+{
+	uint32_t at = pfz_map_get(&table->places, address);
+	if (at == PFZ_NONE)
+		return false;
+	for (; table->frames.at[at] != PFZ_NONE; at++)
+		*node = pfz_profile_node(table->profile, *node, table->frames.at[at]);
+	return true;
+}

@@ -1,0 +1,32 @@
+// A copy of /proc/PID/maps, which names the bare addresses of the profile that it ends.
+#ifndef PFZ_IMPORT_MEMORY_MAP_H
+#define PFZ_IMPORT_MEMORY_MAP_H
+
+#include "base/span.h"
+#include "engine/resolve.h"
+
+struct pfz_region {
+	uint64_t start, end, offset;
+	uint32_t module;
+	uint32_t file; // the resolver's, or PFZ_NONE for code that has no file to name it from
+};
+
+// Set the first two members, and leave the rest zero. It owns the resolver.
+struct pfz_memory_map {
+	struct pfz_profile *profile;
+	struct pfz_resolver *resolver;
+	VEC(struct pfz_region) regions; // the executable ones
+	uint32_t program;		// its base name, or PFZ_NO_TEXT
+};
+
+void pfz_memory_map_fini(struct pfz_memory_map *map);
+// Takes "start-end r-xp offset device inode path", and passes over any other line.
+bool pfz_memory_map_add(struct pfz_memory_map *map, struct span line, struct pfz_error *err);
+// Comes between the last line and the first search.
+void pfz_memory_map_sort(struct pfz_memory_map *map);
+// NULL where there is no code.
+const struct pfz_region *pfz_memory_map_find(const struct pfz_memory_map *map, uint64_t address);
+// Extends the stack `parent` by the code at `address`, and returns the new leaf.
+uint32_t pfz_memory_map_call(struct pfz_memory_map *map, uint32_t parent, uint64_t address);
+
+#endif
