@@ -1,16 +1,14 @@
 #include "cli/parse.h"
 
+#include <getopt.h>
+
 #include "base/nearest.h"
 #include "base/vec.h"
 #include "cli/manual.h"
 
 #define NO_OPTION SIZE_MAX
-
-struct parser {
-	struct cli_args *args;
-	char **next; // the words not yet read, ended by NULL
-	size_t given_cap;
-};
+#define OPERAND 1      // what getopt_long() returns for one
+#define FIRST_LONG 256 // and for a long option, plus its index
 
 static bool is_called(const char *name, const char *text, size_t len)
 {
@@ -26,7 +24,7 @@ static size_t find_name(const struct cli_program *program, const char *text, siz
 	return NO_OPTION;
 }
 
-static size_t find_letter(const struct cli_program *program, char letter)
+static size_t find_letter(const struct cli_program *program, int letter)
 {
 	const struct cli_option *option;
 	for (size_t i = 0; (option = cli_option_at(program, i)); i++)
@@ -58,70 +56,61 @@ static bool fail_unknown(const struct cli_program *program, const char *word, st
 	return pfz_hint(err, "'%s --help-all' lists every option", program->name);
 }
 
-// `attached` is a value that came in the option's own word, or NULL.
-static bool take_values(struct parser *parser, struct cli_given *given, const char *attached,
+// The table as getopt_long() wants it. Operands come in the order typed, and it prints nothing.
+static void describe(const struct cli_program *program, struct option *names, char *letters)
+{
+	letters = stpcpy(letters, "-:");
+	const struct cli_option *option;
+	for (int i = 0; (option = cli_option_at(program, (size_t)i)); i++) {
+		int takes = option->values ? required_argument : no_argument;
+		*names++ = (struct option){ option->name, takes, NULL, FIRST_LONG + i };
+		if (option->alias)
+			*names++ = (struct option){ option->alias, takes, NULL, FIRST_LONG + i };
+		if (option->letter)
+			*letters++ = option->letter;
+		if (option->letter && option->values)
+			*letters++ = ':';
+	}
+}
+
+// The option that getopt_long() found in `word`, if it is spelled in full: the next new option
+// could change what an abbreviation means. And "-redact" does not name the recipient "edact".
+static size_t find_found(const struct cli_program *program, const char *word, int found)
+{
+	const char *name = word + 1 + (word[1] == '-');
+	size_t named = find_name(program, name, strcspn(name, "="));
+	if (word[1] == '-')
+		return named;
+	return named == NO_OPTION ? find_letter(program, found) : NO_OPTION;
+}
+
+// Takes what getopt_long() returned for `word`, and a second value, which it does not know of.
+static bool take_option(struct cli_args *args, char **argv, const char *word, int found,
 			struct pfz_error *err)
 {
-	const struct cli_program *program = parser->args->program;
-	const struct cli_option *option = cli_option_at(program, given->option);
-	if (attached && !option->values)
+	const struct cli_program *program = args->program;
+	bool refused = found == '?' || found == ':';
+	struct cli_given given = { find_found(program, word, refused ? optopt : found) };
+	if (given.option == NO_OPTION)
+		return fail_unknown(program, word, err);
+	const struct cli_option *option = cli_option_at(program, given.option);
+	if (found == '?')
 		return pfz_fail(err, PFZ_USAGE, "--%s takes no value", option->name);
-	given->values[0] = attached;
-	for (size_t i = attached ? 1 : 0; i < cli_value_count(option); i++) {
-		const char *word = *parser->next;
+	for (size_t i = 0; i < cli_value_count(option); i++) {
+		const char *value = i ? argv[optind++] : optarg;
+		bool apart = value == argv[optind - 1];
 		// In "-o --armor" the file's name was forgotten.
-		if (!word || is_option(program, word))
+		if (!value || (apart && is_option(program, value)))
 			return pfz_fail(err, PFZ_USAGE, "a value is missing: write --%s %s",
 					option->name, option->values);
-		given->values[i] = *parser->next++;
+		given.values[i] =
+			value + (!apart && found < FIRST_LONG && *value == '='); // -o=FILE
 	}
-	return true;
-}
-
-static bool take_option(struct parser *parser, size_t index, const char *attached,
-			struct pfz_error *err)
-{
-	struct cli_args *args = parser->args;
-	const struct cli_option *option = cli_option_at(args->program, index);
-	struct cli_given given = { .option = index };
-	if (!take_values(parser, &given, attached, err))
-		return false;
 	// If the last one won, "--policy strict ... --policy internal" would pass unnoticed.
-	const char *earlier = option->flags & CLI_REPEATS ? NULL : cli_value(args, index);
+	const char *earlier = option->flags & CLI_REPEATS ? NULL : cli_value(args, given.option);
 	if (earlier && given.values[0] && strcmp(earlier, given.values[0]) != 0)
 		return pfz_fail(err, PFZ_USAGE, "--%s can be given only once", option->name);
-	if (args->given_count == parser->given_cap &&
-	    !pfz_vec_grow(&args->given, &parser->given_cap, args->given_count + 1, sizeof(given)))
-		return pfz_fail_nomem(err);
 	args->given[args->given_count++] = given;
-	return true;
-}
-
-static bool take_name(struct parser *parser, const char *word, struct pfz_error *err)
-{
-	const char *name = word + 2, *end = strchrnul(name, '=');
-	size_t index = find_name(parser->args->program, name, (size_t)(end - name));
-	if (index == NO_OPTION)
-		return fail_unknown(parser->args->program, word, err);
-	return take_option(parser, index, *end ? end + 1 : NULL, err);
-}
-
-static bool take_letters(struct parser *parser, const char *word, struct pfz_error *err)
-{
-	const struct cli_program *program = parser->args->program;
-	// "-redact" lacks a dash; it does not name the recipient "edact".
-	if (find_name(program, word + 1, strcspn(word + 1, "=")) != NO_OPTION)
-		return fail_unknown(program, word, err);
-	for (const char *letter = word + 1; *letter; letter++) {
-		size_t index = find_letter(program, *letter);
-		if (index == NO_OPTION)
-			return fail_unknown(program, word, err);
-		const char *value = letter + 1 + (letter[1] == '=');
-		if (cli_option_at(program, index)->values)
-			return take_option(parser, index, letter[1] ? value : NULL, err);
-		if (!take_option(parser, index, NULL, err))
-			return false;
-	}
 	return true;
 }
 
@@ -142,22 +131,29 @@ static bool list_values(struct cli_args *args, struct pfz_error *err)
 
 bool cli_parse(struct cli_args *args, int argc, char **argv, struct pfz_error *err)
 {
+	size_t options = args->program->option_count + CLI_STANDARD_COUNT, most_given = 0;
+	for (int i = 1; i < argc; i++)
+		most_given += argv[i][0] == '-' ? strlen(argv[i]) : 0;
+	AUTO_FREE struct option *names = pfz_array(2 * options + 1, sizeof(*names));
+	AUTO_FREE char *letters = pfz_array(2 * options + sizeof("-:"), 1);
+	args->given = pfz_array(most_given, sizeof(*args->given));
 	args->operands = pfz_array((size_t)argc + 1, sizeof(*args->operands));
-	if (!args->operands)
+	if (!names || !letters || !args->given || !args->operands)
 		return pfz_fail_nomem(err);
-	struct parser parser = { .args = args, .next = argc ? argv + 1 : argv };
-	while (*parser.next) {
-		const char *word = *parser.next++;
-		if (strcmp(word, "--") == 0)
+	describe(args->program, names, letters);
+	while (optind < argc) {
+		const char *word = argv[optind];
+		int found = getopt_long(argc, argv, letters, names, NULL);
+		if (found == -1)
 			break;
-		if (word[0] != '-' || !word[1])
+		if (found == OPERAND)
 			args->operands[args->operand_count++] = word;
-		else if (!(word[1] == '-' ? take_name : take_letters)(&parser, word, err))
+		else if (!take_option(args, argv, word, found, err))
 			return false;
 	}
 	args->before_dashes = args->operand_count;
-	while (*parser.next)
-		args->operands[args->operand_count++] = *parser.next++;
+	while (optind < argc)
+		args->operands[args->operand_count++] = argv[optind++];
 	return list_values(args, err);
 }
 

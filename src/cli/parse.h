@@ -4,7 +4,7 @@
 
 #include "cli/options.h"
 
-// `args` has its program and is otherwise zero. It is safe to release either way.
+// Call it once. `args` has its program and is otherwise zero. It is safe to release either way.
 bool cli_parse(struct cli_args *args, int argc, char **argv, struct pfz_error *err);
 void cli_args_fini(struct cli_args *args);
 
