@@ -28,6 +28,9 @@ MAY_INCLUDE: dict[str, set[str]] = {
 }
 # A public header counts as the folder that it is named after, but for these. cli may use them all.
 PUBLIC_FOLDERS = {"output": "base", "keys": "age", "input": "engine", "view": "query"}
+# All that the programs may borrow from base. The library's work they reach through include/pfz.
+CLI_HELPERS = {f"base/{name}.h" for name in (
+    "ascii", "buf", "error", "escape", "grouped", "hints", "limits", "nearest", "util", "vec")}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"(?P<private>[^"]+)"|<(?P<public>[^>]+)>)')
 # No other code can see inside the safe type, so none can make one.
@@ -63,6 +66,8 @@ def line_fault(name: str, line: str) -> str | None:
         return f"only src/{SAFE_MAKER} and the bundle writer may see inside a safe profile"
     if folder == "cli" and header.startswith("pfz/"):
         return None
+    if folder == "cli" and header.startswith("base/") and header not in CLI_HELPERS:
+        return f"src/cli may not include {header}: use a public header"
     if folder_of(include) not in {None, "base", folder, *MAY_INCLUDE[folder]}:
         return f"src/{folder} may not include {header}"
     return None

@@ -27,6 +27,21 @@ static bool seal(const struct pfz_safe_profile *safe, const char *key, const cha
 	return ok;
 }
 
+struct tally {
+	uint64_t samples;
+	size_t deepest;
+};
+
+static bool count(void *context, const struct pfz_stack_info *stack, struct pfz_error *err)
+{
+	(void)err;
+	struct tally *tally = context;
+	tally->samples += stack->samples;
+	if (stack->depth > tally->deepest)
+		tally->deepest = stack->depth;
+	return true;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 4) {
@@ -39,9 +54,12 @@ int main(int argc, char **argv)
 	struct pfz_policy *policy = pfz_policy_new(&strict, &err);
 	struct pfz_profile *raw = policy ? pfz_read_file(argv[1], &reading, &err) : NULL;
 	struct pfz_safe_profile *safe = raw ? pfz_redact(raw, policy, NULL, &err) : NULL;
-	bool ok = safe && seal(safe, argv[2], argv[3], &err);
+	struct tally tally = { 0 };
+	bool ok = safe && pfz_profile_walk(raw, count, &tally, &err) &&
+		  seal(safe, argv[2], argv[3], &err);
 	if (ok)
-		printf("bundled %" PRIu64 " samples\n", pfz_profile_samples(raw));
+		printf("bundled %" PRIu64 " samples, up to %zu frames deep\n", tally.samples,
+		       tally.deepest);
 	else
 		fprintf(stderr, "%s\n%s\n", err.text, err.hint);
 	pfz_safe_profile_free(safe);

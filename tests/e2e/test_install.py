@@ -41,7 +41,8 @@ def test_the_example_builds_against_the_installed_library_and_its_bundle_opens(m
         "example")
     Path("in").write_text("main;work 7\n")
     key = run(prefix / "bin/pfopen", "--keygen").out.strip()
-    assert run("./example", "in", key, "out.pfz").out == "bundled 7 samples\n"
+    said = run("./example", "in", key, "out.pfz").out
+    assert said == "bundled 7 samples, up to 2 frames deep\n"
     assert run(prefix / "bin/pfopen", "out.pfz", "--folded").out.endswith(" 7\n")
     assert "absent" in run("./example", "absent", key, "other.pfz", status=1).err
 
@@ -81,6 +82,8 @@ def test_setup_installs_only_what_is_missing(missing, installed):
 @pytest.mark.parametrize("name, line, status", [
     ("input/a.c", '#include "bundle/read.h"', 0),
     ("cli/a.c", "#include <pfz/view.h>", 0),
+    ("cli/a.c", '#include "base/buf.h"', 0),
+    ("cli/a.c", '#include "base/decompress.h"', 1),
     ("redact/a.c", '#include "profile/safe.h"', 0),
     ("bundle/a.c", '#include "import/reader.h"', 1),
     ("bundle/a.c", "#include <pfz/input.h>", 1),
