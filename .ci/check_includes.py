@@ -17,7 +17,8 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "import": {"profile", "symbols", "engine"},
     "input": {"profile", "engine", "import", "bundle"},
     "rules": {"profile"},
-    "redact": {"profile", "rules"},
+    "redact": {"profile", "rules", "symbols"},
+    "audit": {"profile", "redact", "bundle"},
     "age": set(),
     "record": set(),
     "bundle": {"profile", "age"},
@@ -27,19 +28,20 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "cli": set(),
 }
 # A public header counts as the folder that it is named after, but for these. cli may use them all.
-PUBLIC_FOLDERS = {"output": "base", "keys": "age", "input": "engine", "view": "query"}
+PUBLIC_FOLDERS = {"output": "base", "keys": "age", "input": "engine", "view": "query",
+                  "check": "audit"}
 # All that the programs may borrow from base. The library's work they reach through include/pfz.
 CLI_HELPERS = {f"base/{name}.h" for name in (
     "ascii", "buf", "error", "escape", "grouped", "hints", "limits", "nearest", "util", "vec")}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"(?P<private>[^"]+)"|<(?P<public>[^>]+)>)')
-# No other code can see inside the safe type, so none can make one.
-SAFE_HEADER = "profile/safe.h"
-SAFE_MAKER = "redact"
-SAFE_READERS = {"profile/safe.c", "bundle/write.c"}
-SAFE_DEFINITION = re.compile(r"struct\s+pfz_safe_profile\s*\{")
-SAFE_NOT_CONST = re.compile(r"(?<!const )struct\s+pfz_safe_profile\b")
-SAFE_CAST = re.compile(r"\(\s*(const\s+)?struct\s+pfz_safe_profile\s*\*?\s*\)")
+# Only the gate notes a text as judged, and only it makes a safe text or a safe profile.
+GATE = {"redact/gate.c"}
+GATE_ONLY = re.compile(r"(?<!VEC)\(\s*(const\s+)?struct\s+pfz_safe_\w+\s*\*?\s*\)"
+                       r"|struct\s+pfz_safe_text\s*\{|(->|\.)judged_texts\b(?!\);)")
+# These see nothing but the safe profile.
+WRITERS = re.compile(r"bundle/(\w*write|order)\.[ch]")
+RAW_TYPE = re.compile(r"struct\s+pfz_(profile|frame|module|thread|event|about)\b")
 
 
 def folder_of(include: re.Match[str]) -> str | None:
@@ -57,13 +59,12 @@ def line_fault(name: str, line: str) -> str | None:
     folder = name.split("/")[0]
     include = INCLUDE.match(line)
     if not include:
-        makes = (SAFE_CAST.search(line) or (SAFE_DEFINITION.search(line) and name != SAFE_HEADER)
-                 or (SAFE_NOT_CONST.search(line) and folder == "bundle"))
-        return f"only src/{SAFE_MAKER} may make a safe profile" \
-            if makes and folder != SAFE_MAKER else None
+        if GATE_ONLY.search(line) and name not in GATE:
+            return "only src/redact/gate.c may make a safe profile"
+        if RAW_TYPE.search(line) and WRITERS.fullmatch(name):
+            return "the bundle's writers take only the safe profile"
+        return None
     header = include["private"] or include["public"]
-    if header == SAFE_HEADER and folder != SAFE_MAKER and name not in SAFE_READERS:
-        return f"only src/{SAFE_MAKER} and the bundle writer may see inside a safe profile"
     if folder == "cli" and header.startswith("pfz/"):
         return None
     if folder == "cli" and header.startswith("base/") and header not in CLI_HELPERS:

@@ -15,5 +15,6 @@ for number in (signal.SIGQUIT, signal.SIGHUP):
 def scratch_home(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
-    for name in ("XDG_CONFIG_HOME", "PFZ_IDENTITY", "NO_COLOR", "COLUMNS", "PERF_BUILDID_DIR"):
+    for name in ("XDG_CONFIG_HOME", "PFZ_IDENTITY", "NO_COLOR", "COLUMNS", "PERF_BUILDID_DIR",
+                 "PFZ_SITE_POLICY"):
         monkeypatch.delenv(name, raising=False)

@@ -18,10 +18,14 @@ struct pfz_policy_options {
 	const char *const *processes; /**< Patterns for the programs to keep. */
 	const char *pseudonym_key;    /**< A file with a secret; NULL takes a fresh random key. */
 	const char *const *notes;     /**< The sender's own words, which leave unchanged. */
+	/** ELF files, folders of them, or lists of names. With any, only their names may leave. */
+	const char *const *allow;
+	bool fatal_warnings; /**< A warning about the policy is an error. */
 };
 
 /**
  * Read and check a policy. Do this before reading a large input, so that a typo fails at once.
+ * The site's policies, /etc/pfz/site.policy and $PFZ_SITE_POLICY, are added to it.
  * @return A policy for pfz_policy_free(), to be used by one thread at a time; or NULL with @p err
  *         set. It holds nothing of @p options.
  */
@@ -29,6 +33,9 @@ struct pfz_policy *pfz_policy_new(const struct pfz_policy_options *options, stru
 
 /** Release @p policy and wipe its key. NULL is fine. */
 void pfz_policy_free(struct pfz_policy *policy);
+
+/** A file that @p policy was read from, or NULL when @p index is past the last. */
+const char *pfz_policy_file(const struct pfz_policy *policy, size_t index);
 
 /** The name of a built-in policy, or NULL when @p index is past the last. */
 const char *pfz_policy_builtin(size_t index);
@@ -74,5 +81,9 @@ bool pfz_redaction_preview(const struct pfz_redaction *record, const struct pfz_
 /** The table from pseudonyms to names. It is private: save it with mode 0600. */
 bool pfz_redaction_map(const struct pfz_redaction *record, struct pfz_bytes *text,
 		       struct pfz_error *err);
+
+/** The same, with the entries of the map file at @p path too, which earlier bundles still need. */
+bool pfz_redaction_extend_map(const struct pfz_redaction *record, const char *path,
+			      struct pfz_bytes *text, struct pfz_error *err);
 
 #endif

@@ -20,6 +20,9 @@ bool pfz_age_encrypt(struct cursor plain, const struct pfz_recipients *recipient
 // saved message may have that line anywhere, so pass as much of the input as is at hand.
 bool pfz_age_sniff(struct cursor head);
 
+// Whether `input`, which opens, is an age file with no message around it.
+bool pfz_age_is_bare(struct cursor input);
+
 // Appends to `out` the plaintext of `input`: an age file, or a saved message that holds an armored
 // one. On failure `out` gains nothing. `identities` may be NULL, which opens nothing.
 bool pfz_age_open(struct cursor input, struct pfz_identities *identities, struct pfz_buf *out,

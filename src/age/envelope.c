@@ -18,6 +18,12 @@ bool pfz_age_sniff(struct cursor head)
 	return is_binary(head) || pfz_message_sniff(head);
 }
 
+bool pfz_age_is_bare(struct cursor input)
+{
+	AUTO_BUF struct pfz_buf binary = { 0 };
+	return is_binary(input) || pfz_armor_decode(input, &binary, &(struct pfz_error){ 0 });
+}
+
 bool pfz_age_encrypt(struct cursor plain, const struct pfz_recipients *recipients, bool armor,
 		     struct pfz_buf *out, struct pfz_error *err)
 {

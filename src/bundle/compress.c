@@ -69,6 +69,29 @@ bool pfz_zstd_sniff(struct cursor head)
 	       (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
 }
 
+struct cursor pfz_zstd_frames(struct cursor file, bool *has_more)
+{
+	size_t len = 0, count = 0;
+	while (len < file.len) {
+		struct cursor rest = cursor_slice(file, len, file.len - len);
+		size_t size = ZSTD_findFrameCompressedSize(rest.base, rest.len);
+		if (ZSTD_isError(size) && !count)
+			return file;
+		uint32_t magic = cursor_u32(&rest);
+		bool is_data = magic == ZSTD_MAGICNUMBER;
+		*has_more |= ZSTD_isError(size) || (is_data ? count > 0
+							    : magic != ZSTD_MAGIC_SKIPPABLE_START ||
+								      len + size < file.len);
+		if (ZSTD_isError(size))
+			break;
+		for (size_t i = 2 * sizeof(magic); !is_data && i < size; i++)
+			*has_more |= rest.base[i] != 0;
+		count += is_data;
+		len += size;
+	}
+	return cursor_slice(file, 0, len);
+}
+
 static bool fail_decoding(size_t result, struct pfz_error *err)
 {
 	switch (ZSTD_getErrorCode(result)) {

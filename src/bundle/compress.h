@@ -12,6 +12,8 @@ bool pfz_zstd_compress(const struct pfz_buf *plain, struct pfz_buf *out, struct 
 void pfz_zstd_pad(struct pfz_buf *frames);
 
 bool pfz_zstd_sniff(struct cursor head);
+// The whole frames that `file` starts with. Sets `has_more` if it is not just one, and padding.
+struct cursor pfz_zstd_frames(struct cursor file, bool *has_more);
 // Appends the contents of `frames`. With `whole`, all of them, checked to the end; otherwise only
 // what it takes to have a tar header, or to use up `frames`.
 bool pfz_zstd_decompress(struct cursor frames, bool whole, struct pfz_buf *out,

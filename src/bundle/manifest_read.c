@@ -11,8 +11,39 @@
 
 struct reader {
 	struct pfz_profile *into;
-	const char *bad_key; // the first whose value is wrong; it stays set
+	struct pfz_strays *strays;
+	struct pfz_map known; // the keys that were asked for, by where they are in memory
+	const char *bad_key;  // the first whose value is wrong; it stays set
 };
+
+static void reader_fini(struct reader *reader)
+{
+	pfz_map_fini(&reader->known);
+}
+
+static uint64_t member_id(const json_t *object, const char *key)
+{
+	return (uintptr_t)json_object_iter_at((json_t *)object, key);
+}
+
+static const json_t *look_up(struct reader *reader, const json_t *object, const char *key)
+{
+	const json_t *value = json_object_get(object, key);
+	if (value && !pfz_map_put(&reader->known, member_id(object, key), 0))
+		pfz_profile_out_of_memory(reader->into);
+	return value;
+}
+
+// Call it once all of `object` has been read.
+static void note_unknown_keys(struct reader *reader, const json_t *object)
+{
+	for (void *at = json_object_iter((json_t *)object); at;
+	     at = json_object_iter_next((json_t *)object, at))
+		if (pfz_map_get(&reader->known, (uintptr_t)at) == PFZ_NONE)
+			pfz_stray(reader->strays, PFZ_STRAY_KEY,
+				  "manifest.json has the unknown key '%.200s'",
+				  json_object_iter_key(at));
+}
 
 // The value if `good`, and otherwise NULL, which every getter of jansson takes.
 static const json_t *expect(struct reader *reader, const char *key, const json_t *value, bool good)
@@ -26,7 +57,7 @@ static const json_t *expect(struct reader *reader, const char *key, const json_t
 static const json_t *get(struct reader *reader, const json_t *object, const char *key,
 			 json_type type)
 {
-	const json_t *value = json_object_get(object, key);
+	const json_t *value = look_up(reader, object, key);
 	bool good =
 		!value || json_typeof(value) == type || (type == JSON_TRUE && json_is_false(value));
 	return expect(reader, key, value, good);
@@ -62,7 +93,7 @@ static uint32_t intern(struct reader *reader, const struct pfz_buf *text)
 static uint32_t get_text(struct reader *reader, const json_t *object, const char *key)
 {
 	AUTO_BUF struct pfz_buf text = { 0 };
-	const json_t *value = json_object_get(object, key);
+	const json_t *value = look_up(reader, object, key);
 	if (value)
 		add_text(reader, key, value, &text);
 	return intern(reader, &text);
@@ -88,10 +119,16 @@ static void get_policy(struct reader *reader, const json_t *policy)
 	for (size_t i = 0; i < json_array_size(removed); i++) {
 		const char *key = json_string_value(json_array_get(removed, i));
 		expect(reader, "removed", removed, key != NULL);
-		for (unsigned kind = 0; key && kind < PFZ_REMOVED_COUNT; kind++)
-			if (strcmp(key, pfz_removals[kind].key) == 0)
-				about->removed |= (uint64_t)1 << kind;
+		unsigned kind = 0;
+		while (key && kind < PFZ_REMOVED_COUNT && strcmp(key, pfz_removals[kind].key) != 0)
+			kind++;
+		if (kind < PFZ_REMOVED_COUNT)
+			about->removed |= PFZ_REMOVAL_BIT(kind);
+		else
+			pfz_stray(reader->strays, PFZ_STRAY_FLAG,
+				  "manifest.json has the unknown word '%.200s'", key);
 	}
+	note_unknown_keys(reader, policy);
 }
 
 static void get_about(struct reader *reader, const json_t *manifest)
@@ -111,6 +148,10 @@ static void get_about(struct reader *reader, const json_t *manifest)
 	about->approximate = get_flag(reader, quality, "approximate");
 	for (size_t i = 0; i < PFZ_FIGURE_COUNT; i++)
 		about->figures[i] = get_number(reader, quality, pfz_figure_keys[i]);
+	look_up(reader, manifest, "pfz_format");
+	note_unknown_keys(reader, run);
+	note_unknown_keys(reader, quality);
+	note_unknown_keys(reader, manifest);
 }
 
 static struct pfz_bundle_event get_event(struct reader *reader, const json_t *object)
@@ -122,6 +163,9 @@ static struct pfz_bundle_event get_event(struct reader *reader, const json_t *ob
 			     : PFZ_NONE;
 	struct pfz_event event = { .unit = unit == PFZ_NONE ? PFZ_UNIT_COUNT
 							    : (enum pfz_unit)unit };
+	if (word && unit == PFZ_NONE)
+		pfz_stray(reader->strays, PFZ_STRAY_FLAG,
+			  "manifest.json has the unknown unit '%.200s'", json_string_value(word));
 	event.name = get_text(reader, object, "name");
 	event.weighted = get_flag(reader, object, "weighted");
 	event.preferred = get_flag(reader, object, "preferred");
@@ -130,6 +174,7 @@ static struct pfz_bundle_event get_event(struct reader *reader, const json_t *ob
 	row.period = get_number(reader, object, "period");
 	row.samples = get_number(reader, object, "samples");
 	row.weight = get_number(reader, object, "weight");
+	note_unknown_keys(reader, object);
 	return row;
 }
 
@@ -175,7 +220,8 @@ static bool has_room_to_parse(size_t len)
 }
 
 bool pfz_manifest_read(struct cursor text, struct pfz_profile *into,
-		       struct pfz_bundle_events *events, struct pfz_error *err)
+		       struct pfz_bundle_events *events, struct pfz_strays *strays,
+		       struct pfz_error *err)
 {
 	if (!has_room_to_parse(text.len))
 		return pfz_fail_nomem(err);
@@ -188,7 +234,7 @@ bool pfz_manifest_read(struct cursor text, struct pfz_profile *into,
 		return pfz_fail_nomem(err);
 	if (!manifest)
 		return pfz_fail(err, PFZ_CORRUPT, "line %d: this is not valid JSON", fault.line);
-	struct reader reader = { .into = into };
+	AUTO(reader_fini) struct reader reader = { .into = into, .strays = strays };
 	if (!check_format(manifest, err) || !get_events(&reader, manifest, events, err))
 		return false;
 	get_about(&reader, manifest);

@@ -5,19 +5,22 @@
 #include "base/buf.h"
 #include "base/cursor.h"
 #include "bundle/order.h"
+#include "bundle/strays.h"
 
-bool pfz_manifest_write(const struct pfz_profile *profile, const struct pfz_bundle_events *events,
-			struct pfz_buf *out, struct pfz_error *err);
+bool pfz_manifest_write(const struct pfz_safe_profile *profile,
+			const struct pfz_bundle_events *events, struct pfz_buf *out,
+			struct pfz_error *err);
 // Fills in every member but the manifest.
-bool pfz_tables_write(const struct pfz_profile *profile, const struct pfz_order *order,
+bool pfz_tables_write(const struct pfz_safe_profile *profile, const struct pfz_order *order,
 		      struct pfz_buf members[PFZ_MEMBER_COUNT], struct pfz_error *err);
 
 // The caller frees `events->at`, also after a failure.
 bool pfz_manifest_read(struct cursor text, struct pfz_profile *into,
-		       struct pfz_bundle_events *events, struct pfz_error *err);
+		       struct pfz_bundle_events *events, struct pfz_strays *strays,
+		       struct pfz_error *err);
 // Reads every member but the manifest, and checks the sums against `events`.
 bool pfz_tables_read(const struct cursor members[PFZ_MEMBER_COUNT],
 		     const struct pfz_bundle_events *events, struct pfz_profile *into,
-		     struct pfz_error *err);
+		     struct pfz_strays *strays, struct pfz_error *err);
 
 #endif

@@ -8,44 +8,44 @@ struct key {
 	uint32_t id;
 };
 
-typedef struct key key_maker(const struct pfz_profile *profile, const struct pfz_order *order,
+typedef struct key key_maker(const struct pfz_safe_profile *profile, const struct pfz_order *order,
 			     uint32_t id);
 
-static struct key event_key(const struct pfz_profile *profile,
+static struct key event_key(const struct pfz_safe_profile *profile,
 			    const struct pfz_order *order PFZ_UNUSED, uint32_t id)
 {
-	return (struct key){ .texts = { pfz_text(profile, profile->events.at[id].name), "" } };
+	return (struct key){ .texts = { pfz_safe_chars(profile->events.at[id].name), "" } };
 }
 
-static struct key thread_key(const struct pfz_profile *profile,
+static struct key thread_key(const struct pfz_safe_profile *profile,
 			     const struct pfz_order *order PFZ_UNUSED, uint32_t id)
 {
-	const struct pfz_thread *thread = &profile->threads.at[id];
+	const struct pfz_safe_thread *thread = &profile->threads.at[id];
 	return (struct key){
-		.texts = { pfz_text(profile, thread->program), pfz_text(profile, thread->name) },
+		.texts = { pfz_safe_chars(thread->program), pfz_safe_chars(thread->name) },
 		.numbers = { thread->flags },
 	};
 }
 
-static struct key module_key(const struct pfz_profile *profile,
+static struct key module_key(const struct pfz_safe_profile *profile,
 			     const struct pfz_order *order PFZ_UNUSED, uint32_t id)
 {
-	const struct pfz_module *module = &profile->modules.at[id];
+	const struct pfz_safe_module *module = &profile->modules.at[id];
 	return (struct key){
-		.texts = { pfz_text(profile, module->name), pfz_text(profile, module->build_id) },
+		.texts = { pfz_safe_chars(module->name), pfz_safe_chars(module->build_id) },
 		.numbers = { module->flags },
 	};
 }
 
-static struct key frame_key(const struct pfz_profile *profile, const struct pfz_order *order,
+static struct key frame_key(const struct pfz_safe_profile *profile, const struct pfz_order *order,
 			    uint32_t id)
 {
-	const struct pfz_frame *frame = &profile->frames.at[id];
+	const struct pfz_safe_frame *frame = &profile->frames.at[id];
 	uint32_t kind = (uint32_t)frame->origin << 16 | frame->flags;
 	return (struct key){
-		.texts = { pfz_text(profile, frame->name), "" },
+		.texts = { pfz_safe_chars(frame->name), "" },
 		.numbers = { pfz_pair(order->modules.numbers[frame->module], kind), frame->start },
-		.last = pfz_text(profile, frame->alias),
+		.last = pfz_safe_chars(frame->alias),
 	};
 }
 
@@ -76,7 +76,7 @@ static void reach(struct pfz_numbering *numbering, uint32_t id)
 }
 
 static bool number(struct pfz_numbering *numbering, key_maker *make_key,
-		   const struct pfz_profile *profile, const struct pfz_order *order)
+		   const struct pfz_safe_profile *profile, const struct pfz_order *order)
 {
 	AUTO_FREE struct key *keys = pfz_array(numbering->len, sizeof(*keys));
 	AUTO_FREE struct key **sorted = pfz_array(numbering->len, sizeof(struct key *));
@@ -96,7 +96,8 @@ static bool number(struct pfz_numbering *numbering, key_maker *make_key,
 }
 
 // Marks all that the stacks reach. `sizes` gets the number of such nodes in each node's subtree.
-static void reach_all(struct pfz_order *order, const struct pfz_profile *profile, uint32_t *sizes)
+static void reach_all(struct pfz_order *order, const struct pfz_safe_profile *profile,
+		      uint32_t *sizes)
 {
 	for (size_t i = 0; i < profile->stacks.len; i++) {
 		const struct pfz_stack *stack = &profile->stacks.at[i];
@@ -104,10 +105,10 @@ static void reach_all(struct pfz_order *order, const struct pfz_profile *profile
 		reach(&order->threads, stack->thread);
 		sizes[stack->node] = 1;
 	}
-	for (size_t i = profile->tree.nodes.len - 1; i > PFZ_ROOT; i--) {
+	for (size_t i = profile->nodes.len - 1; i > PFZ_ROOT; i--) {
 		if (!sizes[i])
 			continue;
-		const struct pfz_node *node = &profile->tree.nodes.at[i];
+		const struct pfz_node *node = &profile->nodes.at[i];
 		sizes[node->parent] = PFZ_MAX(sizes[node->parent], 1) + sizes[i];
 		reach(&order->frames, node->key);
 	}
@@ -151,11 +152,12 @@ static bool sort_by_rank(struct ranked **items, size_t count)
 
 // Turns each of `sizes` into the node's place in a walk that takes children by frame number. Most
 // nodes are only children, and so need no sorting.
-static bool place_nodes(const struct pfz_order *order, const struct pfz_trie *tree, uint32_t *sizes)
+static bool place_nodes(const struct pfz_order *order, const struct pfz_safe_profile *profile,
+			uint32_t *sizes)
 {
-	const struct pfz_node *nodes = tree->nodes.at;
+	const struct pfz_node *nodes = profile->nodes.at;
 	AUTO_VEC VEC(struct ranked) siblings = { 0 };
-	for (uint32_t id = 1; id < tree->nodes.len; id++) {
+	for (uint32_t id = 1; id < profile->nodes.len; id++) {
 		uint64_t rank = pfz_pair(nodes[id].parent, order->frames.numbers[nodes[id].key]);
 		if (!sizes[id] || sizes[id] + 1 == sizes[nodes[id].parent])
 			continue;
@@ -172,15 +174,15 @@ static bool place_nodes(const struct pfz_order *order, const struct pfz_trie *tr
 		siblings.at[i].rank = before;
 		before += sizes[id];
 	}
-	memset(sizes, 0, tree->nodes.len * sizeof(*sizes));
+	memset(sizes, 0, profile->nodes.len * sizeof(*sizes));
 	for (size_t i = 0; i < siblings.len; i++)
 		sizes[siblings.at[i].id] = (uint32_t)siblings.at[i].rank;
-	for (size_t id = 1; id < tree->nodes.len; id++)
+	for (size_t id = 1; id < profile->nodes.len; id++)
 		sizes[id] += sizes[nodes[id].parent] + 1;
 	return true;
 }
 
-static bool sort_stacks(struct pfz_order *order, const struct pfz_profile *profile,
+static bool sort_stacks(struct pfz_order *order, const struct pfz_safe_profile *profile,
 			const uint32_t *places)
 {
 	size_t count = profile->stacks.len;
@@ -203,7 +205,7 @@ static bool sort_stacks(struct pfz_order *order, const struct pfz_profile *profi
 
 // Each event's period is the one that most of its rows have, if there is such a majority: the
 // Boyer-Moore vote finds it. Any other period is as right, and only makes the table longer.
-static bool choose_periods(struct pfz_order *order, const struct pfz_profile *profile)
+static bool choose_periods(struct pfz_order *order, const struct pfz_safe_profile *profile)
 {
 	struct pfz_bundle_event *events = pfz_array(order->events.len, sizeof(*events));
 	AUTO_FREE size_t *leads = pfz_array(order->events.len, sizeof(*leads));
@@ -224,10 +226,10 @@ static bool choose_periods(struct pfz_order *order, const struct pfz_profile *pr
 	return true;
 }
 
-bool pfz_order_init(struct pfz_order *order, const struct pfz_profile *profile,
+bool pfz_order_init(struct pfz_order *order, const struct pfz_safe_profile *profile,
 		    struct pfz_error *err)
 {
-	AUTO_FREE uint32_t *nodes = pfz_array(profile->tree.nodes.len, sizeof(*nodes));
+	AUTO_FREE uint32_t *nodes = pfz_array(profile->nodes.len, sizeof(*nodes));
 	if (!nodes || !start_numbering(&order->events, profile->events.len) ||
 	    !start_numbering(&order->threads, profile->threads.len) ||
 	    !start_numbering(&order->modules, profile->modules.len) ||
@@ -238,7 +240,7 @@ bool pfz_order_init(struct pfz_order *order, const struct pfz_profile *profile,
 		number(&order->threads, thread_key, profile, order) &&
 		number(&order->modules, module_key, profile, order) &&
 		number(&order->frames, frame_key, profile, order) &&
-		place_nodes(order, &profile->tree, nodes) && sort_stacks(order, profile, nodes) &&
+		place_nodes(order, profile, nodes) && sort_stacks(order, profile, nodes) &&
 		choose_periods(order, profile)) ||
 	       pfz_fail_nomem(err);
 }

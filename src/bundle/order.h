@@ -4,6 +4,7 @@
 #define PFZ_BUNDLE_ORDER_H
 
 #include "bundle/format.h"
+#include "profile/safe.h"
 
 struct pfz_numbering {
 	uint32_t *ids; // row by row
@@ -18,7 +19,7 @@ struct pfz_order {
 };
 
 // `order` starts as zero, and is safe to release either way.
-bool pfz_order_init(struct pfz_order *order, const struct pfz_profile *profile,
+bool pfz_order_init(struct pfz_order *order, const struct pfz_safe_profile *profile,
 		    struct pfz_error *err);
 void pfz_order_fini(struct pfz_order *order);
 

@@ -44,13 +44,20 @@ static bool fail_stranger(struct cursor head, struct pfz_error *err)
 	return pfz_hint(err, "if it is a profiler's output, " BUNDLE_IT_HINT);
 }
 
-static bool read_tar(struct cursor tar, struct pfz_profile *into, struct pfz_error *err)
+static bool read_tar(struct pfz_bundle_parts *parts, struct pfz_profile *into,
+		     struct pfz_error *err)
 {
-	struct cursor members[PFZ_MEMBER_COUNT];
+	struct cursor tar = contents(&parts->data), *members = parts->members;
+	struct pfz_strays *strays = &parts->strays;
 	if (!pfz_tar_sniff(tar))
 		return fail_stranger(tar, err);
-	if (!pfz_tar_read(tar, members, err))
+	if (!pfz_tar_read(tar, members, strays, err))
 		return false;
+	for (uint32_t i = 0; i < strays->texts[PFZ_STRAY_MEMBER].items.len; i++)
+		pfz_profile_warn(
+			into,
+			"%s, which was not read: the file is not just a bundle, or is from a later pfz",
+			pfz_intern_text(&strays->texts[PFZ_STRAY_MEMBER], i));
 	struct cursor manifest = members[PFZ_MEMBER_MANIFEST];
 	if (manifest.bad)
 		return fail_stranger(tar, err);
@@ -58,10 +65,11 @@ static bool read_tar(struct cursor tar, struct pfz_profile *into, struct pfz_err
 		return pfz_fail(err, PFZ_LIMIT, "the manifest is past the limit of %zu MiB",
 				PFZ_MAX_MANIFEST >> 20);
 	AUTO_VEC struct pfz_bundle_events events = { 0 };
-	if (!pfz_manifest_read(manifest, into, &events, err))
+	if (!pfz_manifest_read(manifest, into, &events, strays, err))
 		return err->code == PFZ_CORRUPT &&
 		       pfz_within(err, "%s", pfz_members[PFZ_MEMBER_MANIFEST].name);
-	return pfz_tables_read(members, &events, into, err) &&
+	return pfz_tables_read(members, &events, into, strays, err) &&
+	       (!strays->failed || pfz_fail_nomem(err)) &&
 	       (pfz_profile_samples(into) || pfz_fail(err, PFZ_EMPTY, "it holds no samples"));
 }
 
@@ -78,24 +86,34 @@ static void replace(struct pfz_buf *outer, struct pfz_buf *inner)
 	*inner = (struct pfz_buf){ 0 };
 }
 
-static bool read_layers(struct pfz_buf *data, struct pfz_identities *identities,
-			struct pfz_profile *into, struct pfz_bundle_file *file,
-			struct pfz_error *err)
+static bool read_layers(struct pfz_bundle_parts *parts, struct pfz_identities *identities,
+			struct pfz_profile *into, struct pfz_error *err)
 {
 	AUTO_BUF struct pfz_buf inner = { 0 };
+	struct pfz_buf *data = &parts->data;
+	struct pfz_bundle_file *file = &parts->file;
 	file->size = data->len;
 	file->encrypted = !is_plain(contents(data)) && pfz_age_sniff(contents(data));
 	if (file->encrypted) {
 		if (!pfz_age_open(contents(data), identities, &inner, err))
 			return false;
+		if (!pfz_age_is_bare(contents(data)))
+			pfz_stray(&parts->strays, PFZ_STRAY_BYTES,
+				  "there is text besides the encrypted block");
 		replace(data, &inner);
 	}
 	if (pfz_zstd_sniff(contents(data))) {
-		if (!pfz_zstd_decompress(contents(data), true, &inner, err))
+		bool has_more = false;
+		struct cursor frames = parts->lenient ? pfz_zstd_frames(contents(data), &has_more)
+						      : contents(data);
+		if (has_more)
+			pfz_stray(&parts->strays, PFZ_STRAY_BYTES,
+				  "there are bytes besides the compressed archive");
+		if (!pfz_zstd_decompress(frames, true, &inner, err))
 			return false;
 		replace(data, &inner);
 	}
-	return read_tar(contents(data), into, err);
+	return read_tar(parts, into, err);
 }
 
 static bool read_stored(struct pfz_source *source, struct pfz_buf *data, struct pfz_error *err)
@@ -121,11 +139,10 @@ static bool read_stored(struct pfz_source *source, struct pfz_buf *data, struct 
 }
 
 static bool read_bundle(struct pfz_source *source, struct pfz_identities *identities,
-			struct pfz_profile *into, struct pfz_bundle_file *file,
+			struct pfz_profile *into, struct pfz_bundle_parts *parts,
 			struct pfz_error *err)
 {
-	AUTO_BUF struct pfz_buf data = { 0 };
-	if (read_stored(source, &data, err) && read_layers(&data, identities, into, file, err))
+	if (read_stored(source, &parts->data, err) && read_layers(parts, identities, into, err))
 		return true;
 	if (source->owns_fd)
 		pfz_age_hint_path(err, source->name);
@@ -151,7 +168,8 @@ bool pfz_bundle_sniff(struct cursor head)
 bool pfz_bundle_read_source(struct pfz_source *source, struct pfz_identities *identities,
 			    struct pfz_profile *into, struct pfz_error *err)
 {
-	return read_bundle(source, identities, into, &(struct pfz_bundle_file){ 0 }, err);
+	AUTO(pfz_bundle_parts_fini) struct pfz_bundle_parts parts = { 0 };
+	return read_bundle(source, identities, into, &parts, err);
 }
 
 struct pfz_profile *pfz_bundle_read(const void *data, size_t len, struct pfz_identities *identities,
@@ -164,16 +182,31 @@ struct pfz_profile *pfz_bundle_read(const void *data, size_t len, struct pfz_ide
 	return ok ? TAKE(profile) : NULL;
 }
 
-struct pfz_profile *pfz_bundle_open(const char *path, struct pfz_identities *identities,
-				    struct pfz_bundle_file *file, struct pfz_error *err)
+void pfz_bundle_parts_fini(struct pfz_bundle_parts *parts)
+{
+	pfz_buf_fini(&parts->data);
+	pfz_strays_fini(&parts->strays);
+}
+
+struct pfz_profile *pfz_bundle_take_apart(const char *path, struct pfz_identities *identities,
+					  struct pfz_bundle_parts *parts, struct pfz_error *err)
 {
 	AUTO_SOURCE struct pfz_source source = { 0 };
 	AUTO_PROFILE struct pfz_profile *profile = pfz_profile_new(err);
-	struct pfz_bundle_file unwanted;
 	if (!profile || !pfz_source_open(&source, path, err))
 		return NULL;
-	if (read_bundle(&source, identities, profile, file ? file : &unwanted, err))
+	if (read_bundle(&source, identities, profile, parts, err))
 		return TAKE(profile);
 	pfz_error_prefix(err, "%s", source.name);
 	return NULL;
+}
+
+struct pfz_profile *pfz_bundle_open(const char *path, struct pfz_identities *identities,
+				    struct pfz_bundle_file *file, struct pfz_error *err)
+{
+	AUTO(pfz_bundle_parts_fini) struct pfz_bundle_parts parts = { 0 };
+	struct pfz_profile *profile = pfz_bundle_take_apart(path, identities, &parts, err);
+	if (file)
+		*file = parts.file;
+	return profile;
 }

@@ -15,6 +15,8 @@ typedef VEC(uint32_t) row_ids;
 struct reader {
 	struct pfz_profile *into;
 	const struct pfz_bundle_events *events;
+	struct pfz_strays *strays;
+	const char *table; // its name
 	row_ids threads, modules, frames;
 	uint32_t node; // the stack of the row before
 	struct pfz_buf text;
@@ -97,13 +99,23 @@ static uint32_t get_text(struct reader *reader, struct field field)
 	return pfz_profile_bytes(reader->into, reader->text.data, reader->text.len);
 }
 
-static uint32_t get_flags(struct field field, const char *const *words)
+static void note_unknown(const struct reader *reader, enum pfz_stray_kind kind, const char *what,
+			 struct field field)
+{
+	pfz_stray(reader->strays, kind, "%s has the unknown %s '%.*s'", reader->table, what,
+		  (int)PFZ_MIN(field.len, 200), field.at);
+}
+
+static uint32_t get_flags(const struct reader *reader, struct field field, const char *const *words)
 {
 	uint32_t flags = 0;
 	while (field.len) {
 		struct field word = split(&field, ',');
 		uint32_t bit = pfz_word_index(words, word.at, word.len);
-		flags |= bit == PFZ_NONE ? 0 : 1U << bit;
+		if (bit == PFZ_NONE)
+			note_unknown(reader, PFZ_STRAY_FLAG, "flag", word);
+		else
+			flags |= 1U << bit;
 	}
 	return flags;
 }
@@ -116,7 +128,7 @@ static void add_row(struct reader *reader, row_ids *rows, uint32_t id)
 
 static void get_thread(struct reader *reader, const struct field *row)
 {
-	struct pfz_thread thread = { .flags = get_flags(row[2], pfz_thread_flag_words) };
+	struct pfz_thread thread = { .flags = get_flags(reader, row[2], pfz_thread_flag_words) };
 	thread.program = get_text(reader, row[0]);
 	thread.name = get_text(reader, row[1]);
 	add_row(reader, &reader->threads, pfz_profile_thread(reader->into, thread));
@@ -124,7 +136,7 @@ static void get_thread(struct reader *reader, const struct field *row)
 
 static void get_module(struct reader *reader, const struct field *row)
 {
-	struct pfz_module module = { .flags = get_flags(row[2], pfz_module_flag_words) };
+	struct pfz_module module = { .flags = get_flags(reader, row[2], pfz_module_flag_words) };
 	module.name = get_text(reader, row[0]);
 	module.build_id = get_text(reader, row[1]);
 	if (!pfz_is_build_id(pfz_text(reader->into, module.build_id)))
@@ -136,7 +148,7 @@ static void get_frame(struct reader *reader, const struct field *row)
 {
 	struct pfz_frame frame = {
 		.name = get_text(reader, row[0]),
-		.flags = get_flags(row[3], pfz_frame_flag_words),
+		.flags = get_flags(reader, row[3], pfz_frame_flag_words),
 	};
 	frame.alias = get_text(reader, row[5 + PFZ_COLUMN_ALIAS]);
 	if (get_number(reader, row[1]))
@@ -144,6 +156,8 @@ static void get_frame(struct reader *reader, const struct field *row)
 	frame.start = get_start(reader, row[4]);
 	// A policy trusts markers, so a name that this version cannot vouch for is imported text.
 	uint32_t origin = pfz_word_index(pfz_origin_words, row[2].at, row[2].len);
+	if (origin == PFZ_NONE)
+		note_unknown(reader, PFZ_STRAY_FLAG, "origin", row[2]);
 	if (origin == PFZ_NONE ||
 	    (origin == PFZ_ORIGIN_MARKER && !pfz_is_marker(pfz_text(reader->into, frame.name))))
 		origin = PFZ_ORIGIN_IMPORTED;
@@ -230,6 +244,8 @@ static struct layout read_heading(struct reader *reader, enum pfz_member member,
 					     : optional == PFZ_NONE
 						     ? PFZ_NONE
 						     : (uint32_t)layout.fixed + optional;
+		if (layout.slots[layout.count] == PFZ_NONE)
+			note_unknown(reader, PFZ_STRAY_COLUMN, "column", name);
 	}
 	return layout;
 }
@@ -248,6 +264,9 @@ static void read_row(struct reader *reader, const struct layout *layout, struct 
 			row[layout->slots[i]] = field;
 		at += field.len + 1;
 	}
+	if (at <= end)
+		pfz_stray(reader->strays, PFZ_STRAY_COLUMN,
+			  "%s has a row with more columns than its heading", reader->table);
 }
 
 static bool read_table(struct reader *reader, enum pfz_member member, struct cursor text,
@@ -255,6 +274,7 @@ static bool read_table(struct reader *reader, enum pfz_member member, struct cur
 {
 	const struct table *table = &tables[member];
 	struct field row[MOST_COLUMNS] = { 0 };
+	reader->table = pfz_members[member].name;
 	struct layout layout = read_heading(reader, member, next_line(reader, &text));
 	size_t line = 1;
 	while (cursor_left(&text) && !reader->fault && reader->into->fault.code == PFZ_OK) {
@@ -271,9 +291,10 @@ static bool read_table(struct reader *reader, enum pfz_member member, struct cur
 
 bool pfz_tables_read(const struct cursor members[PFZ_MEMBER_COUNT],
 		     const struct pfz_bundle_events *events, struct pfz_profile *into,
-		     struct pfz_error *err)
+		     struct pfz_strays *strays, struct pfz_error *err)
 {
-	AUTO(reader_fini) struct reader reader = { .into = into, .events = events };
+	AUTO(reader_fini)
+	struct reader reader = { .into = into, .events = events, .strays = strays };
 	for (enum pfz_member member = PFZ_MEMBER_THREADS; member <= PFZ_MEMBER_STACKS; member++) {
 		if (members[member].bad)
 			return pfz_fail(err, PFZ_CORRUPT, "%s is missing",

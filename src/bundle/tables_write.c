@@ -6,15 +6,15 @@
 #define LOOK_AHEAD 8
 
 struct writer {
-	const struct pfz_profile *profile;
+	const struct pfz_safe_profile *profile;
 	const struct pfz_order *order;
 	struct pfz_buf *out;
 	unsigned optional; // a bit for each optional column that the table has
 };
 
-static void put_text(const struct writer *writer, uint32_t string)
+static void put_text(const struct writer *writer, const struct pfz_safe_text *string)
 {
-	pfz_escape_exact(writer->out, pfz_text(writer->profile, string));
+	pfz_escape_exact(writer->out, pfz_safe_chars(string));
 	pfz_buf_putc(writer->out, '\t');
 }
 
@@ -38,7 +38,7 @@ static void put_flags(struct pfz_buf *out, uint32_t flags, const char *const *wo
 
 static void put_thread(const struct writer *writer, uint32_t id)
 {
-	const struct pfz_thread *thread = &writer->profile->threads.at[id];
+	const struct pfz_safe_thread *thread = &writer->profile->threads.at[id];
 	put_text(writer, thread->program);
 	put_text(writer, thread->name);
 	put_flags(writer->out, thread->flags, pfz_thread_flag_words);
@@ -46,16 +46,15 @@ static void put_thread(const struct writer *writer, uint32_t id)
 
 static void put_module(const struct writer *writer, uint32_t id)
 {
-	const struct pfz_module *module = &writer->profile->modules.at[id];
-	bool has_id = pfz_is_build_id(pfz_text(writer->profile, module->build_id));
+	const struct pfz_safe_module *module = &writer->profile->modules.at[id];
 	put_text(writer, module->name);
-	put_text(writer, has_id ? module->build_id : PFZ_NO_TEXT);
+	put_text(writer, module->build_id);
 	put_flags(writer->out, module->flags, pfz_module_flag_words);
 }
 
 static void put_frame(const struct writer *writer, uint32_t id)
 {
-	const struct pfz_frame *frame = &writer->profile->frames.at[id];
+	const struct pfz_safe_frame *frame = &writer->profile->frames.at[id];
 	put_text(writer, frame->name);
 	put_number(writer->out, writer->order->modules.numbers[frame->module]);
 	pfz_buf_puts(writer->out, pfz_origin_words[frame->origin]);
@@ -66,7 +65,7 @@ static void put_frame(const struct writer *writer, uint32_t id)
 		pfz_buf_printf(writer->out, "0x%" PRIx64, frame->start);
 	if (writer->optional >> PFZ_COLUMN_ALIAS & 1) {
 		pfz_buf_putc(writer->out, '\t');
-		pfz_escape_exact(writer->out, pfz_text(writer->profile, frame->alias));
+		pfz_escape_exact(writer->out, pfz_safe_chars(frame->alias));
 	}
 }
 
@@ -114,7 +113,7 @@ struct trail {
 static void put_step(const struct writer *writer, const struct numeral *numerals,
 		     struct trail *trail, uint32_t leaf)
 {
-	const struct pfz_node *nodes = writer->profile->tree.nodes.at;
+	const struct pfz_node *nodes = writer->profile->nodes.at;
 	uint32_t depth = nodes[leaf].depth, shared = depth;
 	for (uint32_t node = leaf; shared > trail->depth || trail->nodes[shared] != node;
 	     node = nodes[node].parent)
@@ -136,7 +135,7 @@ static void put_step(const struct writer *writer, const struct numeral *numerals
 
 static bool put_stacks(const struct writer *writer, struct pfz_error *err)
 {
-	const struct pfz_profile *profile = writer->profile;
+	const struct pfz_safe_profile *profile = writer->profile;
 	const struct pfz_order *order = writer->order;
 	struct pfz_buf *out = writer->out;
 	AUTO_FREE struct numeral *numerals = make_numerals(&order->frames, profile->frames.len);
@@ -149,7 +148,7 @@ static bool put_stacks(const struct writer *writer, struct pfz_error *err)
 		const struct pfz_stack *stack = &order->stacks[i];
 		// Sorted stacks leap about in the tree, and waiting for memory is most of the cost.
 		if (i + LOOK_AHEAD < profile->stacks.len)
-			__builtin_prefetch(&profile->tree.nodes.at[stack[LOOK_AHEAD].node]);
+			__builtin_prefetch(&profile->nodes.at[stack[LOOK_AHEAD].node]);
 		uint32_t event = order->events.numbers[stack->event];
 		put_number(out, event);
 		put_number(out, order->threads.numbers[stack->thread]);
@@ -165,7 +164,7 @@ static bool put_stacks(const struct writer *writer, struct pfz_error *err)
 	return pfz_buf_check(out, err);
 }
 
-bool pfz_tables_write(const struct pfz_profile *profile, const struct pfz_order *order,
+bool pfz_tables_write(const struct pfz_safe_profile *profile, const struct pfz_order *order,
 		      struct pfz_buf members[PFZ_MEMBER_COUNT], struct pfz_error *err)
 {
 	const struct {

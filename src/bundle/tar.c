@@ -75,6 +75,49 @@ static bool read_failed(struct archive *archive, struct pfz_error *err)
 	return pfz_fail(err, PFZ_CORRUPT, "the tar archive is damaged or cut short");
 }
 
+static bool is_filled(struct cursor bytes, size_t from, size_t to, const char *blanks)
+{
+	for (size_t i = from; i < PFZ_MIN(to, bytes.len); i++)
+		if (bytes.base[i] && !strchr(blanks, bytes.base[i]))
+			return true;
+	return false;
+}
+
+// Whether a header holds more than a name, a mode and a size, or anything lies between it and
+// `passed`, where the last member ended.
+static bool has_extras(struct cursor tar, size_t passed, size_t header)
+{
+	static const struct {
+		size_t from, to;
+		const char *blanks;
+	} fields[] = { { 108, 124, "0 " }, { 136, 148, "0 " }, { 157, MAGIC_AT, "" },
+		       { 265, 329, "" },   { 329, 345, "0 " }, { 345, PFZ_TAR_BLOCK, "" } };
+	size_t name_end = header + strnlen((const char *)tar.base + header, 100);
+	bool any = is_filled(tar, passed, header, "") || is_filled(tar, name_end, header + 100, "");
+	for (size_t i = 0; i < PFZ_COUNT(fields); i++)
+		any |= is_filled(tar, header + fields[i].from, header + fields[i].to,
+				 fields[i].blanks);
+	return any;
+}
+
+// Notes what an entry holds that is no part of a bundle, and returns where it ends.
+static size_t note_strays(struct archive *archive, struct archive_entry *entry, struct cursor tar,
+			  size_t passed, struct pfz_strays *strays)
+{
+	const char *path = archive_entry_pathname(entry);
+	size_t start = (size_t)archive_filter_bytes(archive, 0),
+	       size = (size_t)archive_entry_size(entry);
+	path = path ? path : "";
+	if (pfz_tar_member(path) == PFZ_MEMBER_COUNT && (size || strcmp(path, "./") != 0))
+		pfz_stray(strays, PFZ_STRAY_MEMBER,
+			  "the archive has the unknown member '%.200s', of %zu bytes", path, size);
+	else if (start >= PFZ_TAR_BLOCK && start <= tar.len &&
+		 has_extras(tar, passed, start - PFZ_TAR_BLOCK))
+		pfz_stray(strays, PFZ_STRAY_BYTES,
+			  "the archive holds an owner, a time or other bytes beside %s", path);
+	return start + size;
+}
+
 // The archive stands at the start of the entry's data.
 static bool note_member(struct archive *archive, struct archive_entry *entry, struct cursor tar,
 			struct cursor members[PFZ_MEMBER_COUNT], struct pfz_error *err)
@@ -93,8 +136,10 @@ static bool note_member(struct archive *archive, struct archive_entry *entry, st
 	return !members[member].bad || read_failed(archive, err);
 }
 
-bool pfz_tar_read(struct cursor tar, struct cursor members[PFZ_MEMBER_COUNT], struct pfz_error *err)
+bool pfz_tar_read(struct cursor tar, struct cursor members[PFZ_MEMBER_COUNT],
+		  struct pfz_strays *strays, struct pfz_error *err)
 {
+	size_t passed = 0;
 	for (size_t i = 0; i < PFZ_MEMBER_COUNT; i++)
 		members[i] = (struct cursor){ .bad = true };
 	errno = 0; // libarchive does not report every failed allocation as one
@@ -106,12 +151,16 @@ bool pfz_tar_read(struct cursor tar, struct cursor members[PFZ_MEMBER_COUNT], st
 	for (unsigned count = 0; count <= PFZ_MAX_MEMBERS; count++) {
 		struct archive_entry *entry;
 		int status = archive_read_next_header(archive, &entry);
+		if (status == ARCHIVE_EOF && is_filled(tar, passed, tar.len, ""))
+			pfz_stray(strays, PFZ_STRAY_BYTES,
+				  "there are bytes after the end of the archive");
 		if (status == ARCHIVE_EOF)
 			return true;
 		if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
 			return read_failed(archive, err);
 		if (!note_member(archive, entry, tar, members, err))
 			return false;
+		passed = note_strays(archive, entry, tar, passed, strays);
 	}
 	return pfz_fail(err, PFZ_LIMIT, "the archive is past the limit of %u members",
 			PFZ_MAX_MEMBERS);

@@ -5,6 +5,7 @@
 #include "base/buf.h"
 #include "base/cursor.h"
 #include "bundle/format.h"
+#include "bundle/strays.h"
 
 #define PFZ_TAR_BLOCK 512U
 
@@ -17,6 +18,6 @@ bool pfz_tar_sniff(struct cursor head);
 enum pfz_member pfz_tar_member(const char *path);
 // Points each of `members` into `tar`. The cursor of one that is missing is bad.
 bool pfz_tar_read(struct cursor tar, struct cursor members[PFZ_MEMBER_COUNT],
-		  struct pfz_error *err);
+		  struct pfz_strays *strays, struct pfz_error *err);
 
 #endif

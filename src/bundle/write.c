@@ -4,7 +4,6 @@
 #include "bundle/compress.h"
 #include "bundle/members.h"
 #include "bundle/tar.h"
-#include "profile/safe.h"
 
 struct members {
 	struct pfz_buf text[PFZ_MEMBER_COUNT];
@@ -25,12 +24,13 @@ static bool fits(const struct pfz_buf *part, size_t limit, const char *what, str
 	return pfz_hint(err, "bundle fewer inputs, or fold rare stacks with --set min-samples=2");
 }
 
-static bool write_tar(const struct pfz_profile *profile, struct pfz_buf *tar, struct pfz_error *err)
+static bool write_tar(const struct pfz_safe_profile *profile, struct pfz_buf *tar,
+		      struct pfz_error *err)
 {
 	AUTO(pfz_order_fini) struct pfz_order order = { 0 };
 	AUTO(members_fini) struct members members = { 0 };
 	struct pfz_buf *manifest = &members.text[PFZ_MEMBER_MANIFEST];
-	return pfz_profile_check(profile, err) && pfz_order_init(&order, profile, err) &&
+	return pfz_order_init(&order, profile, err) &&
 	       pfz_manifest_write(profile, &order.periods, manifest, err) &&
 	       fits(manifest, PFZ_MAX_MANIFEST, "the manifest", err) &&
 	       pfz_tables_write(profile, &order, members.text, err) &&
@@ -43,7 +43,7 @@ bool pfz_bundle_write(const struct pfz_safe_profile *safe, struct pfz_bytes *out
 {
 	AUTO_BUF struct pfz_buf tar = { 0 };
 	AUTO_BUF struct pfz_buf bundle = { 0 };
-	return write_tar(safe->allowed, &tar, err) && pfz_zstd_compress(&tar, &bundle, err) &&
+	return write_tar(safe, &tar, err) && pfz_zstd_compress(&tar, &bundle, err) &&
 	       fits(&bundle, PFZ_MAX_BUNDLE, "the bundle", err) &&
 	       pfz_buf_finish(&bundle, out, err);
 }

@@ -8,7 +8,7 @@ static const struct cli_section exit_status = {
 	"0\tDone.\n"
 	"1\tFailed. No output file was made or changed.\n"
 	"2\tWrong usage.\n"
-	"3\tA limit given to pfopen's --fail-over was passed.",
+	"3\tA limit given to pfopen's --fail-over was passed, or pfbundle's --check found an offence.",
 };
 
 // Keeps every character as it is typed, so that commands can be copied from the page.

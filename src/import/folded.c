@@ -187,15 +187,18 @@ static uint32_t frame_at(struct folded *folded, struct span text, uint32_t depth
 	struct pfz_profile *profile = folded->profile;
 	struct span name = span_of("");
 	const char *label = process_label(text, &name);
-	if (!label)
-		return code_frame(profile, depth ? text : without_ids(text));
+	uint32_t frame = label ? pfz_import_frame(profile, span_of(label), PFZ_NO_MODULE, 0)
+			       : code_frame(profile, depth ? text : without_ids(text));
+	if (!depth && profile->frames.at[frame].origin == PFZ_ORIGIN_IMPORTED &&
+	    pfz_names_thread(pfz_frame_name(profile, frame)))
+		name = span_of(pfz_frame_name(profile, frame));
 	if (name.len) {
 		struct pfz_thread thread = { .name = pfz_profile_bytes(profile, name.at,
 								       name.len) };
 		folded->thread = pfz_profile_thread(profile, thread);
 		folded->thread_depth = depth;
 	}
-	return pfz_import_frame(profile, span_of(label), PFZ_NO_MODULE, 0);
+	return frame;
 }
 
 // Passes the frames that `stack` shares with the last one, and returns how many there are.

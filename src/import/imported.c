@@ -6,38 +6,8 @@
 #include "profile/module.h"
 #include "symbols/demangle.h"
 
-// Shorter runs of hexadecimal digits are honest names, such as 42, f1 or ed25519.
-#define MIN_NUMBER_ADDRESS 6
-#define MIN_WORD_ADDRESS 8
 #define RUST_HASH_DIGITS 16
 #define MAX_PATH_LENGTH 4096 // anything longer is no path
-
-static bool is_wrapping(char c)
-{
-	return is_one_of(c, "[]<>(){}@#*?+-:' \t");
-}
-
-static bool is_address_byte(char c)
-{
-	return is_hex(c) || c == '`'; // Windows debuggers put a tick between the halves
-}
-
-bool pfz_is_address(struct span name)
-{
-	name.len -= span_trailing(name, is_wrapping);
-	name = span_after(name, span_leading(name, is_wrapping));
-	if (span_take(&name, "0x") || span_take(&name, "0X"))
-		return span_leading(name, is_hex) > 0;
-	if (span_take(&name, "unknown") || span_take(&name, "Unknown")) {
-		name = span_after(name, span_leading(name, is_wrapping) + span_starts(name, "_"));
-		if (span_take(&name, "0x"))
-			return span_all(name, is_hex);
-	}
-	size_t digits = span_leading(name, is_address_byte);
-	if (!digits || (digits < name.len && !is_blank(name.at[digits])))
-		return false;
-	return digits >= (is_digit(name.at[0]) ? MIN_NUMBER_ADDRESS : MIN_WORD_ADDRESS);
-}
 
 static bool means_no_name(struct span name)
 {
@@ -45,20 +15,6 @@ static bool means_no_name(struct span name)
 					     "<unknown>", "(unknown)", "(no symbols)", "(nil)",
 					     NULL };
 	return span_among(name, words) || pfz_is_address(name);
-}
-
-struct span pfz_without_offset(struct span name)
-{
-	struct span before, offset, size;
-	if (!span_split_last(name, "+", &before, &offset))
-		return name;
-	bool spaced = span_ends(before, " ");
-	span_take(&offset, " ");
-	span_split(offset, "/0x", &offset, &size);
-	if (span_take(&offset, "0x") ? span_all(offset, is_hex)
-				     : spaced && span_all(offset, is_digit))
-		return span_trim(before);
-	return name;
 }
 
 // A copy that ends in a NUL. Where memory runs out it is empty, and the profile has the fault.
@@ -152,14 +108,6 @@ static uint32_t demangled(struct pfz_profile *profile, struct span name)
 	return pfz_profile_string(profile, terminated(profile, &plain, version));
 }
 
-// "bpf_prog_" and a tag. The kernel's own bpf_prog_load() is no program.
-static bool is_bpf_program(struct span name)
-{
-	if (span_take(&name, "bpf_prog_"))
-		return span_leading(name, is_hex) >= 16;
-	return span_take(&name, "bpf_trampoline_") && span_leading(name, is_digit);
-}
-
 uint32_t pfz_import_frame(struct pfz_profile *profile, struct span name, uint32_t module,
 			  uint32_t flags)
 {
@@ -177,7 +125,7 @@ uint32_t pfz_import_frame(struct pfz_profile *profile, struct span name, uint32_
 	bool may_be_kernel = module == PFZ_NO_MODULE || (kind & PFZ_MODULE_KERNEL);
 	if (kind & PFZ_MODULE_JIT) {
 		frame.origin = PFZ_ORIGIN_JIT;
-	} else if (may_be_kernel && is_bpf_program(name)) {
+	} else if (may_be_kernel && pfz_classify(name) == PFZ_NAME_BPF) {
 		frame.origin = PFZ_ORIGIN_BPF;
 		frame.module = pfz_profile_module_at(profile, PFZ_MARK_BPF, NULL, 0);
 	} else if (kind & PFZ_MODULE_KERNEL) {

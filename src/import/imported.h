@@ -2,17 +2,11 @@
 #ifndef PFZ_IMPORT_IMPORTED_H
 #define PFZ_IMPORT_IMPORTED_H
 
-#include "base/span.h"
+#include "profile/classify.h"
 #include "profile/profile.h"
 
 #define PFZ_PLAIN_EVENT "samples"
 #define PFZ_DIFF_HINT "bundle each of the two, and compare them with pfopen --diff"
-
-// Whether `name` is an address, in any spelling. It may be process memory, and is never stored.
-bool pfz_is_address(struct span name);
-
-// Removes "+0x1a", "+0x1a/0x80" or " + 26".
-struct span pfz_without_offset(struct span name);
 
 // Whether the file at `path` is named like a library.
 bool pfz_is_library(struct span path);

@@ -83,6 +83,7 @@ enum pfz_thread_flag {
 	PFZ_THREAD_KERNEL = 1 << 2,    // the idle task or a kernel thread
 	PFZ_THREAD_LABELLED = 1 << 3,  // `name` is a number or pseudonym from an earlier redaction
 	PFZ_THREAD_PROGRAM_PSEUDONYM = 1 << 4,
+	PFZ_THREAD_SYSTEM = 1 << 5, // `program` is from a system directory, where a policy asked
 };
 
 #define PFZ_MAX_THREAD_NAME 15 // the kernel cuts the name of a thread or program to this

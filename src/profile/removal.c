@@ -24,4 +24,14 @@ const struct pfz_removal_text pfz_removals[PFZ_REMOVED_COUNT] = {
 	[PFZ_REMOVED_HIDDEN_FRAMES] = { "hidden-frames", "frames that a rule hid" },
 	[PFZ_REMOVED_FOLDED_CALLS] = { "folded-calls", "calls that a rule folded" },
 	[PFZ_REMOVED_DROPPED_STACKS] = { "dropped-stacks", "stacks that a rule dropped" },
+	[PFZ_REMOVED_ODD_TEXT] = { "odd-text", "text in imported names that is no identifier" },
+	[PFZ_REMOVED_NOTE] = { "note", "the note of an earlier bundle" },
 };
+
+uint64_t pfz_removals_to_tell(const struct pfz_profile *profile, uint64_t removed)
+{
+	for (size_t i = 0; i < profile->modules.len; i++)
+		if (profile->modules.at[i].build_id != PFZ_NO_TEXT)
+			return removed & ~PFZ_REMOVAL_BIT(PFZ_REMOVED_BUILD_IDS);
+	return removed;
+}

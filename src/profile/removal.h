@@ -3,6 +3,8 @@
 #ifndef PFZ_PROFILE_REMOVAL_H
 #define PFZ_PROFILE_REMOVAL_H
 
+#include "profile/profile.h"
+
 enum pfz_removal {
 	PFZ_REMOVED_PARAMETERS,
 	PFZ_REMOVED_TEMPLATE_LITERALS,
@@ -26,6 +28,8 @@ enum pfz_removal {
 	PFZ_REMOVED_HIDDEN_FRAMES,
 	PFZ_REMOVED_FOLDED_CALLS,
 	PFZ_REMOVED_DROPPED_STACKS,
+	PFZ_REMOVED_ODD_TEXT,
+	PFZ_REMOVED_NOTE,
 	PFZ_REMOVED_COUNT,
 };
 
@@ -37,5 +41,8 @@ struct pfz_removal_text {
 };
 
 extern const struct pfz_removal_text pfz_removals[PFZ_REMOVED_COUNT];
+
+// The kinds of `removed` to tell people of. "Build-ids" would be untrue while `profile` has any.
+uint64_t pfz_removals_to_tell(const struct pfz_profile *profile, uint64_t removed);
 
 #endif

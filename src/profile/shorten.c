@@ -104,8 +104,7 @@ static void scan_number(struct scan *scan)
 	replace_literal(scan, len);
 }
 
-// The symbol after the word `operator`, which must not be taken for brackets.
-static size_t operator_length(const char *text)
+size_t pfz_operator_length(const char *text)
 {
 	static const char *const symbols[] = { "()", "[]", "<=>", "<<=", ">>=", "->*", "<<",
 					       ">>", "<=", ">=",  "->",	 "<",	">",   "\"\"" };
@@ -150,7 +149,7 @@ static void scan_word(struct scan *scan)
 	if (kept < len) {
 		scan->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_TEMPLATE_LITERALS);
 	} else if (is_word(word, len, "operator")) {
-		copy(scan, operator_length(scan->at));
+		copy(scan, pfz_operator_length(scan->at));
 		scan->operator_end = scan->out->len;
 	} else if (is_word(word, len, "decltype")) {
 		scan->after_angle = true; // a return type, which may hold an expression

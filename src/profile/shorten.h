@@ -12,4 +12,7 @@ uint64_t pfz_symbol_shorten(struct pfz_buf *out, const char *name, bool bare);
 // that can be read from it, and returns true.
 bool pfz_symbol_outline(struct pfz_buf *out, const char *name);
 
+// The length of the symbol at `text`, which follows the word `operator` and is no bracket.
+size_t pfz_operator_length(const char *text);
+
 #endif

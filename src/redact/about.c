@@ -1,5 +1,5 @@
 // What is left of the facts about the run, and the sender's notes.
-#include "redact/redaction.h"
+#include "redact/gate.h"
 
 #define LONGEST_DETAIL 128
 
@@ -33,7 +33,7 @@ static uint32_t copy_detail(struct pfz_redactor *work, uint32_t string)
 	if (!*text)
 		return PFZ_NO_TEXT;
 	if (pfz_policy_keeps(work->policy, PFZ_SET_ABOUT) && strlen(text) <= LONGEST_DETAIL)
-		return pfz_profile_string(work->to, pfz_redactor_clean(work, text, PFZ_TEXT_FILE));
+		return pfz_gate_name(work, &(struct pfz_name){ PFZ_KIND_DETAIL, text });
 	work->record->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_RUN_DETAILS);
 	return PFZ_NO_TEXT;
 }
@@ -64,11 +64,17 @@ static uint32_t copy_notes(struct pfz_redactor *work)
 	AUTO(pfz_intern_fini) struct pfz_intern seen = { 0 };
 	AUTO_FREE char *earlier = pfz_profile_notes(work->raw);
 	notes.failed = !earlier;
-	add_notes(work, &notes, &seen, earlier ? earlier : "");
+	// A note that was written for a looser bundle was not written for the public.
+	bool was_looser = strcmp(pfz_text(work->raw, work->raw->about.policy), "strict") != 0 ||
+			  work->record->removed;
+	if (earlier && *earlier && was_looser && strcmp(work->policy->base, "strict") == 0)
+		work->record->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_NOTE);
+	else
+		add_notes(work, &notes, &seen, earlier ? earlier : "");
 	add_notes(work, &notes, &seen, pfz_buf_text(&work->policy->note));
 	if (notes.failed)
 		pfz_profile_out_of_memory(work->to);
-	return pfz_profile_string(work->to, pfz_buf_text(&notes));
+	return pfz_gate_note(work, pfz_buf_text(&notes));
 }
 
 void pfz_redact_about(struct pfz_redactor *work)
@@ -76,7 +82,10 @@ void pfz_redact_about(struct pfz_redactor *work)
 	const struct pfz_about *raw = &work->raw->about;
 	const char *arch = pfz_text(work->raw, raw->arch);
 	struct pfz_about about = {
-		.arch = pfz_profile_string(work->to, is_architecture(arch) ? arch : ""),
+		.arch = is_architecture(arch)
+				? pfz_gate_name(work, &(struct pfz_name){ PFZ_KIND_EVENT, arch,
+									  .is_system = true })
+				: PFZ_NO_TEXT,
 		.approximate = raw->approximate,
 		.imported = raw->imported,
 		.policy = pfz_profile_string(work->to, work->policy->base),
@@ -84,12 +93,12 @@ void pfz_redact_about(struct pfz_redactor *work)
 	};
 	about.kernel_release = copy_detail(work, raw->kernel_release);
 	about.cpu_model = copy_detail(work, raw->cpu_model);
-	about.note = copy_notes(work);
 	memcpy(about.figures, raw->figures, sizeof(about.figures));
 	if (!pfz_policy_keeps_least(work->policy, PFZ_SET_ABOUT))
 		about.duration_ns = two_digits(raw->duration_ns);
 	else if (raw->duration_ns)
 		work->record->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_RUN_DETAILS);
+	about.note = copy_notes(work);
 	about.removed =
 		(raw->removed | work->record->removed) & (PFZ_REMOVAL_BIT(PFZ_REMOVED_COUNT) - 1);
 	work->to->about = about;

@@ -4,49 +4,31 @@
 #include "profile/shorten.h"
 #include "redact/jit.h"
 
-#define MAX_ROUNDS 6
+#define MAX_ROUNDS 8
+
+// An imported name, unlike a compiled one, may be a command line.
+static const struct pfz_rewrite arguments[] = {
+	{ "(^(?:/\\S++|(?:python|node|java|ruby|perl|php|bash|sh)[\\d.]*+) (?![(-]|\\[removed\\]$|.*:\\d++$)| (?=--?[A-Za-z])).*",
+	  "$1" PFZ_REMOVED_TEXT },
+};
 
 bool pfz_cleaner_init(struct pfz_cleaner *cleaner, const struct pfz_policy *policy,
 		      const struct pfz_profile *raw, struct pfz_error *err)
 {
-	*cleaner = (struct pfz_cleaner){ .policy = policy, .jit_shapes.table = pfz_jit_shapes };
-	return pfz_net_init(&cleaner->net, raw) || pfz_fail_nomem(err);
+	*cleaner = (struct pfz_cleaner){ .policy = policy,
+					 .jit_shapes.table = pfz_jit_shapes,
+					 .arguments.table = arguments };
+	return pfz_scrubber_init(&cleaner->scrubber, raw) || pfz_fail_nomem(err);
 }
 
 void pfz_cleaner_fini(struct pfz_cleaner *cleaner)
 {
-	pfz_net_fini(&cleaner->net);
+	pfz_scrubber_fini(&cleaner->scrubber);
 	pfz_patterns_fini(&cleaner->jit_shapes);
+	pfz_patterns_fini(&cleaner->arguments);
 	pfz_buf_fini(&cleaner->name);
-	pfz_buf_fini(&cleaner->unsifted);
+	pfz_buf_fini(&cleaner->unscrubbed);
 	pfz_buf_fini(&cleaner->spare);
-}
-
-// The length of `name` without an offset into the function: "f+0x1a", or "f + 26".
-static size_t without_offset(const char *name)
-{
-	const char *plus = strrchr(name, '+');
-	if (!plus || plus == name)
-		return strlen(name);
-	const char *number = plus + 1 + (plus[1] == ' ');
-	bool hex = pfz_starts_with(number, "0x");
-	size_t digits = strspn(number, hex ? "0123456789abcdefABCDEFx" : "0123456789");
-	bool spaced = plus[1] == ' ' && plus[-1] == ' ';
-	if (!digits || number[digits] || !(hex || spaced))
-		return strlen(name);
-	return plus - name - spaced;
-}
-
-// An address in place of a name may be a word of the process's memory.
-static bool is_address(const char *name)
-{
-	name += *name == '[';
-	bool prefixed = name[0] == '0' && (name[1] | 0x20) == 'x';
-	name += prefixed ? 2 : 0;
-	size_t digits = strspn(name, "0123456789abcdefABCDEF");
-	if (name[digits + (name[digits] == ']')])
-		return false;
-	return prefixed ? digits > 0 : digits >= 8 && strpbrk(name, "0123456789");
 }
 
 // Sets `out` to what the shape of `name` lets through.
@@ -56,8 +38,8 @@ static void take_shape(struct pfz_cleaner *cleaner, struct pfz_buf *name, enum p
 	const struct pfz_policy *policy = cleaner->policy;
 	pfz_buf_cut(out, 0);
 	if (shape == PFZ_SHAPE_IMPORTED || shape == PFZ_SHAPE_JIT) {
-		pfz_buf_cut(name, without_offset(pfz_buf_text(name)));
-		if (is_address(pfz_buf_text(name)))
+		pfz_buf_cut(name, pfz_without_offset(span_of_buf(name)).len);
+		if (pfz_is_address(span_of_buf(name)))
 			return;
 	}
 	const char *text = pfz_buf_text(name);
@@ -69,7 +51,7 @@ static void take_shape(struct pfz_cleaner *cleaner, struct pfz_buf *name, enum p
 		out->failed |= outline.failed;
 		if (strcmp(pfz_buf_text(out), pfz_buf_text(name)) != 0)
 			cleaner->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_JIT_SOURCES);
-	} else if (shape == PFZ_SHAPE_PLAIN || pfz_policy_keeps(policy, PFZ_SET_SYMBOLS)) {
+	} else if (shape <= PFZ_SHAPE_ROOT || pfz_policy_keeps(policy, PFZ_SET_SYMBOLS)) {
 		pfz_buf_puts(out, text);
 	} else {
 		cleaner->removed |= pfz_symbol_shorten(
@@ -87,17 +69,51 @@ static bool reshape(struct pfz_cleaner *cleaner, enum pfz_shape shape)
 	       strcmp(pfz_buf_text(&cleaner->name), pfz_buf_text(&cleaner->spare)) != 0;
 }
 
-static bool sift(struct pfz_cleaner *cleaner, enum pfz_text_kind kind)
+// What is caught first in the name, which loses it; or NULL.
+static const char *remove_private_text(struct pfz_cleaner *cleaner, bool imported, bool with_files,
+				       enum pfz_text_kind kind)
 {
+	if (imported && pfz_patterns_rewrite(&cleaner->arguments, 0, pfz_buf_text(&cleaner->name),
+					     &cleaner->spare, &cleaner->fault)) {
+		pfz_buf_swap(&cleaner->name, &cleaner->spare);
+		return "a command line";
+	}
+	const char *caught = pfz_scrub(&cleaner->scrubber, &cleaner->name, kind, &cleaner->fault);
+	if (caught || !imported ||
+	    !pfz_drop_directories(pfz_buf_text(&cleaner->name), with_files, &cleaner->spare))
+		return caught;
+	pfz_buf_swap(&cleaner->name, &cleaner->spare);
+	return "a directory";
+}
+
+static const char *keep_identifier(struct pfz_buf *name)
+{
+	size_t len = pfz_identifier_length(pfz_buf_text(name));
+	if (len == name->len)
+		return NULL;
+	const char *rest = !len			    ? ""
+			   : name->data[len] == ' ' ? " " PFZ_REMOVED_TEXT
+						    : PFZ_REMOVED_TEXT;
+	pfz_buf_cut(name, len);
+	pfz_buf_puts(name, rest);
+	return "text that is no identifier";
+}
+
+static bool scrub(struct pfz_cleaner *cleaner, enum pfz_shape shape, enum pfz_text_kind kind)
+{
+	bool odd_stays = shape != PFZ_SHAPE_IMPORTED ||
+			 pfz_policy_keeps(cleaner->policy, PFZ_SET_IMPORTED_FUNCTIONS);
 	if (!cleaner->caught) {
-		pfz_buf_cut(&cleaner->unsifted, 0);
-		pfz_buf_puts(&cleaner->unsifted, pfz_buf_text(&cleaner->name));
+		pfz_buf_cut(&cleaner->unscrubbed, 0);
+		pfz_buf_puts(&cleaner->unscrubbed, pfz_buf_text(&cleaner->name));
 	}
-	const char *caught = pfz_net_sift(&cleaner->net, &cleaner->name, kind, &cleaner->fault);
-	if (caught && !cleaner->caught) {
-		cleaner->caught = caught;
-		cleaner->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_PRIVATE_TEXT);
-	}
+	const char *caught = remove_private_text(
+		cleaner, shape == PFZ_SHAPE_IMPORTED || shape == PFZ_SHAPE_ROOT, odd_stays, kind);
+	enum pfz_removal what = caught ? PFZ_REMOVED_PRIVATE_TEXT : PFZ_REMOVED_ODD_TEXT;
+	if (!caught && !odd_stays)
+		caught = keep_identifier(&cleaner->name);
+	cleaner->removed |= caught ? PFZ_REMOVAL_BIT(what) : 0;
+	cleaner->caught = cleaner->caught ? cleaner->caught : caught;
 	return caught != NULL;
 }
 
@@ -113,11 +129,11 @@ const char *pfz_clean(struct pfz_cleaner *cleaner, const char *name, enum pfz_sh
 	for (int round = 0; changed && round < MAX_ROUNDS; round++) {
 		changed = reshape(cleaner, shape);
 		if (changed || !round || cleaner->caught)
-			changed |= sift(cleaner, kind);
+			changed |= scrub(cleaner, shape, kind);
 	}
 	if (!cleaner->caught)
-		pfz_buf_cut(&cleaner->unsifted, 0);
-	if (cleaner->name.failed || cleaner->spare.failed || cleaner->unsifted.failed)
+		pfz_buf_cut(&cleaner->unscrubbed, 0);
+	if (cleaner->name.failed || cleaner->spare.failed || cleaner->unscrubbed.failed)
 		pfz_error_set(&cleaner->fault, PFZ_NOMEM, "out of memory");
 	if (changed || cleaner->fault.code != PFZ_OK)
 		pfz_buf_cut(&cleaner->name, 0);

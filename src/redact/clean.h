@@ -3,28 +3,29 @@
 #ifndef PFZ_REDACT_CLEAN_H
 #define PFZ_REDACT_CLEAN_H
 
-#include "redact/net.h"
 #include "redact/policy.h"
+#include "redact/scrub.h"
 
 enum pfz_shape {
-	PFZ_SHAPE_PLAIN,    // only the second net applies
+	PFZ_SHAPE_PLAIN,    // it is only scrubbed
+	PFZ_SHAPE_ROOT,	    // the same, for a thread's name from imported text
 	PFZ_SHAPE_SYMBOL,   // a compiled function
-	PFZ_SHAPE_IMPORTED, // the same, as another profiler printed it
+	PFZ_SHAPE_IMPORTED, // the same, as another profiler printed it: only an identifier stays
 	PFZ_SHAPE_JIT,
 };
 
 // A failure stays in `fault`.
 struct pfz_cleaner {
 	const struct pfz_policy *policy;
-	struct pfz_net net;
-	struct pfz_patterns jit_shapes;
+	struct pfz_scrubber scrubber;
+	struct pfz_patterns jit_shapes, arguments;
 	struct pfz_error fault;
 
 	// Of the last name:
-	struct pfz_buf name;	 // the result, which may be empty
-	struct pfz_buf unsifted; // as it was before the second net, if that changed it; else empty
-	uint64_t removed;	 // a bit for each enum pfz_removal
-	const char *caught;	 // what the second net caught, or NULL
+	struct pfz_buf name;	   // the result, which may be empty
+	struct pfz_buf unscrubbed; // as it was before scrubbing, if that changed it; else empty
+	uint64_t removed;	   // a bit for each enum pfz_removal
+	const char *caught;	   // what scrubbing caught, or NULL
 
 	struct pfz_buf spare;
 };

@@ -1,5 +1,5 @@
 // What is left of the events. A probe's name tells what someone was looking for, and where.
-#include "redact/redaction.h"
+#include "redact/gate.h"
 
 #define MODIFIERS "[ukhIGHpPSDWebR]{1,8}"
 #define COUNTER                                                                                     \
@@ -66,7 +66,7 @@ static const char *kind_of(struct naming *naming, const struct pfz_event *event)
 	struct pfz_redactor *work = naming->work;
 	const char *name = pfz_text(work->raw, event->name);
 	if (*name && pfz_policy_keeps(work->policy, PFZ_SET_EVENTS))
-		return pfz_redactor_clean(work, name, PFZ_TEXT_FREE);
+		return name;
 	if (matches(naming, NUMBERED, name))
 		return pfz_buf_text(&naming->text);
 	pfz_redactor_removed(work, PFZ_REMOVAL_BIT(PFZ_REMOVED_EVENT_NAMES));
@@ -84,14 +84,12 @@ static uint32_t free_name(struct naming *naming, uint32_t kind)
 	bool always_numbered = strcmp(text, "probe") == 0 || strcmp(text, "event") == 0;
 	uint32_t last = pfz_map_get(&naming->numbers, kind);
 	for (uint32_t number = last == PFZ_NONE ? 1 : last + 1;; number++) {
-		pfz_buf_cut(&naming->text, 0);
-		pfz_buf_puts(&naming->text, text);
-		if (number > 1 || always_numbered)
-			pfz_buf_printf(&naming->text, "-%u", number);
-		if (naming->text.failed || !pfz_map_put(&naming->numbers, kind, number))
+		if (!pfz_map_put(&naming->numbers, kind, number))
 			pfz_profile_out_of_memory(to);
-		uint32_t id = pfz_profile_string(to, pfz_buf_text(&naming->text));
-		if (id == PFZ_NO_TEXT || pfz_map_get(&to->event_ids, id) == PFZ_NONE)
+		uint32_t id = number > 1 || always_numbered
+				      ? pfz_gate_numbered(naming->work, text, number)
+				      : kind;
+		if (to->fault.code != PFZ_OK || pfz_map_get(&to->event_ids, id) == PFZ_NONE)
 			return id;
 	}
 }
@@ -119,7 +117,10 @@ static void plan_event(struct naming *naming, uint32_t id, bool renamed)
 	const char *name = pfz_text(work->raw, raw->name);
 	if (!(raw->samples | raw->weight) || keeps_name(naming, name) == renamed)
 		return;
-	uint32_t kind = pfz_profile_string(work->to, renamed ? kind_of(naming, raw) : name);
+	struct pfz_name judged = { .kind = PFZ_KIND_EVENT,
+				   .given = renamed ? kind_of(naming, raw) : name,
+				   .is_system = !pfz_policy_keeps(work->policy, PFZ_SET_EVENTS) };
+	uint32_t kind = pfz_gate_name(work, &judged);
 	work->plan.events[id] = copy_event(work, raw, renamed ? free_name(naming, kind) : kind);
 	if (!VEC_PUSH(&work->event_kinds, renamed ? kind : PFZ_NONE))
 		pfz_profile_out_of_memory(work->to);

@@ -1,5 +1,6 @@
 // What is left of each frame: first by its origin, then by the rules.
 #include "profile/module.h"
+#include "profile/roots.h"
 #include "redact/modules.h"
 #include "redact/origin.h"
 
@@ -9,6 +10,7 @@
 struct framing {
 	struct pfz_redactor *work;
 	struct pfz_module_plan *modules;
+	const bool *roots; // by frame: it starts a stack of folded text
 	struct pfz_buf given;
 };
 
@@ -17,30 +19,9 @@ struct draft {
 	const struct pfz_frame *raw;
 	const struct pfz_module *module;
 	enum pfz_origin origin;
-	const char *name; // cleaned
+	struct pfz_name name;
 	const char *mark; // the marker that it is merged into, or NULL
-	bool is_pseudonym;
-	uint64_t removed;
-	struct pfz_verdict verdict;
 };
-
-static const char *clean_name(struct pfz_cleaner *cleaner, const struct draft *draft,
-			      const char *given)
-{
-	bool is_public = draft->module->flags & PFZ_MODULE_SYSTEM;
-	switch (draft->origin) {
-	case PFZ_ORIGIN_JIT:
-		return pfz_clean(cleaner, given, PFZ_SHAPE_JIT, PFZ_TEXT_SCRIPT);
-	case PFZ_ORIGIN_SYMBOL:
-		return pfz_clean(cleaner, given, PFZ_SHAPE_SYMBOL,
-				 is_public ? PFZ_TEXT_PUBLIC : PFZ_TEXT_SYMBOL);
-	case PFZ_ORIGIN_KERNEL:
-		return pfz_clean(cleaner, given, PFZ_SHAPE_IMPORTED, PFZ_TEXT_PUBLIC);
-	default:
-		return pfz_clean(cleaner, given, PFZ_SHAPE_IMPORTED,
-				 is_public ? PFZ_TEXT_PUBLIC : PFZ_TEXT_SCRIPT);
-	}
-}
 
 // The marker that stands for the frame because of where its code is, or NULL.
 static const char *merged_into(const struct pfz_policy *policy, struct draft *draft)
@@ -56,30 +37,33 @@ static const char *merged_into(const struct pfz_policy *policy, struct draft *dr
 		mark = PFZ_MARK_BPF;
 		kind = PFZ_REMOVED_BPF_NAMES;
 	} else if (draft->origin == PFZ_ORIGIN_JIT &&
-		   (pfz_policy_keeps_least(policy, PFZ_SET_JIT) || !*draft->name)) {
+		   (pfz_policy_keeps_least(policy, PFZ_SET_JIT) || !*draft->name.clean)) {
 		mark = PFZ_MARK_JIT;
 		kind = pfz_policy_keeps_least(policy, PFZ_SET_JIT) ? PFZ_REMOVED_JIT_NAMES
 								   : PFZ_REMOVED_JIT_SOURCES;
 	}
 	if (mark)
-		draft->removed = strcmp(draft->name, mark) == 0 ? 0 : PFZ_REMOVAL_BIT(kind);
+		draft->name.removed =
+			strcmp(draft->name.clean, mark) == 0 ? 0 : PFZ_REMOVAL_BIT(kind);
 	return mark;
 }
 
 static void judge(struct pfz_redactor *work, struct draft *draft, enum pfz_field field,
 		  const char *name)
 {
-	draft->verdict = pfz_verdict_join(draft->verdict, pfz_judge(&work->judge, field, name));
+	draft->name.verdict =
+		pfz_verdict_join(draft->name.verdict, pfz_judge(&work->judge, field, name));
 }
 
-// Rules see what stands in for the frame too, as that is what the preview shows.
-static void judge_stand_in(struct pfz_redactor *work, struct draft *draft)
+// Rules see the frame's plain name too, and what stands in for it, as the preview shows that.
+static void judge_other_names(struct pfz_redactor *work, struct draft *draft)
 {
+	judge(work, draft, PFZ_FIELD_FUNCTION, pfz_text(work->raw, draft->raw->alias));
 	if (draft->mark)
 		judge(work, draft, PFZ_FIELD_FUNCTION, draft->mark);
 	if (draft->mark || draft->origin == PFZ_ORIGIN_JIT)
 		judge(work, draft, PFZ_FIELD_MODULE, draft->mark ? draft->mark : PFZ_MARK_JIT);
-	if (draft->raw->start == PFZ_NO_START || pfz_policy_keeps(work->policy, PFZ_SET_UNNAMED))
+	if (draft->raw->start == PFZ_NO_START)
 		return;
 	AUTO_BUF struct pfz_buf name = { 0 };
 	pfz_buf_printf(&name, "[%s]", pfz_text(work->raw, draft->module->name));
@@ -88,77 +72,113 @@ static void judge_stand_in(struct pfz_redactor *work, struct draft *draft)
 	judge(work, draft, PFZ_FIELD_FUNCTION, pfz_buf_text(&name));
 }
 
-// Rules see the name as it would be shown, and also what the second net or a JIT's shape took
-// from it, so that a rule can drop the stacks that hold such text.
+// Any root of folded text may be a thread's name, so thread rules see it. One that is no identifier
+// is nothing else, and follows the `threads` setting.
+static void draft_root(struct pfz_redactor *work, struct draft *draft)
+{
+	struct pfz_name *name = &draft->name;
+	if (draft->origin != PFZ_ORIGIN_IMPORTED)
+		return;
+	struct pfz_verdict verdict = pfz_judge(&work->judge, PFZ_FIELD_THREAD, name->given);
+	for (unsigned layer = 0; layer < PFZ_MAX_LAYERS; layer++) {
+		uint16_t *first = verdict.first[layer];
+		if (pfz_verdict_rule(&verdict, layer, PFZ_ACTION_FOLD) != PFZ_NONE)
+			first[PFZ_ACTION_DROP] =
+				first[PFZ_ACTION_FOLD]; // the root is of its stacks too
+	}
+	name->verdict = pfz_verdict_join(name->verdict, verdict);
+	if (name->is_pseudonym || !pfz_names_thread(name->given))
+		return;
+	judge(work, draft, PFZ_FIELD_FUNCTION, name->given);
+	if (pfz_policy_keeps(work->policy, PFZ_SET_THREADS)) {
+		name->kind = PFZ_KIND_ROOT;
+	} else {
+		name->given = PFZ_LABEL_THREAD;
+		name->removed = PFZ_REMOVAL_BIT(PFZ_REMOVED_THREAD_NAMES);
+	}
+}
+
+static struct pfz_name name_of(const struct draft *draft, const char *given)
+{
+	bool is_compiled =
+		draft->origin == PFZ_ORIGIN_SYMBOL || draft->origin == PFZ_ORIGIN_IMPORTED;
+	return (struct pfz_name){
+		.kind = draft->origin == PFZ_ORIGIN_JIT	     ? PFZ_KIND_JIT
+			: draft->origin == PFZ_ORIGIN_SYMBOL ? PFZ_KIND_SYMBOL
+			: draft->origin == PFZ_ORIGIN_KERNEL ? PFZ_KIND_KERNEL
+							     : PFZ_KIND_IMPORTED,
+		.given = given,
+		.is_system = draft->origin == PFZ_ORIGIN_KERNEL ||
+			     (draft->module->flags & PFZ_MODULE_SYSTEM),
+		.is_pseudonym = draft->raw->flags & PFZ_FRAME_PSEUDONYM,
+		.setting = !is_compiled || !pfz_module_is_private(draft->module) ? PFZ_SET_SYMBOLS
+			   : draft->module->name == PFZ_NO_TEXT ? PFZ_SET_IMPORTED_FUNCTIONS
+								: PFZ_SET_PRIVATE_FUNCTIONS,
+		.clean = given,
+	};
+}
+
 static void draft_name(struct framing *framing, uint32_t id, struct draft *draft)
 {
 	struct pfz_redactor *work = framing->work;
-	draft->verdict = *pfz_module_verdict(work, framing->modules, draft->raw->module);
-	draft->origin = pfz_origin_of(work->raw, id, &framing->given);
-	draft->name = pfz_buf_text(&framing->given);
-	draft->is_pseudonym =
-		(draft->raw->flags & PFZ_FRAME_PSEUDONYM) && pfz_is_pseudonym(draft->name);
-	if (draft->origin == PFZ_ORIGIN_JIT)
-		judge(work, draft, PFZ_FIELD_FUNCTION, draft->name);
-	if (draft->origin > PFZ_ORIGIN_UNNAMED && !draft->is_pseudonym) {
-		draft->name = clean_name(&work->cleaner, draft, draft->name);
-		draft->removed |= work->cleaner.removed;
-		judge(work, draft, PFZ_FIELD_FUNCTION, pfz_buf_text(&work->cleaner.unsifted));
-	}
-	judge(work, draft, PFZ_FIELD_FUNCTION, draft->name);
-	judge(work, draft, PFZ_FIELD_FUNCTION, pfz_text(work->raw, draft->raw->alias));
-	draft->mark = merged_into(work->policy, draft);
-	if (work->policy->rules.list.len)
-		judge_stand_in(work, draft);
-	pfz_redactor_hit(work, &draft->verdict, *draft->name ? draft->name : PFZ_MARK_UNKNOWN);
+	const struct pfz_policy *policy = work->policy;
+	bool with_places = pfz_policy_keeps(policy, PFZ_SET_JIT) &&
+			   pfz_policy_keeps(policy, PFZ_SET_IMPORTED_FUNCTIONS);
+	draft->origin = pfz_origin_of(work->raw, id, with_places, &framing->given);
+	draft->name = name_of(draft, pfz_buf_text(&framing->given));
+	draft->name.verdict = pfz_module_plan(work, framing->modules, draft->raw->module)->verdict;
+	if (framing->roots[id])
+		draft_root(work, draft);
+	if (draft->origin > PFZ_ORIGIN_UNNAMED)
+		pfz_gate_judge(work, &draft->name);
+	else
+		judge(work, draft, PFZ_FIELD_FUNCTION, draft->name.given);
+	draft->mark = merged_into(policy, draft);
+	if (policy->rules.list.len)
+		judge_other_names(work, draft);
+	pfz_redactor_hit(work, &draft->name.verdict,
+			 *draft->name.clean ? draft->name.clean : PFZ_MARK_UNKNOWN);
 }
 
-// The setting that asks for the function's name to be a pseudonym, or PFZ_SET_COUNT.
-static enum pfz_setting veiling_setting(const struct pfz_policy *policy, const struct draft *draft)
-{
-	if ((draft->origin != PFZ_ORIGIN_SYMBOL && draft->origin != PFZ_ORIGIN_IMPORTED) ||
-	    !pfz_module_is_private(draft->module) ||
-	    pfz_verdict_says(&draft->verdict, PFZ_ACTION_KEEP))
-		return PFZ_SET_COUNT;
-	enum pfz_setting setting = draft->module->name == PFZ_NO_TEXT ? PFZ_SET_IMPORTED_FUNCTIONS
-								      : PFZ_SET_PRIVATE_FUNCTIONS;
-	return pfz_policy_keeps(policy, setting) ? PFZ_SET_COUNT : setting;
-}
-
-static uint32_t copy_unnamed(struct framing *framing, struct draft *draft)
+static uint32_t copy_unnamed(struct framing *framing, uint32_t id, struct draft *draft)
 {
 	struct pfz_redactor *work = framing->work;
+	const struct pfz_module_plan *home = &framing->modules[draft->raw->module];
 	uint64_t start = draft->raw->start;
-	const char *file = pfz_text(work->raw, draft->module->name);
+	work->unseen[id] = home->is_unseen && draft->origin == PFZ_ORIGIN_UNNAMED;
 	if (start != PFZ_NO_START &&
-	    (start > MAX_START || !pfz_policy_keeps(work->policy, PFZ_SET_UNNAMED) ||
-	     pfz_verdict_says(&draft->verdict, PFZ_ACTION_PSEUDONYM) ||
-	     pfz_intern_find(&work->veiled_files, file, strlen(file)) != PFZ_NONE)) {
+	    (start > MAX_START || !home->shows_starts ||
+	     pfz_verdict_says(&draft->name.verdict, PFZ_ACTION_PSEUDONYM))) {
 		start = PFZ_NO_START;
-		draft->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_FUNCTION_STARTS);
+		draft->name.removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_FUNCTION_STARTS);
 	}
-	return pfz_profile_unnamed(
-		work->to, pfz_module_copy(work, framing->modules, draft->raw->module), start);
+	return pfz_gate_unnamed(work, pfz_module_copy(work, framing->modules, draft->raw->module),
+				start);
 }
 
-static uint32_t copy_named(struct framing *framing, const struct draft *draft)
+// The plain name leaves only where it tells nothing more: it is public, or a part of the name.
+static uint32_t copy_alias(struct pfz_redactor *work, const struct draft *draft, uint32_t name)
+{
+	struct pfz_name alias = name_of(draft, pfz_text(work->raw, draft->raw->alias));
+	if (!*alias.given || draft->name.is_pseudonym)
+		return PFZ_NO_TEXT;
+	alias.verdict = draft->name.verdict;
+	pfz_gate_judge(work, &alias);
+	const char *shown = pfz_text(work->to, name);
+	if (!(alias.is_system || strstr(shown, alias.clean)) || strcmp(shown, alias.clean) == 0 ||
+	    !pfz_gate_is_public(work, alias.clean, alias.is_system))
+		return PFZ_NO_TEXT;
+	return pfz_gate_pass(work, &alias);
+}
+
+static uint32_t copy_named(struct framing *framing, struct draft *draft)
 {
 	struct pfz_redactor *work = framing->work;
-	struct pfz_frame frame = { .origin = draft->origin,
-				   .flags = draft->raw->flags & PFZ_FRAME_INLINE };
-	bool by_rule = pfz_verdict_says(&draft->verdict, PFZ_ACTION_PSEUDONYM);
-	enum pfz_setting setting = by_rule ? PFZ_SET_COUNT : veiling_setting(work->policy, draft);
-	bool veiled = !draft->is_pseudonym && (by_rule || setting != PFZ_SET_COUNT);
-	frame.name =
-		veiled ? pfz_redactor_pseudonym(work, PFZ_PSEUDONYM_FUNCTION, draft->name, setting)
-		       : pfz_profile_string(work->to, draft->name);
-	frame.flags |= veiled || draft->is_pseudonym ? PFZ_FRAME_PSEUDONYM : 0;
-	const char *alias = pfz_text(work->raw, draft->raw->alias);
-	if (*alias && !frame.flags &&
-	    ((draft->module->flags & PFZ_MODULE_SYSTEM) || strstr(draft->name, alias)))
-		frame.alias =
-			pfz_profile_string(work->to, clean_name(&work->cleaner, draft, alias));
-	// Last, for cleaning a module's name overwrites the function's.
+	struct pfz_frame frame = { .name = pfz_gate_pass(work, &draft->name),
+				   .origin = draft->origin };
+	frame.flags = (draft->raw->flags & PFZ_FRAME_INLINE) |
+		      (draft->name.is_pseudonym ? PFZ_FRAME_PSEUDONYM : 0);
+	frame.alias = copy_alias(work, draft, frame.name);
 	frame.module = draft->origin == PFZ_ORIGIN_JIT
 			       ? pfz_profile_module_at(work->to, PFZ_MARK_JIT, NULL, 0)
 			       : pfz_module_copy(work, framing->modules, draft->raw->module);
@@ -172,39 +192,36 @@ static void plan_frame(struct framing *framing, uint32_t id)
 	struct draft draft = { .raw = &work->raw->frames.at[id],
 			       .module = pfz_frame_module(work->raw, id) };
 	draft_name(framing, id, &draft);
-	if (!pfz_reshape_obey(plan, &draft.verdict))
+	if (!pfz_reshape_obey(plan, &draft.name.verdict))
 		return;
-	const char *mark = draft.mark;
+	const char *mark = draft.mark, *name = draft.name.clean;
 	plan->once = mark && strcmp(mark, PFZ_MARK_KERNEL) == 0;
-	if (mark || pfz_is_marker(draft.name))
-		plan->frame = pfz_profile_marker(work->to, mark ? mark : draft.name);
-	else if (draft.origin == PFZ_ORIGIN_UNNAMED || !*draft.name)
-		plan->frame = copy_unnamed(framing, &draft);
-	else
+	if (!mark && !pfz_is_marker(name) && draft.origin != PFZ_ORIGIN_UNNAMED && *name) {
 		plan->frame = copy_named(framing, &draft);
-	pfz_redactor_removed(work, draft.removed);
+		return;
+	}
+	plan->frame = mark || pfz_is_marker(name) ? pfz_profile_marker(work->to, mark ? mark : name)
+						  : copy_unnamed(framing, id, &draft);
+	pfz_redactor_removed(work, draft.name.removed);
 }
 
 void pfz_plan_frames(struct pfz_redactor *work)
 {
 	const struct pfz_profile *raw = work->raw;
-
 	AUTO_FREE struct pfz_module_plan *modules = pfz_array(raw->modules.len, sizeof(*modules));
-	if (!modules) {
+	AUTO_FREE bool *roots = pfz_profile_folded_roots(raw);
+	if (!modules || !roots) {
 		pfz_profile_out_of_memory(work->to);
 		return;
 	}
-	struct framing framing = { work, modules };
-	bool keeps_starts = pfz_policy_keeps(work->policy, PFZ_SET_UNNAMED);
+	struct framing framing = { work, modules, roots };
 	for (uint32_t id = 0; id < raw->frames.len; id++)
-		if (keeps_starts && work->plan.frames[id].used &&
-		    raw->frames.at[id].start <= MAX_START)
+		if (work->plan.frames[id].used && raw->frames.at[id].start <= MAX_START)
 			modules[raw->frames.at[id].module].has_starts = true;
 	for (uint32_t id = 0; id < raw->frames.len; id++)
 		if (work->plan.frames[id].used)
 			plan_frame(&framing, id);
 	if (framing.given.failed)
 		pfz_profile_out_of_memory(work->to);
-
 	pfz_buf_fini(&framing.given);
 }

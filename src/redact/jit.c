@@ -2,8 +2,6 @@
 // where the identifier is, and only that is taken.
 #include "redact/jit.h"
 
-#include "base/ascii.h"
-
 #define LONGEST_READ 4096 // bytes of a name; an identifier comes sooner than that
 
 #define V8_KIND "(?:JS|LazyCompile|InterpretedFunction|Function|Script|Eval)"
@@ -14,10 +12,14 @@
 #define DOTTED "(?:" PIECE "|[.#])++"
 #define SCOPED "(?:" PIECE "|[.#`!+]|::)++"
 #define IS_SCRIPT "[^ (]*[^ (.]\\.(?:" PFZ_SCRIPT_ENDINGS ")(?:$|[:?#)])"
-#define JVM_CLASS                                                                                   \
-	"(?:L?(?:[a-z][\\w$]*+/)++(?=[A-Z$]|[^ /]*[;:])[\\w$]*+(?:\\[removed\\]|/0x\\w++|/\\d++)?|" \
+#define JVM_CLASS                                                                                     \
+	"(?:L?(?:[a-z][\\w$]*+/)++(?=[A-Z$]|[^ /]*[;:])[\\w$]*+(?:/?\\[removed\\]|/0x\\w++|/\\d++)?|" \
 	"L[a-z]++(?:/[\\w$]*+|\\[removed\\])++|L[A-Z][\\w$]*+(?=[;:]))"
 #define JVM_METHOD JVM_CLASS "(?:[;:]?(?:\\.|::)" PIECE "*+)*+;?"
+// What comes before the function, and may be all that is left of a row that was cut short.
+#define LEADING_TYPE                                                                                                                                                                                           \
+	"(?:stub|instance|void|bool(?:ean)?|byte|char|short|u?int\\d*+|long|float\\d*+|double|string|object|class|valuetype|native|static|(?:[a-z]\\w*+\\.)++[A-Z][\\w$]*+)(?:\\[\\])*+(?:<\\d| (?!" IS_SCRIPT \
+	")(?!\\[c )[\\w\\[])"
 
 enum {
 	SCRIPT_NAME,
@@ -47,8 +49,14 @@ const struct pfz_rewrite pfz_jit_shapes[] = {
 	{ "^(?:(?:Ion|Baseline|Interpreter|JSC-\\w++): |\\[JIT\\] (?:block (?:\\(\\d++ levels\\) "
 	  ")?in )?)(?!" IS_SCRIPT "$)(" SCOPED ")(?:[ @?].*)?$",
 	  "$1" },
+	{ "^(?:(?:block(?: \\(\\d++ levels\\))?|rescue|ensure) in )++(" SCOPED "[?=]?) [-(].*",
+	  "$1" },
+	// .NET's stubs; Julia, whose functions may be operators.
+	{ "^stub<\\d++> ([\\w.:]++)(?:<.*)?$", "$1" },
+	{ "^((?:julia|japi\\d|jfptr)_(?:[-+*^<>=!&|%#.]|" LETTER ")+_\\d++)$", "$1" },
 	// A script in place of a function, or before it.
-	{ "^[\\w.+-]+\\.(?:" PFZ_SCRIPT_ENDINGS "):{1,2}(?=[A-Za-z_<])(" DOTTED ")(?::\\d++)?$",
+	{ "^(?:<[\\w. ]++>|[^:(]+\\.(?:" PFZ_SCRIPT_ENDINGS ")):{1,2}(?=[A-Za-z_<])(" DOTTED
+	  ")(?::\\d++)?$",
 	  "$1" },
 	{ "^(?:\\w++://|[\\w/\\\\.+-]*[^ (.:]\\.(?:" PFZ_SCRIPT_ENDINGS ")(?:$|[:?#])).*",
 	  "(anonymous)" },
@@ -64,26 +72,12 @@ const struct pfz_rewrite pfz_jit_shapes[] = {
 	{ "^\\$?'?([\\w.]++)'?:(\\w++)/\\d++$", "$1::$2" },
 	// LuaJIT's traces, and any other name that starts with an identifier.
 	{ "^(TRACE[_-]\\d++).*", "$1" },
-	{ "^[~*^]?((?=[\\w$<\\[#\\x80-\\xff])(?!\\d)" SCOPED
-	  ")(?:$|[ (<\\[]|@[/.]|:(?!//)|(?<=\\$)/).*",
+	{ "^(?!" LEADING_TYPE ")[~*^]?((?=[\\w$<\\[#\\x80-\\xff])(?!\\d)" SCOPED
+	  "(?:[?=](?=$| ))?)(?:$|[ (<\\[]|@[/.]|:(?!//)|(?<=\\$)/).*",
 	  "$1" },
 	{ NULL },
 };
 _Static_assert(PFZ_COUNT(pfz_jit_shapes) <= PFZ_MAX_REWRITES, "each row needs a slot");
-
-bool pfz_jit_shaped(const char *name)
-{
-	static const char *const kinds[] = { "JS:",	  "LazyCompile:", "InterpretedFunction:",
-					     "Function:", "Script:",	  "Eval:",
-					     "Builtin:",  "Stub:",	  "BytecodeHandler:" };
-	// With a second colon these are C++ namespaces.
-	for (size_t i = 0; i < PFZ_COUNT(kinds); i++)
-		if (pfz_starts_with(name, kinds[i]) && name[strlen(kinds[i])] != ':')
-			return true;
-	return pfz_starts_with(name, "RegExp:") || pfz_starts_with(name, "RegExp.") ||
-	       pfz_starts_with(name, "py::") ||
-	       (pfz_starts_with(name, "TRACE_") && pfz_is_digit(name[6]) && strstr(name, "::"));
-}
 
 void pfz_jit_identify(struct pfz_patterns *shapes, const char *name, bool with_script,
 		      struct pfz_buf *out, struct pfz_error *fault)

@@ -6,8 +6,6 @@
 
 extern const struct pfz_rewrite pfz_jit_shapes[];
 
-// Whether an imported name is one that a JIT made.
-bool pfz_jit_shaped(const char *name);
 // Sets `out` to the function's identifier and, if asked, its script's base name. That is empty
 // where nothing is known to be an identifier. `shapes` has the table pfz_jit_shapes.
 void pfz_jit_identify(struct pfz_patterns *shapes, const char *name, bool with_script,

@@ -3,86 +3,96 @@
 #include "profile/copy.h"
 #include "profile/module.h"
 
-#define SHORTEST_BUILD_ID 8 // digits
-#define LONGEST_BUILD_ID 64
-
 // They say what kind of module it is, which a later redaction needs, and nothing of its place.
 #define KEPT_FLAGS                                                                                 \
 	(PFZ_MODULE_SYSTEM | PFZ_MODULE_PROGRAM | PFZ_MODULE_TEMPORARY | PFZ_MODULE_KERNEL |       \
 	 PFZ_MODULE_MISSING | PFZ_MODULE_REPLACED)
 
-const struct pfz_verdict *pfz_module_verdict(struct pfz_redactor *work,
-					     struct pfz_module_plan *plans, uint32_t module)
+// A bit for each layer with a function rule that hides anything.
+static unsigned layers_that_hide(const struct pfz_rules *rules)
+{
+	unsigned layers = 0;
+	for (const struct pfz_rule *rule = rules->list.at;
+	     rule && rule < rules->list.at + rules->list.len; rule++)
+		if (rule->field == PFZ_FIELD_FUNCTION && rule->action != PFZ_ACTION_KEEP)
+			layers |= 1U << rule->layer;
+	return layers;
+}
+
+static bool is_system(const struct pfz_module *module)
+{
+	return module->flags & (PFZ_MODULE_SYSTEM | PFZ_MODULE_KERNEL);
+}
+
+// A start and a build-id are as good as a name to whoever has the debug file. So they leave only
+// where no name could have been held back.
+const struct pfz_module_plan *pfz_module_plan(struct pfz_redactor *work,
+					      struct pfz_module_plan *plans, uint32_t module)
 {
 	struct pfz_module_plan *plan = &plans[module];
-	if (!plan->judged) {
-		const char *name = pfz_text(work->raw, work->raw->modules.at[module].name);
-		plan->verdict = pfz_judge(&work->judge, PFZ_FIELD_MODULE, name);
-		plan->judged = true;
-		pfz_redactor_hit(work, &plan->verdict, name);
-	}
-	return &plan->verdict;
+	const struct pfz_module *raw = &work->raw->modules.at[module];
+	const char *name = pfz_text(work->raw, raw->name);
+	if (plan->judged)
+		return plan;
+	plan->judged = true;
+	plan->verdict = pfz_judge(&work->judge, PFZ_FIELD_MODULE, name);
+	pfz_redactor_hit(work, &plan->verdict, name);
+	plan->is_unseen = !pfz_is_concealed(work, name) &&
+			  (layers_that_hide(&work->policy->rules) &
+			   ~pfz_verdict_says(&plan->verdict, PFZ_ACTION_KEEP));
+	plan->shows_build =
+		!pfz_is_concealed(work, name) && pfz_gate_is_public(work, name, is_system(raw)) &&
+		pfz_gate_is_public(work, pfz_text(work->raw, raw->build_id), is_system(raw));
+	plan->shows_starts = plan->shows_build && !plan->is_unseen &&
+			     pfz_policy_keeps(work->policy, PFZ_SET_UNNAMED);
+	return plan;
 }
 
-static bool is_build_id(const char *text)
+static uint32_t copy_build_id(struct pfz_redactor *work, const struct pfz_module *raw,
+			      const struct pfz_module_plan *plan)
 {
-	size_t digits = strspn(text, "0123456789abcdef");
-	return !text[digits] && digits >= SHORTEST_BUILD_ID && digits <= LONGEST_BUILD_ID;
-}
-
-static uint32_t copy_build_id(struct pfz_redactor *work, const struct pfz_module *raw, bool veiled,
-			      bool has_starts)
-{
-	const char *id = pfz_text(work->raw, raw->build_id);
-	if (!is_build_id(id))
-		return PFZ_NO_TEXT;
-	if (!veiled && (pfz_policy_keeps(work->policy, PFZ_SET_BUILD_IDS) ||
-			(has_starts && !pfz_policy_keeps_least(work->policy, PFZ_SET_BUILD_IDS))))
-		return pfz_profile_string(work->to, id);
-	pfz_redactor_removed(work, PFZ_REMOVAL_BIT(PFZ_REMOVED_BUILD_IDS));
+	const struct pfz_policy *policy = work->policy;
+	bool needed = plan->has_starts && plan->shows_starts;
+	if (plan->shows_build && (pfz_policy_keeps(policy, PFZ_SET_BUILD_IDS) ||
+				  (needed && !pfz_policy_keeps_least(policy, PFZ_SET_BUILD_IDS))))
+		return pfz_gate_build_id(work, pfz_text(work->raw, raw->build_id));
+	if (raw->build_id != PFZ_NO_TEXT)
+		pfz_redactor_removed(work, PFZ_REMOVAL_BIT(PFZ_REMOVED_BUILD_IDS));
 	return PFZ_NO_TEXT;
 }
 
-// The setting that asks for the module's name to be a pseudonym, or PFZ_SET_COUNT.
-static enum pfz_setting veiling_setting(const struct pfz_policy *policy,
-					const struct pfz_module *module)
+// The setting that may ask for the module's name to be a pseudonym.
+static enum pfz_setting setting_for(const struct pfz_policy *policy,
+				    const struct pfz_module *module,
+				    const struct pfz_verdict *verdict)
 {
 	if (!pfz_module_is_private(module))
-		return PFZ_SET_COUNT;
-	if (!pfz_policy_keeps(policy, PFZ_SET_PRIVATE_MODULES))
-		return PFZ_SET_PRIVATE_MODULES;
-	if ((module->flags & PFZ_MODULE_TEMPORARY) &&
-	    !pfz_policy_keeps(policy, PFZ_SET_TEMPORARY_MODULES))
-		return PFZ_SET_TEMPORARY_MODULES;
-	return PFZ_SET_COUNT;
+		return PFZ_SET_SYMBOLS;
+	bool asks = policy->tightest[PFZ_SET_PRIVATE_MODULES] &
+		    ~pfz_verdict_says(verdict, PFZ_ACTION_KEEP);
+	return !asks && (module->flags & PFZ_MODULE_TEMPORARY) ? PFZ_SET_TEMPORARY_MODULES
+							       : PFZ_SET_PRIVATE_MODULES;
 }
 
 static uint32_t copy_module(struct pfz_redactor *work, const struct pfz_module *raw,
 			    const struct pfz_module_plan *plan)
 {
-	const char *name = pfz_text(work->raw, raw->name);
-	if ((raw->flags & PFZ_MODULE_JIT) || pfz_path_is_jit(name))
+	const char *file = pfz_text(work->raw, raw->name);
+	if ((raw->flags & PFZ_MODULE_JIT) || pfz_path_is_jit(file))
 		return pfz_profile_module_at(work->to, PFZ_MARK_JIT, NULL, 0);
-	bool veiled = pfz_intern_find(&work->veiled_files, name, strlen(name)) != PFZ_NONE;
-	name = pfz_base_name(name);
-	if (!*name)
+	struct pfz_name name = { .kind = PFZ_KIND_FILE,
+				 .given = pfz_base_name(file),
+				 .is_system = is_system(raw),
+				 .is_pseudonym = raw->flags & PFZ_MODULE_PSEUDONYM,
+				 .is_concealed = pfz_is_concealed(work, file),
+				 .verdict = plan->verdict,
+				 .setting = setting_for(work->policy, raw, &plan->verdict) };
+	struct pfz_module module = { .name = *name.given ? pfz_gate_name(work, &name)
+							 : PFZ_NO_TEXT };
+	if (module.name == PFZ_NO_TEXT)
 		return PFZ_NO_MODULE;
-	struct pfz_module module = { .flags = raw->flags & KEPT_FLAGS,
-				     .build_id =
-					     copy_build_id(work, raw, veiled, plan->has_starts) };
-	enum pfz_setting setting = veiled || pfz_verdict_says(&plan->verdict, PFZ_ACTION_KEEP)
-					   ? PFZ_SET_COUNT
-					   : veiling_setting(work->policy, raw);
-	if ((raw->flags & PFZ_MODULE_PSEUDONYM) && pfz_is_pseudonym(name)) {
-		module.name = pfz_profile_string(work->to, name);
-		module.flags |= PFZ_MODULE_PSEUDONYM;
-	} else if (veiled || setting != PFZ_SET_COUNT) {
-		module.name = pfz_redactor_pseudonym(work, PFZ_PSEUDONYM_MODULE, name, setting);
-		module.flags |= PFZ_MODULE_PSEUDONYM;
-	} else {
-		module.name =
-			pfz_profile_string(work->to, pfz_redactor_clean(work, name, PFZ_TEXT_FILE));
-	}
+	module.flags = (raw->flags & KEPT_FLAGS) | (name.is_pseudonym ? PFZ_MODULE_PSEUDONYM : 0);
+	module.build_id = copy_build_id(work, raw, plan);
 	return pfz_profile_module(work->to, module);
 }
 
@@ -90,7 +100,7 @@ uint32_t pfz_module_copy(struct pfz_redactor *work, struct pfz_module_plan *plan
 {
 	struct pfz_module_plan *plan = &plans[module];
 	if (!plan->copied) {
-		pfz_module_verdict(work, plans, module);
+		pfz_module_plan(work, plans, module);
 		plan->module = copy_module(work, &work->raw->modules.at[module], plan);
 		plan->copied = true;
 	}

@@ -2,19 +2,22 @@
 #ifndef PFZ_REDACT_MODULES_H
 #define PFZ_REDACT_MODULES_H
 
-#include "redact/redaction.h"
+#include "redact/gate.h"
 
 // Zeroed, it is not decided yet.
 struct pfz_module_plan {
 	bool has_starts; // of unnamed functions, which its build-id would help to name
 	bool judged, copied;
 	struct pfz_verdict verdict;
-	uint32_t module; // in the new profile
+	bool is_unseen;	   // a function rule would judge its unnamed code, if that had names
+	bool shows_build;  // its build-id may leave, if a setting asks for that
+	bool shows_starts; // and so may the starts of its unnamed functions
+	uint32_t module;   // in the new profile
 };
 
-// The rules' verdict on a raw module.
-const struct pfz_verdict *pfz_module_verdict(struct pfz_redactor *work,
-					     struct pfz_module_plan *plans, uint32_t module);
+// The plan for a raw module, judged.
+const struct pfz_module_plan *pfz_module_plan(struct pfz_redactor *work,
+					      struct pfz_module_plan *plans, uint32_t module);
 // The new module for a raw one.
 uint32_t pfz_module_copy(struct pfz_redactor *work, struct pfz_module_plan *plans, uint32_t module);
 

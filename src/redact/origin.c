@@ -1,19 +1,7 @@
 #include "redact/origin.h"
 
-#include "base/ascii.h"
+#include "profile/classify.h"
 #include "profile/module.h"
-#include "redact/jit.h"
-
-#define BPF_TAG_DIGITS 16
-
-// Not the kernel's own functions, such as bpf_prog_load.
-static bool is_bpf(const char *name)
-{
-	static const char program[] = "bpf_prog_", trampoline[] = "bpf_trampoline_";
-	if (pfz_starts_with(name, program))
-		return strspn(name + strlen(program), "0123456789abcdef") == BPF_TAG_DIGITS;
-	return pfz_starts_with(name, trampoline) && pfz_is_digit(name[strlen(trampoline)]);
-}
 
 static bool cut_tag(struct pfz_buf *name, const char *tag)
 {
@@ -31,7 +19,7 @@ static bool names_jit_file(struct pfz_buf *name)
 	return pfz_path_is_jit(name->data) || pfz_path_is_jit(name->data + 1);
 }
 
-static enum pfz_origin origin_by_shape(struct pfz_buf *name)
+static enum pfz_origin origin_by_shape(struct pfz_buf *name, bool with_places)
 {
 	if (cut_tag(name, "_[k]"))
 		return PFZ_ORIGIN_KERNEL;
@@ -42,16 +30,18 @@ static enum pfz_origin origin_by_shape(struct pfz_buf *name)
 		pfz_buf_puts(name, PFZ_MARK_KERNEL);
 		return PFZ_ORIGIN_MARKER;
 	}
-	if (names_jit_file(name)) {
+	if (names_jit_file(name) && !pfz_is_marker(name->data)) {
 		pfz_buf_cut(name, 0);
 		return PFZ_ORIGIN_JIT;
 	}
-	if (cut_tag(name, "_[j]") || pfz_jit_shaped(pfz_buf_text(name)))
+	enum pfz_name_class class = pfz_classify(span_of_buf(name));
+	if (cut_tag(name, "_[j]") || class == PFZ_NAME_JIT ||
+	    (class == PFZ_NAME_SCRIPT && !with_places))
 		return PFZ_ORIGIN_JIT;
 	return PFZ_ORIGIN_IMPORTED;
 }
 
-enum pfz_origin pfz_origin_of(const struct pfz_profile *profile, uint32_t frame,
+enum pfz_origin pfz_origin_of(const struct pfz_profile *profile, uint32_t frame, bool with_places,
 			      struct pfz_buf *name)
 {
 	const struct pfz_module *module = pfz_frame_module(profile, frame);
@@ -61,14 +51,14 @@ enum pfz_origin pfz_origin_of(const struct pfz_profile *profile, uint32_t frame,
 	if (origin == PFZ_ORIGIN_UNNAMED)
 		return origin;
 	if (origin == PFZ_ORIGIN_MARKER || origin == PFZ_ORIGIN_IMPORTED)
-		origin = origin_by_shape(name);
+		origin = origin_by_shape(name, with_places);
 	if (pfz_is_marker(pfz_buf_text(name)))
 		return PFZ_ORIGIN_MARKER;
 	if (module->flags & PFZ_MODULE_JIT)
 		return PFZ_ORIGIN_JIT;
 	if (origin == PFZ_ORIGIN_JIT || origin == PFZ_ORIGIN_BPF)
 		return origin;
-	if (is_bpf(pfz_buf_text(name)) ||
+	if (pfz_classify(span_of_buf(name)) == PFZ_NAME_BPF ||
 	    strcmp(pfz_text(profile, module->name), PFZ_MARK_BPF) == 0)
 		return PFZ_ORIGIN_BPF;
 	return module->flags & PFZ_MODULE_KERNEL ? PFZ_ORIGIN_KERNEL : origin;

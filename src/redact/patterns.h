@@ -4,7 +4,7 @@
 
 #include "base/regex.h"
 
-#define PFZ_MAX_REWRITES 24
+#define PFZ_MAX_REWRITES 32
 
 // The endings of files that hold a program's source, for use inside a pattern.
 #define PFZ_SCRIPT_ENDINGS "[cm]?js|jsx|tsx?|py[cwx]?|rb|erb|php|lua|luac|jl|smx|wasm|html?|vue"

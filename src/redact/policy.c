@@ -1,5 +1,8 @@
-// Reading a policy. It comes in layers: the command line, a file, what that extends, and last a
-// built-in policy. They are read in that order, and the first to speak decides.
+// Reading a policy. A layer has several sources: the command line, a file, what that extends, and
+// last a built-in policy. They are read in that order, and the first to speak decides.
+//
+// The user's choices make the first layer, and each policy of the site makes another. Between
+// layers the tightest decides, so nothing that the user gives can loosen the site's.
 #include "redact/policy.h"
 
 #include <errno.h>
@@ -7,8 +10,9 @@
 #include <sys/stat.h>
 
 #include "base/embed.h"
-#include "rules/syntax.h"
+#include "redact/allow.h"
 
+#define SITE_POLICY "/etc/pfz/site.policy"
 #define MAX_FILES 64 // in one chain of `extends`
 
 PFZ_EMBED(pfz_strict_policy, "policies/strict.policy");
@@ -23,40 +27,13 @@ static const struct builtin {
 	{ "internal", pfz_internal_policy },
 };
 
-enum {
-	KEY_PROCESS = PFZ_SET_COUNT,
-	KEY_EXTENDS,
-	KEY_COUNT
-};
-
-// The words are in the order of enum pfz_level; a setting with two has no middle one.
-static const struct {
-	const char *key, *words[3];
-} settings[KEY_COUNT] = {
-	[PFZ_SET_SYMBOLS] = { "symbols", { "whole", "short", "bare" } },
-	[PFZ_SET_PRIVATE_FUNCTIONS] = { "private-functions", { "names", "pseudonyms" } },
-	[PFZ_SET_PRIVATE_MODULES] = { "private-modules", { "names", "pseudonyms" } },
-	[PFZ_SET_TEMPORARY_MODULES] = { "temporary-modules", { "names", "pseudonyms" } },
-	[PFZ_SET_IMPORTED_FUNCTIONS] = { "imported-functions", { "names", "pseudonyms" } },
-	[PFZ_SET_UNNAMED] = { "unnamed", { "starts", "modules" } },
-	[PFZ_SET_BUILD_IDS] = { "build-ids", { "all", "unnamed", "none" } },
-	[PFZ_SET_KERNEL] = { "kernel", { "names", "merged" } },
-	[PFZ_SET_BPF] = { "bpf", { "names", "merged" } },
-	[PFZ_SET_JIT] = { "jit", { "scripts", "names", "merged" } },
-	[PFZ_SET_THREADS] = { "threads", { "names", "numbers", "merged" } },
-	[PFZ_SET_SYSTEM_WIDE] = { "system-wide", { "all", "command", "named" } },
-	[PFZ_SET_MIN_SAMPLES] = { "min-samples" },
-	[PFZ_SET_RECURSION] = { "recursion", { "keep", "collapse" } },
-	[PFZ_SET_EVENTS] = { "events", { "all", "standard" } },
-	[PFZ_SET_WEIGHTS] = { "weights", { "periods", "samples" } },
-	[PFZ_SET_ABOUT] = { "about", { "machine", "run", "minimal" } },
-	[KEY_PROCESS] = { "process" },
-	[KEY_EXTENDS] = { "extends" },
-};
-
 struct loading {
 	struct pfz_policy *policy;
-	uint32_t decided, spoken; // a bit for each key: by earlier layers, and by this one
+	struct pfz_layer *layer;
+	const char *base;
+	uint64_t settings[PFZ_SET_COUNT];
+	uint32_t decided, spoken; // a bit for each key: by earlier sources, and by this one
+	struct pfz_buf path;	  // of the file that is being read
 	char *extends, *extends_place;
 	struct stat files[MAX_FILES];
 	size_t file_count, statement_count;
@@ -64,6 +41,7 @@ struct loading {
 
 static void loading_fini(struct loading *loading)
 {
+	pfz_buf_fini(&loading->path);
 	free(loading->extends);
 	free(loading->extends_place);
 }
@@ -73,38 +51,41 @@ const char *pfz_policy_builtin(size_t index)
 	return index < PFZ_COUNT(builtins) ? builtins[index].name : NULL;
 }
 
-const char *pfz_policy_setting(size_t index)
+const char *pfz_policy_file(const struct pfz_policy *policy, size_t index)
 {
-	return index < KEY_EXTENDS ? settings[index].key : NULL;
+	return index < policy->files.items.len ? policy->files.items.at[index].data : NULL;
 }
 
-void pfz_policy_spell(const struct pfz_policy *policy, enum pfz_setting setting,
-		      struct pfz_buf *out)
+static bool remember(struct pfz_intern *texts, const struct pfz_buf *text, struct pfz_error *err)
 {
-	const char *const *words = settings[setting].words;
-	uint64_t value = policy->settings[setting];
-	pfz_buf_printf(out, "%s = ", settings[setting].key);
-	if (words[0])
-		pfz_buf_puts(out, words[value] ? words[value] : words[value - 1]);
-	else
-		pfz_buf_number(out, value);
+	return (!text->failed &&
+		pfz_intern_add(texts, pfz_buf_text(text), text->len) != PFZ_NONE) ||
+	       pfz_fail_nomem(err);
 }
 
-static bool parse_value(unsigned key, const struct pfz_statement *setting, uint64_t *value,
-			struct pfz_error *err)
+static bool warn(struct loading *loading, const char *place, const char *what, const char *problem,
+		 struct pfz_error *err)
 {
-	const char *const *words = settings[key].words;
-	unsigned choice;
-	if (!words[0]) {
-		if (!pfz_syntax_count(setting, value, err))
-			return false;
-		*value = PFZ_MAX(*value, 1);
-		return true;
-	}
-	if (!pfz_syntax_choose(setting->value, words, PFZ_KEEP_LEAST + 1, "value", &choice, err))
-		return pfz_within(err, "%s", settings[key].key);
-	*value = choice && !words[PFZ_KEEP_LEAST] ? PFZ_KEEP_LEAST : choice;
-	return true;
+	AUTO_BUF struct pfz_buf text = { 0 };
+	pfz_buf_printf(&text, "%s: %s%s", place, what, problem);
+	return remember(&loading->policy->warnings, &text, err);
+}
+
+// Makes `path` that of `name`, which is relative to the file that holds it.
+static void resolve(struct pfz_buf *path, const char *name)
+{
+	const char *last = pfz_buf_text(path);
+	pfz_buf_cut(path, *name == '/' ? 0 : (size_t)(pfz_base_name(last) - last));
+	pfz_buf_puts(path, name);
+}
+
+static bool take_allow(const char *name, struct loading *loading, struct pfz_error *err)
+{
+	AUTO_BUF struct pfz_buf path = { 0 };
+	pfz_buf_puts(&path, pfz_buf_text(&loading->path));
+	resolve(&path, name);
+	return remember(&loading->policy->files, &path, err) &&
+	       pfz_allow_read(&loading->layer->public_names, pfz_buf_text(&path), err);
 }
 
 static bool take_extends(const struct pfz_statement *setting, struct loading *loading,
@@ -138,21 +119,22 @@ static bool take(const struct pfz_statement *statement, void *context, struct pf
 	loading->statement_count++;
 	if (!statement->key)
 		return pfz_syntax_take_rule(statement, &loading->policy->rules, err);
-	const char *keys[KEY_COUNT];
-	for (size_t i = 0; i < KEY_COUNT; i++)
-		keys[i] = settings[i].key;
 	unsigned key;
-	if (!pfz_syntax_choose(statement->key, keys, KEY_COUNT, "key", &key, err))
+	if (!pfz_setting_find(statement->key, &key, err))
 		return false;
-	bool wanted = !(loading->decided >> key & 1);
+	bool wanted = !(loading->decided >> key & 1), again = loading->spoken >> key & 1;
 	loading->spoken |= 1U << key;
-	if (key == KEY_EXTENDS)
+	if (key == PFZ_KEY_EXTENDS)
 		return take_extends(statement, loading, err);
-	if (key == KEY_PROCESS)
+	if (key == PFZ_KEY_PROCESS)
 		return take_process(statement, loading, wanted, err);
+	if (key == PFZ_KEY_ALLOW)
+		return take_allow(statement->value, loading, err);
 	uint64_t overridden;
-	return parse_value(key, statement, wanted ? &loading->policy->settings[key] : &overridden,
-			   err);
+	return pfz_setting_parse(key, statement, wanted ? &loading->settings[key] : &overridden,
+				 err) &&
+	       (!again || warn(loading, statement->place, pfz_policy_setting(key),
+			       " is set twice, and the later one counts", err));
 }
 
 static bool take_option_setting(const struct pfz_statement *statement, void *context,
@@ -182,7 +164,7 @@ static bool read_options(const struct pfz_policy_options *options, struct loadin
 		if (!pfz_syntax_read_line(*text, "--rule", take_option_rule, loading, err))
 			return false;
 	for (const char *const *text = options->processes; text && *text; text++) {
-		struct pfz_statement setting = { .key = settings[KEY_PROCESS].key,
+		struct pfz_statement setting = { .key = pfz_policy_setting(PFZ_KEY_PROCESS),
 						 .value = *text,
 						 .place = "--process" };
 		if (!**text)
@@ -190,12 +172,16 @@ static bool read_options(const struct pfz_policy_options *options, struct loadin
 		if (!take(&setting, loading, err))
 			return pfz_within(err, "%s", setting.place);
 	}
+	for (const char *const *path = options->allow; path && *path; path++)
+		if (!take_allow(*path, loading, err))
+			return false;
 	return true;
 }
 
-static bool read_layer(struct pfz_source *source, struct loading *loading, struct pfz_error *err)
+static bool read_source(struct pfz_source *source, struct loading *loading, struct pfz_error *err)
 {
 	loading->decided |= loading->spoken;
+	loading->spoken = 0;
 	return pfz_syntax_read(source, take, loading, err);
 }
 
@@ -203,10 +189,10 @@ static bool read_builtin(const struct builtin *builtin, struct loading *loading,
 			 struct pfz_error *err)
 {
 	AUTO_SOURCE struct pfz_source source = { 0 };
-	loading->policy->base = builtin->name;
+	loading->base = builtin->name;
 	return pfz_source_from_memory(&source, builtin->text, strlen(builtin->text), builtin->name,
 				      err) &&
-	       read_layer(&source, loading, err);
+	       read_source(&source, loading, err);
 }
 
 static const struct builtin *find_builtin(const char *name)
@@ -236,36 +222,75 @@ static bool open_file(struct pfz_source *source, const char *path, struct loadin
 // Reads the policy `name` and all that it extends.
 static bool read_chain(const char *name, struct loading *loading, struct pfz_error *err)
 {
-	AUTO_BUF struct pfz_buf path = { 0 };
+	struct pfz_buf *path = &loading->path;
 	while (!find_builtin(name)) {
 		AUTO_SOURCE struct pfz_source source = { 0 };
 		AUTO_FREE char *place = TAKE(loading->extends_place);
-		// A path is relative to the file that holds it.
-		const char *last = pfz_buf_text(&path);
-		pfz_buf_cut(&path, *name == '/' ? 0 : (size_t)(pfz_base_name(last) - last));
-		pfz_buf_puts(&path, name);
+		resolve(path, name);
 		free(TAKE(loading->extends));
-		if (!pfz_buf_check(&path, err) ||
-		    !open_file(&source, pfz_buf_text(&path), loading, err))
+		if (!remember(&loading->policy->files, path, err) ||
+		    !open_file(&source, pfz_buf_text(path), loading, err))
 			return place ? pfz_within(err, "%s", place) : false;
 		size_t before = loading->statement_count;
-		if (!read_layer(&source, loading, err))
+		if (!read_source(&source, loading, err))
 			return false;
-		loading->policy->has_empty_file |= loading->statement_count == before;
+		// As a failed download may leave it.
+		if (loading->statement_count == before &&
+		    !warn(loading, source.name, "this policy file",
+			  " has no setting or rule, so it means the default policy", err))
+			return false;
 		name = loading->extends ? loading->extends : "default";
 	}
 	return read_builtin(find_builtin(name), loading, err);
 }
 
+static bool read_layer(struct pfz_policy *policy, const struct pfz_policy_options *options,
+		       struct pfz_error *err)
+{
+	unsigned layer = policy->rules.layer = policy->processes.layer = policy->layer_count++;
+	AUTO(loading_fini)
+	struct loading loading = { .policy = policy, .layer = &policy->layers[layer] };
+	if (!read_options(options, &loading, err) ||
+	    !read_chain(options->policy ? options->policy : "default", &loading, err))
+		return false;
+	// A bundle names the tightest that any layer started from.
+	if (!layer || find_builtin(loading.base) < find_builtin(policy->base))
+		policy->base = loading.base;
+	for (size_t i = 0; i < PFZ_SET_COUNT; i++) {
+		policy->settings[i] = PFZ_MAX(policy->settings[i], loading.settings[i]);
+		policy->tightest[i] |= (unsigned)(loading.settings[i] == PFZ_KEEP_LEAST) << layer;
+	}
+	return true;
+}
+
+// A site's policy that cannot be read stops the run: only the fixed one may be absent.
+static bool read_site(struct pfz_policy *policy, struct pfz_error *err)
+{
+	struct stat status;
+	bool absent = lstat(SITE_POLICY, &status) != 0 && errno == ENOENT;
+	const char *paths[] = { absent ? NULL : SITE_POLICY, getenv("PFZ_SITE_POLICY") };
+	for (size_t i = 0; i < PFZ_COUNT(paths); i++) {
+		if (!paths[i] || !*paths[i])
+			continue;
+		if (!(policy->layers[policy->layer_count].site = strdup(paths[i])))
+			return pfz_fail_nomem(err);
+		if (!read_layer(policy, &(struct pfz_policy_options){ .policy = paths[i] }, err))
+			return pfz_within(err, "the site's policy");
+	}
+	return true;
+}
+
 // A bundle says which built-in policy it follows, so that goes by effect and not by spelling.
 static bool find_changes(struct pfz_policy *policy, struct pfz_error *err)
 {
+	bool only_settings = !policy->rules.list.len && !pfz_policy_lists_names(policy);
 	policy->changed = true;
-	for (size_t i = 0; i < PFZ_COUNT(builtins) && !policy->rules.list.len; i++) {
-		struct pfz_policy plain = { 0 };
-		if (!read_builtin(&builtins[i], &(struct loading){ .policy = &plain }, err))
+	for (size_t i = 0; i < PFZ_COUNT(builtins) && only_settings; i++) {
+		struct loading plain = { .policy = &(struct pfz_policy){ 0 } };
+		if (!read_builtin(&builtins[i], &plain, err))
 			return false;
-		if (memcmp(plain.settings, policy->settings, sizeof(plain.settings)) == 0) {
+		if (memcmp(plain.settings, policy->settings,
+			   PFZ_SET_ALLOW_SYSTEM * sizeof(*plain.settings)) == 0) {
 			policy->base = plain.base;
 			policy->changed = false;
 		}
@@ -273,21 +298,36 @@ static bool find_changes(struct pfz_policy *policy, struct pfz_error *err)
 	return true;
 }
 
+bool pfz_policy_bears(const struct pfz_policy *policy, const struct pfz_intern *warnings,
+		      struct pfz_error *err)
+{
+	if (!warnings->items.len || pfz_policy_keeps(policy, PFZ_SET_FATAL_WARNINGS))
+		return true;
+	AUTO_BUF struct pfz_buf list = { 0 };
+	for (uint32_t i = 0; i < warnings->items.len; i++)
+		pfz_buf_printf(&list, "\n  %s", pfz_intern_text(warnings, i));
+	return pfz_fail(err, PFZ_POLICY,
+			"warnings about the policy are fatal, so nothing was written:%s",
+			pfz_buf_text(&list));
+}
+
+static bool read_policy(struct pfz_policy *policy, const struct pfz_policy_options *options,
+			struct pfz_error *err)
+{
+	for (const char *const *note = options->notes; note && *note; note++)
+		pfz_buf_printf(&policy->note, "%s\n", *note);
+	policy->settings[PFZ_SET_FATAL_WARNINGS] =
+		options->fatal_warnings ? PFZ_KEEP_LEAST : PFZ_KEEP_ALL;
+	return pfz_buf_check(&policy->note, err) && read_layer(policy, options, err) &&
+	       read_site(policy, err) && find_changes(policy, err) &&
+	       pfz_policy_bears(policy, &policy->warnings, err) &&
+	       (policy->key = pfz_pseudonym_key_new(options->pseudonym_key, err));
+}
+
 struct pfz_policy *pfz_policy_new(const struct pfz_policy_options *options, struct pfz_error *err)
 {
 	struct pfz_policy *policy = calloc(1, sizeof(*policy));
-	AUTO(loading_fini) struct loading loading = { .policy = policy };
-	if (!policy) {
-		pfz_error_set(err, PFZ_NOMEM, "out of memory");
-		return NULL;
-	}
-	for (const char *const *note = options->notes; note && *note; note++)
-		pfz_buf_printf(&policy->note, "%s\n", *note);
-	if (pfz_buf_check(&policy->note, err) && read_options(options, &loading, err) &&
-	    read_chain(options->policy ? options->policy : "default", &loading, err) &&
-	    find_changes(policy, err))
-		policy->key = pfz_pseudonym_key_new(options->pseudonym_key, err);
-	if (policy->key)
+	if (policy ? read_policy(policy, options, err) : pfz_fail_nomem(err))
 		return policy;
 	pfz_policy_free(policy);
 	return NULL;
@@ -299,6 +339,12 @@ void pfz_policy_free(struct pfz_policy *policy)
 		return;
 	pfz_rules_fini(&policy->rules);
 	pfz_rules_fini(&policy->processes);
+	for (size_t i = 0; i < PFZ_MAX_LAYERS; i++) {
+		free(policy->layers[i].site);
+		pfz_buf_fini(&policy->layers[i].public_names);
+	}
+	pfz_intern_fini(&policy->warnings);
+	pfz_intern_fini(&policy->files);
 	pfz_buf_fini(&policy->note);
 	pfz_pseudonym_key_free(policy->key);
 	free(policy);

@@ -6,7 +6,7 @@
 
 #include "base/buf.h"
 #include "redact/keyed.h"
-#include "rules/rules.h"
+#include "rules/syntax.h"
 
 enum pfz_setting {
 	PFZ_SET_SYMBOLS,
@@ -26,7 +26,18 @@ enum pfz_setting {
 	PFZ_SET_EVENTS,
 	PFZ_SET_WEIGHTS,
 	PFZ_SET_ABOUT,
+	// These change nothing by themselves, so a bundle does not count them as a change.
+	PFZ_SET_ALLOW_SYSTEM,
+	PFZ_SET_FATAL_WARNINGS,
 	PFZ_SET_COUNT,
+};
+
+// The other keys of a policy file.
+enum {
+	PFZ_KEY_PROCESS = PFZ_SET_COUNT,
+	PFZ_KEY_ALLOW,
+	PFZ_KEY_EXTENDS,
+	PFZ_KEY_COUNT
 };
 
 // A setting's words go from the one that keeps most to the one that keeps least.
@@ -36,16 +47,36 @@ enum pfz_level {
 	PFZ_KEEP_LEAST,
 };
 
+struct pfz_layer {
+	char *site;		     // the path of a site's policy; NULL for the user's own
+	struct pfz_buf public_names; // see redact/allow.h; empty if any name may leave
+};
+
 struct pfz_policy {
 	const char *base; // the built-in policy that it started from
 	bool changed;
-	bool has_empty_file; // one with nothing but comments, as a failed download may leave
 	uint64_t settings[PFZ_SET_COUNT]; // an enum pfz_level, or a number
-	struct pfz_rules rules;		  // the command line's, then a file's, then its base's
-	struct pfz_rules processes;	  // patterns for the programs to keep
+	unsigned tightest[PFZ_SET_COUNT]; // a bit for each layer that keeps least
+	struct pfz_layer layers[PFZ_MAX_LAYERS];
+	unsigned layer_count;
+	struct pfz_rules rules; // in each layer the command line's, then a file's, then its base's
+	struct pfz_rules processes; // patterns for the programs to keep
+	struct pfz_intern warnings, files;
 	struct pfz_buf note;
 	struct pfz_pseudonym_key *key;
 };
+
+static inline bool pfz_policy_lists_names(const struct pfz_policy *policy)
+{
+	for (unsigned i = 0; i < policy->layer_count; i++)
+		if (policy->layers[i].public_names.len)
+			return true;
+	return false;
+}
+
+// False, with `warnings` in the error, if there are any and the policy makes them fatal.
+bool pfz_policy_bears(const struct pfz_policy *policy, const struct pfz_intern *warnings,
+		      struct pfz_error *err);
 
 // Whether `setting` keeps all that it could.
 static inline bool pfz_policy_keeps(const struct pfz_policy *policy, enum pfz_setting setting)
@@ -58,6 +89,10 @@ static inline bool pfz_policy_keeps_least(const struct pfz_policy *policy, enum 
 	return policy->settings[setting] == PFZ_KEEP_LEAST;
 }
 
+// `key` becomes an enum pfz_setting, or one of the other keys.
+bool pfz_setting_find(const char *word, unsigned *key, struct pfz_error *err);
+bool pfz_setting_parse(enum pfz_setting key, const struct pfz_statement *setting, uint64_t *value,
+		       struct pfz_error *err);
 // Appends the setting as a policy file would have it.
 void pfz_policy_spell(const struct pfz_policy *policy, enum pfz_setting setting,
 		      struct pfz_buf *out);

@@ -118,12 +118,19 @@ static bool choose_named(struct pfz_redactor *work, const struct census *census,
 	AUTO_JUDGE struct pfz_judge judge = { .rules = patterns, .matched = matched };
 	if (!matched)
 		return pfz_fail_nomem(err);
-	bool any = false;
+	unsigned layers = 0; // a program stays if each layer that names any names it
+	for (size_t i = 0; i < patterns->list.len; i++)
+		layers |= 1U << patterns->list.at[i].layer;
+	bool any = work->checks;
 	for (size_t i = 0; i < raw->threads.len; i++) {
 		const struct pfz_thread *thread = &raw->threads.at[i];
-		struct pfz_verdict verdict =
-			pfz_judge(&judge, PFZ_FIELD_PROGRAM, pfz_text(raw, identity(raw, thread)));
-		if (pfz_verdict_says(&verdict, PFZ_ACTION_KEEP))
+		const char *name = pfz_text(raw, identity(raw, thread));
+		struct pfz_verdict verdict = pfz_judge(&judge, PFZ_FIELD_PROGRAM, name);
+		// In a finished bundle, a program may have no name left to match.
+		bool nameless = pfz_is_pseudonym(name) ||
+				strcmp(pfz_text(raw, thread->program), PFZ_PROGRAM_UNKNOWN) == 0;
+		if (pfz_verdict_says(&verdict, PFZ_ACTION_KEEP) == layers ||
+		    (work->checks && nameless))
 			any = true;
 		else
 			work->plan.threads[i].instead = PFZ_MARK_OTHER;
@@ -134,7 +141,7 @@ static bool choose_named(struct pfz_redactor *work, const struct census *census,
 		return list_programs(census, "no program in the input matches", err) ||
 		       pfz_within(err, "%s", patterns->list.at[0].place);
 	for (size_t i = 0; i < patterns->list.len; i++)
-		if (!matched[i])
+		if (!matched[i] && !work->checks)
 			pfz_redactor_warn(work, "%s: '%s' matched no program",
 					  patterns->list.at[i].place, patterns->list.at[i].pattern);
 	work->record->choice = PFZ_CHOSE_NAMED;
@@ -155,7 +162,7 @@ static void choose_command(struct pfz_redactor *work, const struct census *censu
 		bool stays = waited ? !(thread->flags & PFZ_THREAD_KERNEL) &&
 					      pfz_text(raw, identity(raw, thread)) == busiest->name
 				    : thread->flags & PFZ_THREAD_COMMAND;
-		if (!stays)
+		if (!stays || pfz_policy_keeps_least(work->policy, PFZ_SET_SYSTEM_WIDE))
 			work->plan.threads[i].instead = PFZ_MARK_OTHER;
 	}
 }
@@ -172,7 +179,7 @@ static bool choose(struct pfz_redactor *work, struct pfz_error *err)
 	pfz_sort(programs, raw->strings.items.len, sizeof(*programs), compare_programs);
 	if (work->policy->processes.list.len)
 		return choose_named(work, &census, err);
-	if (pfz_policy_keeps_least(work->policy, PFZ_SET_SYSTEM_WIDE))
+	if (pfz_policy_keeps_least(work->policy, PFZ_SET_SYSTEM_WIDE) && !work->checks)
 		return list_programs(&census,
 				     "the recording is system-wide, and this policy keeps only the "
 				     "programs that you name",

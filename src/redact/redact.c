@@ -1,6 +1,6 @@
 // The redactor: a new profile, into which goes only what the policy allows.
-#include "profile/safe.h"
-#include "redact/redaction.h"
+#include "redact/allow.h"
+#include "redact/gate.h"
 
 static void redactor_fini(struct pfz_redactor *work)
 {
@@ -10,7 +10,11 @@ static void redactor_fini(struct pfz_redactor *work)
 	free(work->judge.matched);
 	pfz_judge_fini(&work->judge);
 	pfz_cleaner_fini(&work->cleaner);
-	pfz_intern_fini(&work->veiled_files);
+	pfz_intern_fini(&work->judged_texts);
+	for (size_t i = 0; i < PFZ_MAX_LAYERS; i++)
+		pfz_intern_fini(&work->public_names[i]);
+	free(work->unseen);
+	pfz_intern_fini(&work->concealed_files);
 	free(work->event_kinds.at);
 }
 
@@ -20,9 +24,15 @@ static bool redactor_init(struct pfz_redactor *work, struct pfz_error *err)
 	work->judge.rules = &policy->rules;
 	work->judge.matched = pfz_array(policy->rules.list.len, sizeof(bool));
 	work->record = calloc(1, sizeof(*work->record));
-	if (!work->record || !work->judge.matched)
+	work->unseen = pfz_array(work->raw->frames.len, sizeof(bool));
+	if (!work->record || !work->judge.matched || !work->unseen)
 		return pfz_fail_nomem(err);
+	for (unsigned i = 0; i < policy->layer_count; i++)
+		if (!pfz_allow_select(&policy->layers[i].public_names, policy, work->raw,
+				      &work->public_names[i]))
+			return pfz_fail_nomem(err);
 	work->record->policy = policy;
+	work->record->again = work->raw->about.policy != PFZ_NO_TEXT;
 	work->to = pfz_profile_new(err);
 	if (!work->to || !pfz_reshape_init(&work->plan, work->raw, err))
 		return false;
@@ -55,32 +65,42 @@ static bool redact(struct pfz_redactor *work, struct pfz_error *err)
 		return false;
 	work->record->removed |= work->plan.removed;
 	pfz_redact_about(work);
-	pfz_review_rules(work);
-	if (work->policy->has_empty_file)
-		pfz_redactor_warn(
-			work,
-			"a policy file has no setting or rule, so it means the default policy");
-	if (work->policy->key->weak && work->record->pseudonyms.names.len)
+	return check(work, err);
+}
+
+static bool review(struct pfz_redactor *work, struct pfz_error *err)
+{
+	const struct pfz_policy *policy = work->policy;
+	for (uint32_t i = 0; i < policy->warnings.items.len; i++)
+		pfz_redactor_warn(work, "%s", pfz_intern_text(&policy->warnings, i));
+	if (!pfz_review_rules(work, err))
+		return false;
+	if (policy->key->weak && work->record->pseudonyms.names.len)
 		pfz_redactor_warn(work,
 				  "the pseudonym key has under %d bytes, so it can be guessed, and "
 				  "the names with it",
 				  PFZ_SHORTEST_GOOD_SECRET);
-	return check(work, err);
+	return check(work, err) &&
+	       (work->checks || pfz_policy_bears(policy, &work->record->warnings, err));
+}
+
+struct pfz_safe_profile *pfz_redact_for(const struct pfz_profile *raw,
+					const struct pfz_policy *policy, bool checks,
+					struct pfz_redaction **record, struct pfz_error *err)
+{
+	AUTO(redactor_fini)
+	struct pfz_redactor work = { .raw = raw, .policy = policy, .checks = checks };
+	if (!redactor_init(&work, err) || !redact(&work, err) || !review(&work, err))
+		return NULL;
+	struct pfz_safe_profile *safe = pfz_gate_seal(&work, err);
+	work.record->safe = TAKE(work.to);
+	if (safe && record)
+		*record = TAKE(work.record);
+	return safe;
 }
 
 struct pfz_safe_profile *pfz_redact(const struct pfz_profile *raw, const struct pfz_policy *policy,
 				    struct pfz_redaction **record, struct pfz_error *err)
 {
-	AUTO(redactor_fini) struct pfz_redactor work = { .raw = raw, .policy = policy };
-	if (!redactor_init(&work, err) || !redact(&work, err))
-		return NULL;
-	struct pfz_safe_profile *safe = malloc(sizeof(*safe));
-	if (!safe) {
-		pfz_error_set(err, PFZ_NOMEM, "out of memory");
-		return NULL;
-	}
-	work.record->safe = safe->allowed = TAKE(work.to);
-	if (record)
-		*record = TAKE(work.record);
-	return safe;
+	return pfz_redact_for(raw, policy, false, record, err);
 }

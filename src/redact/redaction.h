@@ -1,4 +1,6 @@
-// The redactor's state, and the steps that share it.
+// The redactor builds a draft: a new profile with the events, threads and frames that the policy
+// allows, and with every sample moved onto those. Names enter it only through the gate (gate.h),
+// which in the end seals it as a safe profile. This header has the state that the steps share.
 #ifndef PFZ_REDACT_REDACTION_H
 #define PFZ_REDACT_REDACTION_H
 
@@ -23,13 +25,15 @@ struct pfz_hit {
 // What outlives the work, for the summary, the preview and the map.
 struct pfz_redaction {
 	const struct pfz_policy *policy;
-	const struct pfz_profile *safe;
+	struct pfz_profile *safe; // the draft, which holds just what the safe profile does
+	bool again;		  // the input had been redacted before
 	struct pfz_intern warnings;
 	struct pfz_pseudonyms pseudonyms;
 
 	uint64_t removed;		    // a bit for each enum pfz_removal of this run
 	uint64_t counts[PFZ_REMOVED_COUNT]; // of the names that lost it; 0 where it is not names
-	uint64_t renamed[PFZ_SET_COUNT];    // names that got a pseudonym through each setting
+	uint64_t renamed[PFZ_SET_COUNT];    // names that got a pseudonym by each setting;
+	// PFZ_SET_ALLOW_SYSTEM stands for a list of public names
 	VEC(struct pfz_hit) hits;
 	struct pfz_intern hit_names;
 
@@ -42,13 +46,17 @@ struct pfz_redaction {
 struct pfz_redactor {
 	const struct pfz_profile *raw;
 	const struct pfz_policy *policy;
+	bool checks; // it is only asked what it would remove, so no rule need match
 	struct pfz_profile *to;
 	struct pfz_redaction *record;
 	struct pfz_reshape plan;
 	struct pfz_judge judge;
 	struct pfz_cleaner cleaner;
 
-	struct pfz_intern veiled_files; // the names of programs and modules that rules took away
+	struct pfz_intern judged_texts; // the texts that may leave; only gate.c touches it
+	struct pfz_intern public_names[PFZ_MAX_LAYERS];
+	bool *unseen; // by raw frame: it has no name for a function rule to see
+	struct pfz_intern concealed_files; // the names of programs and modules that rules took away
 	VEC(uint32_t) event_kinds; // for each new event, what it was renamed after, or PFZ_NONE
 };
 
@@ -59,12 +67,19 @@ void pfz_redactor_removed(struct pfz_redactor *work, uint64_t kinds);
 // Notes what each rule in `verdict` does to `name`.
 void pfz_redactor_hit(struct pfz_redactor *work, const struct pfz_verdict *verdict,
 		      const char *name);
-// The new string for the pseudonym of `name`. `setting` asked for it, or PFZ_SET_COUNT for a rule.
-uint32_t pfz_redactor_pseudonym(struct pfz_redactor *work, const char *kind, const char *name,
-				enum pfz_setting setting);
-// Cleans a name that is neither a function's nor empty, and notes what it lost.
-const char *pfz_redactor_clean(struct pfz_redactor *work, const char *name,
-			       enum pfz_text_kind kind);
+// Notes the pseudonym of `name`. `setting` asked for it, or PFZ_SET_COUNT for a rule.
+void pfz_redactor_renamed(struct pfz_redactor *work, const char *pseudonym, const char *name,
+			  enum pfz_setting setting);
+
+// redact.c: pfz_redact(), or the same for a check.
+struct pfz_safe_profile *pfz_redact_for(const struct pfz_profile *raw,
+					const struct pfz_policy *policy, bool checks,
+					struct pfz_redaction **record, struct pfz_error *err);
+
+static inline bool pfz_is_concealed(const struct pfz_redactor *work, const char *file)
+{
+	return pfz_intern_find(&work->concealed_files, file, strlen(file)) != PFZ_NONE;
+}
 
 // programs.c: sets `instead` in the plan of each thread that becomes [other].
 bool pfz_choose_programs(struct pfz_redactor *work, struct pfz_error *err);
@@ -80,8 +95,10 @@ void pfz_plan_events(struct pfz_redactor *work);
 bool pfz_renumber(struct pfz_redactor *work, struct pfz_error *err);
 // about.c
 void pfz_redact_about(struct pfz_redactor *work);
-// review.c: warns of rules that did nothing, and of removed text that survives.
-void pfz_review_rules(struct pfz_redactor *work);
+// review.c: warns of rules that did nothing or could not see, and of removed text that survives.
+bool pfz_review_rules(struct pfz_redactor *work, struct pfz_error *err);
+// spelling.c: fails, with the right spelling, if a rule misses what it was plainly meant for.
+bool pfz_check_spelling(struct pfz_redactor *work, uint32_t index, struct pfz_error *err);
 
 #define PFZ_THREAD_NUMBER "thread-"
 

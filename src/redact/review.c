@@ -1,8 +1,10 @@
 // Checking the rules against what came out: a rule may have met nothing, or not met enough.
 #include "base/ascii.h"
-#include "redact/redaction.h"
+#include "profile/quality.h"
+#include "redact/gate.h"
 
 #define SHORTEST_TEXT 3
+#define SHORTEST_CUT_TEXT 5
 #define MAX_CANDIDATES 100 // for each rule, as each costs a search of all that it removed
 
 // The names that one rule acted on, each followed by a line break.
@@ -36,11 +38,10 @@ static struct pfz_regex *loosen(const char *pattern)
 	return loose.failed ? NULL : pfz_regex_new(pfz_buf_text(&loose), &ignored);
 }
 
-static bool is_own_word(const char *text)
+static bool is_label(const char *text)
 {
-	return pfz_is_pseudonym(text + (*text == '[')) || pfz_is_marker(text) ||
-	       pfz_starts_with(text, PFZ_THREAD_NUMBER) || pfz_starts_with(text, "[mod-") ||
-	       strcmp(text, PFZ_PROGRAM_UNKNOWN) == 0;
+	return pfz_is_pseudonym(text) || (*text == '[' && pfz_is_own_word(text)) ||
+	       pfz_starts_with(text, PFZ_THREAD_NUMBER) || pfz_starts_with(text, "[mod-");
 }
 
 static void warn_of_survivor(struct pfz_redactor *work, const struct pfz_rule *rule,
@@ -62,7 +63,7 @@ static bool find_matched_text(struct pfz_redactor *work, const struct pfz_rule *
 		const char *text = pfz_text(work->to, i);
 		struct pfz_error ignored; // the rule itself did finish, and this is only advice
 		size_t start, end;
-		if (is_own_word(text) || i == work->to->about.policy)
+		if (is_label(text) || i == work->to->about.policy)
 			continue;
 		enum pfz_match match = pfz_regex_find(loose, text, &ignored);
 		tries += match == PFZ_MATCH_ERROR;
@@ -78,6 +79,42 @@ static bool find_matched_text(struct pfz_redactor *work, const struct pfz_rule *
 	}
 	pfz_regex_free(loose);
 	return found;
+}
+
+// Whether the end of `label`, which the kernel cut short, starts a name that the rule removed, or
+// the part of it that the rule matched.
+static bool find_cut_text_in(struct pfz_redactor *work, const struct pfz_rule *rule,
+			     const char *label, const char *removed)
+{
+	size_t start = 0, end = 0;
+	if (strlen(label) != PFZ_MAX_THREAD_NAME || is_label(label))
+		return false;
+	if (pfz_regex_find(rule->regex, removed, &(struct pfz_error){ 0 }) == PFZ_MATCH_YES)
+		pfz_regex_span(rule->regex, &start, &end);
+	for (const char *tail = label; strlen(tail) >= SHORTEST_CUT_TEXT; tail++) {
+		if (pfz_starts_with(removed + start, tail) ||
+		    (tail == label && strstr(removed, tail))) {
+			warn_of_survivor(work, rule, tail, strlen(tail), label);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool find_cut_text(struct pfz_redactor *work, const struct pfz_rule *rule,
+			  const struct pfz_hit *hits, size_t count)
+{
+	const struct pfz_profile *to = work->to;
+	for (size_t i = 0; i < PFZ_MIN(count, MAX_CANDIDATES); i++) {
+		const char *removed = pfz_intern_text(&work->record->hit_names, hits[i].name);
+		for (size_t j = 0; j < to->threads.len; j++)
+			if (find_cut_text_in(work, rule, pfz_text(to, to->threads.at[j].name),
+					     removed) ||
+			    find_cut_text_in(work, rule, pfz_text(to, to->threads.at[j].program),
+					     removed))
+				return true;
+	}
+	return false;
 }
 
 // The length of the namespace that `text` starts with, colons and all; or 0.
@@ -133,8 +170,51 @@ static void review_rule(struct pfz_redactor *work, uint32_t index, const struct 
 	gather_names(work->record, hits, count, &removed);
 	if (removed.failed)
 		pfz_profile_out_of_memory(work->to);
-	else if (!find_matched_text(work, rule, &removed) && rule->field == PFZ_FIELD_MODULE)
+	else if (!find_matched_text(work, rule, &removed) &&
+		 !find_cut_text(work, rule, hits, count) && rule->field == PFZ_FIELD_MODULE)
 		find_scopes(work, rule, &removed);
+}
+
+// A system library's unnamed callers are left out of the count: one starts nearly every thread.
+static void review_unseen(struct pfz_redactor *work)
+{
+	const struct pfz_profile *raw = work->raw;
+	if (!memchr(work->unseen, true, raw->frames.len))
+		return;
+	AUTO_FREE uint32_t *homes =
+		pfz_array(raw->tree.nodes.len, sizeof(*homes)); // a module, or 0
+	AUTO_FREE uint64_t *samples = pfz_array(raw->modules.len, sizeof(*samples));
+	if (!homes || !samples) {
+		pfz_profile_out_of_memory(work->to);
+		return;
+	}
+	for (size_t i = 1; i < raw->tree.nodes.len; i++) {
+		const struct pfz_node *node = &raw->tree.nodes.at[i];
+		uint32_t kind = pfz_frame_module(raw, node->key)->flags &
+				(PFZ_MODULE_SYSTEM | PFZ_MODULE_PROGRAM);
+		homes[i] = work->unseen[node->key] && kind != PFZ_MODULE_SYSTEM
+				   ? raw->frames.at[node->key].module
+				   : homes[node->parent];
+	}
+	uint64_t total = 0;
+	uint32_t most = PFZ_NO_MODULE;
+	for (const struct pfz_stack *stack = raw->stacks.at;
+	     stack < raw->stacks.at + raw->stacks.len; stack++) {
+		uint32_t leaf = raw->tree.nodes.at[stack->node].key, home = homes[stack->node];
+		home = stack->node != PFZ_ROOT && work->unseen[leaf] ? raw->frames.at[leaf].module
+								     : home;
+		if (home == PFZ_NO_MODULE || work->plan.threads[stack->thread].instead)
+			continue;
+		total = pfz_add_saturating(total, stack->samples);
+		samples[home] = pfz_add_saturating(samples[home], stack->samples);
+		most = samples[home] > samples[most] ? home : most;
+	}
+	if (total)
+		pfz_redactor_warn(
+			work,
+			"function rules could not see %.1f%% of the samples, which ran in or under code without names, most in %.100s. That code leaves as its module alone. Give its debug files with --debug-dir, or add a 'keep module' rule if all of it may be named",
+			PFZ_MAX(0.1, pfz_percent(total, pfz_profile_samples(raw))),
+			pfz_text(raw, raw->modules.at[most].name));
 }
 
 static int compare_hits(const void *left, const void *right)
@@ -143,7 +223,7 @@ static int compare_hits(const void *left, const void *right)
 	return PFZ_COMPARE(pfz_pair(one->rule, one->name), pfz_pair(other->rule, other->name));
 }
 
-void pfz_review_rules(struct pfz_redactor *work)
+bool pfz_review_rules(struct pfz_redactor *work, struct pfz_error *err)
 {
 	struct pfz_redaction *record = work->record;
 	VEC_SORT(&record->hits, compare_hits);
@@ -152,11 +232,17 @@ void pfz_review_rules(struct pfz_redactor *work)
 		if (!distinct || compare_hits(&record->hits.at[distinct - 1], &record->hits.at[i]))
 			record->hits.at[distinct++] = record->hits.at[i];
 	record->hits.len = distinct;
+	if (work->checks)
+		return true;
+	review_unseen(work);
 	size_t end = 0;
 	for (uint32_t rule = 0; rule < work->policy->rules.list.len; rule++) {
 		size_t start = end;
 		while (end < distinct && record->hits.at[end].rule == rule)
 			end++;
 		review_rule(work, rule, end > start ? &record->hits.at[start] : NULL, end - start);
+		if (!pfz_check_spelling(work, rule, err))
+			return false;
 	}
+	return true;
 }

@@ -1,7 +1,7 @@
 // What is left of the names of programs and threads.
 #include "base/ascii.h"
 #include "profile/module.h"
-#include "redact/redaction.h"
+#include "redact/gate.h"
 
 // Numbers are handed out here as threads come, and again by weight when that is known.
 struct numbers {
@@ -19,13 +19,8 @@ static bool is_thread_number(const char *name)
 	return digits && digits < 8 && !name[digits];
 }
 
-static bool is_veiled(const struct pfz_redactor *work, const char *file)
-{
-	return pfz_intern_find(&work->veiled_files, file, strlen(file)) != PFZ_NONE;
-}
-
-// A program's name is also its executable's, so a rule that veils the one veils the other.
-static void find_veiled_files(struct pfz_redactor *work)
+// A program's name is also its executable's, so a rule that conceals the one conceals both.
+static void find_concealed_files(struct pfz_redactor *work)
 {
 	const struct pfz_profile *raw = work->raw;
 	AUTO_JUDGE struct pfz_judge judge = { .rules = &work->policy->rules };
@@ -36,39 +31,55 @@ static void find_veiled_files(struct pfz_redactor *work)
 						: raw->threads.at[i].program);
 		struct pfz_verdict verdict =
 			pfz_judge(&judge, is_module ? PFZ_FIELD_MODULE : PFZ_FIELD_PROGRAM, name);
-		bool veiled = pfz_verdict_says(&verdict, PFZ_ACTION_PSEUDONYM) ||
-			      (!is_module && pfz_verdict_removes(&verdict));
-		if (veiled && pfz_intern_add(&work->veiled_files, name, strlen(name)) == PFZ_NONE)
+		bool concealed = pfz_verdict_says(&verdict, PFZ_ACTION_PSEUDONYM) ||
+				 (!is_module && pfz_verdict_removes(&verdict));
+		if (concealed &&
+		    pfz_intern_add(&work->concealed_files, name, strlen(name)) == PFZ_NONE)
 			pfz_profile_out_of_memory(work->to);
 	}
 	pfz_judge_check(&judge, &work->judge.fault);
 }
 
+// Whether a list of public names makes an exception for the program. A bundle says so in a flag, as
+// its executable may be in no stack.
+static bool is_from_system(const struct pfz_redactor *work, const struct pfz_thread *thread)
+{
+	if (!pfz_policy_lists_names(work->policy))
+		return false;
+	bool found = thread->flags & (PFZ_THREAD_SYSTEM | PFZ_THREAD_KERNEL);
+	for (size_t i = 0; i < work->raw->modules.len; i++) {
+		const struct pfz_module *module = &work->raw->modules.at[i];
+		if (module->name == thread->program && !(module->flags & PFZ_MODULE_SYSTEM))
+			return false;
+		found |= module->name == thread->program;
+	}
+	return found;
+}
+
 static void name_program(struct pfz_redactor *work, const struct pfz_thread *raw,
 			 const struct pfz_verdict *verdict, struct pfz_thread *thread)
 {
-	const char *name = pfz_text(work->raw, raw->program);
-	bool is_mark = pfz_is_marker(name) || strcmp(name, PFZ_PROGRAM_UNKNOWN) == 0 ||
-		       strcmp(name, PFZ_PROGRAM_IDLE) == 0;
-	bool is_pseudonym = (raw->flags & PFZ_THREAD_PROGRAM_PSEUDONYM) && pfz_is_pseudonym(name);
-	pfz_redactor_hit(work, verdict, name);
-	if (pfz_verdict_removes(verdict)) {
-		if (strcmp(name, PFZ_PROGRAM_UNKNOWN) != 0)
+	const char *file = pfz_text(work->raw, raw->program);
+	pfz_redactor_hit(work, verdict, file);
+	if (pfz_verdict_removes(verdict) ||
+	    (pfz_path_is_jit(file) && !pfz_is_marker(file))) { // a memfd's name is any text
+		if (strcmp(file, PFZ_PROGRAM_UNKNOWN) != 0)
 			pfz_redactor_removed(work, PFZ_REMOVAL_BIT(PFZ_REMOVED_PROGRAM_NAMES));
-		thread->program = pfz_profile_string(work->to, PFZ_PROGRAM_UNKNOWN);
-	} else if (!*name || is_mark || is_pseudonym) {
-		thread->program = pfz_profile_string(work->to, name);
-		thread->flags |= is_pseudonym ? PFZ_THREAD_PROGRAM_PSEUDONYM : 0;
-	} else if (pfz_path_is_jit(name)) { // a memfd's name is any text
-		thread->program = pfz_profile_string(work->to, PFZ_PROGRAM_UNKNOWN);
-	} else if (is_veiled(work, name)) {
-		thread->program = pfz_redactor_pseudonym(work, PFZ_PSEUDONYM_MODULE,
-							 pfz_base_name(name), PFZ_SET_COUNT);
-		thread->flags |= PFZ_THREAD_PROGRAM_PSEUDONYM;
-	} else {
-		thread->program = pfz_profile_string(
-			work->to, pfz_redactor_clean(work, pfz_base_name(name), PFZ_TEXT_FILE));
+		file = PFZ_PROGRAM_UNKNOWN;
 	}
+	if (!*file || (*file == '[' && pfz_is_own_word(file))) {
+		thread->program = pfz_profile_string(work->to, file);
+		return;
+	}
+	struct pfz_name name = { .kind = PFZ_KIND_FILE,
+				 .given = pfz_base_name(file),
+				 .is_system = is_from_system(work, raw),
+				 .is_pseudonym = raw->flags & PFZ_THREAD_PROGRAM_PSEUDONYM,
+				 .is_concealed = pfz_is_concealed(work, file) };
+	thread->program = pfz_gate_name(work, &name);
+	thread->flags |= name.is_pseudonym ? PFZ_THREAD_PROGRAM_PSEUDONYM
+			 : name.is_system  ? PFZ_THREAD_SYSTEM
+					   : raw->flags & PFZ_THREAD_SYSTEM;
 }
 
 static uint32_t number_thread(struct pfz_redactor *work, struct numbers *numbers, uint32_t program,
@@ -85,9 +96,7 @@ static uint32_t number_thread(struct pfz_redactor *work, struct numbers *numbers
 		return numbers->labels.at[group];
 	uint32_t count = pfz_map_get(&numbers->counts, program);
 	count = count == PFZ_NONE ? 1 : count + 1;
-	pfz_buf_cut(&text, 0);
-	pfz_buf_printf(&text, PFZ_THREAD_NUMBER "%u", count);
-	uint32_t label = pfz_profile_string(work->to, pfz_buf_text(&text));
+	uint32_t label = pfz_gate_numbered(work, "thread", count);
 	if (group == PFZ_NONE || text.failed || !pfz_map_put(&numbers->counts, program, count) ||
 	    !VEC_PUSH(&numbers->labels, label))
 		pfz_profile_out_of_memory(work->to);
@@ -110,21 +119,21 @@ static void name_thread(struct pfz_redactor *work, struct numbers *numbers,
 		pfz_redactor_removed(work, PFZ_REMOVAL_BIT(PFZ_REMOVED_THREAD_NAMES));
 		return;
 	}
-	thread->flags |= PFZ_THREAD_LABELLED;
-	if (is_pseudonym) {
-		thread->name = pfz_profile_string(work->to, name);
-	} else if (!is_number && pfz_verdict_says(verdict, PFZ_ACTION_PSEUDONYM)) {
-		thread->name =
-			pfz_redactor_pseudonym(work, PFZ_PSEUDONYM_THREAD, name, PFZ_SET_COUNT);
-	} else if (is_number || !keeps_names) {
+	if (is_number ||
+	    !(is_pseudonym || keeps_names || pfz_verdict_says(verdict, PFZ_ACTION_PSEUDONYM))) {
 		thread->name = number_thread(work, numbers, thread->program, name, is_number);
+		thread->flags |= PFZ_THREAD_LABELLED;
 		if (!is_number)
 			pfz_redactor_removed(work, PFZ_REMOVAL_BIT(PFZ_REMOVED_THREAD_NAMES));
-	} else {
-		thread->name =
-			pfz_profile_string(work->to, pfz_redactor_clean(work, name, PFZ_TEXT_FREE));
-		thread->flags &= ~PFZ_THREAD_LABELLED;
+		return;
 	}
+	struct pfz_name judged = { .kind = raw->program == PFZ_NO_TEXT ? PFZ_KIND_ROOT
+								       : PFZ_KIND_THREAD,
+				   .given = name,
+				   .is_pseudonym = is_pseudonym,
+				   .verdict = *verdict };
+	thread->name = pfz_gate_name(work, &judged);
+	thread->flags |= judged.is_pseudonym ? PFZ_THREAD_LABELLED : 0;
 }
 
 static void plan_thread(struct pfz_redactor *work, struct numbers *numbers, uint32_t id)
@@ -164,7 +173,7 @@ void pfz_plan_threads(struct pfz_redactor *work)
 		pfz_profile_out_of_memory(work->to);
 		return;
 	}
-	find_veiled_files(work);
+	find_concealed_files(work);
 	// By stack, so that a thread with no samples leaves no trace.
 	for (size_t i = 0; i < raw->stacks.len; i++) {
 		uint32_t id = raw->stacks.at[i].thread;

@@ -2,10 +2,8 @@
 #ifndef PFZ_REDACT_WORDS_H
 #define PFZ_REDACT_WORDS_H
 
-#include "base/buf.h"
+#include "profile/classify.h"
 #include "profile/profile.h"
-
-#define PFZ_REMOVED_TEXT "[removed]" // what stands for private text inside a name
 
 // Who chose a string. The less a programmer had to do with it, the less doubt it is given.
 enum pfz_text_kind {

@@ -89,6 +89,7 @@ void pfz_pseudonyms_write(const struct pfz_pseudonyms *table, struct pfz_buf *ou
 
 static bool read_entry(struct pfz_pseudonyms *table, char *line, struct pfz_error *err)
 {
+	table->has_heading |= pfz_starts_with(line, HEADING);
 	if (pfz_starts_with(line, HEADING) && strcmp(line, HEADING VERSION) != 0) {
 		pfz_error_set(err, PFZ_UNSUPPORTED, "this map has a newer format");
 		return pfz_hint(err, "upgrade pfz");

@@ -18,6 +18,7 @@ struct pfz_pseudonyms {
 	struct pfz_intern pseudonyms;
 	VEC(const char *) names; // by the pseudonym's id
 	struct pfz_arena arena;
+	bool has_heading; // a file that was read into it began as a map does
 };
 
 #define AUTO_PSEUDONYMS AUTO(pfz_pseudonyms_fini)

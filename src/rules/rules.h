@@ -29,9 +29,13 @@ enum pfz_field {
 extern const char *const pfz_action_words[PFZ_ACTION_COUNT];
 extern const char *const pfz_field_words[PFZ_FIELD_COUNT];
 
+// Rules come in layers: the user's, and those of a site. A `keep` shields only from its own.
+#define PFZ_MAX_LAYERS 3
+
 struct pfz_rule {
 	enum pfz_action action;
 	enum pfz_field field;
+	unsigned layer;
 	struct pfz_regex *regex;
 	char *pattern;
 	char *place; // for messages: "my.policy:12", or an option such as "--hide"
@@ -40,6 +44,7 @@ struct pfz_rule {
 // Zeroed, it changes nothing. Set the last two members directly for the options of those names.
 struct pfz_rules {
 	VEC(struct pfz_rule) list;
+	unsigned layer;		 // of the rules that are added next
 	uint64_t min_samples;	 // a call with fewer samples is folded into its caller
 	bool collapse_recursion; // a run of calls that repeats at once stands only once
 };

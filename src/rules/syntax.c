@@ -44,7 +44,7 @@ bool pfz_syntax_take_rule(const struct pfz_statement *rule, struct pfz_rules *ru
 {
 	if (rules->list.len == PFZ_MAX_RULES)
 		return pfz_fail(err, PFZ_LIMIT, "past the limit of %u rules", PFZ_MAX_RULES);
-	if (!VEC_PUSH(&rules->list, (struct pfz_rule){ rule->action, rule->field }))
+	if (!VEC_PUSH(&rules->list, (struct pfz_rule){ rule->action, rule->field, rules->layer }))
 		return pfz_fail_nomem(err);
 	struct pfz_rule *added = &rules->list.at[rules->list.len - 1];
 	added->pattern = strdup(rule->value);

@@ -6,6 +6,7 @@
 #include "rules/rules.h"
 
 #define PFZ_MAX_RULES 10000U
+_Static_assert(PFZ_MAX_RULES < UINT16_MAX, "a verdict numbers rules in 16 bits");
 
 // A setting has a `key`; a rule has none.
 struct pfz_statement {

@@ -16,10 +16,15 @@ bool pfz_judge_check(const struct pfz_judge *judge, struct pfz_error *err)
 	return false;
 }
 
+static uint16_t earlier(uint16_t one, uint16_t other)
+{
+	return one && (!other || one < other) ? one : other;
+}
+
 // Every rule runs, even after a `keep`, so that one that cannot finish always shows.
 static struct pfz_verdict run_rules(struct pfz_judge *judge, enum pfz_field field, const char *name)
 {
-	struct pfz_verdict verdict = PFZ_NO_VERDICT;
+	struct pfz_verdict verdict = { 0 };
 	for (uint32_t i = 0; i < judge->rules->list.len; i++) {
 		const struct pfz_rule *rule = &judge->rules->list.at[i];
 		if (rule->field != field)
@@ -31,7 +36,8 @@ static struct pfz_verdict run_rules(struct pfz_judge *judge, enum pfz_field fiel
 		}
 		if (match == PFZ_MATCH_NO)
 			continue;
-		verdict.first[rule->action] = PFZ_MIN(verdict.first[rule->action], i);
+		uint16_t *first = &verdict.first[rule->layer][rule->action];
+		*first = earlier(*first, (uint16_t)(i + 1));
 		if (judge->matched)
 			judge->matched[i] = true;
 	}
@@ -41,13 +47,13 @@ static struct pfz_verdict run_rules(struct pfz_judge *judge, enum pfz_field fiel
 struct pfz_verdict pfz_judge(struct pfz_judge *judge, enum pfz_field field, const char *name)
 {
 	if (!judge->rules->list.len || !*name || judge->fault.code != PFZ_OK)
-		return PFZ_NO_VERDICT;
+		return (struct pfz_verdict){ 0 };
 	struct pfz_judged *judged = &judge->fields[field];
 	uint32_t id = pfz_intern_add(&judged->names, name, strlen(name));
 	if (id == PFZ_NONE || (id == judged->verdicts.len &&
 			       !VEC_PUSH(&judged->verdicts, run_rules(judge, field, name)))) {
 		pfz_error_set(&judge->fault, PFZ_NOMEM, "out of memory");
-		return PFZ_NO_VERDICT;
+		return (struct pfz_verdict){ 0 };
 	}
 	return judged->verdicts.at[id];
 }
@@ -62,17 +68,21 @@ struct pfz_thread_verdicts pfz_judge_thread(struct pfz_judge *judge, const char 
 	verdicts.stacks = pfz_verdict_join(verdicts.program, verdicts.name);
 	// A kept program shields its threads from later rules. A kept thread shields its stacks,
 	// but not the program's name, which its other threads bear too.
-	uint32_t *keep = &verdicts.name.first[PFZ_ACTION_KEEP];
-	*keep = verdicts.stacks.first[PFZ_ACTION_KEEP];
-	if (pfz_verdict_says(&verdicts.stacks, PFZ_ACTION_DROP) &&
-	    pfz_verdict_says(&verdicts.program, PFZ_ACTION_DROP))
-		verdicts.name.first[PFZ_ACTION_DROP] = verdicts.stacks.first[PFZ_ACTION_DROP];
+	unsigned dropping = pfz_verdict_says(&verdicts.stacks, PFZ_ACTION_DROP) &
+			    pfz_verdict_says(&verdicts.program, PFZ_ACTION_DROP);
+	for (unsigned layer = 0; layer < PFZ_MAX_LAYERS; layer++) {
+		uint16_t *first = verdicts.name.first[layer];
+		first[PFZ_ACTION_KEEP] = verdicts.stacks.first[layer][PFZ_ACTION_KEEP];
+		if (dropping >> layer & 1)
+			first[PFZ_ACTION_DROP] = verdicts.stacks.first[layer][PFZ_ACTION_DROP];
+	}
 	return verdicts;
 }
 
 struct pfz_verdict pfz_verdict_join(struct pfz_verdict one, struct pfz_verdict other)
 {
-	for (size_t i = 0; i < PFZ_ACTION_COUNT; i++)
-		one.first[i] = PFZ_MIN(one.first[i], other.first[i]);
+	for (size_t layer = 0; layer < PFZ_MAX_LAYERS; layer++)
+		for (size_t i = 0; i < PFZ_ACTION_COUNT; i++)
+			one.first[layer][i] = earlier(one.first[layer][i], other.first[layer][i]);
 	return one;
 }

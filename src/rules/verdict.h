@@ -4,14 +4,11 @@
 
 #include "rules/rules.h"
 
-// For each action, the first rule that matched, or PFZ_NONE. A frame has a function and a module,
-// and its verdict is theirs joined.
+// For each layer and action, the first rule that matched, counted from 1; or 0. A frame has a
+// function and a module, and its verdict is theirs joined.
 struct pfz_verdict {
-	uint32_t first[PFZ_ACTION_COUNT];
+	uint16_t first[PFZ_MAX_LAYERS][PFZ_ACTION_COUNT];
 };
-
-#define PFZ_NO_VERDICT                                                                             \
-	((struct pfz_verdict){ { PFZ_NONE, PFZ_NONE, PFZ_NONE, PFZ_NONE, PFZ_NONE } })
 
 // Set the first two members, and leave the rest zero. A failure stays in `fault`.
 struct pfz_judge {
@@ -42,11 +39,23 @@ struct pfz_thread_verdicts pfz_judge_thread(struct pfz_judge *judge, const char 
 
 struct pfz_verdict pfz_verdict_join(struct pfz_verdict one, struct pfz_verdict other);
 
-// Whether a rule asks for `action`, with no `keep` before it.
-static inline bool pfz_verdict_says(const struct pfz_verdict *verdict, enum pfz_action action)
+// The rule of `layer` that asks for `action`, with no `keep` before it; or PFZ_NONE.
+static inline uint32_t pfz_verdict_rule(const struct pfz_verdict *verdict, unsigned layer,
+					enum pfz_action action)
 {
-	uint32_t rule = verdict->first[action];
-	return rule != PFZ_NONE && rule <= verdict->first[PFZ_ACTION_KEEP];
+	const uint16_t *first = verdict->first[layer];
+	return first[PFZ_ACTION_KEEP] && first[PFZ_ACTION_KEEP] < first[action]
+		       ? PFZ_NONE
+		       : first[action] - 1U;
+}
+
+// A bit for each layer that asks for `action`.
+static inline unsigned pfz_verdict_says(const struct pfz_verdict *verdict, enum pfz_action action)
+{
+	unsigned layers = 0;
+	for (unsigned layer = 0; layer < PFZ_MAX_LAYERS; layer++)
+		layers |= (unsigned)(pfz_verdict_rule(verdict, layer, action) != PFZ_NONE) << layer;
+	return layers;
 }
 
 // Whether the name itself must go.

@@ -279,14 +279,38 @@ static size_t name_calls(struct pfz_inlines *inlines, const struct ranges *calls
 	return count;
 }
 
-static size_t look_up(struct pfz_inlines *inlines, uint64_t address,
-		      const char *names[PFZ_MAX_INLINES])
+static void open_once(struct pfz_inlines *inlines)
 {
 	if (!inlines->opened) {
 		inlines->opened = true;
 		pfz_allocated(inlines->trouble, open_units(inlines));
 		link_ranges(&inlines->unit_ranges);
 	}
+}
+
+void pfz_inlines_list(struct pfz_inlines *inlines, struct pfz_buf *names)
+{
+	AUTO(pfz_map_fini) struct pfz_map seen = { 0 }; // by where a name is in memory
+	open_once(inlines);
+	for (size_t i = 0; i < inlines->unit_ranges.all.len; i++) {
+		const struct range *range = &inlines->unit_ranges.all.at[i];
+		if (inlines->units.at[range->rank].read)
+			continue;
+		const struct ranges *calls = &unit_of(inlines, range)->calls;
+		for (size_t j = 0; j < calls->all.len; j++) {
+			const char *name = name_of(inlines, &calls->all.at[j]);
+			if (!name || !*name || pfz_map_get(&seen, (uintptr_t)name) != PFZ_NONE)
+				continue;
+			names->failed |= !pfz_map_put(&seen, (uintptr_t)name, 0);
+			pfz_buf_add(names, name, strlen(name) + 1);
+		}
+	}
+}
+
+static size_t look_up(struct pfz_inlines *inlines, uint64_t address,
+		      const char *names[PFZ_MAX_INLINES])
+{
+	open_once(inlines);
 	const struct range *range = innermost(&inlines->unit_ranges, address);
 	for (unsigned tried = 0; range && tried < MAX_CLAIMS; tried++) {
 		const struct unit *unit = unit_of(inlines, range);

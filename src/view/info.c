@@ -103,8 +103,9 @@ static void put_redaction(struct pfz_buf *out, const struct info *info)
 	list_item(&text, "", pfz_text(info->profile, about->policy));
 	list_item(&text, "", about->policy_changed ? "changed by the sender" : "");
 	pfz_put_field(out, info->in, "Policy", &text);
+	uint64_t removed = pfz_removals_to_tell(info->profile, about->removed);
 	for (size_t i = 0; i < PFZ_REMOVED_COUNT; i++)
-		list_item(&text, "", about->removed >> i & 1 ? pfz_removals[i].words : "");
+		list_item(&text, "", removed >> i & 1 ? pfz_removals[i].words : "");
 	pfz_put_field(out, info->in, "Removed", &text);
 }
 

@@ -348,9 +348,9 @@ def test_the_preview_counts_what_settings_removed_and_does_not_quote_it():
 def test_the_summary_names_private_modules_jit_names_and_folded_roots():
     summary = messages()
     assert "libacme.so" in summary and "libc.so.6" not in summary
-    Path("in").write_text("tenant-x;JS:*fib /srv/a.js:1:1 1\n")
+    Path("in").write_text("tenant_x;JS:*fib /srv/a.js:1:1 1\n")
     summary = " ".join(pfbundle("in", "-o", "folded.pfz").err.split())
-    assert "1 JIT name was kept" in summary and "may be thread names: tenant-x" in summary
+    assert "1 JIT name was kept" in summary and "may be thread names: tenant_x" in summary
 
 
 def test_names_cannot_steer_the_terminal():

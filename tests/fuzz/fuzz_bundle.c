@@ -1,17 +1,16 @@
 // Whatever the reader accepts must be written again, read again, and then come out the same.
 // Few mutations get past the checksums of zstd and tar, so an input that starts with "{" is taken
 // for the bare members, with form feeds between them.
+#include "../unit/unjudged.h"
 #include "bundle/read.h"
 #include "bundle/tar.h"
 #include "fuzz.h"
-#include "profile/safe.h"
 
 static bool rewrite(const uint8_t *data, size_t size, struct pfz_bytes *out)
 {
 	struct pfz_error err = { 0 };
 	AUTO_PROFILE struct pfz_profile *profile = pfz_bundle_read(data, size, NULL, &err);
-	if (profile && !pfz_bundle_write(&(struct pfz_safe_profile){ profile }, out, &err) &&
-	    err.code != PFZ_LIMIT)
+	if (profile && !write_unjudged(profile, out, &err) && err.code != PFZ_LIMIT)
 		abort();
 	return out->data != NULL;
 }

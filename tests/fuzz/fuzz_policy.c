@@ -6,7 +6,7 @@
 
 #include "fuzz.h"
 #include "profile/module.h"
-#include "profile/safe.h"
+#include "redact/redaction.h"
 #include "rules/rules.h"
 
 static struct pfz_profile *small_profile(struct pfz_error *err)
@@ -41,9 +41,9 @@ static void as_policy(const char *path, const struct pfz_profile *raw, struct pf
 	struct pfz_redaction *record = NULL;
 	struct pfz_safe_profile *safe = policy ? pfz_redact(raw, policy, &record, err) : NULL;
 	AUTO(pfz_bytes_fini) struct pfz_bytes summary = { 0 }, preview = { 0 };
-	if (safe && (pfz_profile_samples(safe->allowed) != pfz_profile_samples(raw) ||
+	if (safe && (pfz_profile_samples(record->safe) != pfz_profile_samples(raw) ||
 		     !pfz_redaction_summary(record, &summary, err) ||
-		     !pfz_redaction_preview(record, safe->allowed, &preview, err)))
+		     !pfz_redaction_preview(record, record->safe, &preview, err)))
 		abort();
 	pfz_redaction_free(record);
 	pfz_safe_profile_free(safe);

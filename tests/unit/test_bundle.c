@@ -4,8 +4,8 @@
 #include "bundle/format.h"
 #include "bundle/read.h"
 #include "profile/removal.h"
-#include "profile/safe.h"
 #include "unit.h"
+#include "unjudged.h"
 
 #define AUTO_BYTES AUTO(pfz_bytes_fini)
 #define ODD_NAME "tab\there\nline \\x41 \xff\x1b[0m caf\xc3\xa9"
@@ -15,7 +15,7 @@ static struct pfz_error err;
 static struct pfz_bytes written(struct pfz_profile *profile)
 {
 	struct pfz_bytes bytes = { 0 };
-	if (!pfz_bundle_write(&(struct pfz_safe_profile){ profile }, &bytes, &err))
+	if (!write_unjudged(profile, &bytes, &err))
 		fail_msg("%s", err.text);
 	return bytes;
 }
@@ -172,7 +172,7 @@ TEST(paths_remarks_and_what_no_stack_reaches_stay_behind)
 {
 	AUTO_PROFILE struct pfz_profile *profile = start();
 	uint32_t secret = pfz_profile_string(profile, "SECRET");
-	struct pfz_module used = { pfz_profile_string(profile, "libkept.so"), secret, secret };
+	struct pfz_module used = { pfz_profile_string(profile, "libkept.so"), secret };
 	uint32_t frame = pfz_profile_named(profile, "kept", pfz_profile_module(profile, used),
 					   PFZ_ORIGIN_SYMBOL);
 	uint32_t node = pfz_profile_node(profile, PFZ_ROOT, frame);

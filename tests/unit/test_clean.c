@@ -244,6 +244,18 @@ TEST(jit_names_keep_their_identifier)
 		{ "f<(char)67>(int)", "f" },
 		{ "*fib /srv/x.js:1:2", "fib" },
 		{ "step with secret words", "step" },
+		{ "stub<11> MakeDispatchStub<MakeDispatchStub>", "MakeDispatchStub" },
+		{ "stub<11>", "" },
+		{ "instance void [System.Priv", "" },
+		{ "java.lang.String com.acme.Cart.tot", "" },
+		{ "julia_*_104", SAME },
+		{ "com/acme/Cart$$Lambda/0x00007f1234567890.run",
+		  "com/acme/Cart$$Lambda/[removed].run" },
+		{ "query (SELECT * FROM t WHERE name='bob':2)", "query" },
+		{ "string (x.py:3)", "string" },
+		{ "block (2 levels) in Cart#empty? - /srv/x.rb:3", "Cart#empty?" },
+		{ "/srv/x.py:run:12", "run" },
+		{ "<frozen importlib._bootstrap>:_find_and_load:1007", "_find_and_load" },
 		{ "https://example.org/secret", "(anonymous)" },
 		{ "/srv/secret", "" },
 		{ "secret/place/here", "" },
@@ -279,7 +291,7 @@ TEST(imported_names_lose_places)
 		{ "f (My Clients/globex/run:3)", "f (run:3)" },
 		{ "f (/srv/acme (prod)/lib/x.py)", "f (x.py)" },
 		{ "block in f - My Clients/x.rb:3", "block in f - x.rb:3" },
-		{ "f(int) + 26", "f" },
+		{ "f + 26", "f" },
 		{ "T::operator+", SAME },
 		{ "0x7f12", "" },
 		{ "00007f1e0cd0f30c", "" },
@@ -291,11 +303,82 @@ TEST(imported_names_lose_places)
 		{ "<frozen importlib._bootstrap>:_find_and_load:1007", SAME },
 		{ "<module> (x.py:3)", SAME },
 		{ "_/home/bob/proj.Run", "_proj.Run" },
+		{ "rel/dir/data.csv", "data.csv" },
+		{ "open rel/dir/data now", "open [removed] now" },
+		{ "rel\\dir\\data.csv", "data.csv" },
+		{ "python3 job.py secret", "python3 [removed]" },
+		{ "/opt/app/server secret", "[removed] [removed]" },
+		{ "job --password=x", "job [removed]" },
+		{ "two odd words", SAME },
+	};
+	CHECK("internal", PFZ_SHAPE_IMPORTED, PFZ_TEXT_SCRIPT, rows);
+}
+
+TEST(imported_identifiers_stay)
+{
+	static const struct row rows[] = {
+		{ "void ns::T<unsigned long, A const&>::f<void (&)(B*)>" },
+		{ "Result ns::get<_>" },
+		{ "non-virtual thunk to ns::T::~T" },
+		{ "ns::f(int) const::'lambda'(A)::operator()" },
+		{ "operator new[]" },
+		{ "T::operator char const*" },
+		{ "T::operator<<" },
+		{ "invocation function for block in run_all" },
+		{ "<&mut a::B<'s, T> as core::fmt::Debug>::fmt" },
+		{ "m::<impl a::Trait for dyn Iterator<Item = u8>>::next::{closure#0}" },
+		{ "encoding/json.init" },
+		{ "shop/cart.(*Cart).add" },
+		{ "shop/cart.Total" },
+		{ "github.com/a-b/c-d/e.run.func1" },
+		{ "slices.Sort[go.shape.*example.org/a/b.T]" },
+		{ "type:.eq.[2]string" },
+		{ "Ljava/io/A;::print->Ljava/io/B$C;::<init>" },
+		{ "io/netty/Buf:.<init>" },
+		{ "demo/Main.run" },
+		{ "com/acme/Cart$$Lambda/[removed].run" },
+		{ "itable stub" },
+		{ "closure #1 in Shop.total" },
+		{ "protocol witness for Priced.cost.getter in conformance Item" },
+		{ "partial apply for specialized Shop.add" },
+		{ "@objc View.draw" },
+		{ "__29-[View draw:]_block_invoke_2" },
+		{ "DYLD-STUB$$malloc" },
+		{ "App\\Http\\Kernel::handle" },
+		{ "Array#empty?" },
+		{ "console.log" },
+		{ "[my-app]" },
 	};
 	CHECK("default", PFZ_SHAPE_IMPORTED, PFZ_TEXT_SCRIPT, rows);
 }
 
-TEST(the_second_net_catches_private_text)
+TEST(other_imported_text_is_replaced)
+{
+	static const struct row rows[] = {
+		{ "SELECT a FROM t WHERE name='bob'", "SELECT [removed]" },
+		{ "login for alice", "login for [removed]" },
+		{ "user=alice", "user[removed]" },
+		{ "sshd:_alice", "sshd[removed]" },
+		{ "tenant-bob", "tenant[removed]" },
+		{ "script-bob.sh", "" },
+		{ "render invoice.html", "render [removed]" },
+		{ "f (some words)", "f [removed]" },
+		{ "f<two words>::g", "f[removed]" },
+		{ "f[password=x]", "f[removed]" },
+		{ "say \"hello\"", "say [removed]" },
+		{ "bob@home", "bob[removed]" },
+		{ "rel/dir/data.csv", "[removed]" },
+		{ "log/acme/data.json", "[removed]" },
+		{ "Clients/Acme/Report.PDF", "[removed]" },
+		{ "rel/dir/file", "[removed]" },
+		{ "rel/dir/cart.total", "cart.total" },
+		{ "/srv/data.csv", "" },
+		{ "4242", "" },
+	};
+	CHECK("default", PFZ_SHAPE_IMPORTED, PFZ_TEXT_SCRIPT, rows);
+}
+
+TEST(scrubbing_catches_private_text)
 {
 	static const struct row rows[] = {
 		{ "in /srv/acme/data", "in [removed]" },
@@ -342,7 +425,9 @@ int main(void)
 		cmocka_unit_test(jit_names_keep_their_identifier),
 		cmocka_unit_test(jit_names_can_keep_their_script),
 		cmocka_unit_test(imported_names_lose_places),
-		cmocka_unit_test(the_second_net_catches_private_text),
+		cmocka_unit_test(imported_identifiers_stay),
+		cmocka_unit_test(other_imported_text_is_replaced),
+		cmocka_unit_test(scrubbing_catches_private_text),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

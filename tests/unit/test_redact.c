@@ -4,9 +4,11 @@
 
 #include <stdio.h>
 
+#include "bundle/compress.h"
 #include "profile/module.h"
-#include "profile/safe.h"
+#include "redact/gate.h"
 #include "unit.h"
+#include "unjudged.h"
 
 #define SEEDS 18
 #define SAMPLES 60
@@ -207,11 +209,78 @@ static bool holds_only_what_leaves(uint64_t seed, struct pfz_policy_options opti
 	AUTO_PROFILE struct pfz_profile *raw = random_profile(seed, 1);
 	AUTO_PROFILE struct pfz_profile *read = through_bundle(raw, options);
 	struct pfz_safe_profile *safe = redact(raw, options);
-	bool ok = safe->allowed->frames.len == read->frames.len &&
-		  safe->allowed->modules.len == read->modules.len &&
-		  safe->allowed->threads.len == read->threads.len;
+	bool ok = safe->frames.len == read->frames.len && safe->modules.len == read->modules.len &&
+		  safe->threads.len == read->threads.len;
 	pfz_safe_profile_free(safe);
 	return ok;
+}
+
+#define SECRET "hunter2"
+
+// A path, a URL or an address: no policy lets such a thing out, wherever it stands.
+static uint32_t private_text(struct pfz_profile *profile, uint64_t *state, const char *before)
+{
+	static const char *const forms[] = { "/home/" SECRET "/x", "https://" SECRET ".example/",
+					     SECRET "@example.org", "/srv/" SECRET "/lib.so" };
+	char text[128];
+	snprintf(text, sizeof(text), "%s%s", before, forms[pick(state, PFZ_COUNT(forms))]);
+	return pfz_profile_string(profile, text);
+}
+
+static uint32_t planted_frame(struct pfz_profile *profile, uint64_t *state)
+{
+	struct pfz_module module = { private_text(profile, state, "lib "),
+				     pfz_profile_string(profile, "/" SECRET "/lib"),
+				     pfz_profile_string(profile, SECRET), pick(state, 256) };
+	struct pfz_frame frame = { .name = private_text(profile, state, "f ") };
+	frame.alias = private_text(profile, state, "g ");
+	frame.module = pfz_profile_module(profile, module);
+	frame.origin = pick(state, PFZ_ORIGIN_COUNT);
+	frame.flags = pick(state, 4);
+	frame.start = 0x7f00005ec2e7;
+	return pfz_profile_frame(profile, frame);
+}
+
+// Every field that can hold text holds the secret, whatever its flags claim.
+static struct pfz_profile *planted_profile(uint64_t seed)
+{
+	struct pfz_profile *profile = random_profile(seed, 1);
+	for (uint64_t i = 0, state = seed; i < SAMPLES; i++) {
+		struct pfz_thread thread = { i % 2 ? pfz_profile_string(profile, "app")
+						   : private_text(profile, &state, "run ") };
+		thread.name = private_text(profile, &state, "for ");
+		thread.flags = pick(&state, 16) * PFZ_THREAD_KERNEL;
+		struct pfz_event event = { .name = private_text(profile, &state, "probe:at ") };
+		event.generic = pfz_profile_string(profile, SECRET);
+		struct pfz_stack stack = { pfz_profile_event(profile, event),
+					   pfz_profile_thread(profile, thread), .samples = 9 };
+		for (uint32_t depth = 1 + pick(&state, 3); depth; depth--)
+			stack.node = pfz_profile_node(profile, stack.node,
+						      planted_frame(profile, &state));
+		pfz_profile_count(profile, stack);
+	}
+	profile->about.arch = profile->about.policy = pfz_profile_string(profile, SECRET);
+	profile->about.kernel_release = private_text(profile, &seed, "6.1 ");
+	profile->about.cpu_model = private_text(profile, &seed, "CPU ");
+	pfz_profile_private_word(profile, "x" SECRET, strlen(SECRET) + 1);
+	pfz_profile_warn(profile, SECRET);
+	return profile;
+}
+
+static bool holds_secret(const struct pfz_bytes *bundle)
+{
+	AUTO_BUF struct pfz_buf tar = { 0 };
+	assert_true(pfz_zstd_decompress(cursor_of(bundle->data, bundle->len, false), true, &tar,
+					&(struct pfz_error){ 0 }));
+	return memmem(tar.data, tar.len, SECRET, strlen(SECRET)) ||
+	       memmem(tar.data, tar.len, "5ec2e7", 6);
+}
+
+static bool keeps_secrets(uint64_t seed, struct pfz_policy_options options)
+{
+	AUTO_PROFILE struct pfz_profile *raw = planted_profile(seed);
+	AUTO(pfz_bytes_fini) struct pfz_bytes bytes = bundle_of(raw, options);
+	return !holds_secret(&bytes);
 }
 
 static void for_all(bool (*holds)(uint64_t, struct pfz_policy_options))
@@ -247,6 +316,23 @@ TEST(a_safe_profile_holds_only_what_leaves)
 	for_all(holds_only_what_leaves);
 }
 
+TEST(no_field_carries_a_secret_out)
+{
+	for_all(keeps_secrets);
+}
+
+// The control: a redactor that copies is stopped by the gate, and seen by the search without it.
+TEST(a_redactor_that_copies_is_caught)
+{
+	struct pfz_error err;
+	AUTO_PROFILE struct pfz_profile *raw = planted_profile(1);
+	AUTO(pfz_bytes_fini) struct pfz_bytes copy = { 0 };
+	assert_null(pfz_gate_seal(&(struct pfz_redactor){ .to = raw }, &err));
+	assert_non_null(strstr(err.text, "unjudged"));
+	assert_true(write_unjudged(raw, &copy, &err));
+	assert_true(holds_secret(&copy));
+}
+
 TEST(tightening_gives_what_the_recording_would)
 {
 	for (unsigned seed = 1; seed <= SEEDS; seed++) {
@@ -279,6 +365,8 @@ int main(void)
 		cmocka_unit_test(sample_order_does_not_change_the_bytes),
 		cmocka_unit_test(loosening_brings_nothing_back),
 		cmocka_unit_test(a_safe_profile_holds_only_what_leaves),
+		cmocka_unit_test(no_field_carries_a_secret_out),
+		cmocka_unit_test(a_redactor_that_copies_is_caught),
 		cmocka_unit_test(tightening_gives_what_the_recording_would),
 	};
 	return cmocka_run_group_tests(tests, make_key, remove_key);

@@ -1,5 +1,8 @@
 // pfbundle: read or record, redact, then preview or publish.
+#include <sys/stat.h>
+
 #include <pfz/bundle.h>
+#include <pfz/check.h>
 
 #include "cli/keys.h"
 #include "cli/message.h"
@@ -43,8 +46,14 @@ static bool load_policy(struct job *job, struct pfz_error *err)
 		.processes = cli_values(args, OPT_PROCESS),
 		.pseudonym_key = cli_value(args, OPT_PSEUDONYM_KEY),
 		.notes = cli_values(args, OPT_NOTE),
+		.allow = cli_values(args, OPT_ALLOW),
+		.fatal_warnings = cli_has(args, OPT_FATAL_WARNINGS),
 	};
 	job->policy = pfz_policy_new(&options, err);
+	const char *path;
+	for (size_t i = 0; job->policy && (path = pfz_policy_file(job->policy, i)); i++)
+		if (!request_spare(&job->request, path, err))
+			return false;
 	return job->policy != NULL;
 }
 
@@ -137,7 +146,11 @@ static bool publish(struct job *job, struct pfz_error *err)
 		return false;
 	fill(request->bundle, job->recipients ? &sealed : &job->plain);
 	if (request->map) {
-		if (!pfz_redaction_map(job->record, &map, err))
+		struct stat status;
+		const char *path = request->map->path;
+		bool is_there = strcmp(path, "-") != 0 && lstat(path, &status) == 0 &&
+				S_ISREG(status.st_mode);
+		if (!pfz_redaction_extend_map(job->record, is_there ? path : NULL, &map, err))
 			return false;
 		fill(request->map, &map);
 	}
@@ -150,12 +163,30 @@ static bool publish(struct job *job, struct pfz_error *err)
 	return true;
 }
 
-static bool run(const struct cli_args *args, int *status PFZ_UNUSED, struct pfz_error *err)
+static bool check(const struct job *job, int *status, struct pfz_error *err)
+{
+	AUTO_BYTES struct pfz_bytes text = { 0 };
+	struct pfz_check *result =
+		pfz_check_file(job->request.inputs[0], job->policy, job->identities, err);
+	bool ok = result && pfz_check_report(result, cli_has(job->args, OPT_JSON), &text, err);
+	if (ok && !pfz_check_passed(result))
+		*status = CLI_OVER_LIMIT;
+	pfz_check_free(result);
+	struct pfz_output output = { .path = "-" };
+	fill(&output, &text);
+	return ok && pfz_output_publish(&output, 1, job->request.files_read.at, err);
+}
+
+static bool run(const struct cli_args *args, int *status, struct pfz_error *err)
 {
 	AUTO(job_fini) struct job job = { .args = args };
 	cli_set_quiet(cli_has(args, OPT_QUIET));
-	return request_init(&job.request, args, err) && load_policy(&job, err) &&
-	       load_keys(&job, err) && gather(&job, err) && redact(&job, err) &&
+	if (!request_init(&job.request, args, err) || !load_policy(&job, err) ||
+	    !load_keys(&job, err))
+		return false;
+	if (cli_has(args, OPT_CHECK))
+		return check(&job, status, err);
+	return gather(&job, err) && redact(&job, err) &&
 	       (job.request.previews ? preview(&job, err) : publish(&job, err));
 }
 

@@ -26,6 +26,11 @@ static const struct cli_option options[OPT_COUNT] = {
 		       .details =
 			       "ACTION is keep, pseudonym, hide, fold or drop. FIELD is function, "
 			       "module, thread or program." },
+	[OPT_ALLOW] = { "allow", 0, "PATH", "keep only the names that are in PATH", CLI_REPEATS,
+			.details =
+				"PATH is an ELF file, a folder of them, or a text file with one name on each line. Symbols of the system and the kernel stay too, unless allow-system=no is set. Every other name gets a pseudonym." },
+	[OPT_FATAL_WARNINGS] = { "fatal-warnings", 0, NULL,
+				 "stop on any warning about the policy" },
 	[OPT_PROCESS] = { "process", 0, "REGEX", "keep these programs of a system-wide recording",
 			  CLI_BRIEF | CLI_REPEATS },
 	[OPT_PSEUDONYM_KEY] = { "pseudonym-key", 0, "FILE",
@@ -34,8 +39,14 @@ static const struct cli_option options[OPT_COUNT] = {
 					   "it, each run takes a fresh random key." },
 	[OPT_MAP] = { "map", 0, "FILE", "save the private table of pseudonyms",
 		      .details =
-			      "The file gets mode 0600. Keep it: pfopen --map restores the names." },
+			      "The file gets mode 0600. Keep it: pfopen --map restores the names. With -f, a map that is there keeps its entries." },
 	[OPT_NOTE] = { "note", 0, "TEXT", "add your own words to the bundle", CLI_REPEATS },
+
+	[OPT_CHECK] = { "check", 0, NULL, "judge a finished bundle by the policy", CLI_BRIEF,
+			"Checking a bundle",
+			.details =
+				"It lists what the file holds, and then what offends. The exit status is 0 if the policy would remove nothing and the file holds nothing else, 3 if anything offends, and 1 if it cannot be read. The policy that the bundle names counts for nothing." },
+	[OPT_JSON] = { "json", 0, NULL, "give the result of --check as JSON" },
 
 	[OPT_RECIPIENT] = { "recipient", 'r', "KEY", "encrypt to an age1... or ssh-ed25519 key",
 			    CLI_BRIEF | CLI_REPEATS, "Encryption" },
@@ -77,6 +88,7 @@ static const struct cli_option options[OPT_COUNT] = {
 static const char *const usage[] = {
 	"[OPTION...] [INPUT...] -o OUT.pfz",
 	"[OPTION...] --record -o OUT.pfz (-p PID | -- COMMAND...)",
+	"--check FILE [--policy NAME|FILE] [--allow PATH] [-i KEY]",
 	NULL,
 };
 
@@ -100,6 +112,8 @@ static const struct cli_section sections[] = {
 	  "internal\tFor your own team. Whole names, thread names and every program stay.\n"
 	  "A policy file has KEY = VALUE settings and ACTION FIELD REGEX rules, one a line. A line "
 	  "that is not understood stops the run, and nothing is written." },
+	{ "FILES",
+	  "/etc/pfz/site.policy\tThe site's policy. It applies on top of every other, and so does the file that PFZ_SITE_POLICY names. No option loosens either." },
 	{ "SEE ALSO",
 	  "pfopen(1), perf-record(1), age(1), and policies.md and threat-model.md among "
 	  "the documents of pfz." },

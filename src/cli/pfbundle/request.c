@@ -13,8 +13,24 @@ static bool asks_for_encryption(const struct cli_args *args)
 	       cli_has(args, OPT_PASSPHRASE);
 }
 
+static bool check_checking(const struct cli_args *args, struct pfz_error *err)
+{
+	static const enum pfbundle_option unfit[] = {
+		OPT_OUTPUT,    OPT_PREVIEW,	    OPT_MAP,	   OPT_NOTE, OPT_RECORD, OPT_FROM,
+		OPT_RECIPIENT, OPT_RECIPIENTS_FILE, OPT_PASSPHRASE
+	};
+	for (size_t i = 0; i < PFZ_COUNT(unfit); i++)
+		if (!cli_excludes(args, OPT_CHECK, unfit[i], err))
+			return false;
+	return cli_needs(args, OPT_JSON, OPT_CHECK, err) &&
+	       (!cli_has(args, OPT_CHECK) || args->operand_count == 1 ||
+		pfz_fail(err, PFZ_USAGE, "--check takes one bundle"));
+}
+
 static bool check_combinations(const struct cli_args *args, struct pfz_error *err)
 {
+	if (!check_checking(args, err))
+		return false;
 	for (size_t option = OPT_PID; option <= OPT_EVENT; option++)
 		if (!cli_needs(args, option, OPT_RECORD, err))
 			return false;
@@ -26,7 +42,8 @@ static bool check_combinations(const struct cli_args *args, struct pfz_error *er
 		pfz_error_set(err, PFZ_USAGE, "--armor works only on an encrypted bundle");
 		return pfz_hint(err, "add -r KEY, -R FILE or --passphrase");
 	}
-	if (!cli_has(args, OPT_OUTPUT) && !cli_has(args, OPT_PREVIEW)) {
+	if (!cli_has(args, OPT_OUTPUT) && !cli_has(args, OPT_PREVIEW) &&
+	    !cli_has(args, OPT_CHECK)) {
 		pfz_error_set(err, PFZ_USAGE, "no output file is named");
 		return pfz_hint(err,
 				"add -o safe.pfz to write a bundle or --preview to see what it "
@@ -80,6 +97,7 @@ static bool list_files_read(struct request *request, const struct cli_args *args
 	const char *const *lists[] = {
 		request->inputs,
 		cli_values(args, OPT_POLICY),
+		cli_values(args, OPT_ALLOW),
 		cli_values(args, OPT_PSEUDONYM_KEY),
 		cli_values(args, OPT_RECIPIENTS_FILE),
 		cli_values(args, OPT_KALLSYMS),
@@ -146,6 +164,15 @@ bool request_init(struct request *request, const struct cli_args *args, struct p
 	       list_files_read(request, args, err) && check_inputs(request, args, err) &&
 	       pfz_output_check(request->outputs, request->output_count, request->files_read.at,
 				err);
+}
+
+bool request_spare(struct request *request, const char *path, struct pfz_error *err)
+{
+	request->files_read.at[request->files_read.len - 1] = path;
+	if (!VEC_PUSH(&request->files_read, NULL))
+		return pfz_fail_nomem(err);
+	return pfz_output_check(request->outputs, request->output_count,
+				(const char *const[]){ path, NULL }, err);
 }
 
 void request_fini(struct request *request)

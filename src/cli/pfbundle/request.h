@@ -26,6 +26,8 @@ struct request {
 
 // `request` starts as zero, must not move, and is safe to release either way.
 bool request_init(struct request *request, const struct cli_args *args, struct pfz_error *err);
+// Adds a file that was read, and that no output may replace.
+bool request_spare(struct request *request, const char *path, struct pfz_error *err);
 void request_fini(struct request *request);
 
 #endif

@@ -236,8 +236,9 @@ static void write_redaction(struct pfz_buf *out, const struct pfz_profile *profi
 	pfz_buf_puts(out, "\n\"policy\":");
 	put_text(out, pfz_text(profile, about->policy));
 	pfz_buf_printf(out, "\"policyChanged\":%s,\"removed\":[", boolean(about->policy_changed));
+	uint64_t removed = pfz_removals_to_tell(profile, about->removed);
 	for (size_t i = 0; i < PFZ_REMOVED_COUNT; i++)
-		if (about->removed >> i & 1)
+		if (removed >> i & 1)
 			put_text(out, pfz_removals[i].words);
 	close_with(out, "],\"notes\":[");
 	AUTO_FREE char *notes = pfz_profile_notes(profile);

@@ -1,7 +1,6 @@
-#include "redact/net.h"
+#include "redact/scrub.h"
 
-#include "base/ascii.h"
-#include "redact/noise.h"
+#include "redact/tokens.h"
 
 // Each pattern starts only at the start of a run, and gives nothing back, so that its time is
 // linear.
@@ -84,88 +83,41 @@ static const char *const catches[ROW_COUNT] = {
 	[UUID] = "a UUID",
 };
 
-bool pfz_net_init(struct pfz_net *net, const struct pfz_profile *raw)
+bool pfz_scrubber_init(struct pfz_scrubber *scrubber, const struct pfz_profile *raw)
 {
-	*net = (struct pfz_net){ .patterns.table = rewrites };
-	return pfz_words_gather(&net->words, raw);
+	*scrubber = (struct pfz_scrubber){ .patterns.table = rewrites };
+	return pfz_words_gather(&scrubber->words, raw);
 }
 
-void pfz_net_fini(struct pfz_net *net)
+void pfz_scrubber_fini(struct pfz_scrubber *scrubber)
 {
-	pfz_patterns_fini(&net->patterns);
-	pfz_words_fini(&net->words);
-	pfz_buf_fini(&net->spare);
+	pfz_patterns_fini(&scrubber->patterns);
+	pfz_words_fini(&scrubber->words);
+	pfz_buf_fini(&scrubber->spare);
 }
 
-#define ROW(row) (1U << (row))
-
-// Whether the colon at `at` could be in an address, and not just between two scopes.
-static bool is_suspect_colon(const char *text, const char *at)
-{
-	char before = at > text ? at[-1] : '\0';
-	if (before == ':')
-		return pfz_is_digit(at[1]) || (at[1] == 'f' && pfz_starts_with(at + 1, "ffff:"));
-	return at[1] != ':' || (at - text >= 4 && pfz_span(at - 4, PFZ_HEX) == 4) ||
-	       pfz_is_digit(before);
-}
-
-// The rows that could match. Most names need none, and so no pattern is compiled for them.
-static unsigned suspect_rows(const char *text, enum pfz_text_kind kind)
-{
-	unsigned rows = 0;
-	for (const char *at = text; *(at += pfz_span(at, PFZ_LOWER | PFZ_UPPER | PFZ_DIGIT));
-	     at++) {
-		switch (*at) {
-		case '/':
-		case '\\':
-			rows |= ROW(URL) | ROW(LOCATION) | ROW(FILE_PATH) | ROW(FOLDER_PATH) |
-				ROW(RELATIVE_PATH) | ROW(FLAT_PATH);
-			break;
-		case '@':
-			rows |= ROW(MAIL);
-			break;
-		case '.':
-			rows |= ROW(URL) | ROW(FLAT_PATH) | ROW(ONION);
-			if (pfz_is_digit(at[1]))
-				rows |= ROW(kind == PFZ_TEXT_FILE ? IPV4_NOT_VERSION : IPV4);
-			break;
-		case ':':
-			rows |= is_suspect_colon(text, at) ? ROW(IPV6) : 0;
-			break;
-		case '_':
-		case '-':
-			if (at[1] == '_' && at > text && pfz_is_lower(at[-1]))
-				rows |= ROW(FLAT_PATH);
-			rows |= pfz_span(at + 1, PFZ_HEX) >= 12 ? ROW(UUID) : 0;
-			break;
-		default:
-			break;
-		}
-	}
-	return rows;
-}
-
-const char *pfz_net_sift(struct pfz_net *net, struct pfz_buf *text, enum pfz_text_kind kind,
-			 struct pfz_error *fault)
+const char *pfz_scrub(struct pfz_scrubber *scrubber, struct pfz_buf *text, enum pfz_text_kind kind,
+		      struct pfz_error *fault)
 {
 	const char *caught = NULL;
-	unsigned rows = suspect_rows(pfz_buf_text(text), kind);
-	for (size_t row = 0; rows >> row; row++) {
-		if (rows & ROW(row) && pfz_patterns_rewrite(&net->patterns, row, pfz_buf_text(text),
-							    &net->spare, fault)) {
-			pfz_buf_swap(text, &net->spare);
+	enum row unfit = kind == PFZ_TEXT_FILE ? IPV4 : IPV4_NOT_VERSION;
+	for (enum row row = 0; row < ROW_COUNT; row++) {
+		if (row != unfit &&
+		    pfz_patterns_rewrite(&scrubber->patterns, row, pfz_buf_text(text),
+					 &scrubber->spare, fault)) {
+			pfz_buf_swap(text, &scrubber->spare);
 			caught = caught ? caught : catches[row];
 		}
 	}
-	if (pfz_noise_remove(pfz_buf_text(text), kind, &net->spare)) {
-		pfz_buf_swap(text, &net->spare);
+	if (pfz_tokens_remove(pfz_buf_text(text), kind, &scrubber->spare)) {
+		pfz_buf_swap(text, &scrubber->spare);
 		caught = caught ? caught : "a long hexadecimal or base64 run";
 	}
-	if (pfz_words_remove(&net->words, pfz_buf_text(text), kind, &net->spare)) {
-		pfz_buf_swap(text, &net->spare);
+	if (pfz_words_remove(&scrubber->words, pfz_buf_text(text), kind, &scrubber->spare)) {
+		pfz_buf_swap(text, &scrubber->spare);
 		caught = caught ? caught : "a host or user name";
 	}
-	if (text->failed || net->spare.failed)
+	if (text->failed || scrubber->spare.failed)
 		pfz_error_set(fault, PFZ_NOMEM, "out of memory");
 	return caught;
 }

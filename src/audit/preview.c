@@ -1,16 +1,9 @@
 // The whole answer to "what is in that file?". What leaves is read from the decoded bundle alone.
 #include <inttypes.h>
 
+#include "audit/check.h"
+#include "audit/listing.h"
 #include "base/escape.h"
-#include "redact/listing.h"
-#include "redact/redaction.h"
-
-static void put_line(struct pfz_buf *out, const char *indent, const char *text)
-{
-	pfz_buf_puts(out, indent);
-	pfz_escape_visible(out, text);
-	pfz_buf_putc(out, '\n');
-}
 
 static void put_listing(struct pfz_buf *out, const char *title, struct pfz_listing *listing)
 {
@@ -18,7 +11,7 @@ static void put_listing(struct pfz_buf *out, const char *title, struct pfz_listi
 	if (count)
 		pfz_buf_printf(out, "\n%s (%zu)\n", title, count);
 	for (size_t i = 0; i < count; i++)
-		put_line(out, "  ", listing->names.at[i]);
+		pfz_listing_line(out, "  ", listing->names.at[i]);
 }
 
 static void put_fact(struct pfz_buf *out, const char *label, const char *text)
@@ -26,7 +19,7 @@ static void put_fact(struct pfz_buf *out, const char *label, const char *text)
 	if (!*text)
 		return;
 	pfz_buf_printf(out, "  %-18s", label);
-	put_line(out, "", text);
+	pfz_listing_line(out, "", text);
 }
 
 static void put_about(struct pfz_buf *out, const struct pfz_profile *bundle)
@@ -55,7 +48,7 @@ static void put_about(struct pfz_buf *out, const struct pfz_profile *bundle)
 	AUTO_FREE char *notes = strdup(pfz_text(bundle, about->note));
 	out->failed |= !notes;
 	for (char *rest = notes; rest && *rest;)
-		put_line(out, "  ", strsep(&rest, "\n"));
+		pfz_listing_line(out, "  ", strsep(&rest, "\n"));
 }
 
 static void put_events(struct pfz_buf *out, const struct pfz_profile *bundle)
@@ -152,6 +145,8 @@ static void put_frames(struct pfz_buf *out, const struct pfz_profile *bundle)
 				     ? PFZ_ORIGIN_COUNT
 				     : frame->origin) == groups[i].origin)
 				pfz_listing_add(&names, pfz_frame_name(bundle, id));
+			if (frame->origin == groups[i].origin)
+				pfz_listing_add(&names, pfz_text(bundle, frame->alias));
 		}
 		put_listing(out, groups[i].title, &names);
 	}
@@ -191,7 +186,9 @@ static void put_settings(struct pfz_buf *out, const struct pfz_redaction *record
 		{ PFZ_REMOVED_EVENT_NAMES, PFZ_SET_EVENTS },
 		{ PFZ_REMOVED_PERIODS, PFZ_SET_WEIGHTS },
 		{ PFZ_REMOVED_RUN_DETAILS, PFZ_SET_ABOUT },
+		{ PFZ_REMOVED_ODD_TEXT, PFZ_SET_IMPORTED_FUNCTIONS },
 		{ PFZ_REMOVED_PRIVATE_TEXT, PFZ_SET_COUNT },
+		{ PFZ_REMOVED_NOTE, PFZ_SET_COUNT },
 	};
 	for (size_t i = 0; i < PFZ_COUNT(causes); i++) {
 		enum pfz_removal kind = causes[i].kind;
@@ -200,9 +197,11 @@ static void put_settings(struct pfz_buf *out, const struct pfz_redaction *record
 			continue;
 		put_loss(out, pfz_removals[kind].words,
 			 programs ? record->other_samples : record->counts[kind],
-			 programs ? "sample" : "name");
+			 programs			 ? "sample"
+			 : kind == PFZ_REMOVED_BUILD_IDS ? "module"
+							 : "name");
 		if (causes[i].setting == PFZ_SET_COUNT)
-			pfz_buf_puts(out, "the second net");
+			pfz_buf_puts(out, kind == PFZ_REMOVED_NOTE ? "strict" : "scrubbing");
 		else if (programs && record->choice == PFZ_CHOSE_NAMED)
 			pfz_buf_puts(out, record->policy->processes.list.at[0].place);
 		else if (kind != PFZ_REMOVED_JIT_SOURCES && kind != PFZ_REMOVED_RARE_STACKS &&
@@ -216,7 +215,10 @@ static void put_settings(struct pfz_buf *out, const struct pfz_redaction *record
 		if (!record->renamed[setting])
 			continue;
 		put_loss(out, "names behind pseudonyms", record->renamed[setting], "name");
-		pfz_policy_spell(record->policy, setting, out);
+		if (setting == PFZ_SET_ALLOW_SYSTEM)
+			pfz_buf_puts(out, "the list of public names");
+		else
+			pfz_policy_spell(record->policy, setting, out);
 		pfz_buf_putc(out, '\n');
 	}
 }
@@ -241,23 +243,33 @@ static void put_rules(struct pfz_buf *out, const struct pfz_redaction *record)
 		pfz_listing_count(out, count, "name");
 		pfz_buf_puts(out, ")\n");
 		for (size_t j = 0; rule->action != PFZ_ACTION_KEEP && j < count; j++)
-			put_line(out, "  ", names.names.at[j]);
+			pfz_listing_line(out, "  ", names.names.at[j]);
 	}
+}
+
+void pfz_list_contents(struct pfz_buf *out, const struct pfz_profile *bundle)
+{
+	pfz_buf_puts(out, "The strings and figures below, and the counts of ");
+	pfz_listing_count(out, bundle->stacks.len, "stack");
+	pfz_buf_puts(out, " made of these names.\n");
+	put_about(out, bundle);
+	put_events(out, bundle);
+	put_threads(out, bundle);
+	put_modules(out, bundle);
+	put_frames(out, bundle);
 }
 
 bool pfz_redaction_preview(const struct pfz_redaction *record, const struct pfz_profile *decoded,
 			   struct pfz_bytes *text, struct pfz_error *err)
 {
 	AUTO_BUF struct pfz_buf out = { 0 };
-	pfz_buf_puts(&out,
-		     "== What would leave ==\n\nThe strings and figures below, and the counts of ");
-	pfz_listing_count(&out, decoded->stacks.len, "stack");
-	pfz_buf_puts(&out, " made of these names.\n");
-	put_about(&out, decoded);
-	put_events(&out, decoded);
-	put_threads(&out, decoded);
-	put_modules(&out, decoded);
-	put_frames(&out, decoded);
+	if (record->again)
+		pfz_buf_puts(
+			&out,
+			"The input is a bundle already. This shows a NEW bundle, made by redacting it a second\ntime, and not what that file holds. To see and judge the file itself: pfbundle --check FILE\n\n");
+	pfz_buf_puts(&out, "== What would leave ==\n\n");
+	pfz_listing_sites(&out, record->policy, "Under the site's policy ");
+	pfz_list_contents(&out, decoded);
 	pfz_buf_puts(
 		&out,
 		"\n== What was removed ==\n\n"

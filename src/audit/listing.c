@@ -1,5 +1,6 @@
-#include "redact/listing.h"
+#include "audit/listing.h"
 
+#include "base/escape.h"
 #include "base/grouped.h"
 
 void pfz_listing_add(struct pfz_listing *listing, const char *name)
@@ -29,4 +30,17 @@ void pfz_listing_count(struct pfz_buf *out, uint64_t count, const char *noun)
 {
 	pfz_buf_grouped(out, count);
 	pfz_buf_printf(out, " %s%s", noun, count == 1 ? "" : "s");
+}
+
+void pfz_listing_line(struct pfz_buf *out, const char *indent, const char *text)
+{
+	pfz_buf_puts(out, indent);
+	pfz_escape_visible(out, text);
+	pfz_buf_putc(out, '\n');
+}
+
+void pfz_listing_sites(struct pfz_buf *out, const struct pfz_policy *policy, const char *indent)
+{
+	for (unsigned i = 1; i < policy->layer_count; i++)
+		pfz_listing_line(out, indent, policy->layers[i].site);
 }

@@ -1,8 +1,9 @@
 // The few lines that every run shows. People paste them, so they name nothing that was removed.
+#include "audit/listing.h"
 #include "base/escape.h"
 #include "profile/quality.h"
-#include "redact/listing.h"
-#include "redact/redaction.h"
+#include "profile/roots.h"
+#include "redact/gate.h"
 
 #define LABEL_WIDTH 10
 #define LINE_WIDTH 80
@@ -84,25 +85,59 @@ static size_t count_names(struct page *page, const struct pfz_profile *safe, uns
 	return count;
 }
 
-static void put_kept(struct page *page, const struct pfz_profile *safe)
+// A row of its own for `text`, which is never broken.
+static void put_row(struct page *page, const char *label, const char *text)
 {
-	size_t pseudonyms = 0;
-	for (uint32_t i = 0; i < safe->strings.items.len; i++)
-		pseudonyms += pfz_is_pseudonym(pfz_text(safe, i));
+	start_row(page, label);
+	pfz_escape_visible(&page->item, text);
+	put_item(page, "");
+}
+
+static void put_policy(struct page *page, const struct pfz_redaction *record)
+{
+	const struct pfz_profile *safe = record->safe;
 	start_row(page, "Policy");
 	put_words(page, pfz_text(safe, safe->about.policy));
 	put_words(page, safe->about.policy_changed ? "(changed)" : "");
+	put_words(page, pfz_policy_lists_names(record->policy) ? "with only public names" : "");
+	for (unsigned i = 1; i < record->policy->layer_count; i++)
+		put_row(page, "Site", record->policy->layers[i].site);
+}
+
+static void put_note(struct page *page, const struct pfz_profile *safe)
+{
+	AUTO_FREE char *notes = strdup(pfz_text(safe, safe->about.note));
+	page->text.failed |= !notes;
+	for (char *rest = notes; rest && *rest;) {
+		const char *label = rest == notes ? "Note" : "";
+		put_row(page, label, strsep(&rest, "\n"));
+	}
+}
+
+static void put_count(struct page *page, uint64_t count, const char *noun, bool more)
+{
+	if (!count)
+		return;
+	pfz_listing_count(&page->item, count, noun);
+	put_item(page, more ? "," : "");
+}
+
+static void put_kept(struct page *page, const struct pfz_profile *safe)
+{
+	size_t pseudonyms = 0, build_ids = 0;
+	for (size_t i = 0; i < safe->modules.len; i++)
+		build_ids += safe->modules.at[i].build_id != PFZ_NO_TEXT;
+	for (uint32_t i = 0; i < safe->strings.items.len; i++)
+		pseudonyms += pfz_is_pseudonym(pfz_text(safe, i));
 	start_row(page, "Kept");
 	pfz_listing_count(&page->item, pfz_profile_samples(safe), "sample");
 	put_item(page, ",");
 	pfz_listing_count(&page->item, safe->stacks.len, "stack");
 	put_item(page, ",");
 	pfz_listing_count(&page->item, count_names(page, safe, ~0U), "function name");
-	put_item(page, pseudonyms ? "," : "");
-	if (pseudonyms) {
-		pfz_listing_count(&page->item, pseudonyms, "pseudonym");
-		put_item(page, "");
-	}
+	put_item(page, pseudonyms || build_ids ? "," : "");
+	put_count(page, pseudonyms, "pseudonym", build_ids);
+	put_count(page, build_ids, "build-id", false);
 }
 
 static void put_removed(struct page *page, uint64_t removed)
@@ -180,20 +215,13 @@ static void put_origin(struct page *page, const struct pfz_profile *safe, enum p
 
 static void put_roots(struct page *page, const struct pfz_profile *safe)
 {
-	const struct pfz_trie *tree = &safe->tree;
-	AUTO_FREE bool *from_folded = pfz_array(tree->nodes.len, sizeof(*from_folded));
-	AUTO_LISTING struct pfz_listing roots = { .failed = !from_folded };
-	for (size_t i = 0; from_folded && i < safe->stacks.len; i++)
-		if (safe->threads.at[safe->stacks.at[i].thread].program == PFZ_NO_TEXT)
-			from_folded[safe->stacks.at[i].node] = true;
-	for (size_t i = tree->nodes.len - 1; from_folded && i > PFZ_ROOT; i--) {
-		const struct pfz_node *node = &tree->nodes.at[i];
-		const struct pfz_frame *frame = &safe->frames.at[node->key];
-		from_folded[node->parent] |= from_folded[i];
-		if (from_folded[i] && node->depth == 1 && is_code(frame) &&
-		    !(frame->flags & PFZ_FRAME_PSEUDONYM))
-			pfz_listing_add(&roots, pfz_text(safe, frame->name));
-	}
+	AUTO_FREE bool *is_root = pfz_profile_folded_roots(safe);
+	AUTO_LISTING struct pfz_listing roots = { .failed = !is_root };
+	for (uint32_t i = 0; is_root && i < safe->frames.len; i++)
+		if (is_root[i] && safe->frames.at[i].origin == PFZ_ORIGIN_IMPORTED &&
+		    !(safe->frames.at[i].flags & PFZ_FRAME_PSEUDONYM) &&
+		    !pfz_is_own_word(pfz_frame_name(safe, i)))
+			pfz_listing_add(&roots, pfz_frame_name(safe, i));
 	if (!pfz_listing_sort(&roots, &page->text))
 		return;
 	start_row(page, "Check");
@@ -229,10 +257,12 @@ bool pfz_redaction_summary(const struct pfz_redaction *record, struct pfz_bytes 
 	if (!pfz_quality_measure(safe, &quality, err))
 		return false;
 	struct page page = { 0 };
+	put_policy(&page, record);
 	put_kept(&page, safe);
+	put_note(&page, safe);
 	put_programs(&page, record);
 	put_modules(&page, safe);
-	put_removed(&page, record->removed);
+	put_removed(&page, pfz_removals_to_tell(safe, record->removed));
 	put_origin(&page, safe, PFZ_ORIGIN_JIT, "JIT name",
 		   "A script can compute such a name from its data; --preview lists them.");
 	put_origin(&page, safe, PFZ_ORIGIN_IMPORTED, "imported name",

@@ -1,9 +1,9 @@
 // Sorted lists of names, as the summary and the preview show them.
-#ifndef PFZ_REDACT_LISTING_H
-#define PFZ_REDACT_LISTING_H
+#ifndef PFZ_AUDIT_LISTING_H
+#define PFZ_AUDIT_LISTING_H
 
 #include "base/buf.h"
-#include "profile/profile.h"
+#include "redact/policy.h"
 
 // Zeroed, it is empty. It holds each name once, and does not own it.
 struct pfz_listing {
@@ -19,5 +19,9 @@ size_t pfz_listing_sort(struct pfz_listing *listing, struct pfz_buf *out);
 
 // Appends a number with commas, and `noun`, in the plural if need be.
 void pfz_listing_count(struct pfz_buf *out, uint64_t count, const char *noun);
+// Appends `indent`, `text` made fit for a terminal, and a line break.
+void pfz_listing_line(struct pfz_buf *out, const char *indent, const char *text);
+// The same for the path of each of the site's policies.
+void pfz_listing_sites(struct pfz_buf *out, const struct pfz_policy *policy, const char *indent);
 
 #endif

@@ -1,4 +1,4 @@
-#include "redact/noise.h"
+#include "redact/tokens.h"
 
 #include "base/ascii.h"
 
@@ -129,7 +129,7 @@ static bool remove_hex(struct removing *work, const char *at, const char *end,
 	return work->copied != before;
 }
 
-bool pfz_noise_remove(const char *text, enum pfz_text_kind kind, struct pfz_buf *out)
+bool pfz_tokens_remove(const char *text, enum pfz_text_kind kind, struct pfz_buf *out)
 {
 	struct removing work = { text, text, out };
 	pfz_buf_cut(out, 0);
@@ -143,7 +143,7 @@ bool pfz_noise_remove(const char *text, enum pfz_text_kind kind, struct pfz_buf 
 			at++;
 			continue;
 		}
-		// Compiled names are many and long, and few have a digit, as nearly all noise does.
+		// Compiled names are many and long, and few have a digit, as nearly all tokens do.
 		if (len < LONG_ADDRESS || (kind <= PFZ_TEXT_SYMBOL && !(seen & PFZ_DIGIT)))
 			continue;
 		if (!remove_hex(&work, run, at, kind) && len >= LONG_BASE64 &&

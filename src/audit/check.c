@@ -1,0 +1,189 @@
+#include "audit/check.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "bundle/members.h"
+#include "bundle/read.h"
+
+PFZ_PRINTF(3, 4) static void offend(struct pfz_check *check, const char *kind, const char *fmt, ...)
+{
+	char text[1024];
+	va_list args;
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	size_t known = check->texts.items.len;
+	uint32_t id = pfz_intern_add(&check->texts, text, strlen(text));
+	check->failed |=
+		id == PFZ_NONE ||
+		(id == known &&
+		 !VEC_PUSH(&check->offences,
+			   (struct pfz_offence){ kind, pfz_intern_text(&check->texts, id) }));
+}
+
+static void find_strays(struct pfz_check *check, const struct pfz_strays *strays)
+{
+	static const char *const kinds[PFZ_STRAY_KINDS] = { "member", "key", "column", "flag",
+							    "bytes" };
+	for (size_t kind = 0; kind < PFZ_STRAY_KINDS; kind++)
+		for (uint32_t i = 0; i < strays->texts[kind].items.len; i++)
+			offend(check, kinds[kind], "%s", pfz_intern_text(&strays->texts[kind], i));
+}
+
+// Rows that some stack reaches, by their ids.
+struct reach {
+	bool *nodes, *frames, *modules, *threads;
+};
+
+static void reach_fini(struct reach *reach)
+{
+	free(reach->nodes);
+	free(reach->frames);
+	free(reach->modules);
+	free(reach->threads);
+}
+
+static bool reach_init(struct reach *reach, const struct pfz_profile *held)
+{
+	*reach = (struct reach){ pfz_array(held->tree.nodes.len, sizeof(bool)),
+				 pfz_array(held->frames.len, sizeof(bool)),
+				 pfz_array(held->modules.len, sizeof(bool)),
+				 pfz_array(held->threads.len, sizeof(bool)) };
+	if (!reach->nodes || !reach->frames || !reach->modules || !reach->threads)
+		return false;
+	for (size_t i = 0; i < held->stacks.len; i++)
+		reach->nodes[held->stacks.at[i].node] = reach->threads[held->stacks.at[i].thread] =
+			true;
+	for (size_t i = held->tree.nodes.len - 1; i > PFZ_ROOT; i--) {
+		const struct pfz_node *node = &held->tree.nodes.at[i];
+		if (reach->nodes[i])
+			reach->nodes[node->parent] = reach->frames[node->key] =
+				reach->modules[held->frames.at[node->key].module] = true;
+	}
+	reach->modules[PFZ_NO_MODULE] = true;
+	return true;
+}
+
+// A string offends if its row is unreachable, or if the policy would not leave it in the bundle.
+static void judge_text(struct pfz_check *check, const char *what, uint32_t string, bool reached)
+{
+	const char *text = pfz_text(check->held, string);
+	if (!reached)
+		offend(check, "row", "no stack reaches the %s '%s'", what, text);
+	else if (pfz_intern_find(&check->record->safe->strings, text, strlen(text)) == PFZ_NONE)
+		offend(check, "name", "the policy would not let out the %s '%s'", what, text);
+}
+
+static void find_names(struct pfz_check *check)
+{
+	const struct pfz_profile *held = check->held;
+	AUTO(reach_fini) struct reach reach;
+	if (!reach_init(&reach, held)) {
+		check->failed = true;
+		return;
+	}
+	for (size_t i = 0; i < held->events.len; i++)
+		judge_text(check, "event", held->events.at[i].name,
+			   held->events.at[i].samples | held->events.at[i].weight);
+	for (size_t i = 0; i < held->threads.len; i++) {
+		judge_text(check, "program", held->threads.at[i].program, true);
+		judge_text(check, "thread", held->threads.at[i].name, reach.threads[i]);
+	}
+	for (size_t i = 0; i < held->modules.len; i++) {
+		judge_text(check, "module", held->modules.at[i].name, reach.modules[i]);
+		judge_text(check, "build-id", held->modules.at[i].build_id, true);
+	}
+	for (size_t i = 0; i < held->frames.len; i++) {
+		judge_text(check, "function", held->frames.at[i].name, reach.frames[i]);
+		judge_text(check, "function", held->frames.at[i].alias, true);
+	}
+	judge_text(check, "architecture", held->about.arch, true);
+	judge_text(check, "kernel release", held->about.kernel_release, true);
+	judge_text(check, "CPU model", held->about.cpu_model, true);
+	judge_text(check, "note", held->about.note, true);
+}
+
+static void find_removals(struct pfz_check *check)
+{
+	const struct pfz_redaction *record = check->record;
+	const char *label = pfz_text(check->held, check->held->about.policy);
+	for (uint64_t left = record->removed; left; left &= left - 1)
+		offend(check, "policy", "the policy would remove %s",
+		       pfz_removals[__builtin_ctzll(left)].words);
+	if (record->safe->about.duration_ns &&
+	    record->safe->about.duration_ns != check->held->about.duration_ns)
+		offend(check, "policy", "the policy would round the duration");
+	bool is_builtin = !*label;
+	for (size_t i = 0; pfz_policy_builtin(i); i++)
+		is_builtin |= strcmp(label, pfz_policy_builtin(i)) == 0;
+	if (!is_builtin)
+		offend(check, "key", "manifest.json: no policy is called '%s'", label);
+}
+
+// The last word: with nothing to remove, each table must be just as pfz writes it. That leaves no
+// room for repeated rows, an order that tells what came first, or a value where none belongs.
+static bool compare_tables(struct pfz_check *check, const struct pfz_safe_profile *safe,
+			   const struct pfz_bundle_parts *parts, struct pfz_error *err)
+{
+	AUTO(pfz_order_fini) struct pfz_order order = { 0 };
+	struct pfz_buf own[PFZ_MEMBER_COUNT] = { 0 };
+	bool ok = pfz_order_init(&order, safe, err) && pfz_tables_write(safe, &order, own, err);
+	for (size_t i = PFZ_MEMBER_THREADS; i < PFZ_MEMBER_COUNT; i++) {
+		struct cursor text = parts->members[i];
+		size_t at = 0, line = 1;
+		for (; at < PFZ_MIN(text.len, own[i].len) &&
+		       text.base[at] == (uint8_t)own[i].data[at];
+		     at++)
+			line += text.base[at] == '\n';
+		if (ok && at < PFZ_MAX(text.len, own[i].len))
+			offend(check, "row",
+			       "%s: from line %zu on, it is not as pfz would write it",
+			       pfz_members[i].name, line);
+		pfz_buf_fini(&own[i]);
+	}
+	return ok;
+}
+
+static bool judge(struct pfz_check *check, const char *path, const struct pfz_policy *policy,
+		  struct pfz_identities *identities, struct pfz_error *err)
+{
+	AUTO(pfz_bundle_parts_fini) struct pfz_bundle_parts parts = { .lenient = true };
+	check->held = pfz_bundle_take_apart(path, identities, &parts, err);
+	struct pfz_safe_profile *safe =
+		check->held ? pfz_redact_for(check->held, policy, true, &check->record, err) : NULL;
+	if (!safe)
+		return false;
+	find_strays(check, &parts.strays);
+	find_removals(check);
+	find_names(check);
+	bool ok = check->offences.len || compare_tables(check, safe, &parts, err);
+	pfz_safe_profile_free(safe);
+	return ok && (!check->failed || pfz_fail_nomem(err));
+}
+
+struct pfz_check *pfz_check_file(const char *path, const struct pfz_policy *policy,
+				 struct pfz_identities *identities, struct pfz_error *err)
+{
+	struct pfz_check *check = calloc(1, sizeof(*check));
+	if (check ? judge(check, path, policy, identities, err) : pfz_fail_nomem(err))
+		return check;
+	pfz_check_free(check);
+	return NULL;
+}
+
+void pfz_check_free(struct pfz_check *check)
+{
+	if (!check)
+		return;
+	pfz_redaction_free(check->record);
+	pfz_profile_free(check->held);
+	pfz_intern_fini(&check->texts);
+	free(check->offences.at);
+	free(check);
+}
+
+bool pfz_check_passed(const struct pfz_check *check)
+{
+	return !check->offences.len;
+}

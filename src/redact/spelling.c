@@ -1,0 +1,154 @@
+// Finding a rule that does not say what it was plainly meant to. Left alone, it would hide nothing.
+#include "base/span.h"
+#include "redact/gate.h"
+
+#define SPECIAL "\\^$.|?*+()[]{}"
+
+struct trial {
+	struct pfz_redactor *work;
+	const struct pfz_rule *rule;
+	struct pfz_buf pattern;
+	const char *met; // a name that `pattern` matches, and the rule does not
+};
+
+// Each name is tried as the rule saw it.
+static bool meets_more(struct trial *trial)
+{
+	const struct pfz_intern *names = &trial->work->judge.fields[trial->rule->field].names;
+	struct pfz_error ignored; // what is no pattern, or cannot finish, is not what was meant
+	if (!trial->pattern.len || strcmp(trial->pattern.data, trial->rule->pattern) == 0)
+		return false;
+	struct pfz_regex *regex = pfz_regex_new(trial->pattern.data, &ignored);
+	enum pfz_match match = regex ? PFZ_MATCH_NO : PFZ_MATCH_ERROR;
+	for (uint32_t i = 0; match != PFZ_MATCH_ERROR && !trial->met && i < names->items.len; i++) {
+		const char *name = pfz_intern_text(names, i);
+		match = pfz_regex_find(regex, name, &ignored);
+		if (match == PFZ_MATCH_YES && !pfz_is_own_word(name) && !pfz_is_pseudonym(name) &&
+		    pfz_regex_find(trial->rule->regex, name, &ignored) == PFZ_MATCH_NO)
+			trial->met = name;
+	}
+	pfz_regex_free(regex);
+	return trial->met;
+}
+
+static struct span without_comment(struct span text)
+{
+	struct span rest;
+	span_split(text, " #", &text, &rest);
+	span_split(text, "\t#", &text, &rest);
+	return span_trim(text);
+}
+
+static struct span without_quotes(struct span text)
+{
+	static const char *const pairs[][2] = { { "\"", "\"" },		{ "'", "'" },
+						{ "`", "`" },		{ "/", "/" },
+						{ "\u201c", "\u201d" }, { "\u2018", "\u2019" } };
+	for (size_t i = 0; i < PFZ_COUNT(pairs); i++) {
+		struct span inside = text;
+		if (span_take(&inside, pairs[i][0]) && span_drop(&inside, pairs[i][1]) &&
+		    inside.len)
+			return inside;
+	}
+	return text;
+}
+
+enum reading {
+	AS_PATTERN,
+	AS_GLOB,
+	AS_TEXT,
+	AS_FUNCTION,   // text, less a parameter list
+	AS_CUT_THREAD, // text, of which the kernel keeps 15 bytes
+	READING_COUNT,
+};
+
+// False if `text` cannot be read that way.
+static bool spell(struct pfz_buf *out, struct span text, enum reading reading, enum pfz_field field)
+{
+	struct span rest;
+	if (reading == AS_PATTERN) {
+		pfz_buf_add(out, text.at, text.len);
+		return true;
+	}
+	pfz_buf_puts(out, span_take(&text, "^") ? "^" : "");
+	bool ends = span_drop(&text, "$");
+	if (span_find(text, "\\") || span_find(text, ".*") || span_find(text, "|") ||
+	    (reading == AS_FUNCTION &&
+	     (field != PFZ_FIELD_FUNCTION || !span_split(text, "(", &text, &rest) || text.len < 3 ||
+	      *rest.at == '?' || span_ends(text, "_") || span_ends(text, ":"))) ||
+	    (reading == AS_CUT_THREAD &&
+	     (field < PFZ_FIELD_THREAD || text.len <= PFZ_MAX_THREAD_NAME)))
+		return false;
+	text.len = reading == AS_CUT_THREAD ? PFZ_MAX_THREAD_NAME : text.len;
+	for (size_t i = 0; i < text.len; i++) {
+		char c = text.at[i];
+		if (reading == AS_GLOB && is_one_of(c, "*?"))
+			pfz_buf_puts(out, c == '*' ? ".*" : ".");
+		else
+			pfz_buf_printf(out, "%s%c", is_one_of(c, SPECIAL) ? "\\" : "", c);
+	}
+	pfz_buf_puts(out, ends || reading == AS_FUNCTION ? "$" : "");
+	return true;
+}
+
+static bool try_readings(struct trial *trial, struct span text, size_t count)
+{
+	for (int any_case = 0; any_case <= (count > 1); any_case++) {
+		for (enum reading reading = 0; reading < count; reading++) {
+			pfz_buf_cut(&trial->pattern, 0);
+			pfz_buf_puts(&trial->pattern, any_case ? "(?i)" : "");
+			if (text.len && spell(&trial->pattern, text, reading, trial->rule->field) &&
+			    meets_more(trial))
+				return true;
+		}
+	}
+	return false;
+}
+
+// A rule sees a file's base name, and never its directory.
+static bool try_paths(struct trial *trial, struct span text)
+{
+	const struct pfz_profile *raw = trial->work->raw;
+	if (!span_find(text, "/") ||
+	    (trial->rule->field != PFZ_FIELD_MODULE && trial->rule->field != PFZ_FIELD_PROGRAM))
+		return false;
+	for (size_t i = 0; i < raw->modules.len; i++) {
+		const struct pfz_module *module = &raw->modules.at[i];
+		if (pfz_regex_find(trial->rule->regex, pfz_text(raw, module->path),
+				   &(struct pfz_error){ 0 }) != PFZ_MATCH_YES)
+			continue;
+		pfz_buf_cut(&trial->pattern, 0);
+		if (spell(&trial->pattern, span_of(pfz_text(raw, module->name)), AS_TEXT,
+			  PFZ_FIELD_MODULE) &&
+		    meets_more(trial))
+			return true;
+	}
+	struct span base = span_base_name(text);
+	return !span_is(base, "*") && !span_is(base, ".*") &&
+	       try_readings(trial, base, READING_COUNT);
+}
+
+bool pfz_check_spelling(struct pfz_redactor *work, uint32_t index, struct pfz_error *err)
+{
+	const struct pfz_rule *rule = &work->policy->rules.list.at[index];
+	struct trial trial = { .work = work, .rule = rule };
+	struct span text = without_quotes(without_comment(span_of(rule->pattern)));
+	// A comment or quotes can spoil one choice of a pattern, while another still matches.
+	bool misspelt = work->judge.matched[index] ? try_readings(&trial, text, 1)
+						   : try_readings(&trial, text, READING_COUNT) ||
+							     try_paths(&trial, text);
+	const char *action = pfz_action_words[rule->action], *field = pfz_field_words[rule->field];
+	if (misspelt) {
+		pfz_error_set(err, PFZ_POLICY,
+			      "%s: as it is written, the rule '%s %s %s' misses '%.200s'",
+			      rule->place, action, field, rule->pattern, trial.met);
+		pfz_error_hint(
+			err, "write: %s %s %s%s", action, field, trial.pattern.data,
+			pfz_starts_with(trial.pattern.data, "(?i)")
+				? "\nor, if the letter case is meant, start the pattern with (?-i)"
+			: strchr(rule->pattern, '#') ? "\na comment needs a line of its own"
+						     : "");
+	}
+	pfz_buf_fini(&trial.pattern);
+	return !misspelt;
+}
