@@ -85,6 +85,45 @@ TEST(the_newest_map_wins_and_a_shared_space_never_changes)
 	perf_space_drop(space);
 }
 
+TEST(thousands_of_maps_agree_with_a_plain_array)
+{
+	enum {
+		SIZE = 8192
+	};
+	static struct perf_map now[SIZE], before[SIZE]; // at each address; a bias of 0 is no map
+	static struct pfz_object object;
+	uint64_t seed = 3;
+	struct perf_space *space = perf_space_new();
+	for (uint64_t bias = 1; bias < 40000;) {
+		struct perf_space *held = perf_space_share(space);
+		memcpy(before, now, sizeof(now));
+		for (unsigned i = 0; i < 1000; i++, bias++) {
+			uint64_t start = next_random(&seed, SIZE),
+				 size = 1 + next_random(&seed, bias % 1500 ? 3 : SIZE);
+			struct perf_map map = { start, PFZ_MIN(start + size, SIZE),
+						bias % 7 ? bias : 0, bias % 11 ? NULL : &object };
+			bool keep_jit = !map.bias && bias % 2, changes = !keep_jit;
+			assert_true(map.bias ? perf_space_map(&space, map)
+					     : perf_space_cut(&space, start, map.end, keep_jit));
+			for (uint64_t at = start; at < map.end; at++)
+				changes |= now[at].bias && now[at].object;
+			for (uint64_t at = start; changes && at < map.end; at++)
+				now[at] = map;
+		}
+		uint64_t end = 0;
+		for (uint64_t at = 0; at < SIZE; at++) {
+			const struct perf_map *map = perf_space_find(space, at),
+					      *old = perf_space_find(held, at);
+			assert_int_equal(map ? map->bias : 0, now[at].bias);
+			assert_int_equal(old ? old->bias : 0, before[at].bias);
+			end = map ? at + 1 : end;
+		}
+		assert_int_equal(perf_space_end(space), end);
+		perf_space_drop(held);
+	}
+	perf_space_drop(space);
+}
+
 TEST(a_mapped_file_that_shrinks_reads_as_zeros_and_says_so)
 {
 	const size_t size = 1 << 20;
@@ -106,6 +145,7 @@ int main(void)
 		cmocka_unit_test(a_symbol_is_found_at_each_of_its_addresses_and_no_other),
 		cmocka_unit_test(aliases_are_chosen_as_perf_chooses),
 		cmocka_unit_test(the_newest_map_wins_and_a_shared_space_never_changes),
+		cmocka_unit_test(thousands_of_maps_agree_with_a_plain_array),
 		cmocka_unit_test(a_mapped_file_that_shrinks_reads_as_zeros_and_says_so),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

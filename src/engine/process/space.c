@@ -1,104 +1,209 @@
 #include "engine/process/space.h"
 
+#define NODE_ENTRIES 16
+
+union entry {
+	struct perf_map map; // in a leaf
+	struct {
+		uint64_t start; // the lowest under it, where a map has its own
+		struct perf_map_node *node;
+		bool has_object; // some map under it has
+	} child;
+};
+
+// Nodes are never merged, only dropped once empty. It takes half a node of additions to split one,
+// so the height is still logarithmic, in the number of maps that were ever added.
+struct perf_map_node {
+	size_t users;
+	unsigned count; // never 0
+	bool is_leaf;
+	union entry entries[NODE_ENTRIES]; // by start
+};
+
 static _Atomic uint64_t last_version;
 
-// NOLINTBEGIN(misc-no-recursion): the depth is the logarithm of the number of maps
-static struct perf_map_node *share(struct perf_map_node *node)
+// The last entry that starts at or before `address`, or else the first.
+static unsigned entry_for(const struct perf_map_node *node, uint64_t address)
 {
-	if (node)
-		node->users++;
+	unsigned index = 0;
+	for (unsigned i = 1; i < node->count; i++)
+		index += node->entries[i].map.start <= address;
+	return index;
+}
+
+// No map under an entry ends after this.
+static uint64_t limit_of(const struct perf_map_node *node, unsigned index)
+{
+	if (node->is_leaf)
+		return node->entries[index].map.end;
+	return index + 1 < node->count ? node->entries[index + 1].child.start : UINT64_MAX;
+}
+
+static bool has_object(const struct perf_map_node *node, unsigned index)
+{
+	const union entry *entry = &node->entries[index];
+	return node->is_leaf ? entry->map.object != NULL : entry->child.has_object;
+}
+
+static union entry entry_of(struct perf_map_node *node)
+{
+	union entry entry = { .child = { .start = node->entries[0].map.start, .node = node } };
+	for (unsigned i = 0; i < node->count; i++)
+		entry.child.has_object |= has_object(node, i);
+	return entry;
+}
+
+static struct perf_map_node *new_node(struct perf_space *space, bool is_leaf,
+				      const union entry *entries, unsigned count)
+{
+	struct perf_map_node *node = malloc(sizeof(*node));
+	if (!node)
+		return NULL;
+	space->new_bytes += sizeof(*node);
+	node->users = 1;
+	node->count = count;
+	node->is_leaf = is_leaf;
+	memcpy(node->entries, entries, count * sizeof(*entries));
 	return node;
 }
 
+// Makes `*link` a node that may be changed. Like all below, it is false when memory runs out.
+static bool own(struct perf_space *space, struct perf_map_node **link)
+{
+	struct perf_map_node *old = *link;
+	if (old->users == 1)
+		return true;
+	struct perf_map_node *copy = new_node(space, old->is_leaf, old->entries, old->count);
+	if (!copy)
+		return false;
+	for (unsigned i = 0; !copy->is_leaf && i < copy->count; i++)
+		copy->entries[i].child.node->users++;
+	old->users--;
+	*link = copy;
+	return true;
+}
+
+// NOLINTBEGIN(misc-no-recursion): the depth is the tree's height
 static void drop(struct perf_map_node *node)
 {
 	if (!node || --node->users)
 		return;
-	drop(node->below);
-	drop(node->above);
+	for (unsigned i = 0; !node->is_leaf && i < node->count; i++)
+		drop(node->entries[i].child.node);
 	free(node);
 }
 
-// For a node that has lost some of those under it.
-static struct perf_map_node *pruned(struct perf_map_node *node)
+// Removes the maps from `start` to `end`, across which none may lie.
+static bool erase(struct perf_space *space, struct perf_map_node **link, uint64_t start,
+		  uint64_t end)
 {
-	node->has_object =
-		node->has_object && (node->map.object || (node->below && node->below->has_object) ||
-				     (node->above && node->above->has_object));
-	return node;
-}
-
-static struct perf_map_node *new_node(struct perf_space *space, const struct perf_map_node *like)
-{
-	struct perf_map_node *node = malloc(sizeof(*node));
-	space->failed |= !node;
-	if (!node)
-		return NULL;
-	space->new_bytes += sizeof(*node);
-	*node = (struct perf_map_node){ .map = like->map,
-					.below = share(like->below),
-					.above = share(like->above),
-					.users = 1,
-					.rank = like->rank,
-					.has_object = like->has_object };
-	return node;
-}
-
-// This and the next two take over one user of each tree that they are given. It gives a node that
-// may be changed.
-static struct perf_map_node *own(struct perf_space *space, struct perf_map_node *node)
-{
-	if (!node || node->users == 1)
-		return node;
-	node->users--;
-	return new_node(space, node);
-}
-
-// Parts the maps that start before `address` from the rest.
-static void split(struct perf_space *space, struct perf_map_node *tree, uint64_t address,
-		  struct perf_map_node **before, struct perf_map_node **rest)
-{
-	struct perf_map_node *node = own(space, tree);
-	if (!node) {
-		*before = *rest = NULL;
-	} else if (node->map.start < address) {
-		split(space, node->above, address, &node->above, rest);
-		*before = pruned(node);
-	} else {
-		split(space, node->below, address, before, &node->below);
-		*rest = pruned(node);
+	if (!own(space, link))
+		return false;
+	struct perf_map_node *node = *link;
+	unsigned kept = 0;
+	bool ok = true;
+	for (unsigned i = 0; i < node->count; i++) {
+		union entry entry = node->entries[i];
+		uint64_t limit = limit_of(node, i);
+		if (entry.map.start >= end || limit <= start) {
+			node->entries[kept++] = entry;
+		} else if (entry.map.start >= start && limit <= end) {
+			drop(node->is_leaf ? NULL : entry.child.node);
+		} else {
+			ok &= erase(space, &entry.child.node, start, end);
+			if (entry.child.node)
+				node->entries[kept++] = entry_of(entry.child.node);
+		}
 	}
-}
-
-static struct perf_map_node *join(struct perf_space *space, struct perf_map_node *low,
-				  struct perf_map_node *high)
-{
-	if (!low || !high)
-		return low ? low : high;
-	bool low_on_top = low->rank > high->rank;
-	bool has_object = low->has_object || high->has_object;
-	struct perf_map_node *top = own(space, low_on_top ? low : high);
-	if (!top)
-		return low_on_top ? high : low;
-	if (low_on_top)
-		top->above = join(space, top->above, high);
-	else
-		top->below = join(space, low, top->below);
-	top->has_object = has_object;
-	return top;
+	node->count = kept;
+	if (!kept)
+		free(TAKE(*link));
+	return ok;
 }
 
 static bool overlaps(const struct perf_map_node *node, uint64_t start, uint64_t end,
 		     bool objects_only)
 {
-	if (!node || (objects_only && !node->has_object))
+	if (!node)
 		return false;
-	const struct perf_map *map = &node->map;
-	return (map->start < end && map->end > start && (map->object || !objects_only)) ||
-	       (start < map->start && overlaps(node->below, start, end, objects_only)) ||
-	       (end > map->end && overlaps(node->above, start, end, objects_only));
+	for (unsigned i = entry_for(node, start);
+	     i < node->count && node->entries[i].map.start < end; i++)
+		if (limit_of(node, i) > start && (!objects_only || has_object(node, i)) &&
+		    (node->is_leaf ||
+		     overlaps(node->entries[i].child.node, start, end, objects_only)))
+			return true;
+	return false;
 }
 // NOLINTEND(misc-no-recursion)
+
+static void put(struct perf_map_node *node, unsigned index, union entry entry)
+{
+	memmove(&node->entries[index + 1], &node->entries[index],
+		(node->count++ - index) * sizeof(entry));
+	node->entries[index] = entry;
+}
+
+// Readies the child at `index` to take one more entry, by halving it if it is full.
+static bool make_room(struct perf_space *space, struct perf_map_node *parent, unsigned index)
+{
+	if (!own(space, &parent->entries[index].child.node))
+		return false;
+	struct perf_map_node *low = parent->entries[index].child.node;
+	if (low->count < NODE_ENTRIES)
+		return true;
+	struct perf_map_node *high =
+		new_node(space, low->is_leaf, &low->entries[NODE_ENTRIES / 2], NODE_ENTRIES / 2);
+	if (!high)
+		return false;
+	low->count = NODE_ENTRIES / 2;
+	parent->entries[index] = entry_of(low);
+	put(parent, index + 1, entry_of(high));
+	return true;
+}
+
+// `map` may be empty, and overlaps none.
+static bool insert(struct perf_space *space, struct perf_map map)
+{
+	union entry added = { .map = map };
+	if (map.start >= map.end)
+		return true;
+	if (!space->maps) {
+		space->maps = new_node(space, true, &added, 1);
+		return space->maps;
+	}
+	if (space->maps->count == NODE_ENTRIES) {
+		union entry all = entry_of(space->maps);
+		struct perf_map_node *root = new_node(space, false, &all, 1);
+		if (!root)
+			return false;
+		space->maps = root;
+	}
+	if (!own(space, &space->maps))
+		return false;
+	struct perf_map_node *node = space->maps;
+	while (!node->is_leaf) {
+		if (!make_room(space, node, entry_for(node, map.start)))
+			return false;
+		union entry *entry = &node->entries[entry_for(node, map.start)];
+		entry->child.start = PFZ_MIN(entry->child.start, map.start);
+		entry->child.has_object |= map.object != NULL;
+		node = entry->child.node;
+	}
+	unsigned index = entry_for(node, map.start);
+	put(node, index + (node->entries[index].map.start < map.start), added);
+	return true;
+}
+
+const struct perf_map *perf_space_find(const struct perf_space *space, uint64_t address)
+{
+	const struct perf_map_node *node = space->maps;
+	if (!node)
+		return NULL;
+	while (!node->is_leaf)
+		node = node->entries[entry_for(node, address)].child.node;
+	const struct perf_map *map = &node->entries[entry_for(node, address)].map;
+	return address >= map->start && address < map->end ? map : NULL;
+}
 
 struct perf_space *perf_space_new(void)
 {
@@ -126,22 +231,13 @@ bool perf_space_unshare(struct perf_space **space)
 	struct perf_space *copy = perf_space_new();
 	if (!copy)
 		return false;
-	copy->maps = share(old->maps);
+	copy->maps = old->maps;
+	if (copy->maps)
+		copy->maps->users++;
 	copy->jit = old->jit;
 	old->users--;
 	*space = copy;
 	return true;
-}
-
-static struct perf_map_node *leaf(struct perf_space *space, struct perf_map map)
-{
-	if (map.start >= map.end)
-		return NULL;
-	// The hash has a secret key, so no order of addresses makes the tree deep.
-	struct perf_map_node like = { .map = map,
-				      .has_object = map.object,
-				      .rank = (uint32_t)(pfz_hash_u64(map.start) >> 32) };
-	return new_node(space, &like);
 }
 
 // Puts `with`, which may be empty, in place of all between `start` and `end`.
@@ -150,19 +246,16 @@ static bool replace(struct perf_space **shared, uint64_t start, uint64_t end, st
 	if (!perf_space_unshare(shared))
 		return false;
 	struct perf_space *space = *shared;
+	if (!overlaps(space->maps, start, end, false))
+		return insert(space, with);
 	const struct perf_map *first = perf_space_find(space, start),
 			      *last = perf_space_find(space, end - 1);
 	struct perf_map head = first ? *first : (struct perf_map){ .start = start },
 			tail = last ? *last : (struct perf_map){ 0 };
 	head.end = start;
 	tail.start = end;
-	struct perf_map_node *before, *covered, *after;
-	split(space, space->maps, head.start, &before, &after);
-	split(space, after, end, &covered, &after);
-	drop(covered);
-	before = join(space, join(space, before, leaf(space, head)), leaf(space, with));
-	space->maps = join(space, before, join(space, leaf(space, tail), after));
-	return !space->failed;
+	return erase(space, &space->maps, head.start, PFZ_MAX(end, tail.end)) &&
+	       insert(space, head) && insert(space, with) && insert(space, tail);
 }
 
 bool perf_space_map(struct perf_space **space, struct perf_map map)
@@ -184,7 +277,7 @@ bool perf_space_cut(struct perf_space **space, uint64_t start, uint64_t end, boo
 uint64_t perf_space_end(const struct perf_space *space)
 {
 	const struct perf_map_node *node = space->maps;
-	while (node && node->above)
-		node = node->above;
-	return node ? node->map.end : 0;
+	while (node && !node->is_leaf)
+		node = node->entries[node->count - 1].child.node;
+	return node ? node->entries[node->count - 1].map.end : 0;
 }

@@ -1,9 +1,9 @@
 // The executable maps of a process, or of the kernel, at one time.
 //
 // A sample that waits for another thread holds the space that it was taken in, so a shared space
-// never changes: a change goes to a copy. The maps are a search tree, kept shallow by random ranks
-// (a treap), and a copy shares every node that is not on the way to the change. So a change or a
-// fork costs little however many maps there are. Only the reading thread counts users.
+// never changes: a change goes to a copy. The maps are a B+ tree, and a copy shares every node that
+// is not on the way to the change. So a change or a fork costs little however many maps there are.
+// Only the reading thread counts users.
 #ifndef PFZ_ENGINE_PROCESS_SPACE_H
 #define PFZ_ENGINE_PROCESS_SPACE_H
 
@@ -15,21 +15,12 @@ struct perf_map {
 	struct pfz_object *object; // NULL for anonymous memory, which is the space's JIT's
 };
 
-struct perf_map_node {
-	struct perf_map map;
-	struct perf_map_node *below, *above;
-	size_t users;
-	uint32_t rank;	 // no node under it has a higher one
-	bool has_object; // its own map has, or one under it
-};
-
 struct perf_space {
 	size_t users;
 	uint64_t version;	    // no other space has had it, and every change brings a new one
 	struct perf_map_node *maps; // they never overlap
 	struct pfz_object *jit;
 	size_t new_bytes; // of nodes that have not yet counted towards a batch of jobs
-	bool failed;	  // memory ran out, and maps were lost
 };
 
 // A space with no maps and one user, or NULL.
@@ -43,6 +34,8 @@ bool perf_space_unshare(struct perf_space **space);
 bool perf_space_map(struct perf_space **space, struct perf_map map);
 // Memory that is not executable. With `keep_jit`, anonymous code stays.
 bool perf_space_cut(struct perf_space **space, uint64_t start, uint64_t end, bool keep_jit);
+// NULL where nothing is mapped.
+const struct perf_map *perf_space_find(const struct perf_space *space, uint64_t address);
 // Where the highest map ends, or 0.
 uint64_t perf_space_end(const struct perf_space *space);
 
@@ -50,15 +43,6 @@ static inline struct perf_space *perf_space_share(struct perf_space *space)
 {
 	space->users++;
 	return space;
-}
-
-static inline const struct perf_map *perf_space_find(const struct perf_space *space,
-						     uint64_t address)
-{
-	const struct perf_map_node *node = space->maps;
-	while (node && (address < node->map.start || address >= node->map.end))
-		node = address < node->map.start ? node->below : node->above;
-	return node ? &node->map : NULL;
 }
 
 #endif
