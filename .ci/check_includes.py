@@ -1,4 +1,4 @@
-"""Check that each folder of src/ includes only what the architecture allows.
+"""Check that each folder of src/ includes and names only what the architecture allows.
 
 Usage: check_includes.py [ROOT]
 """
@@ -42,6 +42,10 @@ GATE_ONLY = re.compile(r"(?<!VEC)\(\s*(const\s+)?struct\s+pfz_safe_\w+\s*\*?\s*\
 # These see nothing but the safe profile.
 WRITERS = re.compile(r"bundle/(\w*write|order)\.[ch]")
 RAW_TYPE = re.compile(r"struct\s+pfz_(profile|frame|module|thread|event|about)\b")
+# A string of the library names no flag and no program: src/base/hints.def does that.
+MAY_NAME_FLAGS = {"cli", "record"}
+TOKEN = re.compile(r"""//.*|'(?:[^'\\]|\\.)+'|"(?P<string>(?:[^"\\]|\\.)*)\"""")
+COMMAND_LINE = re.compile(r"(?<![\w?-])(--[a-z%]|-[fiorR](?![\w-]))|\bpf(open|bundle)\b")
 
 
 def folder_of(include: re.Match[str]) -> str | None:
@@ -63,6 +67,9 @@ def line_fault(name: str, line: str) -> str | None:
             return "only src/redact/gate.c may make a safe profile"
         if RAW_TYPE.search(line) and WRITERS.fullmatch(name):
             return "the bundle's writers take only the safe profile"
+        strings = (re.sub(r"\\.", " ", token["string"] or "") for token in TOKEN.finditer(line))
+        if folder not in MAY_NAME_FLAGS and any(map(COMMAND_LINE.search, strings)):
+            return "a text that names a flag or a program belongs in src/base/hints.def"
         return None
     header = include["private"] or include["public"]
     if folder == "cli" and header.startswith("pfz/"):

@@ -24,11 +24,9 @@ bool pfz_age_sniff(struct cursor head);
 bool pfz_age_is_bare(struct cursor input);
 
 // Appends to `out` the plaintext of `input`: an age file, or a saved message that holds an armored
-// one. On failure `out` gains nothing. `identities` may be NULL, which opens nothing.
-bool pfz_age_open(struct cursor input, struct pfz_identities *identities, struct pfz_buf *out,
-		  struct pfz_error *err);
-
-// If the hint of `err` is a command for the age program, puts `path` in the place of its FILE.
-void pfz_age_hint_path(struct pfz_error *err, const char *path);
+// one. On failure `out` gains nothing. `identities` may be NULL, which opens nothing. `path` is for
+// hints, or NULL.
+bool pfz_age_open(struct cursor input, const char *path, struct pfz_identities *identities,
+		  struct pfz_buf *out, struct pfz_error *err);
 
 #endif

@@ -43,24 +43,24 @@ bool pfz_age_encrypt(struct cursor plain, const struct pfz_recipients *recipient
 	return pfz_buf_check(binary, err) && pfz_buf_check(out, err);
 }
 
-bool pfz_envelope_decrypt(struct cursor file, pfz_unwrap_fn *unwrap, void *context,
-			  struct pfz_buf *out, struct pfz_error *err)
+bool pfz_envelope_decrypt(struct cursor file, const char *path, pfz_unwrap_fn *unwrap,
+			  void *context, struct pfz_buf *out, struct pfz_error *err)
 {
 	AUTO_SECRET struct pfz_file_secrets *secrets = pfz_secret_new(sizeof(*secrets), err);
-	AUTO(pfz_age_header_fini) struct pfz_age_header header = { 0 };
+	AUTO(pfz_age_header_fini) struct pfz_age_header header = { .path = path };
 	return secrets && pfz_age_header_parse(&file, &header, err) &&
 	       unwrap(context, &header, secrets, err) &&
 	       pfz_age_header_verify(&header, secrets->file_key, err) &&
 	       pfz_payload_open(secrets, file, out, err);
 }
 
-bool pfz_envelope_open(struct cursor input, pfz_unwrap_fn *unwrap, void *context,
+bool pfz_envelope_open(struct cursor input, const char *path, pfz_unwrap_fn *unwrap, void *context,
 		       struct pfz_buf *out, struct pfz_error *err)
 {
 	if (is_binary(input))
-		return pfz_envelope_decrypt(input, unwrap, context, out, err);
+		return pfz_envelope_decrypt(input, path, unwrap, context, out, err);
 	AUTO_BUF struct pfz_buf binary = { 0 };
 	return pfz_message_extract(input, &binary, err) &&
-	       pfz_envelope_decrypt(pfz_age_bytes(binary.data, binary.len), unwrap, context, out,
-				    err);
+	       pfz_envelope_decrypt(pfz_age_bytes(binary.data, binary.len), path, unwrap, context,
+				    out, err);
 }

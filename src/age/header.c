@@ -3,6 +3,8 @@
 #include <sodium.h>
 
 #include "age/limits.h"
+#include "age/mismatch.h"
+#include "base/hints.h"
 
 #define VERSION_LINE PFZ_AGE_MAGIC "v1\n"
 
@@ -103,19 +105,20 @@ static bool malformed(const struct cursor *in, size_t at, struct pfz_error *err)
 			       in->bad ? "cut short" : "damaged");
 }
 
-static bool parse_version(struct cursor *in, struct pfz_error *err)
+static bool parse_version(struct cursor *in, const struct pfz_age_header *header,
+			  struct pfz_error *err)
 {
 	if (pfz_age_skip(in, VERSION_LINE))
 		return true;
 	if (pfz_age_skip(in, PFZ_AGE_MAGIC "v1\r")) {
 		pfz_error_set(err, PFZ_CORRUPT,
 			      "the encryption header is damaged: its line ends were converted");
-		return pfz_hint(err, "send the file as binary, or make it with --armor");
+		return pfz_advise(err, PFZ_WHY_LINE_ENDS);
 	}
 	if (pfz_age_skip(in, PFZ_AGE_MAGIC "v") && cursor_left(in) && !pfz_age_skip(in, "1")) {
 		pfz_error_set(err, PFZ_UNSUPPORTED,
 			      "the encryption header is damaged, or of a version after age v1");
-		return pfz_hint(err, "decrypt it with a newer age: age -d -i KEY FILE | pfopen -");
+		return pfz_point_to_age(header, "decrypt it with a newer age", "KEY", err);
 	}
 	return pfz_age_damaged(err,
 			       "the first line of the encryption header is damaged or cut short");
@@ -134,14 +137,14 @@ static bool check_scrypt(const struct pfz_age_header *header, struct pfz_error *
 		      "the encryption header asks for an scrypt work factor over the limit of %u "
 		      "(%u MiB of memory)",
 		      PFZ_AGE_MAX_WORK_FACTOR, 1U << (PFZ_AGE_MAX_WORK_FACTOR - 10));
-	return pfz_hint(err, "if you trust the sender, try: age -d FILE | pfopen -");
+	return pfz_point_to_age(header, "if you trust the sender, try", NULL, err);
 }
 
 bool pfz_age_header_parse(struct cursor *file, struct pfz_age_header *header, struct pfz_error *err)
 {
 	struct cursor in =
 		cursor_slice(*file, file->pos, PFZ_MIN(cursor_left(file), PFZ_AGE_MAX_HEADER));
-	if (!parse_version(&in, err))
+	if (!parse_version(&in, header, err))
 		return false;
 	size_t start = in.pos;
 	for (; pfz_age_skip(&in, "-> "); start = in.pos) {

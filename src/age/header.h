@@ -30,6 +30,7 @@ struct pfz_stanza {
 };
 
 struct pfz_age_header {
+	const char *path;		// of its file, for hints; or NULL
 	VEC(struct pfz_stanza) stanzas; // one or more; an scrypt stanza is always alone
 	struct cursor covered;		// the bytes that the MAC is of
 	uint8_t mac[PFZ_AGE_KEY_BYTES];

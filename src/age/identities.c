@@ -7,6 +7,7 @@
 #include "age/keytext.h"
 #include "age/mismatch.h"
 #include "age/places.h"
+#include "base/hints.h"
 
 struct pfz_identities *pfz_identities_new(pfz_passphrase_fn *ask, void *context,
 					  struct pfz_error *err)
@@ -158,14 +159,14 @@ static bool unwrap_key_file(void *context, const struct pfz_age_header *header,
 		return unwrap_scrypt(unlocking->identities, unlocking->name, header->stanzas.at,
 				     secrets, err);
 	pfz_error_set(err, PFZ_WRONG_KEY, "this key file is encrypted, but not with a passphrase");
-	return pfz_hint(err, "if it is a bundle, -i takes the key that opens it instead");
+	return pfz_advise(err, PFZ_WHY_BUNDLE_AS_KEY);
 }
 
 static void unlock_source(struct pfz_identities *identities, struct pfz_identity *source)
 {
 	struct unlocking unlocking = { identities, pfz_key_text_name(source->path) };
 	AUTO_WIPED_BUF struct pfz_buf text = { 0 };
-	if (pfz_envelope_open(pfz_age_bytes(source->locked.data, source->locked.len),
+	if (pfz_envelope_open(pfz_age_bytes(source->locked.data, source->locked.len), NULL,
 			      unwrap_key_file, &unlocking, &text, &source->problem)) {
 		parse_source(source, pfz_age_bytes(text.data, text.len));
 	} else {
@@ -216,10 +217,10 @@ bool pfz_identities_unwrap(void *context, const struct pfz_age_header *header,
 	return result == PFZ_UNWRAP_OPENED;
 }
 
-bool pfz_age_open(struct cursor input, struct pfz_identities *identities, struct pfz_buf *out,
-		  struct pfz_error *err)
+bool pfz_age_open(struct cursor input, const char *path, struct pfz_identities *identities,
+		  struct pfz_buf *out, struct pfz_error *err)
 {
 	struct pfz_identities none = { 0 };
-	return pfz_envelope_open(input, pfz_identities_unwrap, identities ? identities : &none, out,
-				 err);
+	return pfz_envelope_open(input, path, pfz_identities_unwrap,
+				 identities ? identities : &none, out, err);
 }

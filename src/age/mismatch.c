@@ -1,7 +1,7 @@
 #include "age/mismatch.h"
 
-#include "age/age.h"
 #include "age/keytext.h"
+#include "base/hints.h"
 
 static void quote_for_shell(struct pfz_buf *out, const char *word)
 {
@@ -22,33 +22,30 @@ static void quote_for_shell(struct pfz_buf *out, const char *word)
 	pfz_buf_putc(out, '\'');
 }
 
-void pfz_age_hint_path(struct pfz_error *err, const char *path)
+bool pfz_point_to_age(const struct pfz_age_header *header, const char *why, const char *key,
+		      struct pfz_error *err)
 {
-	static const char blank[] = "FILE | pfopen -";
-	if (!pfz_ends_with(err->hint, blank))
-		return;
-	AUTO_BUF struct pfz_buf hint = { 0 };
-	pfz_buf_add(&hint, err->hint, strlen(err->hint) - strlen(blank));
-	quote_for_shell(&hint, path);
-	pfz_buf_puts(&hint, strchr(blank, ' '));
-	if (!hint.failed && hint.len < sizeof(err->hint))
-		pfz_error_hint(err, "%s", hint.data);
+	AUTO_BUF struct pfz_buf hint = { 0 }, path = { 0 };
+	pfz_buf_printf(&hint, "%s: age -d ", why);
+	if (key) {
+		pfz_buf_puts(&hint, pfz_wording(PFZ_AGE_KEY_FLAG));
+		quote_for_shell(&hint, key);
+		pfz_buf_putc(&hint, ' ');
+	}
+	if (header->path)
+		quote_for_shell(&path, header->path);
+	const char *end = pfz_wording(PFZ_AGE_PIPE);
+	bool fits = path.len && hint.len + path.len + strlen(end) < sizeof(err->hint);
+	return pfz_hint(err, "%s%s%s", pfz_buf_text(&hint), fits ? path.data : "FILE", end);
 }
 
-static void point_to_age(const char *key, struct pfz_error *err)
+static void explain_foreign_key(const struct pfz_identity *source,
+				const struct pfz_age_header *header, struct pfz_error *err)
 {
-	AUTO_BUF struct pfz_buf word = { 0 };
-	quote_for_shell(&word, key);
-	pfz_error_hint(err, "the age program can: age -d -i %s FILE | pfopen -",
-		       pfz_buf_text(&word));
-}
-
-static void explain_foreign_key(const struct pfz_identity *source, struct pfz_error *err)
-{
-	pfz_error_set(err, PFZ_UNSUPPORTED,
-		      "it is encrypted, and %s is %s, which pfopen cannot use",
-		      pfz_key_text_name(source->path), source->file.foreign);
-	point_to_age(source->path, err);
+	pfz_error_set(err, PFZ_UNSUPPORTED, "it is encrypted, and %s is %s, %s",
+		      pfz_key_text_name(source->path), source->file.foreign,
+		      pfz_wording(PFZ_WHY_FOREIGN_KEY));
+	pfz_point_to_age(header, "the age program can", source->path, err);
 }
 
 static const char *foreign_recipient(const struct pfz_age_header *header)
@@ -89,15 +86,15 @@ static void explain_search(const struct pfz_identities *identities,
 		pfz_buf_puts(&text, "it is encrypted, and no key was given");
 	const char *foreign = foreign_recipient(header);
 	if (foreign)
-		pfz_buf_printf(&text, "; it is for %s, which pfopen cannot use", foreign);
+		pfz_buf_printf(&text, "; it is for %s, %s", foreign,
+			       pfz_wording(PFZ_WHY_FOREIGN_KEY));
 	pfz_error_set(err, PFZ_WRONG_KEY, "%s", pfz_buf_text(&text));
 	if (foreign)
-		point_to_age("KEY", err);
+		pfz_point_to_age(header, "the age program can", "KEY", err);
 	else
-		pfz_error_hint(err,
-			       "name the right %s key file with -i, or have the bundle made again "
-			       "for your public key",
-			       pfz_age_header_has(header, PFZ_STANZA_X25519) ? "secret" : "SSH");
+		pfz_error_hint(err, "name the right %s %s",
+			       pfz_age_header_has(header, PFZ_STANZA_X25519) ? "secret" : "SSH",
+			       pfz_wording(PFZ_WHY_OTHER_KEY));
 }
 
 void pfz_explain_mismatch(const struct pfz_identities *identities,
@@ -111,7 +108,7 @@ void pfz_explain_mismatch(const struct pfz_identities *identities,
 		if (source->state == PFZ_IDENTITY_BROKEN) {
 			broken = broken ? broken : source;
 		} else if (pfz_key_file_suits_age(&source->file, header)) {
-			explain_foreign_key(source, err);
+			explain_foreign_key(source, header, err);
 			return;
 		} else if (source->file.foreign && !source->file.count && !source->optional) {
 			foreign = source;
@@ -121,7 +118,7 @@ void pfz_explain_mismatch(const struct pfz_identities *identities,
 		*err = broken->problem;
 		pfz_error_prefix(err, "it is encrypted, and a key could not be used");
 	} else if (foreign) {
-		explain_foreign_key(foreign, err);
+		explain_foreign_key(foreign, header, err);
 	} else {
 		explain_search(identities, header, err);
 	}

@@ -4,6 +4,7 @@
 #include "audit/check.h"
 #include "audit/listing.h"
 #include "base/escape.h"
+#include "base/hints.h"
 
 static void put_listing(struct pfz_buf *out, const char *title, struct pfz_listing *listing)
 {
@@ -264,9 +265,10 @@ bool pfz_redaction_preview(const struct pfz_redaction *record, const struct pfz_
 {
 	AUTO_BUF struct pfz_buf out = { 0 };
 	if (record->again)
-		pfz_buf_puts(
+		pfz_buf_printf(
 			&out,
-			"The input is a bundle already. This shows a NEW bundle, made by redacting it a second\ntime, and not what that file holds. To see and judge the file itself: pfbundle --check FILE\n\n");
+			"The input is a bundle already. This shows a NEW bundle, made by redacting it a second\ntime, and not what that file holds. To see and judge the file itself: %s\n\n",
+			pfz_wording(PFZ_WHY_PREVIEW_OF_BUNDLE));
 	pfz_buf_puts(&out, "== What would leave ==\n\n");
 	pfz_listing_sites(&out, record->policy, "Under the site's policy ");
 	pfz_list_contents(&out, decoded);

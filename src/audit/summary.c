@@ -1,6 +1,7 @@
 // The few lines that every run shows. People paste them, so they name nothing that was removed.
 #include "audit/listing.h"
 #include "base/escape.h"
+#include "base/hints.h"
 #include "profile/quality.h"
 #include "profile/roots.h"
 #include "redact/gate.h"
@@ -156,8 +157,8 @@ static void put_removed(struct page *page, uint64_t removed)
 
 static void put_programs(struct page *page, const struct pfz_redaction *record)
 {
-	static const char *const reasons[] = {
-		[PFZ_CHOSE_ALL] = "every program stays; choose some with --process REGEX.",
+	const char *const reasons[] = {
+		[PFZ_CHOSE_ALL] = pfz_wording(PFZ_WHY_ALL_PROGRAMS),
 		[PFZ_CHOSE_NAMED] = "those that were asked for stay.",
 		[PFZ_CHOSE_COMMAND] = "the recorded command and its children stay.",
 		[PFZ_CHOSE_BUSIEST] = "only the busiest program stays.",
@@ -183,7 +184,7 @@ static void put_programs(struct page *page, const struct pfz_redaction *record)
 		       pfz_percent(record->other_samples, pfz_profile_samples(safe)));
 	put_item(page, "");
 	put_words(page, "is one " PFZ_MARK_OTHER ". Choose others with");
-	pfz_buf_puts(&page->item, "--process REGEX");
+	pfz_buf_puts(&page->item, pfz_wording(PFZ_WHY_OTHER_PROGRAMS));
 	put_item(page, ".");
 }
 
@@ -263,10 +264,9 @@ bool pfz_redaction_summary(const struct pfz_redaction *record, struct pfz_bytes 
 	put_programs(&page, record);
 	put_modules(&page, safe);
 	put_removed(&page, pfz_removals_to_tell(safe, record->removed));
-	put_origin(&page, safe, PFZ_ORIGIN_JIT, "JIT name",
-		   "A script can compute such a name from its data; --preview lists them.");
+	put_origin(&page, safe, PFZ_ORIGIN_JIT, "JIT name", pfz_wording(PFZ_WHY_JIT_NAMES));
 	put_origin(&page, safe, PFZ_ORIGIN_IMPORTED, "imported name",
-		   "Only their shape shows what they are; --preview lists them.");
+		   pfz_wording(PFZ_WHY_IMPORTED_NAMES));
 	put_roots(&page, safe);
 	put_quality(&page, safe, &quality);
 	pfz_buf_putc(&page.text, '\n');

@@ -17,4 +17,9 @@
 #define PFZ_MAX_LINE ((size_t)16 << 20)	       // bytes in a line of text
 #define PFZ_MAX_INFLATED ((size_t)256 << 20)   // decompressed bytes that are held whole
 
+// A compressed ELF section may grow to the larger of these. Honest ones of some size grow about
+// fivefold.
+#define PFZ_SECTION_FREE_MIB 64
+#define PFZ_SECTION_RATIO 100
+
 #endif

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/hints.h"
 #include "base/util.h"
 
 // How far a file has come, which says how to take it back.
@@ -78,7 +79,7 @@ static bool refuse_existing(const struct target *target, struct pfz_error *err)
 	if (target->output->flags & PFZ_OUTPUT_NEVER_REPLACE)
 		return pfz_hint(err,
 				"it is never overwritten: move it away, or choose another name");
-	return pfz_hint(err, "add -f to replace it, or choose another name");
+	return pfz_advise(err, PFZ_WHY_OUTPUT_EXISTS);
 }
 
 // Makes `temporary` the path of `name` in the target's folder.

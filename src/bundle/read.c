@@ -1,11 +1,10 @@
 #include "bundle/read.h"
 
 #include "age/age.h"
+#include "base/hints.h"
 #include "bundle/compress.h"
 #include "bundle/members.h"
 #include "bundle/tar.h"
-
-#define BUNDLE_IT_HINT "make a bundle of it first: pfbundle FILE -o safe.pfz"
 
 static struct cursor contents(const struct pfz_buf *buf)
 {
@@ -32,16 +31,16 @@ static bool fail_stranger(struct cursor head, struct pfz_error *err)
 	}
 	if (is_recording(head)) {
 		pfz_error_set(err, PFZ_CORRUPT, "this is a raw perf recording, not a bundle");
-		return pfz_hint(err, BUNDLE_IT_HINT);
+		return pfz_advise(err, PFZ_WHY_NOT_BUNDLED);
 	}
 	size_t len = PFZ_MIN(head.len, 1024);
 	if (memmem(head.base, len, "AGE-SECRET-KEY-", 15) ||
 	    memmem(head.base, len, "PRIVATE KEY-----", 16)) {
 		pfz_error_set(err, PFZ_CORRUPT, "this is a secret key, not a bundle");
-		return pfz_hint(err, "give a key with -i: pfopen -i KEY BUNDLE");
+		return pfz_advise(err, PFZ_WHY_KEY_AS_BUNDLE);
 	}
 	pfz_error_set(err, PFZ_CORRUPT, "this is not a bundle");
-	return pfz_hint(err, "if it is a profiler's output, " BUNDLE_IT_HINT);
+	return pfz_hint(err, "if it is a profiler's output, %s", pfz_wording(PFZ_WHY_NOT_BUNDLED));
 }
 
 static bool read_tar(struct pfz_bundle_parts *parts, struct pfz_profile *into,
@@ -65,9 +64,11 @@ static bool read_tar(struct pfz_bundle_parts *parts, struct pfz_profile *into,
 		return pfz_fail(err, PFZ_LIMIT, "the manifest is past the limit of %zu MiB",
 				PFZ_MAX_MANIFEST >> 20);
 	AUTO_VEC struct pfz_bundle_events events = { 0 };
-	if (!pfz_manifest_read(manifest, into, &events, strays, err))
-		return err->code == PFZ_CORRUPT &&
-		       pfz_within(err, "%s", pfz_members[PFZ_MEMBER_MANIFEST].name);
+	if (!pfz_manifest_read(manifest, into, &events, strays, err)) {
+		if (err->code == PFZ_CORRUPT)
+			pfz_error_prefix(err, "%s", pfz_members[PFZ_MEMBER_MANIFEST].name);
+		return false;
+	}
 	return pfz_tables_read(members, &events, into, strays, err) &&
 	       (!strays->failed || pfz_fail_nomem(err)) &&
 	       (pfz_profile_samples(into) || pfz_fail(err, PFZ_EMPTY, "it holds no samples"));
@@ -86,8 +87,9 @@ static void replace(struct pfz_buf *outer, struct pfz_buf *inner)
 	*inner = (struct pfz_buf){ 0 };
 }
 
-static bool read_layers(struct pfz_bundle_parts *parts, struct pfz_identities *identities,
-			struct pfz_profile *into, struct pfz_error *err)
+static bool read_layers(struct pfz_bundle_parts *parts, const char *path,
+			struct pfz_identities *identities, struct pfz_profile *into,
+			struct pfz_error *err)
 {
 	AUTO_BUF struct pfz_buf inner = { 0 };
 	struct pfz_buf *data = &parts->data;
@@ -95,7 +97,7 @@ static bool read_layers(struct pfz_bundle_parts *parts, struct pfz_identities *i
 	file->size = data->len;
 	file->encrypted = !is_plain(contents(data)) && pfz_age_sniff(contents(data));
 	if (file->encrypted) {
-		if (!pfz_age_open(contents(data), identities, &inner, err))
+		if (!pfz_age_open(contents(data), path, identities, &inner, err))
 			return false;
 		if (!pfz_age_is_bare(contents(data)))
 			pfz_stray(&parts->strays, PFZ_STRAY_BYTES,
@@ -120,7 +122,8 @@ static bool read_stored(struct pfz_source *source, struct pfz_buf *data, struct 
 {
 	if (source->is_folder) {
 		pfz_error_set(err, PFZ_IO, "this is a folder, not a bundle");
-		return pfz_hint(err, "if it is a perf recording, " BUNDLE_IT_HINT);
+		return pfz_hint(err, "if it is a perf recording, %s",
+				pfz_wording(PFZ_WHY_NOT_BUNDLED));
 	}
 	struct cursor head;
 	if (!pfz_source_peek(source, PFZ_TAR_BLOCK, &head, err))
@@ -134,19 +137,23 @@ static bool read_stored(struct pfz_source *source, struct pfz_buf *data, struct 
 			      limit >> 20);
 	else if (pfz_source_read_all(source, limit, data, err))
 		return true;
-	return err->code == PFZ_LIMIT &&
-	       pfz_hint(err, "if it is a profiler's output, " BUNDLE_IT_HINT);
+	if (err->code == PFZ_LIMIT)
+		pfz_error_hint(err, "if it is a profiler's output, %s",
+			       pfz_wording(PFZ_WHY_NOT_BUNDLED));
+	return false;
 }
 
 static bool read_bundle(struct pfz_source *source, struct pfz_identities *identities,
 			struct pfz_profile *into, struct pfz_bundle_parts *parts,
 			struct pfz_error *err)
 {
-	if (read_stored(source, &parts->data, err) && read_layers(parts, identities, into, err))
+	const char *path = source->owns_fd ? source->name : NULL;
+	if (read_stored(source, &parts->data, err) &&
+	    read_layers(parts, path, identities, into, err))
 		return true;
-	if (source->owns_fd)
-		pfz_age_hint_path(err, source->name);
-	return err->code == PFZ_CORRUPT && !err->hint[0] && pfz_hint(err, PFZ_DAMAGE_HINT);
+	if (err->code == PFZ_CORRUPT && !err->hint[0])
+		pfz_error_hint(err, PFZ_DAMAGE_HINT);
+	return false;
 }
 
 bool pfz_bundle_sniff(struct cursor head)

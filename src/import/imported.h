@@ -6,7 +6,6 @@
 #include "profile/profile.h"
 
 #define PFZ_PLAIN_EVENT "samples"
-#define PFZ_DIFF_HINT "bundle each of the two, and compare them with pfopen --diff"
 
 // Whether the file at `path` is named like a library.
 bool pfz_is_library(struct span path);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/hints.h"
+
 #define FEW_SAMPLES 200
 
 enum trait {
@@ -74,31 +76,30 @@ size_t pfz_quality_advise(const struct pfz_profile *profile, const struct pfz_qu
 		  "record at a lower rate (-F 499), or give perf a larger buffer (-m 1024)" },
 		{ pfz_percent(figures[PFZ_FIGURE_CUT_BY_DUMP], all), 1, "dump-size",
 		  "of the stacks were cut by the size of the stack dump",
-		  "record with --call-graph dwarf,32768 (65528 at most)" },
+		  pfz_wording(PFZ_WHY_DUMP_SIZE) },
 		{ pfz_percent(figures[PFZ_FIGURE_BROKEN_CHAIN], all), 5, "frame-pointers",
 		  "of the stacks break off in code with no frame pointers",
-		  "record with --call-graph dwarf, or build with -fno-omit-frame-pointer" },
+		  pfz_wording(PFZ_WHY_FRAME_POINTERS) },
 		{ pfz_percent(figures[PFZ_FIGURE_NO_UNWIND_INFO], all), 5, "unwind-tables",
 		  "of the stacks stop in code with no unwind table at hand",
-		  "run pfbundle where the binaries are, or give it --symfs or --debug-dir" },
+		  pfz_wording(PFZ_WHY_UNWIND_TABLES) },
 		{ pfz_percent(figures[PFZ_FIGURE_CUT_IN_JIT], all), 5, "jit-frames",
 		  "of the stacks stop in JIT code that keeps no frame pointer",
 		  "have the runtime keep them, as java -XX:+PreserveFramePointer does, and record with -g" },
 		{ pfz_percent(figures[PFZ_FIGURE_NO_CHAIN], all), 5, "call-chains",
-		  "of the samples have no call chain", "record with --call-graph dwarf" },
+		  "of the samples have no call chain", pfz_wording(PFZ_WHY_NO_CHAINS) },
 		{ pfz_percent(quality->replaced, all), 1, "replaced",
 		  "of the stacks pass through a binary that was replaced after it was loaded",
-		  "give pfbundle the old build with --debug-dir, or restart the program and record again" },
+		  pfz_wording(PFZ_WHY_REPLACED) },
 		{ pfz_percent(quality->missing, all), 5, "missing-files",
 		  unreadable
 			  ? "of the stacks pass through a binary that could not be opened or found"
 			  : "of the stacks pass through a binary or kernel whose symbols were not found",
-		  unreadable
-			  ? "run pfbundle as a user who may read the binaries, or give it copies with --symfs"
-			  : "run pfbundle on the machine that recorded, or give it --symfs or --kallsyms" },
+		  unreadable ? pfz_wording(PFZ_WHY_UNREADABLE_FILES)
+			     : pfz_wording(PFZ_WHY_MISSING_FILES) },
 		{ pfz_percent(quality->stripped, all), 5, "debug-symbols",
 		  "of the samples are in code with no debug symbols",
-		  "install the debug symbols before bundling, or open with pfopen --debug-dir DIR" },
+		  pfz_wording(PFZ_WHY_STRIPPED) },
 	};
 	size_t count = 0;
 	for (size_t i = 0; i < PFZ_COUNT(rows); i++) {
@@ -110,11 +111,8 @@ size_t pfz_quality_advise(const struct pfz_profile *profile, const struct pfz_qu
 		count++;
 	}
 	if (figures[PFZ_FIGURE_UNVERIFIED_FILES]) {
-		advice[count] = (struct pfz_advice){
-			.key = "unverified-files",
-			.remedy =
-				"if one was rebuilt since, its names are wrong; record with --buildid-mmap"
-		};
+		advice[count] = (struct pfz_advice){ .key = "unverified-files",
+						     .remedy = pfz_wording(PFZ_WHY_UNVERIFIED) };
 		snprintf(advice[count].problem, sizeof(advice->problem),
 			 "names come from %" PRIu64
 			 " file%s that could not be verified as what ran",

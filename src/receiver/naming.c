@@ -1,6 +1,7 @@
 #include "receiver/naming.h"
 
 #include "base/escape.h"
+#include "base/hints.h"
 #include "profile/copy.h"
 #include "profile/entry.h"
 #include "profile/removal.h"
@@ -168,15 +169,13 @@ static void list_needs(const struct naming *naming, const struct pfz_profile *fr
 		pfz_buf_printf(&list, "%.60s", pfz_buf_text(&name));
 	}
 	if (count > MAX_LISTED)
-		pfz_buf_printf(&list, "\n    and %zu more, which --info lists", count - MAX_LISTED);
+		pfz_buf_printf(&list, "\n    and %zu more, %s", count - MAX_LISTED,
+			       pfz_wording(PFZ_WHY_MORE_MODULES));
 	if (list.failed)
 		pfz_profile_out_of_memory(to);
 	if (count)
-		pfz_profile_warn(
-			to,
-			"some code has no names until --debug-dir holds the debug files with these build-ids.\n"
-			"  To fetch them for --debug-dir ~/.cache/debuginfod_client:%s",
-			pfz_buf_text(&list));
+		pfz_profile_warn(to, "%s:%s", pfz_wording(PFZ_WHY_DEBUG_FILES),
+				 pfz_buf_text(&list));
 }
 
 bool pfz_name_from_debug_files(struct pfz_profile **profile, const char *const *debug_dirs,

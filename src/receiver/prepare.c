@@ -1,6 +1,7 @@
 // From the profiles as they were added to the ones that views read:
 //
 //     names -> spellings -> event -> --process-name -> rules -> --rustc-query -> matcher
+#include "base/hints.h"
 #include "receiver/query.h"
 
 #include "profile/quality.h"
@@ -127,7 +128,7 @@ static bool keep_process(struct pfz_regex *regex, struct pfz_dataset *dataset,
 	for (size_t i = 0; i < profile->threads.len; i++) {
 		kept[i] = match_thread(regex, profile, &profile->threads.at[i], err);
 		if (kept[i] == PFZ_MATCH_ERROR)
-			return pfz_within(err, "--process-name");
+			return pfz_within(err, "%s", pfz_wording(PFZ_FLAG_PROCESS_NAME));
 	}
 	for (size_t i = 0; i < profile->stacks.len; i++)
 		if (kept[profile->stacks.at[i].thread] == PFZ_MATCH_NO)
@@ -169,7 +170,7 @@ static bool apply_rules(struct pfz_query *query, struct pfz_dataset *dataset, st
 		return false;
 	// A file's rules are for many profiles, but an option was typed for this one.
 	for (size_t i = 0; i < rules->list.len && dataset == &query->sides[PFZ_AFTER]; i++)
-		if (!matched[i] && pfz_starts_with(rules->list.at[i].place, "--"))
+		if (!matched[i] && i < query->typed_rules)
 			pfz_query_warn(query, "%s '%s' matches no function",
 				       rules->list.at[i].place, rules->list.at[i].pattern);
 	return true;
@@ -234,12 +235,12 @@ static void remark_on(struct pfz_query *query, size_t side)
 	if (id != PFZ_NONE && counts->inputs.at[id] < dataset->side.inputs)
 		pfz_query_warn(
 			query,
-			"the event %s is in only %zu of the %zu bundles%s, and events are never summed; --info lists the others for --event",
-			event, counts->inputs.at[id], dataset->side.inputs, where);
+			"the event %s is in only %zu of the %zu bundles%s, and events are never summed; %s",
+			event, counts->inputs.at[id], dataset->side.inputs, where,
+			pfz_wording(PFZ_WHY_EVENT_NOT_IN_ALL));
 	if (query->process && pfz_tally_empty(dataset->side.all))
-		pfz_query_warn(query,
-			       "no program or thread%s matches '%s'; --hist --by thread lists them",
-			       where, query->options.process_name);
+		pfz_query_warn(query, "no program or thread%s matches '%s'; %s", where,
+			       query->options.process_name, pfz_wording(PFZ_WHY_NO_SUCH_THREAD));
 	else if (query->options.matcher && pfz_tally_empty(dataset->side.matched))
 		pfz_query_warn(query, "no stack%s matches %s", where, query->options.matcher);
 	if (query->options.rustc_query && dataset->profile->frames.len == 1)

@@ -41,6 +41,7 @@ struct pfz_query {
 	struct pfz_matcher matcher;
 	struct pfz_regex *process;
 	struct pfz_rules rules;
+	size_t typed_rules; // the first so many came from options, and not from files
 	struct pfz_pseudonyms pseudonyms;
 	VEC(struct pfz_rename) renames;
 	struct pfz_categories categories;

@@ -1,4 +1,5 @@
 // From a prepared query to the bytes of one view.
+#include "base/hints.h"
 #include "receiver/query.h"
 
 #include "base/escape.h"
@@ -140,9 +141,9 @@ bool pfz_query_regressions(struct pfz_query *query, double points,
 	// A mistyped name must not turn a build's check off.
 	for (size_t side = 0; side < PFZ_SIDES; side++)
 		if (pfz_tally_empty(query->sides[side].side.all))
-			return pfz_fail(err, PFZ_EMPTY,
-					"%s: --process-name leaves no samples to compare",
-					query->sides[side].name);
+			return pfz_fail(err, PFZ_EMPTY, "%s: %s leaves no samples to compare",
+					query->sides[side].name,
+					pfz_wording(PFZ_FLAG_PROCESS_NAME));
 	return pfz_put_regressions(&job.out, &job.in, points, err) &&
 	       pfz_buf_finish(&job.out, report, err);
 }

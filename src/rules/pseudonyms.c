@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "base/hints.h"
 #include "base/lines.h"
 #include "profile/copy.h"
 #include "rules/reshape.h"
@@ -78,8 +79,8 @@ void pfz_pseudonyms_write(const struct pfz_pseudonyms *table, struct pfz_buf *ou
 	for (uint32_t i = 0; i < table->names.len; i++)
 		sorted[i] = pfz_intern_text(&table->pseudonyms, i);
 	pfz_sort(sorted, table->names.len, sizeof(*sorted), compare_texts);
-	pfz_buf_puts(out, HEADING VERSION "\n# Private: do not send this with the bundle. "
-					  "pfopen --map FILE restores the names.\n");
+	pfz_buf_printf(out, HEADING VERSION "\n# Private: do not send this with the bundle. %s\n",
+		       pfz_wording(PFZ_WHY_MAP_HEADING));
 	for (size_t i = 0; i < table->names.len; i++) {
 		pfz_buf_printf(out, "%s\t", sorted[i]);
 		write_name(out, pfz_pseudonyms_find(table, sorted[i]));
@@ -103,7 +104,7 @@ static bool read_entry(struct pfz_pseudonyms *table, char *line, struct pfz_erro
 	if (!*escaped || !pfz_is_pseudonym(line) ||
 	    !pfz_unescape(&name, escaped, strlen(escaped))) {
 		pfz_error_set(err, PFZ_CORRUPT, "expected a pseudonym and a name");
-		return pfz_hint(err, "give the file that pfbundle --map wrote");
+		return pfz_advise(err, PFZ_WHY_NOT_A_MAP);
 	}
 	if (table->names.len == PFZ_MAX_NAMES)
 		return pfz_fail(err, PFZ_LIMIT, "past the limit of %u names", PFZ_MAX_NAMES);
@@ -187,7 +188,7 @@ struct pfz_profile *pfz_pseudonyms_restore(const struct pfz_pseudonyms *table,
 		if (plan.frames[id].used)
 			plan.frames[id].frame = restore_frame(&work, id);
 	if (!work.restored)
-		pfz_profile_warn(to, "the map has none of this bundle's pseudonyms; "
-				     "it may be from another run of pfbundle");
+		pfz_profile_warn(to, "the map has none of this bundle's pseudonyms; %s",
+				 pfz_wording(PFZ_WHY_OTHER_MAP));
 	return pfz_reshape_run(&plan, to, err) ? TAKE(to) : NULL;
 }

@@ -3,8 +3,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-#define QUOTED(text) #text
-#define NUMBER(macro) QUOTED(macro)
+#include "base/hints.h"
 
 // The part of a real path that lies below an open folder, or NULL.
 static const char *path_below(int root, const char *path)
@@ -140,11 +139,7 @@ const char *pfz_dwarf_gap_text(enum pfz_dwarf_gap gap)
 	case PFZ_DWARF_UNKNOWN_METHOD:
 		return "a debug section has an unknown kind of compression; use zlib or zstd";
 	case PFZ_DWARF_TOO_LARGE:
-		// clang-format off
-		return "a compressed debug section would inflate past the limit of "
-		       NUMBER(PFZ_SECTION_FREE_MIB) " MiB and " NUMBER(PFZ_SECTION_RATIO)
-		       " times its size; objcopy --decompress-debug-sections undoes the compression";
-		// clang-format on
+		return pfz_wording(PFZ_WHY_SECTION_INFLATES);
 	default:
 		return "the DWARF is damaged, or of an unknown version";
 	}

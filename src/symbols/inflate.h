@@ -3,10 +3,7 @@
 #define PFZ_SYMBOLS_INFLATE_H
 
 #include "base/cursor.h"
-
-// A section may grow to the larger of these. Honest ones of some size grow about fivefold.
-#define PFZ_SECTION_FREE_MIB 64
-#define PFZ_SECTION_RATIO 100
+#include "base/limits.h"
 
 enum pfz_inflate_result {
 	PFZ_INFLATE_DONE,

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <zlib.h>
 
+#include "base/hints.h"
+
 #define SYSTEM_DEBUG "/usr/lib/debug"
 
 bool pfz_locator_init(struct pfz_locator *locator, const char *symfs, const char *const *debug_dirs,
@@ -19,7 +21,8 @@ bool pfz_locator_init(struct pfz_locator *locator, const char *symfs, const char
 	if (symfs) {
 		locator->symfs = open(symfs, O_PATH | O_DIRECTORY | O_CLOEXEC);
 		if (locator->symfs < 0)
-			return pfz_fail_errno(err, errno, "--symfs %s", symfs);
+			return pfz_fail_errno(err, errno, "%s %s", pfz_wording(PFZ_FLAG_SYMFS),
+					      symfs);
 		pfz_buf_puts(&locator->cache, "/.debug");
 	} else if (chosen && *chosen) {
 		pfz_buf_puts(&locator->cache, chosen);

@@ -1,4 +1,5 @@
 // speedscope's JSON: one sampled profile, with each stack under its program.
+#include "base/hints.h"
 #include "view/exports.h"
 
 #include "view/flame.h"
@@ -94,8 +95,10 @@ bool pfz_view_speedscope(const struct pfz_view_input *in, struct pfz_buf *out,
 		return false;
 	const struct pfz_event *event = pfz_shown_event(in);
 	const char *unit = pfz_export_unit(in, event);
-	pfz_buf_puts(out, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\n"
-			  "\"exporter\":\"pfopen@" PFZ_VERSION "\",\"name\":");
+	pfz_buf_printf(out,
+		       "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\n"
+		       "\"exporter\":\"%s\",\"name\":",
+		       pfz_wording(PFZ_NAME_EXPORTER));
 	pfz_quote_json(out, in->title);
 	pfz_buf_puts(out, ",\"activeProfileIndex\":0,\n");
 	write_frames(out, &flame);

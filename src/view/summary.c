@@ -1,6 +1,7 @@
 // The view for a first look: what ran, how far to trust it, the top functions, and where to go
 // next.
 #include "base/escape.h"
+#include "base/hints.h"
 #include "profile/quality.h"
 #include "query/events.h"
 #include "view/figures.h"
@@ -32,7 +33,7 @@ static bool put_events(struct pfz_buf *out, const struct pfz_view_input *in, str
 	for (size_t i = 0, listed = 0; i < whole->events.len && listed < MOST_LISTED; i++) {
 		if (ranked[i] == pfz_shown(in)->event || !whole->events.at[ranked[i]].samples)
 			continue;
-		pfz_buf_puts(&text, listed++ ? ", " : "--event also shows ");
+		pfz_buf_puts(&text, listed++ ? ", " : pfz_wording(PFZ_WHY_OTHER_EVENTS));
 		pfz_escape_visible(&text, pfz_text(whole, whole->events.at[ranked[i]].name));
 	}
 	pfz_put_field(out, in, "Events", &text);
@@ -120,13 +121,12 @@ static void put_next_steps(struct pfz_buf *out, const struct pfz_view_input *in,
 	AUTO_BUF struct pfz_buf text = { 0 };
 	pfz_buf_putc(out, '\n');
 	if (in->matcher)
-		pfz_buf_puts(&text,
-			     "--tree-callers and --tree-callees follow the match up and down");
+		pfz_buf_puts(&text, pfz_wording(PFZ_NEXT_MATCH));
 	else
-		pfz_buf_printf(&text, "'{^%s$}' --tree-callers shows who calls it",
-			       suggested_name(histogram));
+		pfz_buf_printf(&text, "'{^%s$}' %s", suggested_name(histogram),
+			       pfz_wording(PFZ_NEXT_CALLERS));
 	pfz_put_field(out, in, "Next", &text);
-	pfz_buf_puts(&text, "--tree shows the call tree, and --html FILE a page to explore");
+	pfz_buf_puts(&text, pfz_wording(PFZ_NEXT_TREE));
 	pfz_put_field(out, in, "", &text);
 }
 

@@ -1,6 +1,7 @@
-// The table of views. A new one is a file with its writer, a row here, and an option of pfopen.
+// The table of views. A new one is a file with its writer, a row here, and an option in src/cli.
 #include <sys/mman.h>
 
+#include "base/hints.h"
 #include "view/exports.h"
 #include "view/text_views.h"
 
@@ -62,15 +63,14 @@ bool pfz_view_check(const char *name, const struct pfz_view_options *options, bo
 	if (options->by > PFZ_BY_PROGRAM)
 		return pfz_fail(err, PFZ_USAGE, "there is no such grouping");
 	if (options->format != PFZ_FORMAT_NATIVE && !(view->flags & PFZ_VIEW_DATA)) {
-		pfz_error_set(err, PFZ_USAGE, "--%s has a format of its own", name);
-		return pfz_hint(
-			err, "--json and --csv go with --info, --categories, histograms and trees");
+		pfz_error_set(err, PFZ_USAGE, "%s%s has a format of its own", pfz_wording(PFZ_FLAG),
+			      name);
+		return pfz_advise(err, PFZ_WHY_OWN_FORMAT);
 	}
 	if (compare && !(view->flags & PFZ_VIEW_COMPARES)) {
-		pfz_error_set(err, PFZ_USAGE, "--%s cannot show a comparison", name);
-		return pfz_hint(
-			err,
-			"--diff goes with histograms, trees, --categories, --flamegraph and --html");
+		pfz_error_set(err, PFZ_USAGE, "%s%s cannot show a comparison",
+			      pfz_wording(PFZ_FLAG), name);
+		return pfz_advise(err, PFZ_WHY_NO_COMPARISON);
 	}
 	return true;
 }
@@ -94,7 +94,7 @@ bool pfz_view_fits(const struct pfz_buf *out, uint64_t more, struct pfz_error *e
 	else
 		pfz_error_set(err, PFZ_LIMIT, "the view is past the limit of %zu MiB",
 			      PFZ_MAX_VIEW_BYTES >> 20);
-	return pfz_hint(err, "narrow it with a matcher, --min-samples or --collapse-recursion");
+	return pfz_advise(err, PFZ_WHY_VIEW_SIZE);
 }
 
 // A view of many stacks can be tens of megabytes, and then page faults cost more than making it.

@@ -89,9 +89,13 @@ def test_setup_installs_only_what_is_missing(missing, installed):
     ("bundle/a.c", "#include <pfz/input.h>", 1),
     ("base/a.c", '#include "base/../age/age.h"', 1),
     ("cli/a.c", "#include <profile/profile.h>", 1),
-    ("input/a.c", '#include "profile/safe.h"', 1),
     ("cli/a.c", "safe = (struct pfz_safe_profile *)&raw;", 1),
-    ("bundle/write.c", "struct pfz_safe_profile safe = { raw };", 1),
+    ("bundle/write.c", "const struct pfz_profile *raw;", 1),
+    ("cli/a.c", 'puts("add --force");', 0),
+    ("age/a.c", 'count--; puts("---"); // as "--force" does', 0),
+    ("age/a.c", 'puts("add --force");', 1),
+    ("age/a.c", 'puts("add -f");', 1),
+    ("view/a.c", r'puts("try\npfopen");', 1),
     ("new/a.c", "", 1),
 ])
 def test_the_include_check_can_fail(name, line, status):

@@ -16,7 +16,8 @@ static void round_trip(struct cursor plain, struct pfz_identities *identities)
 	AUTO_BUF struct pfz_buf sealed = { 0 }, opened = { 0 };
 	if (!recipients || !pfz_recipients_add(recipients, RECIPIENT, &err) ||
 	    !pfz_age_encrypt(plain, recipients, true, &sealed, &err) ||
-	    !pfz_age_open(pfz_age_bytes(sealed.data, sealed.len), identities, &opened, &err) ||
+	    !pfz_age_open(pfz_age_bytes(sealed.data, sealed.len), NULL, identities, &opened,
+			  &err) ||
 	    opened.len != plain.len || memcmp(opened.data, plain.base, plain.len) != 0)
 		abort();
 	pfz_recipients_free(recipients);
@@ -31,8 +32,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	struct cursor input = pfz_age_bytes(data, size);
 	AUTO_BUF struct pfz_buf plain = { 0 }, binary = { 0 };
-	if (pfz_age_open(input, identities, &plain, &err) ? !pfz_age_sniff(input)
-							  : plain.len || !err.text[0])
+	if (pfz_age_open(input, NULL, identities, &plain, &err) ? !pfz_age_sniff(input)
+								: plain.len || !err.text[0])
 		abort();
 	pfz_armor_decode(input, &binary, &err);
 	if (size % 16 == 0) // it is slow, and its course depends on the size alone

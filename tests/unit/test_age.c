@@ -45,7 +45,8 @@ static struct pfz_buf sealed_bytes(size_t len, bool armor)
 static size_t opened_length(const struct pfz_buf *file)
 {
 	AUTO_BUF struct pfz_buf plain = { 0 };
-	bool opened = pfz_age_open(pfz_age_bytes(file->data, file->len), identities, &plain, &err);
+	bool opened =
+		pfz_age_open(pfz_age_bytes(file->data, file->len), NULL, identities, &plain, &err);
 	assert_int_equal(strspn(pfz_buf_text(&plain), "p"), plain.len);
 	if (!opened)
 		assert_int_equal(plain.len, 0);

@@ -71,7 +71,8 @@ static const char *outcome_of(const struct vector *vector, struct pfz_buf *plain
 			return "armor failure";
 		file = pfz_age_bytes(binary.data, binary.len);
 	}
-	if (pfz_envelope_decrypt(file, pfz_identities_unwrap, vector->identities, plain, &err))
+	if (pfz_envelope_decrypt(file, NULL, pfz_identities_unwrap, vector->identities, plain,
+				 &err))
 		return "success";
 	if (strstr(err.text, "MAC"))
 		return "HMAC failure";

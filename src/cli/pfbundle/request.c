@@ -138,9 +138,10 @@ static bool check_inputs(const struct request *request, const struct cli_args *a
 			continue;
 		int number = errno;
 		pfz_error_set_errno(err, number, "%s", *path);
-		return number == ENOENT && !args->operand_count &&
-		       pfz_hint(err, "name the input, or make one: "
-				     "perf record --call-graph dwarf -- COMMAND");
+		if (number == ENOENT && !args->operand_count)
+			pfz_error_hint(err, "name the input, or make one: "
+					    "perf record --call-graph dwarf -- COMMAND");
+		return false;
 	}
 	return check_folders(args, OPT_SYMFS, err) && check_folders(args, OPT_DEBUG_DIR, err);
 }
