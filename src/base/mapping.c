@@ -70,9 +70,6 @@ static struct pfz_guard *take_guard(void)
 	return guard;
 }
 
-// Huge pages of the page cache can be mapped whole only at an address that is aligned as they are.
-#define ALIGNMENT ((size_t)2 << 20)
-
 static size_t reserved_length(size_t len)
 {
 	return ((len + page_size - 1) & ~(page_size - 1)) + page_size;
@@ -80,18 +77,8 @@ static size_t reserved_length(size_t len)
 
 static uint8_t *reserve(size_t len)
 {
-	size_t slack = len >= ALIGNMENT ? ALIGNMENT : 0;
-	uint8_t *room = mmap(NULL, len + slack, PROT_READ,
-			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (room == MAP_FAILED)
-		return NULL;
-	size_t before = slack ? -(uintptr_t)room & (slack - 1) : 0;
-	uint8_t *start = room + before;
-	if (slack)
-		munmap(start + len, slack - before);
-	if (before)
-		munmap(room, before);
-	return start;
+	void *room = mmap(NULL, len, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	return room == MAP_FAILED ? NULL : room;
 }
 
 // Linux gives a process about 65,000 maps, and a mapped file takes two. Anonymous neighbours count

@@ -83,26 +83,6 @@ static void put_heading(struct writer *writer, enum pfz_member member)
 	pfz_buf_putc(writer->out, '\n');
 }
 
-// A frame's number and a space, made once and then copied whole for every call of it.
-struct numeral {
-	char text[15];
-	uint8_t len;
-};
-
-static struct numeral *make_numerals(const struct pfz_numbering *frames, size_t frame_count)
-{
-	struct numeral *numerals = pfz_array(frame_count, sizeof(*numerals));
-	for (uint32_t number = 1; numerals && number <= frames->len; number++) {
-		struct numeral *numeral = &numerals[frames->ids[number - 1]];
-		for (uint32_t rest = number; rest; rest /= 10)
-			numeral->len++;
-		for (uint32_t rest = number, at = numeral->len; rest; rest /= 10)
-			numeral->text[--at] = (char)('0' + rest % 10);
-		numeral->text[numeral->len++] = ' ';
-	}
-	return numerals;
-}
-
 // The nodes of the stack in the row before, root first.
 struct trail {
 	uint32_t nodes[PFZ_MAX_DEPTH + 1];
@@ -110,8 +90,7 @@ struct trail {
 };
 
 // Writes the columns "pop" and "push", which lead from `trail` to `leaf`.
-static void put_step(const struct writer *writer, const struct numeral *numerals,
-		     struct trail *trail, uint32_t leaf)
+static void put_step(const struct writer *writer, struct trail *trail, uint32_t leaf)
 {
 	const struct pfz_node *nodes = writer->profile->nodes.at;
 	uint32_t depth = nodes[leaf].depth, shared = depth;
@@ -120,16 +99,12 @@ static void put_step(const struct writer *writer, const struct numeral *numerals
 		trail->nodes[shared--] = node;
 	put_number(writer->out, trail->depth - shared);
 	trail->depth = depth;
-
-	char *start = pfz_buf_room(writer->out, (depth - shared) * sizeof(*numerals)), *end = start;
-	if (!start)
-		return;
 	for (uint32_t i = shared + 1; i <= depth; i++) {
-		const struct numeral *numeral = &numerals[nodes[trail->nodes[i]].key];
-		memcpy(end, numeral, sizeof(*numeral));
-		end += numeral->len;
+		pfz_buf_number(writer->out,
+			       writer->order->frames.numbers[nodes[trail->nodes[i]].key]);
+		if (i < depth)
+			pfz_buf_putc(writer->out, ' ');
 	}
-	pfz_buf_cut(writer->out, writer->out->len + (size_t)(end - start) - (end > start));
 	pfz_buf_putc(writer->out, '\t');
 }
 
@@ -138,9 +113,8 @@ static bool put_stacks(const struct writer *writer, struct pfz_error *err)
 	const struct pfz_safe_profile *profile = writer->profile;
 	const struct pfz_order *order = writer->order;
 	struct pfz_buf *out = writer->out;
-	AUTO_FREE struct numeral *numerals = make_numerals(&order->frames, profile->frames.len);
 	AUTO_FREE struct trail *trail = calloc(1, sizeof(*trail));
-	if (!numerals || !trail)
+	if (!trail)
 		return pfz_fail_nomem(err);
 	// Past the limit the bundle is refused, and deep stacks in many threads could go far past
 	// it.
@@ -152,7 +126,7 @@ static bool put_stacks(const struct writer *writer, struct pfz_error *err)
 		uint32_t event = order->events.numbers[stack->event];
 		put_number(out, event);
 		put_number(out, order->threads.numbers[stack->thread]);
-		put_step(writer, numerals, trail, stack->node);
+		put_step(writer, trail, stack->node);
 		put_number(out, stack->samples);
 		uint64_t usual;
 		if (__builtin_mul_overflow(stack->samples, order->periods.at[event - 1].period,

@@ -1,6 +1,7 @@
 #include "cli/process.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -43,6 +44,11 @@ void cli_harden_process(void)
 {
 	forbid_core_dumps();
 	fill_standard_descriptors();
+#ifdef M_ARENA_MAX
+	// A heap for each thread reserves 64 MiB of addresses, and a few would use up a `ulimit
+	// -v`.
+	mallopt(M_ARENA_MAX, 1);
+#endif
 	sigaction(SIGPIPE, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
 	// Unlike SIG_IGN, a handler is not passed on to a command that we start.
 	sigaction(SIGXFSZ, &(struct sigaction){ .sa_handler = do_nothing }, NULL);

@@ -3,8 +3,8 @@
 #define PFZ_CLI_PROCESS_H
 
 // Turns core dumps off, makes a closed pipe end the program quietly and a file-size limit an
-// ordinary error, and fills any closed standard descriptor. A child of fork() gets the usual core
-// limit back, and exec() undoes the rest.
+// ordinary error, fills any closed standard descriptor, and has all threads share one heap. A child
+// of fork() gets the usual core limit back, and exec() undoes the rest.
 void cli_harden_process(void);
 
 #endif

@@ -1,7 +1,6 @@
 // What both programs do before and after their own work.
 #include <pfz/output.h>
 
-#include "cli/heap.h"
 #include "cli/manual.h"
 #include "cli/message.h"
 #include "cli/parse.h"
@@ -39,7 +38,6 @@ static bool print_text(const struct cli_program *program, cli_text_writer *write
 int cli_main(const struct cli_program *program, int argc, char **argv, cli_runner *run)
 {
 	cli_harden_process();
-	cli_prepare_heap();
 	cli_set_name(program->name);
 	AUTO(cli_args_fini) struct cli_args args = { .program = program };
 	struct pfz_error err = { 0 };
