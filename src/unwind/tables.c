@@ -31,11 +31,12 @@ static void open_exidx(struct pfz_exidx *exidx, const struct pfz_elf *elf)
 		};
 }
 
-bool pfz_unwind_tables_open(struct pfz_unwind_tables *tables, const struct pfz_binary *binary)
+bool pfz_unwind_tables_open(struct pfz_unwind_tables *tables, const struct pfz_binary *binary,
+			    struct pfz_error *err)
 {
 	*tables = (struct pfz_unwind_tables){ 0 };
 	if (binary->runtime && !open_eh_frame(&tables->eh_frame, binary->runtime))
-		return false;
+		return pfz_fail_nomem(err);
 	if (binary->runtime && binary->runtime->header.e_machine == EM_ARM)
 		open_exidx(&tables->exidx, binary->runtime);
 	const struct pfz_elf *holders[] = { binary->runtime, binary->debug, binary->mini };
@@ -45,7 +46,7 @@ bool pfz_unwind_tables_open(struct pfz_unwind_tables *tables, const struct pfz_b
 			tables->debug_frame = (struct pfz_cfi){ .section = section,
 								.word = holders[i]->word,
 								.is_debug_frame = true };
-			return pfz_cfi_index(&tables->debug_frame);
+			return pfz_cfi_index(&tables->debug_frame) || pfz_fail_nomem(err);
 		}
 	}
 	return true;

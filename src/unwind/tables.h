@@ -13,8 +13,9 @@ struct pfz_unwind_tables {
 	struct pfz_exidx exidx;
 };
 
-// They point into `binary`. False when memory runs out.
-bool pfz_unwind_tables_open(struct pfz_unwind_tables *tables, const struct pfz_binary *binary);
+// They point into `binary`.
+bool pfz_unwind_tables_open(struct pfz_unwind_tables *tables, const struct pfz_binary *binary,
+			    struct pfz_error *err);
 // A zeroed one is fine.
 void pfz_unwind_tables_close(struct pfz_unwind_tables *tables);
 // The row for a load address, if there is one. Either way `*start` is where the function starts, or

@@ -162,7 +162,8 @@ static void open_file(struct pfz_objects *objects, struct pfz_object *object)
 	if (!pfz_binary_any(binary) || object->facts.kind != PFZ_OBJECT_FILE)
 		return;
 	object->arch = pfz_arch_of_machine(pfz_binary_any(binary)->header.e_machine);
-	pfz_allocated(trouble, pfz_unwind_tables_open(&object->tables, binary));
+	struct pfz_error err;
+	pfz_allocated(trouble, pfz_unwind_tables_open(&object->tables, binary, &err));
 	if (!objects->no_inline)
 		object->inlines =
 			pfz_inlines_new(&objects->locator, pfz_elf_has(binary->debug, ".debug_info")
