@@ -1,5 +1,6 @@
 #include "redact/scrub.h"
 
+#include "base/ascii.h"
 #include "redact/tokens.h"
 
 // Each pattern starts only at the start of a run, and gives nothing back, so that its time is
@@ -96,12 +97,27 @@ void pfz_scrubber_fini(struct pfz_scrubber *scrubber)
 	pfz_buf_fini(&scrubber->spare);
 }
 
+// Most names are only words, scopes and types. They spell no place or address, so they are spared
+// the patterns, which take several times as long as all else that is done to a name.
+static bool is_only_words(const char *text)
+{
+	for (const char *at = text; *(at += pfz_span(at, PFZ_LOWER | PFZ_UPPER)); at++) {
+		if (pfz_starts_with(at, "::"))
+			at++;
+		else if (!is_one_of(*at, "_<>(), *&~") ||
+			 (pfz_starts_with(at, "__") && at > text && pfz_is_letter(at[-1])))
+			return false;
+	}
+	return true;
+}
+
 const char *pfz_scrub(struct pfz_scrubber *scrubber, struct pfz_buf *text, enum pfz_text_kind kind,
 		      struct pfz_error *fault)
 {
 	const char *caught = NULL;
 	enum row unfit = kind == PFZ_TEXT_FILE ? IPV4 : IPV4_NOT_VERSION;
-	for (enum row row = 0; row < ROW_COUNT; row++) {
+	for (enum row row = is_only_words(pfz_buf_text(text)) ? ROW_COUNT : 0; row < ROW_COUNT;
+	     row++) {
 		if (row != unfit &&
 		    pfz_patterns_rewrite(&scrubber->patterns, row, pfz_buf_text(text),
 					 &scrubber->spare, fault)) {

@@ -80,7 +80,8 @@ def test_it_lists_what_the_file_holds():
 
 
 def test_the_manifests_word_counts_for_nothing():
-    forged = repacked(redact("--policy", "internal"), replacing("manifest.json", "internal", "strict"))
+    forged = repacked(redact("--policy", "internal"),
+                      replacing("manifest.json", "internal", "strict"))
     assert ("name", "the policy would not let out the thread 'tenant-x'") in verdict(
         forged, "--policy", "strict", status=3)
     preview = pfbundle(forged, "--preview").out

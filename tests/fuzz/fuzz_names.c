@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "fuzz.h"
+#include "redact/allow.h"
 #include "redact/clean.h"
 
 #define POLICIES 3
@@ -36,6 +37,32 @@ static void check(struct pfz_cleaner *cleaner, const char *name, enum pfz_shape 
 	abort();
 }
 
+// A name of words alone is spared the patterns. With a number after it, it is not.
+static void check_shortcut(struct pfz_cleaner *cleaner, const char *name)
+{
+	AUTO_BUF struct pfz_buf longer = { 0 };
+	pfz_buf_printf(&longer, "%s 0", name);
+	if (name[strspn(name, "abcdefghijklmnopqrstuvwxyz_:<>(), *&~")])
+		return;
+	bool kept = strcmp(pfz_clean(cleaner, name, PFZ_SHAPE_PLAIN, PFZ_TEXT_FREE), name) == 0;
+	if (kept && strcmp(pfz_clean(cleaner, longer.data, PFZ_SHAPE_PLAIN, PFZ_TEXT_FREE),
+			   longer.data) != 0)
+		abort();
+}
+
+// A list of public names must allow each name that it holds.
+static void check_listed(const struct pfz_policy *policy, const char *name)
+{
+	AUTO_PROFILE struct pfz_profile *raw = pfz_profile_new(&(struct pfz_error){ 0 });
+	AUTO(pfz_intern_fini) struct pfz_intern shown = { 0 };
+	const struct pfz_buf list = { .data = (char *)name, .len = strlen(name) + 1 };
+	pfz_profile_string(raw, name);
+	if (!pfz_allow_select(&list, policy, raw, &shown) ||
+	    (!pfz_starts_with(name, "_Z") &&
+	     pfz_intern_find(&shown, name, strlen(name)) == PFZ_NONE))
+		abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_FREE char *names = strndup(size ? (const char *)data : "", size);
@@ -45,7 +72,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			check(&cleaners[i], name, PFZ_SHAPE_JIT, PFZ_TEXT_SCRIPT);
 		}
 		check(&cleaners[0], name, PFZ_SHAPE_PLAIN, PFZ_TEXT_FILE);
+		check(&cleaners[0], name, PFZ_SHAPE_ROOT, PFZ_TEXT_FREE);
 		check(&cleaners[0], name, PFZ_SHAPE_PLAIN, PFZ_TEXT_FREE);
+		check_listed(cleaners[0].policy, name);
+		check_shortcut(&cleaners[0], name);
 	}
 	return 0;
 }
