@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/intern.h"
+#include "base/lock.h"
 #include "base/map.h"
 #include "symbols/scopes.h"
 
@@ -14,20 +15,26 @@
 struct range {
 	uint64_t low, high;
 	Dwarf_Off die;
-	Dwarf_Off function; // that a call lies in
-	uint32_t rank;	    // of a call, its depth among the DIEs; of a unit, its number
-	uint32_t outer;	    // the nearest range that this one starts in, or PFZ_NONE
+	uint32_t rank;	// of a unit, its number; otherwise the depth among the DIEs
+	uint32_t outer; // the nearest range that this one starts in, or PFZ_NONE
 	const char *name;
 };
 
 struct ranges {
 	VEC(struct range) all;
+	bool read;
+};
+
+// What a walk over DIEs collects.
+enum search {
+	OUTER_FUNCTIONS, // those that lie in no other, which is nearly all, and quick
+	ALL_FUNCTIONS,
+	CALLS, // that were inlined into one function
 };
 
 struct unit {
-	struct ranges functions, calls;
-	bool read;
-	bool split; // most of it is in another file
+	struct ranges functions[ALL_FUNCTIONS + 1];
+	bool split; // most of it is in another file, and that is yet to be noted
 };
 
 struct pfz_inlines {
@@ -40,6 +47,8 @@ struct pfz_inlines {
 	enum pfz_dwarf_gap gap;
 	struct ranges unit_ranges;
 	VEC(struct unit) units;
+	VEC(struct ranges) calls;
+	struct pfz_map calls_ids; // by the function's DIE
 	struct pfz_intern scoped_names;
 	struct pfz_map scoped_name_ids; // by where the declaration is in memory
 };
@@ -63,9 +72,13 @@ void pfz_inlines_free(struct pfz_inlines *inlines)
 		return;
 	pfz_dwarf_close(&inlines->file);
 	for (size_t i = 0; i < inlines->units.len; i++) {
-		free(inlines->units.at[i].functions.all.at);
-		free(inlines->units.at[i].calls.all.at);
+		free(inlines->units.at[i].functions[OUTER_FUNCTIONS].all.at);
+		free(inlines->units.at[i].functions[ALL_FUNCTIONS].all.at);
 	}
+	for (size_t i = 0; i < inlines->calls.len; i++)
+		free(inlines->calls.at[i].all.at);
+	free(inlines->calls.at);
+	pfz_map_fini(&inlines->calls_ids);
 	free(inlines->units.at);
 	pfz_intern_fini(&inlines->scoped_names);
 	pfz_map_fini(&inlines->scoped_name_ids);
@@ -78,11 +91,10 @@ enum pfz_dwarf_gap pfz_inlines_gap(const struct pfz_inlines *inlines)
 	return inlines ? inlines->gap : PFZ_DWARF_WHOLE;
 }
 
-// `range` gives the rank and the function.
-static bool add_ranges(struct ranges *ranges, Dwarf_Die *die, struct range range)
+static bool add_ranges(struct ranges *ranges, Dwarf_Die *die, uint32_t rank)
 {
 	Dwarf_Addr base, low, high;
-	range.die = dwarf_dieoffset(die);
+	struct range range = { .die = dwarf_dieoffset(die), .rank = rank };
 	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &low, &high)) > 0;) {
 		range.low = low;
 		range.high = high;
@@ -131,9 +143,9 @@ static struct range *innermost(const struct ranges *ranges, uint64_t address)
 
 static bool may_hold_code(int tag)
 {
-	return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
-	       tag == DW_TAG_lexical_block || tag == DW_TAG_namespace || tag == DW_TAG_module ||
-	       tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+	return tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
+	       tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_try_block ||
+	       tag == DW_TAG_catch_block;
 }
 
 // Lambdas and local classes keep their functions' code inside their types; Rust does for all
@@ -144,31 +156,21 @@ static bool is_class(int tag)
 	       tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
 }
 
-// The calls in a function that was thrown away are offsets from address 0, and so may seem to lie
-// in live code. Only their function shows that they do not.
-static bool read_unit(struct unit *unit, Dwarf_Die *root)
+static bool collect(struct ranges *found, Dwarf_Die *root, enum search search)
 {
-	bool plain_c = pfz_die_language(root) == PFZ_LANGUAGE_C;
+	int wanted = search == CALLS ? DW_TAG_inlined_subroutine : DW_TAG_subprogram;
+	bool in_classes = search != CALLS && pfz_die_language(root) != PFZ_LANGUAGE_C;
 	Dwarf_Die path[MAX_NESTING];
-	Dwarf_Off function[MAX_NESTING + 1] = { 0 }; // the live one at each depth, or 0
 	uint32_t depth = dwarf_child(root, &path[0]) == 0;
 	while (depth) {
 		Dwarf_Die *die = &path[depth - 1];
 		int tag = dwarf_tag(die);
-		struct range like = { .rank = depth, .function = function[depth - 1] };
-		function[depth] = like.function;
-		if (tag == DW_TAG_subprogram) {
-			size_t before = unit->functions.all.len;
-			if (!add_ranges(&unit->functions, die, like))
-				return false;
-			function[depth] =
-				unit->functions.all.len > before ? dwarf_dieoffset(die) : 0;
-		} else if (tag == DW_TAG_inlined_subroutine && like.function &&
-			   !add_ranges(&unit->calls, die, like)) {
+		if (tag == wanted && !add_ranges(found, die, depth))
 			return false;
-		}
-		if ((may_hold_code(tag) || (!plain_c && is_class(tag))) && depth < MAX_NESTING &&
-		    dwarf_child(die, &path[depth]) == 0) {
+		bool enter = tag == DW_TAG_subprogram
+				     ? search == ALL_FUNCTIONS
+				     : may_hold_code(tag) || (in_classes && is_class(tag));
+		if (enter && depth < MAX_NESTING && dwarf_child(die, &path[depth]) == 0) {
 			depth++;
 			continue;
 		}
@@ -176,6 +178,18 @@ static bool read_unit(struct unit *unit, Dwarf_Die *root)
 			depth--;
 	}
 	return true;
+}
+
+static const struct ranges *read_once(struct pfz_inlines *inlines, struct ranges *ranges,
+				      const struct range *root, enum search search)
+{
+	Dwarf_Die die;
+	if (!ranges->read && dwarf_offdie(inlines->file.dwarf, root->die, &die)) {
+		pfz_allocated(inlines->trouble, collect(ranges, &die, search));
+		link_ranges(ranges);
+	}
+	ranges->read = true;
+	return ranges;
 }
 
 static bool open_units(struct pfz_inlines *inlines)
@@ -191,10 +205,10 @@ static bool open_units(struct pfz_inlines *inlines)
 	while (!(status = dwarf_get_units(inlines->file.dwarf, at, &at, NULL, &type, &die, NULL))) {
 		struct unit unit = { .split = type == DW_UT_skeleton ||
 					      type == DW_UT_split_compile };
-		struct range like = { .rank = (uint32_t)inlines->units.len };
+		uint32_t number = (uint32_t)inlines->units.len;
 		if ((type == DW_UT_compile || unit.split) &&
 		    (!VEC_PUSH(&inlines->units, unit) ||
-		     !add_ranges(&inlines->unit_ranges, &die, like)))
+		     !add_ranges(&inlines->unit_ranges, &die, number)))
 			return false;
 	}
 	if (status < 0)
@@ -231,45 +245,59 @@ static const char *name_of(struct pfz_inlines *inlines, struct range *call)
 	return call->name;
 }
 
-static const struct unit *unit_of(struct pfz_inlines *inlines, const struct range *range)
+// The result is good until the next call. The calls in a function that was thrown away are offsets
+// from address 0, and so may seem to lie in live code. Only their function shows that they do not.
+static const struct ranges *calls_in(struct pfz_inlines *inlines, const struct range *function)
+{
+	static const struct ranges none;
+	uint32_t id = pfz_map_get(&inlines->calls_ids, function->die);
+	if (id == PFZ_NONE) {
+		id = (uint32_t)inlines->calls.len;
+		if (!pfz_allocated(inlines->trouble,
+				   VEC_PUSH(&inlines->calls, none) &&
+					   pfz_map_put(&inlines->calls_ids, function->die, id)))
+			return &none;
+	}
+	return read_once(inlines, &inlines->calls.at[id], function, CALLS);
+}
+
+static const struct ranges *functions_in(struct pfz_inlines *inlines, const struct range *range,
+					 enum search search)
 {
 	struct unit *unit = &inlines->units.at[range->rank];
-	Dwarf_Die die;
-	if (!unit->read && dwarf_offdie(inlines->file.dwarf, range->die, &die)) {
-		unit->read = true;
-		pfz_allocated(inlines->trouble, read_unit(unit, &die));
-		link_ranges(&unit->functions);
-		link_ranges(&unit->calls);
-		// A compiler can be told to leave the calls in the program too.
-		if (unit->split && !unit->calls.all.len && inlines->gap == PFZ_DWARF_WHOLE)
-			inlines->gap = PFZ_DWARF_SPLIT;
-	}
-	return unit;
+	const struct ranges *functions =
+		read_once(inlines, &unit->functions[search], range, search);
+	// A compiler can be told to leave the calls in the program too.
+	for (size_t i = 0; unit->split && i < functions->all.len; i++)
+		unit->split = !calls_in(inlines, &functions->all.at[i])->all.len;
+	if (unit->split && inlines->gap == PFZ_DWARF_WHOLE)
+		inlines->gap = PFZ_DWARF_SPLIT;
+	unit->split = false;
+	return functions;
 }
 
 // gold leaves a function that it threw away at its offset in its section. Such a one does not fit
 // `within`, the unit's own range.
-static const struct range *function_at(const struct unit *unit, const struct range *within,
+static const struct range *function_at(const struct ranges *functions, const struct range *within,
 				       uint64_t address)
 {
-	const struct range *function = innermost(&unit->functions, address);
+	const struct range *function = innermost(functions, address);
 	for (unsigned tried = 0; function && tried < MAX_CLAIMS; tried++) {
 		if (function->low >= within->low && function->high <= within->high)
 			return function;
-		function = enclosing(&unit->functions, function->outer, address);
+		function = enclosing(functions, function->outer, address);
 	}
 	return NULL;
 }
 
-// Where the linker folded equal functions, the calls of each claim the address.
-static size_t name_calls(struct pfz_inlines *inlines, const struct ranges *calls,
-			 Dwarf_Off function, uint64_t address, const char *names[PFZ_MAX_INLINES])
+static size_t name_calls(struct pfz_inlines *inlines, const struct ranges *calls, uint64_t address,
+			 const char *names[PFZ_MAX_INLINES])
 {
 	size_t count = 0;
 	uint32_t below = UINT32_MAX;
 	for (struct range *call = innermost(calls, address); call && count < PFZ_MAX_INLINES;
 	     call = enclosing(calls, call->outer, address)) {
-		if (call->function != function || call->rank >= below)
+		if (call->rank >= below)
 			continue;
 		const char *name = name_of(inlines, call);
 		if (name && *name)
@@ -288,22 +316,29 @@ static void open_once(struct pfz_inlines *inlines)
 	}
 }
 
+static void list_calls(struct pfz_inlines *inlines, const struct ranges *calls,
+		       struct pfz_map *seen, struct pfz_buf *names)
+{
+	for (size_t i = 0; i < calls->all.len; i++) {
+		const char *name = name_of(inlines, &calls->all.at[i]);
+		if (!name || !*name || pfz_map_get(seen, (uintptr_t)name) != PFZ_NONE)
+			continue;
+		names->failed |= !pfz_map_put(seen, (uintptr_t)name, 0);
+		pfz_buf_add(names, name, strlen(name) + 1);
+	}
+}
+
 void pfz_inlines_list(struct pfz_inlines *inlines, struct pfz_buf *names)
 {
 	AUTO(pfz_map_fini) struct pfz_map seen = { 0 }; // by where a name is in memory
 	open_once(inlines);
 	for (size_t i = 0; i < inlines->unit_ranges.all.len; i++) {
 		const struct range *range = &inlines->unit_ranges.all.at[i];
-		if (inlines->units.at[range->rank].read)
+		if (inlines->units.at[range->rank].functions[ALL_FUNCTIONS].read)
 			continue;
-		const struct ranges *calls = &unit_of(inlines, range)->calls;
-		for (size_t j = 0; j < calls->all.len; j++) {
-			const char *name = name_of(inlines, &calls->all.at[j]);
-			if (!name || !*name || pfz_map_get(&seen, (uintptr_t)name) != PFZ_NONE)
-				continue;
-			names->failed |= !pfz_map_put(&seen, (uintptr_t)name, 0);
-			pfz_buf_add(names, name, strlen(name) + 1);
-		}
+		const struct ranges *functions = functions_in(inlines, range, ALL_FUNCTIONS);
+		for (size_t j = 0; j < functions->all.len; j++)
+			list_calls(inlines, calls_in(inlines, &functions->all.at[j]), &seen, names);
 	}
 }
 
@@ -313,10 +348,13 @@ static size_t look_up(struct pfz_inlines *inlines, uint64_t address,
 	open_once(inlines);
 	const struct range *range = innermost(&inlines->unit_ranges, address);
 	for (unsigned tried = 0; range && tried < MAX_CLAIMS; tried++) {
-		const struct unit *unit = unit_of(inlines, range);
-		const struct range *function = function_at(unit, range, address);
-		if (function)
-			return name_calls(inlines, &unit->calls, function->die, address, names);
+		for (enum search search = OUTER_FUNCTIONS; search <= ALL_FUNCTIONS; search++) {
+			const struct range *function =
+				function_at(functions_in(inlines, range, search), range, address);
+			if (function)
+				return name_calls(inlines, calls_in(inlines, function), address,
+						  names);
+		}
 		range = enclosing(&inlines->unit_ranges, range->outer, address);
 	}
 	return 0;
@@ -325,7 +363,7 @@ static size_t look_up(struct pfz_inlines *inlines, uint64_t address,
 size_t pfz_inlines_at(struct pfz_inlines *inlines, uint64_t address,
 		      const char *names[PFZ_MAX_INLINES])
 {
-	pthread_mutex_lock(&inlines->lock);
+	pfz_lock_soon(&inlines->lock);
 	// libdw reports a failed allocation as it does damage, after which frames would be missing.
 	errno = 0;
 	size_t count = look_up(inlines, address, names);

@@ -1,5 +1,5 @@
-// Which functions were inlined at an address, from DWARF. Each unit is read once, when first
-// needed.
+// Which functions were inlined at an address, from DWARF. Each unit and each function is read once,
+// when first needed.
 #ifndef PFZ_SYMBOLS_INLINES_H
 #define PFZ_SYMBOLS_INLINES_H
 
