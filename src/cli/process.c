@@ -4,10 +4,14 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include "base/util.h"
+
+#define HUGE_HEAP (256 << 20)
+#define OWN_MAPPING (16 << 20) // from this size, a block grows without being copied
 
 static struct rlimit usual_core_limit;
 
@@ -52,4 +56,28 @@ void cli_harden_process(void)
 	sigaction(SIGPIPE, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
 	// Unlike SIG_IGN, a handler is not passed on to a command that we start.
 	sigaction(SIGXFSZ, &(struct sigaction){ .sa_handler = do_nothing }, NULL);
+}
+
+static bool is_limited(int resource)
+{
+	struct rlimit limit;
+	return getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
+}
+
+// Page faults on fresh memory are otherwise a tenth of the time for a recording. The heap is
+// grown once and advised; what is never touched costs only addresses.
+void cli_use_huge_pages(void)
+{
+#ifdef M_TOP_PAD
+	if (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA))
+		return;
+	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING);
+	mallopt(M_TRIM_THRESHOLD, 2 * HUGE_HEAP);
+	mallopt(M_TOP_PAD, HUGE_HEAP);
+	char *volatile block = malloc(OWN_MAPPING / 2);
+	if (block)
+		madvise(block - (uintptr_t)block % (size_t)getpagesize(), HUGE_HEAP, MADV_HUGEPAGE);
+	free(block);
+	mallopt(M_TOP_PAD, 1 << 20);
+#endif
 }

@@ -6,5 +6,8 @@
 // ordinary error, fills any closed standard descriptor, and has all threads share one heap. A child
 // of fork() gets the usual core limit back, and exec() undoes the rest.
 void cli_harden_process(void);
+// Has the start of the heap come in huge pages, where the kernel offers them. Call it before any
+// thread starts.
+void cli_use_huge_pages(void);
 
 #endif

@@ -7,6 +7,7 @@
 #include "cli/keys.h"
 #include "cli/message.h"
 #include "cli/pfbundle/summary.h"
+#include "cli/process.h"
 
 #define AUTO_BYTES AUTO(pfz_bytes_fini)
 
@@ -192,5 +193,6 @@ static bool run(const struct cli_args *args, int *status, struct pfz_error *err)
 
 int main(int argc, char **argv)
 {
+	cli_use_huge_pages();
 	return cli_main(&pfbundle_program, argc, argv, run);
 }
