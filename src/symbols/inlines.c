@@ -44,6 +44,7 @@ struct pfz_inlines {
 	struct pfz_elf *debug;
 	struct pfz_dwarf_file file;
 	bool opened;
+	atomic_bool loading;
 	enum pfz_dwarf_gap gap;
 	struct ranges unit_ranges;
 	VEC(struct unit) units;
@@ -310,10 +311,16 @@ static size_t name_calls(struct pfz_inlines *inlines, const struct ranges *calls
 static void open_once(struct pfz_inlines *inlines)
 {
 	if (!inlines->opened) {
-		inlines->opened = true;
+		inlines->opened = inlines->loading = true;
 		pfz_allocated(inlines->trouble, open_units(inlines));
 		link_ranges(&inlines->unit_ranges);
+		inlines->loading = false;
 	}
+}
+
+bool pfz_inlines_are_loading(const struct pfz_inlines *inlines)
+{
+	return inlines && inlines->loading;
 }
 
 static void list_calls(struct pfz_inlines *inlines, const struct ranges *calls,

@@ -16,6 +16,8 @@ void pfz_inlines_free(struct pfz_inlines *inlines);
 // as long as `inlines`. Any thread may call it.
 size_t pfz_inlines_at(struct pfz_inlines *inlines, uint64_t address,
 		      const char *names[PFZ_MAX_INLINES]);
+// Whether a thread is opening the DWARF, so that asking would mean a long wait. NULL is not.
+bool pfz_inlines_are_loading(const struct pfz_inlines *inlines);
 // Appends the symbol of every inlined function, with its NUL. No other thread may be asking.
 void pfz_inlines_list(struct pfz_inlines *inlines, struct pfz_buf *names);
 // Why frames may be missing at the addresses that were asked for. NULL has no gap.

@@ -117,6 +117,10 @@ static void name(struct pfz_sites *sites, struct pfz_object *object, const char 
 static void add_inlines(struct pfz_sites *sites, struct pfz_object *object, uint64_t address,
 			struct pfz_site *site)
 {
+	if (pfz_sites_do_without(sites, pfz_inlines_are_loading(object->inlines))) {
+		site->flags |= PFZ_SITE_TIMED; // so that no cache keeps it
+		return;
+	}
 	const char *names[PFZ_MAX_INLINES];
 	size_t count = object->inlines && !(object->facts.module_flags & PFZ_MODULE_JIT)
 			       ? pfz_inlines_at(object->inlines, address, names)

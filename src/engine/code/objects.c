@@ -185,6 +185,7 @@ static void open_once(struct pfz_objects *objects, struct pfz_object *object)
 	pthread_mutex_lock(&object->opening);
 	enum pfz_object_kind kind = object->facts.kind;
 	if (!object->open && !object->facts.embedded) {
+		object->loading = true;
 		if (kind == PFZ_OBJECT_FILE)
 			open_file(objects, object);
 		else if (kind == PFZ_OBJECT_KERNEL_MODULE)
@@ -196,6 +197,7 @@ static void open_once(struct pfz_objects *objects, struct pfz_object *object)
 			pfz_jit_files_read(objects, object);
 	}
 	object->open = true;
+	object->loading = false;
 	pthread_mutex_unlock(&object->opening);
 }
 

@@ -47,7 +47,7 @@ struct pfz_object {
 	uint32_t build_mark; // among its module's flags until the end, to keep that apart
 
 	pthread_mutex_t opening;
-	atomic_bool open;
+	atomic_bool open, loading;
 	struct pfz_binary binary;
 	struct pfz_unwind_tables tables;
 	struct pfz_inlines *inlines;

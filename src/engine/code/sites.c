@@ -8,7 +8,10 @@ void pfz_sites_fini(struct pfz_sites *sites)
 	free(sites->slots);
 	free(sites->inlined.at);
 	pfz_map_fini(&sites->functions);
-	*sites = (struct pfz_sites){ .objects = sites->objects, .version = sites->version + 1 };
+	*sites = (struct pfz_sites){ .objects = sites->objects,
+				     .version = sites->version + 1,
+				     .impatient = sites->impatient,
+				     .did_without = sites->did_without };
 }
 
 static bool make_room(struct pfz_sites *sites)

@@ -42,6 +42,9 @@ struct pfz_sites {
 	unsigned shift;
 	VEC(uint32_t) inlined;
 	struct pfz_site uncached;
+	// An impatient thread does without what another is loading, and notes that its stack is
+	// wrong.
+	bool impatient, did_without;
 	uint64_t version; // goes up when it starts again, after which copies of its sites are void
 	struct pfz_map
 		functions; // those that this thread has met, so that it need not take the lock
@@ -57,6 +60,12 @@ void pfz_site_describe(struct pfz_sites *sites, const struct pfz_place *place, u
 bool pfz_place_address(const struct pfz_place *place, uint64_t *address);
 // The whole row of a place whose site has been seen.
 bool pfz_place_row(const struct pfz_place *place, struct pfz_row *row);
+
+static inline bool pfz_sites_do_without(struct pfz_sites *sites, bool is_loading)
+{
+	sites->did_without |= sites->impatient && is_loading;
+	return sites->impatient && is_loading;
+}
 
 static inline uint32_t pfz_site_key(const struct pfz_place *place)
 {

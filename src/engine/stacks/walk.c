@@ -46,25 +46,31 @@ static const struct pfz_site *site_at(struct perf_walker *walker, const struct p
 	return site->count ? site : NULL;
 }
 
+static struct pfz_place place_in(const struct perf_walker *walker, const struct perf_map *map,
+				 uint64_t address, bool returns)
+{
+	struct pfz_object *jit = walker->job->space->jit;
+	return pfz_is_jit_code(walker->sites.objects, map->object, jit, address - returns)
+		       ? (struct pfz_place){ jit, address - returns, returns }
+		       : (struct pfz_place){ map->object, address - returns + map->bias, returns };
+}
+
 bool perf_walk_place(const struct perf_walker *walker, uint64_t address, bool returns,
 		     struct pfz_place *place)
 {
-	const struct perf_space *space = walker->job->space;
-	const struct perf_map *map = perf_space_find(space, address - returns);
-	if (!map)
-		return false;
-	if (pfz_is_jit_code(walker->sites.objects, map->object, space->jit, address - returns))
-		*place = (struct pfz_place){ space->jit, address - returns, returns };
-	else
-		*place = (struct pfz_place){ map->object, address - returns + map->bias, returns };
-	return true;
+	const struct perf_map *map = perf_space_find(walker->job->space, address - returns);
+	if (map)
+		*place = place_in(walker, map, address, returns);
+	return map;
 }
 
 const struct pfz_site *perf_walk_look_up(struct perf_walker *walker, uint64_t address, bool returns)
 {
-	struct pfz_place place;
-	const struct pfz_site *site =
-		perf_walk_place(walker, address, returns, &place) ? site_at(walker, &place) : NULL;
+	const struct perf_map *map = perf_space_find(walker->job->space, address - returns);
+	if (!map || (map->object && pfz_sites_do_without(&walker->sites, map->object->loading)))
+		return NULL;
+	struct pfz_place place = place_in(walker, map, address, returns);
+	const struct pfz_site *site = site_at(walker, &place);
 	if (site && !(site->flags & PFZ_SITE_TIMED)) {
 		struct pfz_site *recent = perf_walk_recent(walker, address);
 		*recent = *site;
@@ -119,6 +125,8 @@ static bool push_kernel(struct perf_walker *walker, uint64_t address, bool retur
 	const struct perf_map *map = perf_space_find(walker->job->kernel, address);
 	struct pfz_place place = { map ? map->object : walker->sites.objects->kernel_object,
 				   address + (map ? map->bias : 0), returns };
+	if (pfz_sites_do_without(&walker->sites, place.object->loading))
+		return false;
 	const struct pfz_site *site = site_at(walker, &place);
 	// [unknown] shows that callers are missing between here and the user's frames.
 	return perf_walk_push(walker, site) && site;
@@ -348,7 +356,7 @@ bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pf
 		ending = ENDING_WHOLE;
 	if (ending != ENDING_WHOLE)
 		push_frames(walker, &walker->constants->truncated, 1);
-	if (ending != ENDING_WHOLE && ending != ENDING_SHORT)
+	if (ending != ENDING_WHOLE && ending != ENDING_SHORT && !walker->sites.did_without)
 		walker->figures[figures[ending]]++;
 	return true;
 }

@@ -114,6 +114,25 @@ static void prefetch(const struct perf_job *job)
 	__builtin_prefetch(job->body + job->size - 16);
 }
 
+// Loading a binary's symbols or DWARF takes long, and all threads tend to need the same one at
+// once. One that would have to wait first tries the jobs ahead, only to load what else they need.
+static bool walk(struct perf_walker *walker, const struct perf_job *job, const struct perf_job *end,
+		 struct pfz_error *err)
+{
+	size_t before = walker->frames.len;
+	walker->sites.impatient = true;
+	bool ok = perf_walk(walker, job, err);
+	if (!walker->sites.did_without)
+		return ok;
+	for (const struct perf_job *ahead = job + 1; ahead < end; ahead++) {
+		walker->frames.len = before;
+		perf_walk(walker, ahead, err);
+	}
+	walker->frames.len = before;
+	walker->sites.impatient = walker->sites.did_without = false;
+	return perf_walk(walker, job, err);
+}
+
 static void work(struct perf_worker *worker, const struct perf_batch *batch)
 {
 	struct perf_workers *workers = worker->pool;
@@ -127,7 +146,8 @@ static void work(struct perf_worker *worker, const struct perf_batch *batch)
 		     next++) {
 			if (next + 1 < batch->count)
 				prefetch(&batch->jobs[next + 1]);
-			ok = perf_walk(&worker->walker, &batch->jobs[next], &err);
+			ok = walk(&worker->walker, &batch->jobs[next], batch->jobs + batch->count,
+				  &err);
 			ends[next] = worker->walker.frames.len;
 		}
 		pfz_lock_soon(&workers->objects->lock);
