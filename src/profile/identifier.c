@@ -102,7 +102,9 @@ bool pfz_drop_directories(const char *name, bool with_files, struct pfz_buf *out
 			pfz_buf_putc(out, *name++);
 			continue;
 		}
-		if (!is_free_of_directories(path)) {
+		// Where odd text may stay, backslashes are a path only if they lead to a name.
+		bool odd = with_files && span_ends(path, "\\") && !span_find(path, "/");
+		if (!odd && !is_free_of_directories(path)) {
 			kept = span_base_name(path);
 			span_split_last(kept, "\\", &folder, &kept);
 			if (!span_find(kept, ".") || (!with_files && is_file_name(kept, true)))
