@@ -153,7 +153,7 @@ bool pfz_tables_write(const struct pfz_safe_profile *profile, const struct pfz_o
 	for (size_t member = PFZ_MEMBER_THREADS; member <= PFZ_MEMBER_STACKS; member++) {
 		writer.out = &members[member];
 		put_heading(&writer, (enum pfz_member)member);
-		for (size_t i = 0; tables[member].rows && i < tables[member].rows->len; i++) {
+		for (size_t i = 0; tables[member].put && i < tables[member].rows->len; i++) {
 			tables[member].put(&writer, tables[member].rows->ids[i]);
 			pfz_buf_putc(writer.out, '\n');
 		}

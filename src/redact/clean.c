@@ -101,8 +101,7 @@ static const char *keep_identifier(struct pfz_buf *name)
 
 static bool scrub(struct pfz_cleaner *cleaner, enum pfz_shape shape, enum pfz_text_kind kind)
 {
-	bool odd_stays = shape != PFZ_SHAPE_IMPORTED ||
-			 pfz_policy_keeps(cleaner->policy, PFZ_SET_IMPORTED_FUNCTIONS);
+	bool odd_stays = shape != PFZ_SHAPE_IMPORTED || pfz_policy_keeps_odd_text(cleaner->policy);
 	if (!cleaner->caught) {
 		pfz_buf_cut(&cleaner->unscrubbed, 0);
 		pfz_buf_puts(&cleaner->unscrubbed, pfz_buf_text(&cleaner->name));

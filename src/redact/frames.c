@@ -122,8 +122,7 @@ static void draft_name(struct framing *framing, uint32_t id, struct draft *draft
 {
 	struct pfz_redactor *work = framing->work;
 	const struct pfz_policy *policy = work->policy;
-	bool with_places = pfz_policy_keeps(policy, PFZ_SET_JIT) &&
-			   pfz_policy_keeps(policy, PFZ_SET_IMPORTED_FUNCTIONS);
+	bool with_places = pfz_policy_keeps_odd_text(policy);
 	draft->origin = pfz_origin_of(work->raw, id, with_places, &framing->given);
 	draft->name = name_of(draft, pfz_buf_text(&framing->given));
 	draft->name.verdict = pfz_module_plan(work, framing->modules, draft->raw->module)->verdict;

@@ -89,6 +89,14 @@ static inline bool pfz_policy_keeps_least(const struct pfz_policy *policy, enum 
 	return policy->settings[setting] == PFZ_KEEP_LEAST;
 }
 
+// Text that is no identifier could be a parameter, a script or a thread's name. So an imported name
+// keeps it only where all of those stay.
+static inline bool pfz_policy_keeps_odd_text(const struct pfz_policy *policy)
+{
+	return pfz_policy_keeps(policy, PFZ_SET_SYMBOLS) && pfz_policy_keeps(policy, PFZ_SET_JIT) &&
+	       pfz_policy_keeps(policy, PFZ_SET_THREADS);
+}
+
 // `key` becomes an enum pfz_setting, or one of the other keys.
 bool pfz_setting_find(const char *word, unsigned *key, struct pfz_error *err);
 bool pfz_setting_parse(enum pfz_setting key, const struct pfz_statement *setting, uint64_t *value,

@@ -9,7 +9,7 @@ static const struct {
 	[PFZ_SET_PRIVATE_FUNCTIONS] = { "private-functions", { "names", "pseudonyms" } },
 	[PFZ_SET_PRIVATE_MODULES] = { "private-modules", { "names", "pseudonyms" } },
 	[PFZ_SET_TEMPORARY_MODULES] = { "temporary-modules", { "names", "pseudonyms" } },
-	[PFZ_SET_IMPORTED_FUNCTIONS] = { "imported-functions", { "whole", "names", "pseudonyms" } },
+	[PFZ_SET_IMPORTED_FUNCTIONS] = { "imported-functions", { "names", "pseudonyms" } },
 	[PFZ_SET_UNNAMED] = { "unnamed", { "starts", "modules" } },
 	[PFZ_SET_BUILD_IDS] = { "build-ids", { "all", "unnamed", "none" } },
 	[PFZ_SET_KERNEL] = { "kernel", { "names", "merged" } },
