@@ -141,6 +141,16 @@ bool pfz_lines_next(struct pfz_lines *lines, struct pfz_error *err)
 	return true;
 }
 
+bool pfz_lines_next_piece(struct pfz_lines *lines, size_t want, struct pfz_error *err)
+{
+	pfz_buf_cut(&lines->window, 0);
+	while (!lines->failed && !lines->drained && lines->window.len <= want)
+		lines->failed = !append_chunk(lines, err);
+	lines->text = lines->window.data;
+	lines->len = lines->window.len;
+	return !lines->failed && lines->len;
+}
+
 // The length of the white space at `text`, or 0.
 static size_t blank(const char *text)
 {

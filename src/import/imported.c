@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "profile/entry.h"
 #include "profile/module.h"
 #include "symbols/demangle.h"
 
@@ -161,6 +162,19 @@ uint32_t pfz_import_chain(struct pfz_profile *profile, const uint32_t *frames, s
 	while (count--)
 		node = pfz_profile_node(profile, node, frames[count]);
 	return node;
+}
+
+bool pfz_import_is_whole(const struct pfz_profile *profile, uint32_t node)
+{
+	for (; node != PFZ_ROOT; node = profile->tree.nodes.at[node].parent)
+		if (pfz_starts_thread(pfz_frame_name(profile, profile->tree.nodes.at[node].key)))
+			return true;
+	return false;
+}
+
+uint32_t pfz_import_truncated(struct pfz_profile *profile)
+{
+	return pfz_profile_node(profile, PFZ_ROOT, pfz_profile_marker(profile, PFZ_MARK_TRUNCATED));
 }
 
 uint64_t pfz_import_round(double value)

@@ -36,6 +36,12 @@ uint32_t pfz_import_plain_event(struct pfz_profile *profile);
 // The stack of `count` frames that are listed from the leaf outwards; [unknown] for none.
 uint32_t pfz_import_chain(struct pfz_profile *profile, const uint32_t *frames, size_t count);
 
+// Whether the stack `node` passes through a function at which threads start.
+bool pfz_import_is_whole(const struct pfz_profile *profile, uint32_t node);
+
+// The stack that holds only [truncated].
+uint32_t pfz_import_truncated(struct pfz_profile *profile);
+
 // The nearest whole number, held between 0 and PFZ_MAX_TOTAL.
 uint64_t pfz_import_round(double value);
 

@@ -10,20 +10,33 @@ void pfz_memory_map_fini(struct pfz_memory_map *map)
 	free(map->regions.at);
 }
 
+// Leaves the path in `line`.
+static bool take_region(struct span *line, struct pfz_region *region, uint64_t *inode)
+{
+	struct span start, end, range = span_take_word(line);
+	bool is_brief = span_drop(&range, ":");
+	if (!span_split(range, "-", &start, &end) || !span_hexadecimal(start, &region->start) ||
+	    !span_hexadecimal(end, &region->end))
+		return false;
+	if (is_brief)
+		return true;
+	if (!span_find(span_take_word(line), "x") ||
+	    !span_hexadecimal(span_take_word(line), &region->offset))
+		return false;
+	span_take_word(line);
+	span_decimal(span_take_word(line), inode);
+	return true;
+}
+
 bool pfz_memory_map_add(struct pfz_memory_map *map, struct span line, struct pfz_error *err)
 {
 	struct pfz_region region = { .file = PFZ_NONE };
-	struct span start, end, range = span_take_word(&line), mode = span_take_word(&line);
-	if (!span_split(range, "-", &start, &end) || !span_hexadecimal(start, &region.start) ||
-	    !span_hexadecimal(end, &region.end) || !span_find(mode, "x") ||
-	    !span_hexadecimal(span_take_word(&line), &region.offset))
+	uint64_t inode = 0;
+	if (!take_region(&line, &region, &inode))
 		return true;
 	if (map->regions.len == MAX_REGIONS)
 		return pfz_fail(err, PFZ_LIMIT, "the memory map is past the limit of %u regions",
 				MAX_REGIONS);
-	uint64_t inode = 0;
-	span_take_word(&line);
-	span_decimal(span_take_word(&line), &inode);
 	struct span path = line.len ? line : span_of(PFZ_MARK_JIT);
 	region.module = map->program ? pfz_import_module(map->profile, path, 0)
 				     : pfz_import_unix_module(map->profile, path);

@@ -20,7 +20,7 @@ struct pfz_memory_map {
 };
 
 void pfz_memory_map_fini(struct pfz_memory_map *map);
-// Takes "start-end r-xp offset device inode path", and passes over any other line.
+// Takes "start-end r-xp offset device inode path" or "start-end: path", and no other line.
 bool pfz_memory_map_add(struct pfz_memory_map *map, struct span line, struct pfz_error *err);
 // Comes between the last line and the first search.
 void pfz_memory_map_sort(struct pfz_memory_map *map);

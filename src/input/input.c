@@ -28,12 +28,17 @@ static const struct format formats[] = {
 	{ "perf-data", pfz_perf_sniff, pfz_perf_read, .folders = true },
 	{ "bundle", pfz_bundle_sniff, read_bundle },
 	{ "gperftools", pfz_gperftools_sniff, pfz_gperftools_read, .imported = true },
+	{ "jfr", pfz_jfr_sniff, pfz_jfr_read, .imported = true },
+	{ "chrome-trace", pfz_chrome_trace_sniff, pfz_v8_read, .imported = true },
+	{ "cpuprofile", pfz_cpuprofile_sniff, pfz_v8_read, .imported = true },
 	{ "pprof", pfz_pprof_sniff, pfz_pprof_read, .imported = true },
 	{ "xctrace", pfz_xctrace_sniff, pfz_xctrace_read, .imported = true },
 	{ "sample", pfz_sample_sniff, pfz_sample_read, .imported = true },
 	{ "oprofile", pfz_oprofile_sniff, pfz_oprofile_read, .imported = true },
+	{ "bpftrace", pfz_bpftrace_sniff, pfz_bpftrace_read, .imported = true },
 	{ "perf-report", pfz_perf_report_sniff, pfz_perf_report_read, .imported = true },
 	{ "perf-script", pfz_perf_script_sniff, pfz_perf_script_read, .imported = true },
+	{ "heap", pfz_heap_sniff, pfz_heap_read, .imported = true },
 	{ "folded", pfz_folded_sniff, pfz_folded_read, .imported = true },
 };
 

@@ -11,6 +11,7 @@
 #define UNIT "(?:cpu|cpu_core|cpu_atom|armv[789]_\\w{1,16})"
 #define IMPORTED                                                                                   \
 	"(?:samples?|cpu|wall|time|(?:alloc|inuse)_(?:space|objects)|space|objects|contentions|"   \
+	"cpu-time|native|alloc_tlab|malloc|lock|park|monitor-wait|"                                \
 	"delay|goroutines?|threadcreate|time-profile|CPU_CLK_UNHALTED|CPU_CYCLES)"
 // The kernel's own tracepoints. A probe can take any other group's name.
 #define TRACEPOINT                                                                                 \

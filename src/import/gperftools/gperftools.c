@@ -5,7 +5,6 @@
 #include "import/gperftools/names.h"
 #include "import/imported.h"
 #include "import/memory_map.h"
-#include "profile/entry.h"
 
 #define HEADER_WORDS 3 // after the first two
 #define VERSION_JAVA 1 // has a table of names where others have the map
@@ -203,14 +202,6 @@ static uint32_t call_chain(struct cpu_profile *cpu, uint32_t node)
 	return node;
 }
 
-static bool has_entry_point(const struct pfz_profile *profile, uint32_t node)
-{
-	for (; node != PFZ_ROOT; node = profile->tree.nodes.at[node].parent)
-		if (pfz_starts_thread(pfz_frame_name(profile, profile->tree.nodes.at[node].key)))
-			return true;
-	return false;
-}
-
 static uint32_t stack_of_record(struct cpu_profile *cpu)
 {
 	struct pfz_profile *profile = cpu->profile;
@@ -218,10 +209,9 @@ static uint32_t stack_of_record(struct cpu_profile *cpu)
 	if (!cpu->chain.len)
 		return pfz_import_chain(profile, NULL, 0);
 	uint32_t node = call_chain(cpu, PFZ_ROOT);
-	if (!cut || has_entry_point(profile, node))
+	if (!cut || pfz_import_is_whole(profile, node))
 		return node;
-	return call_chain(cpu, pfz_profile_node(profile, PFZ_ROOT,
-						pfz_profile_marker(profile, PFZ_MARK_TRUNCATED)));
+	return call_chain(cpu, pfz_import_truncated(profile));
 }
 
 static bool count_records(struct cpu_profile *cpu, struct pfz_error *err)

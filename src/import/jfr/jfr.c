@@ -1,0 +1,210 @@
+// Java Flight Recorder files, from the JDK or async-profiler: a row of chunks, read one at a time.
+//
+// Only the events in the table and the profiler's settings are looked into. The environment,
+// arguments, messages and all else are passed by their lengths.
+#include <inttypes.h>
+
+#include "import/formats.h"
+#include "import/imported.h"
+#include "import/jfr/stacks.h"
+
+#define MAGIC 0x464c5200 // "FLR"
+#define VERSION 2
+
+static const struct kind {
+	const char *type, *event;
+	enum pfz_unit unit;
+	const char *weight; // the field; a time is in ticks
+} kinds[] = {
+	{ "jdk.ExecutionSample", "cpu" },
+	{ "profiler.WallClockSample", "wall" },
+	{ "jdk.CPUTimeSample", "cpu-time" },
+	{ "jdk.NativeMethodSample", "native" },
+	{ "jdk.ObjectAllocationSample", "alloc_space", PFZ_UNIT_BYTES, "weight" },
+	// These two measure the same again, and the JDK can record both ways at once.
+	{ "jdk.ObjectAllocationInNewTLAB", "alloc_tlab", PFZ_UNIT_BYTES, "tlabSize" },
+	{ "jdk.ObjectAllocationOutsideTLAB", "alloc_tlab", PFZ_UNIT_BYTES, "allocationSize" },
+	{ "profiler.LiveObject", "inuse_space", PFZ_UNIT_BYTES, "allocationSize" },
+	{ "profiler.Malloc", "malloc", PFZ_UNIT_BYTES, "size" },
+	{ "jdk.JavaMonitorEnter", "lock", PFZ_UNIT_NANOSECONDS, "duration" },
+	{ "jdk.JavaMonitorWait", "monitor-wait", PFZ_UNIT_NANOSECONDS, "duration" },
+	{ "jdk.ThreadPark", "park", PFZ_UNIT_NANOSECONDS, "duration" },
+};
+static const struct kind *const execution = &kinds[0];
+
+struct header {
+	uint64_t size, duration_ns, ticks_per_second;
+	bool is_open; // the writer had not finished it
+};
+
+struct recording {
+	struct pfz_profile *profile;
+	// async-profiler writes an execution sample for whatever it was told to sample.
+	const char *sampled;
+	bool also_wall;
+	bool is_cut;
+};
+
+bool pfz_jfr_sniff(struct cursor head)
+{
+	head.big = true;
+	return cursor_u32(&head) == MAGIC;
+}
+
+static void read_settings(struct recording *recording, struct pfz_jfr_chunk *chunk)
+{
+	static const char *const clocks[] = { "",	"cpu",	  "cpu-clock", "itimer",
+					      "ctimer", "cycles", NULL };
+	const struct pfz_jfr_type *setting = pfz_jfr_type_named(chunk, "jdk.ActiveSetting");
+	AUTO_BUF struct pfz_buf text = { 0 };
+	struct pfz_jfr_value event;
+	for (size_t at = 0; pfz_jfr_next_event(chunk, &at, &event);) {
+		if (event.type != setting)
+			continue;
+		struct span name = pfz_jfr_text(chunk, event, "name", &text);
+		recording->also_wall |= span_is(name, "wall");
+		if (!span_is(name, "event"))
+			continue;
+		struct span value = pfz_jfr_text(chunk, event, "value", &text);
+		recording->sampled = span_among(value, clocks) ? execution->event
+				     : span_is(value, "wall")  ? "wall"
+							       : PFZ_PLAIN_EVENT;
+	}
+}
+
+static uint32_t event_of(const struct recording *recording, struct pfz_jfr_stacks *stacks,
+			 const struct kind *kind, struct pfz_jfr_value value)
+{
+	const char *name = kind == execution ? recording->sampled : kind->event;
+	// Where both kinds share one type, only the wall clock's samples have a state.
+	if (kind == execution && recording->also_wall &&
+	    !span_is(pfz_jfr_text(stacks->chunk, value, "state", &stacks->word), "STATE_DEFAULT") &&
+	    !pfz_jfr_type_named(stacks->chunk, "profiler.WallClockSample"))
+		name = "wall";
+	struct pfz_event event = { .unit = kind->unit,
+				   .weighted = kind->weight != NULL,
+				   .preferred = pfz_starts_with(name, "cpu") };
+	return pfz_import_event(recording->profile, span_of(name), event);
+}
+
+static void count_event(const struct recording *recording, struct pfz_jfr_stacks *stacks,
+			const struct header *header, const struct kind *kind,
+			struct pfz_jfr_value event)
+{
+	// One event stands for all the samples of a thread that stayed asleep.
+	uint64_t samples = kind->weight ? 1 : pfz_jfr_number(stacks->chunk, event, "samples");
+	struct pfz_stack stack = { .samples = PFZ_MAX(samples, 1) };
+	stack.event = event_of(recording, stacks, kind, event);
+	stack.thread = pfz_jfr_thread(stacks, event);
+	stack.node = pfz_jfr_stack(stacks, event);
+	stack.weight = kind->weight ? pfz_jfr_number(stacks->chunk, event, kind->weight) : 0;
+	if (kind->unit == PFZ_UNIT_NANOSECONDS)
+		stack.weight = pfz_import_round((double)stack.weight * 1e9 /
+						(double)header->ticks_per_second);
+	pfz_profile_count(recording->profile, stack);
+}
+
+static void count_events(struct recording *recording, struct pfz_jfr_chunk *chunk,
+			 const struct header *header)
+{
+	const struct pfz_jfr_type *traces = pfz_jfr_type_named(chunk, "jdk.types.StackTrace");
+	if (chunk->is_cut && !(traces && traces->constants.len))
+		return;
+	AUTO(pfz_jfr_stacks_fini) struct pfz_jfr_stacks stacks = { recording->profile, chunk };
+	const struct pfz_jfr_type *types[PFZ_COUNT(kinds)];
+	for (size_t i = 0; i < PFZ_COUNT(kinds); i++)
+		types[i] = pfz_jfr_type_named(chunk, kinds[i].type);
+	read_settings(recording, chunk);
+	struct pfz_jfr_value event;
+	for (size_t at = 0; pfz_jfr_next_event(chunk, &at, &event);)
+		for (size_t i = 0; i < PFZ_COUNT(kinds); i++)
+			if (event.type == types[i])
+				count_event(recording, &stacks, header, &kinds[i], event);
+	uint64_t *duration = &recording->profile->about.duration_ns;
+	*duration = pfz_add_saturating(*duration, header->duration_ns);
+}
+
+static bool read_header(struct cursor in, struct header *header, struct pfz_error *err)
+{
+	in.big = true;
+	if (cursor_u32(&in) != MAGIC)
+		return pfz_damaged(err, "this is not the start of a Flight Recorder chunk");
+	if (cursor_u16(&in) != VERSION)
+		return pfz_fail(err, PFZ_UNSUPPORTED,
+				"only version %d of the format is read, as from JDK 11 or 8u262 on",
+				VERSION);
+	cursor_u16(&in);
+	header->size = cursor_u64(&in);
+	uint64_t constants = cursor_u64(&in), metadata = cursor_u64(&in);
+	cursor_u64(&in);
+	header->duration_ns = cursor_u64(&in);
+	cursor_u64(&in);
+	header->ticks_per_second = cursor_u64(&in);
+	header->is_open = cursor_u8(&in) || !constants || !metadata;
+	if (!constants || !metadata)
+		header->size = UINT64_MAX; // all that follows
+	return (header->size >= PFZ_JFR_HEADER && header->ticks_per_second) ||
+	       pfz_damaged(err, "the header of a chunk is damaged");
+}
+
+// `start` has the whole header.
+static bool read_chunk(struct recording *recording, struct pfz_source *source, struct cursor start,
+		       struct pfz_error *err)
+{
+	struct header header;
+	struct cursor bytes;
+	if (!read_header(start, &header, err))
+		return pfz_within(err, "byte %" PRIu64, source->offset);
+	if (!pfz_source_peek(source, PFZ_MIN(header.size, PFZ_MAX_INFLATED + 1), &bytes, err))
+		return false;
+	bytes.len = PFZ_MIN(bytes.len, header.size);
+	if (bytes.len > PFZ_MAX_INFLATED)
+		return pfz_fail(err, PFZ_LIMIT,
+				"byte %" PRIu64 ": a chunk is past the limit of %zu MiB",
+				source->offset, PFZ_MAX_INFLATED >> 20);
+	AUTO(pfz_jfr_chunk_fini) struct pfz_jfr_chunk chunk = { bytes, bytes.len < header.size };
+	recording->is_cut |= chunk.is_cut || header.is_open;
+	pfz_jfr_chunk_index(&chunk);
+	count_events(recording, &chunk, &header);
+	if (chunk.out_of_memory)
+		return pfz_fail_nomem(err);
+	if (chunk.problem) {
+		pfz_damaged(err, chunk.problem);
+		return pfz_within(err, "byte %" PRIu64, source->offset + chunk.problem_at);
+	}
+	pfz_source_pass(source, bytes.len);
+	return pfz_profile_check(recording->profile, err);
+}
+
+static bool report_cut(struct pfz_profile *profile, const char *name, uint64_t end,
+		       struct pfz_error *err)
+{
+	if (!pfz_profile_samples(profile)) {
+		pfz_damaged(err, "the recording is cut short, before the stacks of any samples");
+		return pfz_within(err, "byte %" PRIu64, end);
+	}
+	profile->about.figures[PFZ_FIGURE_CUT_INPUTS]++;
+	pfz_profile_warn(profile,
+			 "%s: the recording is cut short at byte %" PRIu64
+			 "; its last samples are missing, or have no names",
+			 name, end);
+	return true;
+}
+
+bool pfz_jfr_read(struct pfz_source *source, const struct pfz_read_options *options,
+		  struct pfz_profile *into, struct pfz_error *err)
+{
+	struct recording recording = { .profile = into, .sampled = execution->event };
+	struct cursor rest;
+	for (;; pfz_report_progress(source, options)) {
+		if (!pfz_source_peek(source, PFZ_JFR_HEADER, &rest, err))
+			return false;
+		// After an open chunk come the events that its header does not count yet.
+		if (rest.len < PFZ_JFR_HEADER || (recording.is_cut && !pfz_jfr_sniff(rest)))
+			break;
+		if (!read_chunk(&recording, source, rest, err))
+			return false;
+	}
+	return (!recording.is_cut && !rest.len) ||
+	       report_cut(into, source->name, source->offset, err);
+}

@@ -1,0 +1,8 @@
+#include "fuzz.h"
+#include "import.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	fuzz_import("cpuprofile", pfz_cpuprofile_sniff, data, size);
+	return 0;
+}
