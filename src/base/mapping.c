@@ -70,9 +70,13 @@ static struct pfz_guard *take_guard(void)
 	return guard;
 }
 
+// Linux aligns a whole number of huge pages, and only then maps those of the page cache whole.
+#define HUGE_PAGE ((size_t)2 << 20)
+
 static size_t reserved_length(size_t len)
 {
-	return ((len + page_size - 1) & ~(page_size - 1)) + page_size;
+	size_t unit = len >= 8 * HUGE_PAGE ? HUGE_PAGE : page_size;
+	return (len + page_size + unit - 1) & ~(unit - 1);
 }
 
 static uint8_t *reserve(size_t len)
