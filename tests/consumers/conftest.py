@@ -1,4 +1,4 @@
-"""Headless Chromium, and a report in it that must log no error and ask for nothing."""
+"""Headless browsers, and a report in them. In Chromium it must log no error and ask for nothing."""
 import json
 import os
 import shutil
@@ -10,6 +10,7 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
 from harness import pfopen
+from marionette import headless_firefox
 
 FLAME_ROW = 21  # as in flame-paint.js
 
@@ -30,33 +31,33 @@ def chromium():
     driver.quit()
 
 
+@pytest.fixture(scope="session")
+def firefox(tmp_path_factory):
+    with headless_firefox(tmp_path_factory.mktemp("firefox")) as driver:
+        driver.set_window_size(1400, 900)
+        yield driver
+
+
 class Report:
     def __init__(self, driver):
         self.driver = driver
         self.address = None
 
-    def open(self, path, *args, width=1400, scheme="light", motion="reduce"):
-        pfopen(path, "--html", "report.html", *args)
-        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
-            "width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False})
-        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [
-            {"name": "prefers-color-scheme", "value": scheme},
-            {"name": "prefers-reduced-motion", "value": motion}]})
-        self.requests()
+    def open(self, path, *args):
+        pfopen(path, "--html", "report.html", "-f", *args)
         self.address = Path("report.html").resolve().as_uri()
-        self.driver.get(self.address)
+        self.visit("")
+
+    def visit(self, fragment):
+        """Follow a link from elsewhere."""
+        self.driver.get("about:blank")
+        self.driver.get(self.address + fragment)
         self.settle()
 
     def settle(self):
         """Wait for the next picture."""
         self.driver.execute_async_script(
             "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
-
-    def requests(self):
-        events = (json.loads(entry["message"])["message"]
-                  for entry in self.driver.get_log("performance"))
-        return {event["params"]["request"]["url"] for event in events
-                if event["method"] == "Network.requestWillBeSent"} - {"data:,"}
 
     def find(self, selector):
         return self.driver.find_element(By.CSS_SELECTOR, selector)
@@ -69,6 +70,10 @@ class Report:
         return self.driver.execute_script(
             """return [...document.querySelectorAll(arguments[0])].map(
                    (row) => [...row.children].map((cell) => cell.textContent))""", selector)
+
+    def entries(self, name):
+        """The shares and names of a list in the side panel."""
+        return [(cells[0], cells[-1]) for cells in self.cells(f"#{name} button") if cells]
 
     def click(self, selector):
         self.find(selector).click()
@@ -102,10 +107,35 @@ class Report:
             self.find("#flame-canvas"), across, row * FLAME_ROW + down)
 
 
+class ChromiumReport(Report):
+    def open(self, path, *args, width=1400, scheme="light", motion="reduce"):
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False})
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [
+            {"name": "prefers-color-scheme", "value": scheme},
+            {"name": "prefers-reduced-motion", "value": motion}]})
+        self.requests()
+        super().open(path, *args)
+
+    def requests(self):
+        events = (json.loads(entry["message"])["message"]
+                  for entry in self.driver.get_log("performance"))
+        return {event["params"]["request"]["url"] for event in events
+                if event["method"] == "Network.requestWillBeSent"} - {"data:,"}
+
+
 @pytest.fixture
 def report(chromium):
-    page = Report(chromium)
+    page = ChromiumReport(chromium)
     yield page
     errors, requests = chromium.get_log("browser"), page.requests()
     assert errors == []
     assert requests == {page.address}
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def any_report(request):
+    """The report in each browser."""
+    if request.param == "chromium":
+        return request.getfixturevalue("report")
+    return Report(request.getfixturevalue("firefox"))

@@ -15,11 +15,6 @@ FUNCTION_ROWS = "#functions .window .row"
 TREE_ROWS = "#tree .window .row"
 
 
-def entries(report, name):
-    """The shares and names of a list in the side panel."""
-    return [(cells[0], cells[-1]) for cells in report.cells(f"#{name} button") if cells]
-
-
 def tree(report):
     """The name, total and self samples of each row."""
     return [(cells[4], cells[1], cells[3]) for cells in report.cells(TREE_ROWS)]
@@ -52,7 +47,6 @@ def test_inverted(report):
     ("^(parse|malloc)$", "60.0% in 2 functions"),
     ("walk", "35.0% in 1 function"),
     ("Walk", "no match"),
-    ("(", "no match"),
 ])
 def test_search_counts_each_stack_once(report, text, matched):
     report.open(bundle_of(SHOP))
@@ -86,15 +80,6 @@ def test_the_table_sorts(report):
     for first in ("main", "walk"):
         report.click("#functions .head .name button")
         assert report.cells(FUNCTION_ROWS)[0][4] == first
-
-
-def test_callers_and_callees_under_recursion(report):
-    report.open(bundle_of(SHOP))
-    report.point(0.7, 2, click=True)
-    assert entries(report, "callers") == [("35.0%", "main"), ("25.0%", "walk")]
-    assert entries(report, "callees") == [("35.0%", "visit"), ("25.0%", "walk")]
-    report.click("#callees button")
-    assert report.text("#details h2") == "visit"
 
 
 def test_focus_merges_every_call(report):
@@ -134,7 +119,7 @@ def test_events_and_threads(report):
     assert report.text("#summary") == "80 samples · 20.0 ms of cpu-clock"
     Select(report.find("#thread")).select_by_index(2)
     assert report.text("#summary") == "20 samples · 5.00 ms of cpu-clock"
-    assert entries(report, "overview") == [("100.0%", "render")]
+    assert report.entries("overview") == [("100.0%", "render")]
     Select(report.find("#event")).select_by_visible_text("page-faults")
     assert report.text("#summary") == "10 samples · 30 of page-faults"
 

@@ -1,7 +1,11 @@
 // What was recorded, how far it can be trusted, and what the policy removed.
 import { data } from "./data.js";
-import { byId, make } from "./dom.js";
+import { byId, having, make } from "./dom.js";
 import { formatCount, plural } from "./format.js";
+
+/** @typedef {import("./data.js").AboutData} AboutData */
+
+export const WARNINGS = data.now.about.advice.length + (data.base ? data.base.about.advice.length : 0);
 
 /** @param {string} title @param {HTMLElement[]} parts */
 function card(title, ...parts) {
@@ -22,11 +26,12 @@ function eventFact({ name, samples, weight, weighted, unit }) {
 	return [name, plural(BigInt(samples), "sample") + (weighted ? amount : "")];
 }
 
-function redactionCard() {
-	const policy = `Made with the ${data.policy} policy${data.policyChanged ? ", changed by the sender" : ""}.`;
+/** @param {AboutData} about */
+function redactionCard({ policy, policyChanged, removed }) {
+	const made = `Made with the ${policy} policy${policyChanged ? ", changed by the sender" : ""}.`;
 	return card("What was removed",
-		make("p", "", `${data.policy ? policy : ""} ${data.removed.length > 0 ? "It took out:" : ""}`),
-		make("ul", "", ...data.removed.map((words) => make("li", "", words))),
+		make("p", "", `${policy ? made : ""} ${removed.length > 0 ? "It took out:" : ""}`),
+		make("ul", "", ...removed.map((words) => make("li", "", words))),
 		make("p", "faint", "No bundle holds stack memory, addresses, process ids, times, command lines, " +
 			"the environment, host or user names, or directories. Removing a name moves its weight, " +
 			"so totals stay true."));
@@ -41,16 +46,27 @@ function comparisonCard() {
 		`${data.noiseLimit.toFixed(1)} standard errors: a limit that allows for the number of functions.`));
 }
 
-export function showAbout() {
-	const advice = data.advice.map(([problem, remedy]) =>
+/** @param {AboutData} about */
+function cardsOf(about) {
+	const advice = about.advice.map(([problem, remedy]) =>
 		make("p", "advice", make("strong", "", sentence(problem)), sentence(remedy)));
-	const notes = data.notes.length > 0
-		? [card("From the sender", make("p", "note", data.notes.join("\n")))]
+	const notes = about.notes.length > 0
+		? [card("From the sender", make("p", "note", about.notes.join("\n")))]
 		: [];
-	byId("about").append(...notes,
-		card("Quality", facts(data.quality), ...advice),
-		redactionCard(),
-		card("Recording", facts([...data.events.map(eventFact), ...data.run,
-			["Report by", `pfopen ${data.version}`]])),
-		...(data.base ? [comparisonCard()] : []));
+	return [...notes, card("Quality", facts(about.quality), ...advice), redactionCard(about),
+		card("Recording", facts([...about.events.map(eventFact), ...about.run,
+			["Report by", `pfopen ${data.version}`]]))];
+}
+
+/** @param {string} title @param {AboutData} about */
+function sideColumn(title, about) {
+	const column = make("div", "side", make("h2", "clipped", `${title}: ${about.name}`), ...cardsOf(about));
+	return having(column, { id: `about-${title.toLowerCase()}` });
+}
+
+export function showAbout() {
+	byId("about").classList.toggle("compared", data.base !== null);
+	byId("about").append(...(data.base
+		? [comparisonCard(), sideColumn("Before", data.base.about), sideColumn("After", data.now.about)]
+		: cardsOf(data.now.about)));
 }

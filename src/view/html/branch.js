@@ -122,3 +122,25 @@ export function growTree({ selection, focus, inverted, before }) {
 	const sizeOf = before ? (amount) => amount.baseWeight : (amount) => amount.weight;
 	return (inverted ? growUp : growDown)(selection, focus, sizeOf);
 }
+
+/** The functions on the way from the root to a branch, without the root's.
+ * @param {Branch} branch */
+export function pathOf(branch) {
+	const path = [];
+	for (let step = branch; step.parent; step = step.parent)
+		path.push(step.fn);
+	return path.reverse();
+}
+
+/** As far along a path as the tree goes.
+ * @param {Branch} root @param {unknown[]} path @param {(fn: number) => unknown} stepOf how it names a function */
+export function follow(root, path, stepOf = (fn) => fn) {
+	let branch = root;
+	for (const step of path) {
+		const child = branch.children.find(({ fn }) => stepOf(fn) === step);
+		if (!child)
+			break;
+		branch = child;
+	}
+	return branch;
+}

@@ -2,51 +2,14 @@
 
 #include <inttypes.h>
 
-#include "profile/quality.h"
-#include "profile/removal.h"
 #include "query/significance.h"
-#include "view/exports.h"
 #include "view/flame.h"
-#include "view/quote.h"
-
-// Every item of an array, and every member of an object, is written with a comma after it.
-// This takes back the last one.
-static void close_with(struct pfz_buf *out, const char *bracket)
-{
-	if (out->len && out->data[out->len - 1] == ',')
-		pfz_buf_cut(out, out->len - 1);
-	pfz_buf_puts(out, bracket);
-}
-
-static void put_text(struct pfz_buf *out, const char *text)
-{
-	pfz_quote_json(out, text);
-	pfz_buf_putc(out, ',');
-}
-
-static void put_number(struct pfz_buf *out, uint64_t number)
-{
-	pfz_buf_number(out, number);
-	pfz_buf_putc(out, ',');
-}
-
-static void put_pair(struct pfz_buf *out, const char *first, const char *second)
-{
-	pfz_buf_putc(out, '[');
-	put_text(out, first);
-	put_text(out, second);
-	close_with(out, "],");
-}
+#include "view/html/json.h"
 
 static void put_thread(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t id)
 {
 	const struct pfz_thread *thread = &profile->threads.at[id];
 	put_pair(out, pfz_text(profile, thread->program), pfz_text(profile, thread->name));
-}
-
-static const char *boolean(bool value)
-{
-	return value ? "true" : "false";
 }
 
 // The number on the older side of the event with the same name, or -1.
@@ -64,19 +27,11 @@ static int64_t base_event_of(const struct pfz_view_input *in, uint32_t event)
 	return -1;
 }
 
-static void write_events(struct pfz_buf *out, const struct pfz_view_input *in)
+static void write_event_pairs(struct pfz_buf *out, const struct pfz_view_input *in)
 {
-	pfz_buf_printf(out, "\n\"event\":%u,\"events\":[", pfz_shown(in)->event);
-	for (uint32_t i = 0; i < pfz_shown(in)->profile->events.len; i++) {
-		const struct pfz_event *event = &pfz_shown(in)->source->events.at[i];
-		pfz_buf_puts(out, "{\"name\":");
-		put_text(out, pfz_text(pfz_shown(in)->profile, event->name));
-		pfz_buf_printf(out,
-			       "\"unit\":\"%s\",\"weighted\":%s,\"samples\":\"%" PRIu64
-			       "\",\"weight\":\"%" PRIu64 "\",\"baseEvent\":%" PRId64 "},",
-			       pfz_export_unit(in, event), boolean(pfz_export_weighted(in, event)),
-			       event->samples, event->weight, base_event_of(in, i));
-	}
+	pfz_buf_printf(out, "\n\"event\":%u,\"baseEvents\":[", pfz_shown(in)->event);
+	for (uint32_t i = 0; i < pfz_shown(in)->profile->events.len; i++)
+		pfz_buf_printf(out, "%" PRId64 ",", base_event_of(in, i));
 	close_with(out, "],");
 }
 
@@ -125,6 +80,8 @@ static bool write_side(struct pfz_buf *out, const struct pfz_view_input *in, siz
 	if (!leaves)
 		return false;
 	pfz_buf_putc(out, '{');
+	if (!pfz_html_about(in, &in->sides[side], out, err))
+		return false;
 	write_wholes(out, in, side);
 	pfz_buf_puts(out, "\"threads\":[");
 	for (uint32_t i = 0; i < profile->threads.len; i++)
@@ -182,69 +139,26 @@ static void write_nodes(struct pfz_buf *out, const struct pfz_trie *tree)
 	close_with(out, "],");
 }
 
-static void write_run(struct pfz_buf *out, const struct pfz_profile *profile, uint64_t rate)
+// A search tries these too, as a matcher does.
+static void write_aliases(struct pfz_buf *out, const struct pfz_view_input *in,
+			  const struct pfz_flame *flame)
 {
-	const struct pfz_about *about = &profile->about;
-	const struct {
-		const char *term;
-		uint32_t text;
-	} facts[] = { { "Architecture", about->arch },
-		      { "Kernel", about->kernel_release },
-		      { "Processor", about->cpu_model } };
-	pfz_buf_puts(out, "\n\"run\":[");
-	if (about->duration_ns)
-		pfz_buf_printf(out, "[\"Duration\",\"%g s\"],", (double)about->duration_ns / 1e9);
-	if (rate)
-		pfz_buf_printf(out, "[\"Rate\",\"%" PRIu64 " Hz\"],", rate);
-	for (size_t i = 0; i < PFZ_COUNT(facts); i++)
-		if (facts[i].text != PFZ_NO_TEXT)
-			put_pair(out, facts[i].term, pfz_text(profile, facts[i].text));
-	if (about->imported)
-		put_pair(out, "Source", "another profiler's output");
-	close_with(out, "],");
-}
-
-static bool write_quality(struct pfz_buf *out, const struct pfz_profile *profile,
-			  struct pfz_error *err)
-{
-	struct pfz_quality quality;
-	if (!pfz_quality_measure(profile, &quality, err))
-		return false;
-	pfz_buf_printf(
-		out,
-		"\n\"quality\":[[\"Lost samples\",\"%.1f%%\"],[\"Truncated stacks\",\"%.1f%%\"],"
-		"[\"Samples in unnamed code\",\"%.1f%%\"],",
-		pfz_lost_percent(&quality), pfz_percent(quality.truncated, quality.samples),
-		pfz_percent(quality.unnamed, quality.samples));
-	if (profile->about.figures[PFZ_FIGURE_SKIPPED_LINES])
-		pfz_buf_printf(out, "[\"Unreadable lines\",\"%" PRIu64 "\"],",
-			       profile->about.figures[PFZ_FIGURE_SKIPPED_LINES]);
-	if (profile->about.approximate)
-		put_pair(out, "Counts", "approximate: made from rounded percentages");
-	close_with(out, "],\"advice\":[");
-	struct pfz_advice advice[PFZ_MAX_ADVICE];
-	size_t count = pfz_quality_advise(profile, &quality, advice);
-	for (size_t i = 0; i < count; i++)
-		put_pair(out, advice[i].problem, advice[i].remedy);
-	close_with(out, "],");
-	return true;
-}
-
-static void write_redaction(struct pfz_buf *out, const struct pfz_profile *profile)
-{
-	const struct pfz_about *about = &profile->about;
-	pfz_buf_puts(out, "\n\"policy\":");
-	put_text(out, pfz_text(profile, about->policy));
-	pfz_buf_printf(out, "\"policyChanged\":%s,\"removed\":[", boolean(about->policy_changed));
-	uint64_t removed = pfz_removals_to_tell(profile, about->removed);
-	for (size_t i = 0; i < PFZ_REMOVED_COUNT; i++)
-		if (removed >> i & 1)
-			put_text(out, pfz_removals[i].words);
-	close_with(out, "],\"notes\":[");
-	AUTO_FREE char *notes = pfz_profile_notes(profile);
-	out->failed |= !notes;
-	for (char *rest = notes; rest && *rest;)
-		put_text(out, strsep(&rest, "\n"));
+	pfz_buf_puts(out, "\n\"aliases\":[");
+	for (size_t side = 0; side < in->side_count; side++) {
+		const struct pfz_profile *profile = in->sides[side].profile;
+		for (uint32_t i = 0; i < profile->frames.len; i++) {
+			const char *name = pfz_frame_name(profile, i);
+			const char *alias = pfz_text(profile, profile->frames.at[i].alias);
+			uint32_t function =
+				*alias ? pfz_intern_find(&flame->names, name, strlen(name))
+				       : PFZ_NONE;
+			if (function == PFZ_NONE)
+				continue;
+			pfz_buf_printf(out, "[%u,", function);
+			put_text(out, alias);
+			close_with(out, "],");
+		}
+	}
 	close_with(out, "],");
 }
 
@@ -254,11 +168,7 @@ bool pfz_html_data(const struct pfz_view_input *in, struct pfz_buf *out, struct 
 	pfz_buf_puts(out, "{\"version\":\"" PFZ_VERSION "\",\"matcher\":");
 	put_text(out, in->matcher ? in->matcher : "");
 	pfz_buf_printf(out, "\"absolute\":%s,", boolean(in->options->absolute));
-	write_events(out, in);
-	write_run(out, pfz_shown(in)->source, pfz_shown_event(in)->rate);
-	write_redaction(out, pfz_shown(in)->source);
-	if (!write_quality(out, pfz_shown(in)->source, err))
-		return false;
+	write_event_pairs(out, in);
 	pfz_buf_puts(out, "\n\"now\":");
 	if (!write_side(out, in, PFZ_AFTER, &flame, err))
 		return false;
@@ -266,6 +176,7 @@ bool pfz_html_data(const struct pfz_view_input *in, struct pfz_buf *out, struct 
 	if (pfz_compares(in) && !write_side(out, in, PFZ_BEFORE, &flame, err))
 		return false;
 	write_functions(out, &flame);
+	write_aliases(out, in, &flame);
 	write_nodes(out, &flame.tree);
 	close_with(out, "}");
 	return true;

@@ -5,5 +5,8 @@
 #include "view/view.h"
 
 pfz_view_writer pfz_html_data;
+// Its member "about" for one side, with a comma after it.
+bool pfz_html_about(const struct pfz_view_input *in, const struct pfz_side *side,
+		    struct pfz_buf *out, struct pfz_error *err);
 
 #endif

@@ -7,14 +7,27 @@
  * @property {boolean} weighted false where the weight is the sample count
  * @property {string} samples exact, as is the weight: a number could not hold either
  * @property {string} weight
- * @property {number} baseEvent its number on the older side, or -1
  */
 
 /** @typedef {[string, string]} ThreadData program and name */
 /** @typedef {{weight: number, samples: number, squares: number}} Tally a struct pfz_tally */
 
 /**
+ * @typedef {object} AboutData
+ * @property {string} name
+ * @property {EventData[]} events
+ * @property {[string, string][]} run
+ * @property {[string, string][]} quality
+ * @property {[string, string][]} advice problem and remedy
+ * @property {string} policy
+ * @property {boolean} policyChanged
+ * @property {string[]} removed
+ * @property {string[]} notes
+ */
+
+/**
  * @typedef {object} SideData
+ * @property {AboutData} about
  * @property {ThreadData[]} threads
  * @property {(Tally & {event: number, thread: ThreadData})[]} wholes what shares are of
  * @property {number[]} stacks five numbers each: leaf, event, thread, samples, weight
@@ -26,26 +39,22 @@
  * @property {string} matcher
  * @property {boolean} absolute a comparison is of weights, and not of shares
  * @property {number} event the one to show first
- * @property {EventData[]} events
+ * @property {number[]} baseEvents by event, its number on the older side, or -1
  * @property {number} noiseLimit in standard errors
  * @property {{legend: string, hue: number, saturation: number}[]} styles by enum pfz_flame_kind
  * @property {string[]} modules
  * @property {string[]} names by function
+ * @property {[number, string][]} aliases a function, and its plain exported name
  * @property {number[]} functions two numbers each: module, kind
  * @property {number[]} nodes two numbers each, but for the root: distance to the parent, function
  * @property {SideData} now
  * @property {SideData | null} base
- * @property {[string, string][]} run
- * @property {[string, string][]} quality
- * @property {[string, string][]} advice problem and remedy
- * @property {string} policy
- * @property {boolean} policyChanged
- * @property {string[]} removed
- * @property {string[]} notes
  */
 
 /** @type {Data} */
 export const data = JSON.parse(String(document.querySelectorAll("#data")[0].textContent));
+
+export const EVENTS = data.now.about.events;
 
 /** No function: the root of a tree, or nothing chosen. */
 export const NONE = -1;

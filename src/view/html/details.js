@@ -1,5 +1,6 @@
 // The side panel: the callers and callees of the chosen function or, until then, where to start.
-import { NONE, nameOf } from "./data.js";
+import { NONE, isFunction, nameOf } from "./data.js";
+import { growTree } from "./branch.js";
 import { state, update } from "./state.js";
 import { button, byId, having, make } from "./dom.js";
 import { bounded, formatCount, spellings } from "./format.js";
@@ -15,9 +16,11 @@ function entryItem({ fn, amount }, fullBar) {
 	const choices = spellings(nameOf(fn));
 	const name = choices.slice(0, 3).find(({ length }) => length <= ROOMY_NAME) ||
 		choices[Math.min(2, choices.length - 1)];
-	return make("li", "", button("", () => update({ chosen: fn }),
+	const item = button("", () => update({ chosen: fn }),
 		shareCell(selection.share(amount), amount.weight / fullBar || 0),
-		...(selection.compared ? [changeCell(amount)] : []), ...nameParts(fn, name)));
+		...(selection.compared ? [changeCell(amount)] : []), ...nameParts(fn, name));
+	item.toggleAttribute("disabled", !isFunction(fn));
+	return make("li", "", item);
 }
 
 /** @param {string} id @param {Entry[]} entries @param {number} fullBar @param {number} first */
@@ -56,18 +59,43 @@ function overview() {
 		entryList("overview", ranked, heaviest, 2 * FIRST_ENTRIES)];
 }
 
+/** The first row of the graph of callers or callees, so a stack counts at its outermost call.
+ * @param {number} focus @param {boolean} inverted @returns {Entry[]} */
+function neighbours(focus, inverted) {
+	return growTree({ ...state, focus, inverted }).children.map(({ fn, total }) => ({ fn, amount: total }));
+}
+
+function copyChosen() {
+	/** @type {globalThis.Selection} */ (getSelection()).removeAllRanges();
+	document.execCommand("copy"); // navigator.clipboard is missing from a page that came over plain HTTP
+}
+
+/** With no text selected, copying takes the chosen function's whole name.
+ * @param {ClipboardEvent} event */
+export function onCopy(event) {
+	const typing = document.activeElement instanceof HTMLInputElement;
+	if (state.chosen === NONE || typing || String(getSelection()) || !event.clipboardData)
+		return;
+	event.clipboardData.setData("text/plain", nameOf(state.chosen));
+	event.preventDefault();
+}
+
 /** @param {number} fn */
 function neighbourhood(fn) {
-	const { selection } = state, measured = selection.measured[fn];
+	const measured = state.selection.measured[fn];
 	/** @param {boolean} inverted */
-	const focus = (inverted) => () => update({ focus: fn, inverted, view: "flame" });
+	const focus = (inverted) => () => {
+		update({ focus: fn, inverted, view: "flame" }, (root) => ({ zoom: root, cursor: root }));
+		byId("flame-scroller").focus();
+	};
 	const close = having(button("icon", () => update({ chosen: NONE }), "×"), { "aria-label": "Close" });
 	return [make("div", "title", make("h2", "code", bounded(nameOf(fn))), close),
 		...figuresOf(measured),
 		make("div", "actions", button("action", focus(true), "Graph callers"),
-			button("action", focus(false), "Graph callees")),
-		make("h3", "", "Called by"), entryList("callers", selection.callersOf(fn), measured.total.weight),
-		make("h3", "", "Calls"), entryList("callees", selection.calleesOf(fn), measured.total.weight)];
+			button("action", focus(false), "Graph callees"),
+			having(button("action", copyChosen, "Copy name"), { id: "copy" })),
+		make("h3", "", "Called by"), entryList("callers", neighbours(fn, true), measured.total.weight),
+		make("h3", "", "Calls"), entryList("callees", neighbours(fn, false), measured.total.weight)];
 }
 
 export function showDetails() {

@@ -18,7 +18,7 @@ export function swatch(color) {
  * @param {number} fn @param {string} text */
 export function nameParts(fn, text = bounded(nameOf(fn))) {
 	const matched = state.matches && state.matches[fn];
-	const name = make("span", matched ? "clipped match" : "clipped", text);
+	const name = make("span", matched ? "label clipped match" : "label clipped", text);
 	return [swatch(functionColor(fn)), having(name, { title: bounded(nameOf(fn)) })];
 }
 

@@ -4,6 +4,7 @@ import { chooseBranch, state, update, watch } from "./state.js";
 import { byId, make, onKeys } from "./dom.js";
 import { bounded, formatShare, plural } from "./format.js";
 import { figuresOf } from "./figures.js";
+import { locate } from "./locate.js";
 import { journey, layOut, wholeOf } from "./flame-layout.js";
 import { FLAME_ROW, paintFlame } from "./flame-paint.js";
 
@@ -12,6 +13,7 @@ import { FLAME_ROW, paintFlame } from "./flame-paint.js";
 
 const ZOOM_MILLISECONDS = 200;
 const CALLERS_IN_VIEW = 4;
+const READABLE_WIDTH = 60;
 const ROWS_AHEAD = 100; // laid out below the window, so that there is somewhere to scroll to
 
 /** @param {Box | undefined} box @param {MouseEvent} [pointer] */
@@ -33,6 +35,14 @@ function showTooltip(box, pointer) {
 	const below = pointer.clientY + 20;
 	const y = below + height < window.innerHeight ? below : pointer.clientY - height - 12;
 	tooltip.style.transform = `translate(${Math.round(x)}px, ${Math.round(Math.max(y, 0))}px)`;
+}
+
+/** @param {Branch} branch @param {Branch} outer */
+function isWithin(branch, outer) {
+	let above = branch;
+	while (above.parent && above !== outer)
+		above = above.parent;
+	return above === outer;
 }
 
 export class FlameView {
@@ -97,8 +107,8 @@ export class FlameView {
 		this.hovered = box ? box.branch : null;
 	}
 
-	/** @param {Branch | null | undefined} branch */
-	moveTo(branch) {
+	/** @param {Branch | null | undefined} branch @param {Branch} zoom */
+	moveTo(branch, zoom = state.zoom) {
 		if (!branch || !branch.size)
 			return;
 		const { scroller } = this, y = branch.depth * FLAME_ROW;
@@ -106,29 +116,47 @@ export class FlameView {
 			y + 2 * FLAME_ROW - scroller.clientHeight);
 		byId("spoken").textContent =
 			`${bounded(nameOf(branch.fn))}, ${formatShare(state.selection.share(branch.total))}`;
-		chooseBranch(branch);
+		chooseBranch(branch, zoom);
 	}
 
 	/** @param {Branch} branch */
 	zoomTo(branch) {
-		this.moveTo(branch);
-		update({ zoom: branch });
+		this.moveTo(branch, branch);
 	}
 
-	/** Where to scroll to, so that most of the window is left for what the zoomed frame calls. */
+	/** Chooses a function's heaviest call, with the least zoom at which its name can be read.
+	 * @param {number} fn */
+	show(fn) {
+		const branch = locate(fn);
+		if (!branch || !branch.size) {
+			update({ chosen: fn });
+			return;
+		}
+		const widest = branch.size * byId("flame-extent").clientWidth / READABLE_WIDTH;
+		let zoom = branch;
+		while (zoom !== state.zoom && zoom.parent && zoom.parent.size <= widest)
+			zoom = zoom.parent;
+		this.moveTo(branch, zoom);
+		this.followZoom(Math.max(branch.depth * FLAME_ROW - this.scroller.clientHeight / 2, 0));
+	}
+
+	/** Where to scroll to, so that most of the window is left for what the zoomed frame calls.
+	 * A chosen call below it stays in view. */
 	topForZoom() {
 		const { scrollTop, clientHeight } = this.scroller, y = state.zoom.depth * FLAME_ROW;
 		const wellPlaced = y >= scrollTop && y < scrollTop + 0.45 * clientHeight;
-		return wellPlaced ? scrollTop : Math.max(y - CALLERS_IN_VIEW * FLAME_ROW, 0);
+		const top = wellPlaced ? scrollTop : Math.max(y - CALLERS_IN_VIEW * FLAME_ROW, 0);
+		const { cursor, zoom } = state, chosen = cursor && isWithin(cursor, zoom) ? cursor.depth * FLAME_ROW : 0;
+		return clientHeight && chosen + FLAME_ROW > top + clientHeight ? chosen - clientHeight / 2 : top;
 	}
 
-	followZoom() {
+	followZoom(toTop = this.topForZoom()) {
 		const animated = this.root === state.root && !matchMedia("(prefers-reduced-motion)").matches;
 		this.motion = {
 			started: animated ? performance.now() : -Infinity,
 			at: journey(animated ? this.zoom : state.zoom, state.zoom),
 			fromTop: this.scroller.scrollTop,
-			toTop: this.topForZoom(),
+			toTop,
 		};
 		this.root = state.root;
 		this.zoom = state.zoom;

@@ -1,6 +1,7 @@
-// A table of any length: only the rows in view are elements.
+// A table of any length: only the rows in view are elements. They last while they are in view, and
+// so does any text that the reader has selected in them.
 import { moduleOf, nameOf } from "./data.js";
-import { state } from "./state.js";
+import { state, watch } from "./state.js";
 import { having, make, onKeys } from "./dom.js";
 import { bounded } from "./format.js";
 import { changeCell, nameParts, shareCell, weightCell } from "./figures.js";
@@ -71,7 +72,7 @@ export class Grid {
 	 * @param {object} owner
 	 * @param {string} owner.role
 	 * @param {(row: Row) => void} owner.choose
-	 * @param {(element: HTMLElement, row: Row, inView: Row[]) => void} [owner.finishRow]
+	 * @param {(elements: HTMLElement[], rows: Row[]) => void} [owner.arrange] gets those in view
 	 */
 	constructor(panel, owner) {
 		this.owner = owner;
@@ -80,6 +81,8 @@ export class Grid {
 		/** @type {Row[]} */
 		this.rows = [];
 		this.current = -1;
+		/** @type {Map<Row, HTMLElement>} */
+		this.drawn = new Map();
 		this.head = having(make("div", "row head"), { role: "row", "aria-rowindex": 1 });
 		this.window = make("div", "window");
 		this.body = having(make("div", "rows", this.window), { role: "rowgroup" });
@@ -89,6 +92,7 @@ export class Grid {
 		this.rowId = `${panel.id}-current`;
 		panel.append(this.element);
 
+		watch(["matches", "dark"], () => this.drawn.clear());
 		this.element.addEventListener("scroll", () => this.draw());
 		new ResizeObserver(() => this.draw()).observe(this.element);
 		this.body.addEventListener("click", (event) => this.moveTo(this.indexAt(event)));
@@ -111,6 +115,8 @@ export class Grid {
 	/** @param {Column[]} columns @param {(column: Column) => Node | string} heading */
 	setColumns(columns, heading = (column) => column.title) {
 		this.columns = columns;
+		this.drawn.clear();
+		this.element.classList.toggle("compared", state.selection.compared);
 		this.head.replaceChildren(...columns.map((column) =>
 			having(make("span", column.classes, heading(column)), { role: "columnheader" })));
 	}
@@ -144,30 +150,42 @@ export class Grid {
 			element.scrollTop = y - room / 2;
 	}
 
-	/** @param {Row} row @param {number} index */
-	makeRow(row, index) {
+	/** @param {Row} row */
+	makeRow(row) {
 		const cells = this.columns.map((column) => {
 			const cell = column.cell(row);
 			cell.classList.add(...column.classes.split(" "));
 			return having(cell, { role: "gridcell" });
 		});
-		const element = having(make("div", "row", ...cells),
-			{ role: "row", "aria-rowindex": index + 2, "aria-selected": index === this.current });
-		if (index === this.current)
-			having(this.element, { "aria-activedescendant": element.id = this.rowId });
-		return element;
+		return having(make("div", "row", ...cells), { role: "row" });
+	}
+
+	/** Moves no element that can stay.
+	 * @param {HTMLElement[]} elements */
+	fillWindow(elements) {
+		for (const old of [...this.window.children])
+			if (!elements.some((element) => element === old))
+				old.remove();
+		for (const [index, element] of elements.entries())
+			if (this.window.children[index] !== element)
+				this.window.insertBefore(element, this.window.children[index] || null);
 	}
 
 	draw() {
 		const first = Math.floor(this.element.scrollTop / GRID_ROW);
 		const inView = this.rows.slice(first, first + this.element.clientHeight / GRID_ROW + 2);
+		this.drawn = new Map(inView.map((row) => [row, this.drawn.get(row) || this.makeRow(row)]));
+		const elements = [...this.drawn.values()];
 		this.element.removeAttribute("aria-activedescendant");
+		for (const [index, element] of elements.entries()) {
+			const current = first + index === this.current;
+			having(element, { "aria-rowindex": first + index + 2, "aria-selected": current }).removeAttribute("id");
+			if (current)
+				having(this.element, { "aria-activedescendant": element.id = this.rowId });
+		}
+		if (this.owner.arrange)
+			this.owner.arrange(elements, inView);
 		this.window.style.top = `${first * GRID_ROW}px`;
-		this.window.replaceChildren(...inView.map((row, i) => {
-			const element = this.makeRow(row, first + i);
-			if (this.owner.finishRow)
-				this.owner.finishRow(element, row, inView);
-			return element;
-		}));
+		this.fillWindow(elements);
 	}
 }

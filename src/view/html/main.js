@@ -1,6 +1,6 @@
 // The frame around the views: heading, tabs, switches and keys.
 import { NONE, data, nameOf } from "./data.js";
-import { state, update, watch } from "./state.js";
+import { VIEWS, sidesInUse, state, update, watch } from "./state.js";
 import { byId, having, make, onKeys } from "./dom.js";
 import { bounded, formatCount, formatWeight, plural } from "./format.js";
 import { legendEntries } from "./colors.js";
@@ -8,12 +8,11 @@ import { swatch } from "./figures.js";
 import { FlameView } from "./flame.js";
 import { TreeView } from "./tree.js";
 import { FunctionsView } from "./functions.js";
-import { showDetails } from "./details.js";
-import { showAbout } from "./about.js";
-import { focusSearch, search, startSearch } from "./search.js";
+import { onCopy, showDetails } from "./details.js";
+import { WARNINGS, showAbout } from "./about.js";
+import { focusSearch, searchFor, startSearch } from "./search.js";
 import { startPickers } from "./pickers.js";
-
-const VIEWS = ["flame", "tree", "functions", "about"];
+import { startAddress } from "./address.js";
 
 function focusView() {
 	const panel = byId(state.view);
@@ -27,11 +26,12 @@ function openView(view) {
 }
 
 function showSummary() {
-	const { shown, event, compared } = state.selection;
+	const { shown, event, compared, whole } = state.selection;
 	const weight = event.weighted ? `${formatWeight(shown.weight, event.unit)} of ` : "";
 	byId("summary").textContent = [
 		plural(shown.samples, "sample") + (compared ? ` against ${formatCount(shown.baseSamples)}` : ""),
 		data.base && !compared && "none in the older profile",
+		compared && !whole.weight && "none in the newer profile",
 		(weight || event.name !== "samples") && weight + bounded(event.name),
 		data.matcher && `matching ${data.matcher}`,
 	].filter(Boolean).join(" · ");
@@ -46,6 +46,8 @@ function showControls() {
 	const pressed = { "top-down": !inverted, inverted, before, after: !before, sidebar };
 	for (const [id, value] of Object.entries(pressed))
 		having(byId(id), { "aria-pressed": value });
+	for (const [id, used] of Object.entries(sidesInUse()))
+		byId(id).toggleAttribute("disabled", !used);
 	byId("controls").hidden = view !== "flame" && view !== "tree";
 	byId("sides").hidden = !state.selection.compared || view !== "flame";
 	byId("legend").hidden = state.selection.compared && view !== "flame";
@@ -63,8 +65,8 @@ function showLegend() {
 function undoOneThing() {
 	if (state.view === "flame" && state.zoom !== state.root)
 		update({ zoom: state.root });
-	else if (state.matches)
-		search("");
+	else if (state.search)
+		searchFor("");
 	else
 		update(state.focus === NONE ? { chosen: NONE } : { focus: NONE });
 }
@@ -94,8 +96,8 @@ function startButtons() {
 	const clicks = {
 		"top-down": () => update({ inverted: false }),
 		inverted: () => update({ inverted: true }),
-		before: () => update({ before: true }),
-		after: () => update({ before: false }),
+		before: () => update({ prefersBefore: true }),
+		after: () => update({ prefersBefore: false }),
 		unzoom: () => update({ zoom: state.root }),
 		unfocus: () => update({ focus: NONE }),
 		theme: () => update({ dark: !state.dark }),
@@ -112,7 +114,7 @@ function startButtons() {
 		t: clicks.theme,
 		s: clicks.sidebar,
 		i: () => update({ inverted: !state.inverted }),
-		b: () => update({ before: !state.before }),
+		b: () => update({ prefersBefore: state.selection.compared && !state.before }),
 		f: () => update({ focus: state.focus === state.chosen ? NONE : state.chosen }),
 		Escape: undoOneThing,
 	});
@@ -121,20 +123,28 @@ function startButtons() {
 		if (target === document.body && key.startsWith("Arrow"))
 			focusView();
 	});
-	byId("warnings").hidden = data.advice.length === 0;
-	byId("warnings").textContent = plural(data.advice.length, "quality warning");
+	byId("warnings").hidden = WARNINGS === 0;
+	byId("warnings").textContent = plural(WARNINGS, "quality warning");
 }
 
 startTheme();
+startAddress();
 startTabs();
 startButtons();
 startPickers();
-startSearch(focusView);
 showAbout();
 watch(["selection"], showSummary);
 watch(["view", "zoom", "sidebar"], showControls);
 watch(["selection", "dark"], showLegend);
 watch(["view", "selection", "chosen", "matches", "dark", "sidebar"], showDetails);
-new FlameView();
+const flame = new FlameView();
 new TreeView();
 new FunctionsView();
+startSearch((fn) => {
+	if (state.view === "flame")
+		flame.show(fn);
+	else
+		update({ chosen: fn });
+	focusView();
+}, focusView);
+document.addEventListener("copy", onCopy);

@@ -16,11 +16,13 @@ PFZ_EMBED(data_js, "src/view/html/data.js");
 PFZ_EMBED(noise_js, "src/view/html/noise.js");
 PFZ_EMBED(selection_js, "src/view/html/selection.js");
 PFZ_EMBED(branch_js, "src/view/html/branch.js");
+PFZ_EMBED(pattern_js, "src/view/html/pattern.js");
 PFZ_EMBED(state_js, "src/view/html/state.js");
 PFZ_EMBED(dom_js, "src/view/html/dom.js");
 PFZ_EMBED(format_js, "src/view/html/format.js");
 PFZ_EMBED(colors_js, "src/view/html/colors.js");
 PFZ_EMBED(figures_js, "src/view/html/figures.js");
+PFZ_EMBED(locate_js, "src/view/html/locate.js");
 PFZ_EMBED(flame_layout_js, "src/view/html/flame-layout.js");
 PFZ_EMBED(flame_paint_js, "src/view/html/flame-paint.js");
 PFZ_EMBED(flame_js, "src/view/html/flame.js");
@@ -31,13 +33,15 @@ PFZ_EMBED(details_js, "src/view/html/details.js");
 PFZ_EMBED(about_js, "src/view/html/about.js");
 PFZ_EMBED(search_js, "src/view/html/search.js");
 PFZ_EMBED(pickers_js, "src/view/html/pickers.js");
+PFZ_EMBED(address_js, "src/view/html/address.js");
 PFZ_EMBED(main_js, "src/view/html/main.js");
 
 // Each comes after those that it imports.
 static const char *const modules[] = {
-	data_js,      noise_js,	  selection_js,	   branch_js,	   state_js,   dom_js,	format_js,
-	colors_js,    figures_js, flame_layout_js, flame_paint_js, flame_js,   grid_js, tree_js,
-	functions_js, details_js, about_js,	   search_js,	   pickers_js, main_js,
+	data_js,	noise_js,  selection_js, branch_js,  pattern_js,   state_js,
+	dom_js,		format_js, colors_js,	 figures_js, locate_js,	   flame_layout_js,
+	flame_paint_js, flame_js,  grid_js,	 tree_js,    functions_js, details_js,
+	about_js,	search_js, pickers_js,	 address_js, main_js,
 };
 
 // Inline modules cannot import each other, so they become one: `import` lines and the word `export`

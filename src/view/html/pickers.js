@@ -1,67 +1,93 @@
-// Choosing the event and the threads.
-import { data } from "./data.js";
-import { Selection } from "./selection.js";
-import { update } from "./state.js";
+// Choosing the event and the threads. The pickers only ever show what the state says.
+import { EVENTS, data } from "./data.js";
+import { isPicked, sumWholes } from "./selection.js";
+import { state, update, watch } from "./state.js";
 import { byId } from "./dom.js";
 import { bounded, formatShare } from "./format.js";
 
-/** @typedef {{choice: import("./selection.js").ThreadChoice, label: string}} ThreadOption */
+/** @typedef {import("./selection.js").Threads} Threads */
+/** @typedef {Threads & {weight: number, baseWeight: number}} ThreadOption */
 
 const MOST_THREADS = 1000;
+/** @type {Threads} */
+const ALL_THREADS = { program: null, thread: null };
 
-/** The programs, each followed by its threads, heaviest first.
+/** What each side has of an event, by thread: the newer side first.
+ * @param {number} event */
+function wholesOf(event) {
+	return [data.now.wholes.filter((whole) => whole.event === event),
+		data.base ? data.base.wholes.filter((whole) => whole.event === data.baseEvents[event]) : []];
+}
+
+/** @param {Threads & {event: number}} choices */
+export function hasThread(choices) {
+	return choices.program === null
+		? choices.thread === null
+		: wholesOf(choices.event).flat().some((whole) => isPicked(whole.thread, choices));
+}
+
+/** The programs of both sides, each followed by its threads, heaviest first.
  * @param {number} event @returns {ThreadOption[]} */
 function threadOptions(event) {
-	const wholes = data.now.wholes.filter((whole) => whole.event === event);
-	/** @type {Map<string, Map<string, number>>} */
+	/** @type {Map<string, {all: ThreadOption, threads: Map<string, ThreadOption>}>} */
 	const programs = new Map();
-	for (const { thread: [program, name], weight } of wholes) {
-		const names = programs.get(program) || new Map();
-		programs.set(program, names.set(name, (names.get(name) || 0) + weight));
+	for (const [side, wholes] of wholesOf(event).entries()) {
+		for (const { thread: [program, thread], weight } of wholes) {
+			const blank = { program, thread: null, weight: 0, baseWeight: 0 };
+			const entry = programs.get(program) || { all: { ...blank }, threads: new Map() };
+			const option = entry.threads.get(thread) || { ...blank, thread };
+			programs.set(program, entry);
+			entry.threads.set(thread, option);
+			for (const sum of [entry.all, option])
+				sum[side === 0 ? "weight" : "baseWeight"] += weight;
+		}
 	}
-	/** @param {Iterable<number>} numbers */
-	const sum = (numbers) => [...numbers].reduce((a, b) => a + b, 0);
-	const all = sum(wholes.map(({ weight }) => weight));
-	/** @param {string} program @param {string | null} name @param {number} weight */
-	const option = (program, name, weight) => ({
-		choice: { program, name },
-		label: `${bounded([program, name].filter(Boolean).join("/")) || "unnamed"} · ${formatShare(weight / all)}`,
-	});
-	const options = [...programs].map(([program, names]) => ({ program, names, weight: sum(names.values()) }))
-		.sort((a, b) => b.weight - a.weight)
-		.flatMap(({ program, names, weight }) => [
-			...(programs.size > 1 && names.size > 1 ? [option(program, null, weight)] : []),
-			...[...names].sort((a, b) => b[1] - a[1]).map(([name, part]) => option(program, name, part)),
-		]);
-	return [{ choice: null, label: "All threads" }, ...(options.length > 1 ? options.slice(0, MOST_THREADS) : [])];
+	/** @param {ThreadOption} a @param {ThreadOption} b */
+	const heavier = (a, b) => b.weight - a.weight || b.baseWeight - a.baseWeight;
+	return [...programs.values()].sort((a, b) => heavier(a.all, b.all)).flatMap(({ all, threads }) => [
+		...((programs.size > 1 && threads.size > 1) || isCurrent(all) ? [all] : []),
+		...[...threads.values()].sort(heavier)]);
+}
+
+/** @param {Threads} threads */
+function isCurrent({ program, thread }) {
+	return program === state.program && thread === state.thread;
+}
+
+/** @param {number} event @returns {(option: ThreadOption) => string} */
+function labeller(event) {
+	const all = sumWholes(data.now, event, ALL_THREADS).weight;
+	const baseAll = sumWholes(data.base, data.baseEvents[event], ALL_THREADS).weight;
+	return ({ program, thread, weight, baseWeight }) => {
+		const before = baseAll ? `${formatShare(baseWeight / baseAll)} → ` : "";
+		const after = weight || !baseWeight ? formatShare(weight / all || 0) : "gone";
+		return `${bounded([program, thread].filter(Boolean).join("/")) || "unnamed"} · ${before}${after}`;
+	};
 }
 
 export function startPickers() {
 	const events = /** @type {HTMLSelectElement} */ (byId("event"));
 	const threads = /** @type {HTMLSelectElement} */ (byId("thread"));
-	/** @type {ThreadOption[]} */
-	let options = [];
+	/** @type {Threads[]} */
+	let listed = [];
 
-	/** Keeps the thread that was chosen, if this event has it too. */
-	function listThreads() {
-		const kept = JSON.stringify(options.length > 0 && options[threads.selectedIndex].choice);
-		options = threadOptions(events.selectedIndex);
-		threads.replaceChildren(...options.map(({ label, choice }) =>
-			new Option(label, label, false, JSON.stringify(choice) === kept)));
-		threads.hidden = options.length < 2;
-	}
-
-	function select() {
-		update({ selection: new Selection(events.selectedIndex, options[threads.selectedIndex].choice) });
-	}
-
-	events.append(...data.events.map(({ name }) => new Option(bounded(name))));
-	events.selectedIndex = data.event;
-	events.hidden = data.events.length < 2;
-	listThreads();
+	events.append(...EVENTS.map(({ name }) => new Option(bounded(name))));
+	events.hidden = EVENTS.length < 2;
 	events.addEventListener("change", () => {
-		listThreads();
-		select();
+		const event = events.selectedIndex;
+		update({ event, ...(hasThread({ ...state, event }) ? {} : ALL_THREADS) });
 	});
-	threads.addEventListener("change", select);
+	threads.addEventListener("change", () => {
+		const { program, thread } = listed[threads.selectedIndex];
+		update({ program, thread });
+	});
+	watch(["selection"], () => {
+		const options = threadOptions(state.event).filter((option, at) => at < MOST_THREADS || isCurrent(option));
+		listed = [ALL_THREADS, ...options];
+		threads.replaceChildren(
+			...["All threads", ...options.map(labeller(state.event))].map((label) => new Option(label)));
+		threads.selectedIndex = listed.findIndex(isCurrent);
+		threads.hidden = options.length < 2 && state.program === null;
+		events.selectedIndex = state.event;
+	});
 }

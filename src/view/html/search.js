@@ -1,35 +1,18 @@
 // The search box, and the share of the profile that it matches.
-import { NONE, data, isFunction } from "./data.js";
+import { NONE } from "./data.js";
 import { Amount } from "./selection.js";
+import { isNamed } from "./pattern.js";
 import { state, update, watch } from "./state.js";
-import { byId, onKeys } from "./dom.js";
+import { byId, having, onKeys } from "./dom.js";
 import { formatShare, plural } from "./format.js";
+import { locate } from "./locate.js";
 
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 
-/**
- * Case counts only if the text has a capital. A pasted name such as "operator[](int" finds itself
- * even where it is no regular expression, or means something else as one.
- * @param {string} text @returns {(name: string) => boolean}
- */
-function testFor(text) {
-	try {
-		const pattern = new RegExp(text, /[A-Z]/.test(text.replace(/\\./g, "")) ? "" : "i");
-		return (name) => name === text || pattern.test(name);
-	} catch {
-		return (name) => name.includes(text);
-	}
-}
-
-/** @param {string} text */
-export function search(text) {
-	const test = testFor(text);
-	if (searchBox.value !== text)
-		searchBox.value = text;
-	update({
-		chosen: text ? NONE : state.chosen, // which leaves the side panel to list the matches
-		matches: text ? Uint8Array.from(data.names, (name, fn) => Number(isFunction(fn) && test(name))) : null,
-	});
+/** @param {string} search */
+export function searchFor(search) {
+	// With nothing chosen, the side panel lists the matches.
+	update({ search, held: false, chosen: search ? NONE : state.chosen });
 }
 
 function matchedFunctions() {
@@ -48,25 +31,54 @@ function describeMatches() {
 	return `${before}${formatShare(selection.share(amount))} in ${plural(count, "function")}`;
 }
 
-/** @param {() => void} leave gives the keyboard back to the view */
-export function startSearch(leave) {
-	searchBox.addEventListener("input", () => search(searchBox.value));
+function showSearch() {
+	if (searchBox.value !== state.search)
+		searchBox.value = state.search;
+	having(searchBox, { "aria-invalid": Boolean(state.search) && !state.matches && !state.held });
+	having(byId("match-case"), { "aria-pressed": state.matchCase });
+	having(byId("regex"), { "aria-pressed": state.regex });
+	byId("matched").textContent = describeMatches();
+	byId("remark").textContent = state.found.remark;
+}
+
+/** The match with the very name that was typed, or else the heaviest. */
+function bestMatch() {
+	const { sizeOf } = state.root.growth, all = matchedFunctions();
+	const named = all.filter(({ fn }) => isNamed(fn, state.search));
+	return (named.length > 0 ? named : all).sort((a, b) => sizeOf(b.total) - sizeOf(a.total) ||
+		b.total.weight + b.total.baseWeight - a.total.weight - a.total.baseWeight)[0];
+}
+
+/** Leaves the focus, or the side, that does not hold the function.
+ * @param {import("./selection.js").Measured} match */
+function makeRoomFor({ fn, total }) {
+	if (state.focus !== NONE && !locate(fn))
+		update({ focus: NONE });
+	if (!state.root.growth.sizeOf(total))
+		update({ prefersBefore: !state.before });
+}
+
+/** @param {(fn: number) => void} show chooses a function, and gives the keyboard back to the view
+ * @param {() => void} leave does only the latter */
+export function startSearch(show, leave) {
+	searchBox.addEventListener("input", () => searchFor(searchBox.value));
+	byId("match-case").addEventListener("click", () => update({ matchCase: !state.matchCase }));
+	byId("regex").addEventListener("click", () => update({ regex: !state.regex, held: false }));
 	onKeys(searchBox, {
 		Escape() {
-			search("");
+			searchFor("");
 			leave();
 		},
 		Enter() {
-			const [heaviest] = matchedFunctions().sort((a, b) => b.total.weight - a.total.weight);
-			if (heaviest) {
-				update({ chosen: heaviest.fn });
-				leave();
+			update({ held: false });
+			const match = bestMatch();
+			if (match) {
+				makeRoomFor(match);
+				show(match.fn);
 			}
 		},
 	});
-	watch(["matches", "selection"], () => {
-		byId("matched").textContent = describeMatches();
-	});
+	watch(["found", "selection"], showSearch);
 }
 
 export function focusSearch() {

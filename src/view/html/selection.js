@@ -1,5 +1,5 @@
 // The weights of one event and some threads, by call and by function.
-import { NONE, calls, data, isFunction } from "./data.js";
+import { EVENTS, calls, data, isFunction } from "./data.js";
 import { isSignificant } from "./noise.js";
 
 /** A struct pfz_tally for the profile, and one for the older side of a comparison. */
@@ -52,19 +52,19 @@ export class Amounts {
 	}
 }
 
-/** @typedef {{program: string, name: string | null} | null} ThreadChoice null stands for all */
+/** @typedef {{program: string | null, thread: string | null}} Threads null stands for all */
 /** @typedef {{fn: number, total: Amount, self: Amount}} Measured */
 
-/** @param {import("./data.js").ThreadData} thread @param {ThreadChoice} choice */
-function isChosen([program, name], choice) {
-	return !choice || (choice.program === program && (choice.name === null || choice.name === name));
+/** @param {import("./data.js").ThreadData} candidate @param {Threads} choice */
+export function isPicked([program, thread], choice) {
+	return choice.program === null || (choice.program === program && [null, thread].includes(choice.thread));
 }
 
-/** @param {import("./data.js").SideData | null} side @param {number} event @param {ThreadChoice} choice */
-function sumWholes(side, event, choice) {
+/** @param {import("./data.js").SideData | null} side @param {number} event @param {Threads} choice */
+export function sumWholes(side, event, choice) {
 	const sum = { weight: 0, samples: 0, squares: 0 };
 	for (const whole of side ? side.wholes : []) {
-		if (whole.event === event && isChosen(whole.thread, choice)) {
+		if (whole.event === event && isPicked(whole.thread, choice)) {
 			sum.weight += whole.weight;
 			sum.samples += whole.samples;
 			sum.squares += whole.squares;
@@ -74,15 +74,15 @@ function sumWholes(side, event, choice) {
 }
 
 export class Selection {
-	/** @param {number} event @param {ThreadChoice} threads */
-	constructor(event, threads) {
-		this.event = data.events[event];
+	/** @param {Threads & {event: number}} choices */
+	constructor({ event, ...threads }) {
+		this.event = EVENTS[event];
 		this.self = new Amounts(calls.count);
 		this.pour(data.now, event, threads, 0);
 		if (data.base)
-			this.pour(data.base, this.event.baseEvent, threads, BASE_OFFSET);
+			this.pour(data.base, data.baseEvents[event], threads, BASE_OFFSET);
 		this.whole = sumWholes(data.now, event, threads);
-		this.baseWhole = sumWholes(data.base, this.event.baseEvent, threads);
+		this.baseWhole = sumWholes(data.base, data.baseEvents[event], threads);
 		this.compared = this.baseWhole.weight > 0;
 
 		this.total = new Amounts(calls.count);
@@ -91,7 +91,7 @@ export class Selection {
 			this.total.add(calls.parent[node], this.total, node);
 		this.shown = this.total.read(0); // less than the whole, with a matcher
 
-		const totals = this.sumBy((node) => calls.fn[node]);
+		const totals = this.sumByFunction();
 		const selves = new Amounts(data.names.length);
 		for (let node = 1; node < calls.count; node++)
 			selves.add(calls.fn[node], this.self, node);
@@ -104,11 +104,11 @@ export class Selection {
 	/**
 	 * @param {import("./data.js").SideData} side
 	 * @param {number} event
-	 * @param {ThreadChoice} choice
+	 * @param {Threads} choice
 	 * @param {number} offset of the side in an amount
 	 */
 	pour(side, event, choice, offset) {
-		const wanted = side.threads.map((thread) => isChosen(thread, choice));
+		const wanted = side.threads.map((thread) => isPicked(thread, choice));
 		const { cells } = this.self, { stacks } = side;
 		for (let from = 0; from < stacks.length; from += STACK_FIELDS) {
 			if (stacks[from + 1] !== event || !wanted[stacks[from + 2]])
@@ -122,16 +122,13 @@ export class Selection {
 		}
 	}
 
-	/**
-	 * Sums the calls by function. A stack counts once for each, however it recurses.
-	 * @param {(node: number) => number} functionFor the function to credit, or NONE
-	 */
-	sumBy(functionFor) {
+	/** A stack counts once for each function, however it recurses. */
+	sumByFunction() {
 		const sums = new Amounts(data.names.length);
 		const countedUntil = new Int32Array(data.names.length);
 		for (let node = 1; node < calls.count; node++) {
-			const fn = functionFor(node);
-			if (fn !== NONE && node >= countedUntil[fn]) {
+			const fn = calls.fn[node];
+			if (node >= countedUntil[fn]) {
 				sums.add(fn, this.total, node);
 				countedUntil[fn] = calls.end[node];
 			}
@@ -161,26 +158,6 @@ export class Selection {
 		return sums;
 	}
 
-	/** @param {number} fn */
-	callersOf(fn) {
-		return this.neighbours(
-			(node) => (calls.fn[node] === fn ? calls.fn[calls.parent[node]] : NONE));
-	}
-
-	/** @param {number} fn */
-	calleesOf(fn) {
-		return this.neighbours(
-			(node) => (calls.fn[calls.parent[node]] === fn ? calls.fn[node] : NONE));
-	}
-
-	/** @param {(node: number) => number} functionFor */
-	neighbours(functionFor) {
-		const sums = this.sumBy(functionFor);
-		return this.measured.filter(({ fn }) => sums.has(fn))
-			.map(({ fn }) => ({ fn, amount: sums.read(fn) }))
-			.sort((a, b) => b.amount.weight - a.amount.weight);
-	}
-
 	/** @param {Amount} amount */
 	share(amount) {
 		return amount.weight / this.whole.weight || 0;
@@ -188,7 +165,7 @@ export class Selection {
 
 	/** @param {Amount} amount */
 	baseShare(amount) {
-		return amount.baseWeight / (data.absolute ? this.whole : this.baseWhole).weight || 0;
+		return amount.baseWeight / (data.absolute && this.whole.weight ? this.whole : this.baseWhole).weight || 0;
 	}
 
 	/** @param {Amount} amount */

@@ -1,29 +1,55 @@
 // What the reader has chosen. Views change it through update(), and follow it through watch().
+//
+// The choices are plain values, which address.js keeps in the page's address. All else is derived
+// from them in derive(), so a view never holds a choice of its own.
 import { NONE, data, isFunction } from "./data.js";
 import { Selection } from "./selection.js";
-import { growTree } from "./branch.js";
+import { follow, growTree, pathOf } from "./branch.js";
+import { findMatches } from "./pattern.js";
 
-const firstSelection = new Selection(data.event, null);
-const firstShape = { selection: firstSelection, focus: NONE, inverted: false, before: false };
-const firstRoot = growTree(firstShape);
+/** @typedef {import("./branch.js").Branch} Branch */
+
+export const VIEWS = ["flame", "tree", "functions", "about"];
+
+export const FIRST_CHOICES = {
+	view: VIEWS[0],
+	event: data.event,
+	/** @type {string | null} null for all */
+	program: null,
+	/** @type {string | null} null for all of the program's */
+	thread: null,
+	focus: NONE,
+	inverted: false,
+	prefersBefore: false,
+	chosen: NONE,
+	search: "",
+	regex: true,
+	matchCase: true,
+	held: false, // the search came with a link, and waits for the reader's word
+};
+
+const firstSelection = new Selection(FIRST_CHOICES);
+const firstRoot = growTree({ ...FIRST_CHOICES, selection: firstSelection, before: false });
 
 export const state = {
-	...firstShape,
+	...FIRST_CHOICES,
+	dark: false,
+	sidebar: true,
+	selection: firstSelection,
+	before: false, // widths come from the older side
 	root: firstRoot,
 	zoom: firstRoot,
-	view: "flame",
-	chosen: NONE,
-	/** @type {import("./branch.js").Branch | null} the call at which the function was chosen */
+	/** @type {Branch | null} the call at which the function was chosen */
 	cursor: null,
+	found: findMatches(FIRST_CHOICES),
 	/** @type {Uint8Array | null} by function, during a search */
 	matches: null,
 	/** @type {import("./selection.js").Amounts | null} by call, during a search */
 	matchedBelow: null,
-	dark: false,
-	sidebar: true,
 };
 
 /** @typedef {keyof typeof state} StateKey */
+/** @typedef {(root: Branch) => Partial<typeof state>} Placer gives the zoom and the cursor in a tree */
 
 /** @type {{keys: StateKey[], react: () => void}[]} */
 const watchers = [];
@@ -35,24 +61,64 @@ export function watch(keys, react) {
 	react();
 }
 
-/** @param {Partial<typeof state>} changes */
-export function update(changes) {
-	const old = { ...state };
-	/** @param {StateKey} key */
-	const changed = (key) => state[key] !== old[key];
-	Object.assign(state, changes);
-	state.before = state.before && state.selection.compared;
-	if (changed("selection") || changed("focus") || changed("inverted") || changed("before"))
+/** Whether each side has anything to draw. */
+export function sidesInUse() {
+	const { selection, focus } = state;
+	const { weight, baseWeight } = focus === NONE ? selection.shown : selection.measured[focus].total;
+	return { before: baseWeight > 0, after: weight > 0 };
+}
+
+/** The same calls in a tree with other weights. The zoom goes as far in as there is any width.
+ * @param {typeof state} old */
+function keepPlace({ zoom, cursor }) {
+	const here = cursor && follow(state.root, pathOf(cursor));
+	state.cursor = here && cursor && here.depth === cursor.depth ? here : null;
+	state.zoom = follow(state.root, pathOf(zoom));
+}
+
+/** @param {typeof state} old @param {(...keys: StateKey[]) => boolean} changed */
+function derive(old, changed) {
+	if (changed("event", "program", "thread"))
+		state.selection = new Selection(state);
+	const sides = sidesInUse();
+	state.before = sides.before && (state.prefersBefore || !sides.after);
+	if (changed("selection", "focus", "inverted", "before")) {
 		state.root = state.zoom = growTree(state);
-	if (changed("selection") || changed("matches"))
-		state.matchedBelow = state.matches && state.selection.matchedBelow(state.matches);
-	if (changed("root") || (changed("chosen") && !changes.cursor))
 		state.cursor = null;
-	for (const { react } of watchers.filter(({ keys }) => keys.some(changed)))
+		if (!changed("focus", "inverted"))
+			keepPlace(old);
+	}
+	if (changed("search", "regex", "matchCase", "held")) {
+		state.found = findMatches(state);
+		state.matches = state.found.matches;
+	}
+	if (changed("selection", "matches"))
+		state.matchedBelow = state.matches && state.selection.matchedBelow(state.matches);
+}
+
+/** @param {Partial<typeof state>} changes @param {Placer} [place] for a tree that the changes may replace */
+export function update(changes, place) {
+	const old = { ...state };
+	/** @param {StateKey[]} keys */
+	const changed = (...keys) => keys.some((key) => state[key] !== old[key]);
+	Object.assign(state, changes);
+	derive(old, changed);
+	if (place)
+		Object.assign(state, place(state.root));
+	if (state.cursor && functionAt(state.cursor) !== state.chosen)
+		state.cursor = null;
+	while (state.zoom.parent && !state.zoom.size)
+		state.zoom = state.zoom.parent;
+	for (const { react } of watchers.filter(({ keys }) => changed(...keys)))
 		react();
 }
 
-/** @param {import("./branch.js").Branch} branch */
-export function chooseBranch(branch) {
-	update({ cursor: branch, chosen: isFunction(branch.fn) ? branch.fn : NONE });
+/** @param {Branch} branch */
+function functionAt({ fn }) {
+	return isFunction(fn) ? fn : NONE;
+}
+
+/** @param {Branch} branch @param {Branch} zoom */
+export function chooseBranch(branch, zoom = state.zoom) {
+	update({ cursor: branch, chosen: functionAt(branch), zoom });
 }

@@ -2,13 +2,14 @@
 import { NONE } from "./data.js";
 import { chooseBranch, state, watch } from "./state.js";
 import { byId, having, make, onKeys } from "./dom.js";
+import { locate } from "./locate.js";
 import { Grid, amountColumns, moduleColumn, nameColumn } from "./grid.js";
 
 /** @typedef {import("./branch.js").Branch} Branch */
 
 const WIDEST_INDENT = 14;
 const MOST_OPENED = 200; // levels at one go
-const MOST_SEARCHED = 20000; // branches
+const INDENTED_PART = 0.4; // of the column of names, at most
 
 /** Opens a branch, and goes on down while one child holds at least `part` of its parent.
  * @param {Branch} from @param {number} part */
@@ -31,43 +32,21 @@ function openBranches(root) {
 	return rows;
 }
 
-/** The heaviest call of `fn` among those with a hundredth of its weight, if a short search finds it.
- * @param {Branch} root @param {number} fn */
-function heaviestCall(root, fn) {
-	let best = null;
-	const least = root.growth.sizeOf(state.selection.measured[fn].total) / 100;
-	const queue = [root];
-	for (let at = 0; at < queue.length && at < MOST_SEARCHED; at++) {
-		const branch = queue[at];
-		if (best && branch.size <= best.size)
-			continue;
-		if (branch.fn === fn) {
-			best = branch;
-			continue;
-		}
-		for (const child of branch.children)
-			if (child.size >= least)
-				queue.push(child);
-	}
-	return best;
-}
-
 export class TreeView {
 	constructor() {
 		/** @type {Grid<Branch>} */
 		this.grid = new Grid(byId("tree"), {
 			role: "treegrid",
-			choose: chooseBranch,
-			finishRow: (element, branch, inView) => this.indent(element, branch, inView),
+			choose: (branch) => chooseBranch(branch),
+			arrange: (elements, branches) => this.indent(elements, branches),
 		});
 		/** @type {Branch | null} */
 		this.root = null;
-		this.width = 0;
 
 		const { grid } = this;
 		grid.body.addEventListener("click", ({ target, detail }) => {
-			const onTwisty = target instanceof Element && target.matches(".twisty");
-			if (onTwisty || detail === 2)
+			// A double click on a name selects it.
+			if (target instanceof Element && (target.matches(".twisty") || (detail === 2 && !target.matches(".label"))))
 				this.withCurrent((branch) => this.setOpen(branch, !branch.open));
 		});
 		onKeys(grid.element, {
@@ -79,7 +58,7 @@ export class TreeView {
 					? this.setOpen(branch, false)
 					: grid.moveTo(grid.rows.indexOf(branch.parent || branch)))),
 		});
-		watch(["view", "root", "chosen", "matches", "dark"], () => this.show());
+		watch(["view", "root", "chosen", "cursor", "matches", "dark"], () => this.show());
 	}
 
 	/** @param {(branch: Branch) => void} act */
@@ -98,16 +77,19 @@ export class TreeView {
 	}
 
 	/** Depths count from the shallowest row in view, and crowd together where they must.
-	 * @param {HTMLElement} element @param {Branch} branch @param {Branch[]} inView */
-	indent(element, branch, inView) {
-		const depths = inView.map(({ depth }) => depth), least = Math.min(...depths);
-		const step = Math.min(WIDEST_INDENT, 0.3 * this.width / (Math.max(...depths) - least + 1));
-		const twisty = make("span", "twisty");
-		twisty.style.marginLeft = `${(branch.depth - least) * step}px`;
-		element.getElementsByClassName("name")[0].prepend(twisty);
-		having(element, { "aria-level": branch.depth + 1 });
-		if (branch.children.length > 0)
-			having(element, { "aria-expanded": branch.open });
+	 * @param {HTMLElement[]} elements @param {Branch[]} branches */
+	indent(elements, branches) {
+		const depths = branches.map(({ depth }) => depth), least = Math.min(...depths);
+		const step = `min(${WIDEST_INDENT}px, ${100 * INDENTED_PART / (Math.max(...depths) - least + 1)}%)`;
+		for (const [index, branch] of branches.entries()) {
+			const element = elements[index], cell = element.getElementsByClassName("name")[0];
+			if (!cell.querySelector(".twisty"))
+				cell.prepend(make("span", "twisty"));
+			/** @type {HTMLElement} */ (cell.firstChild).style.marginLeft = `calc(${branch.depth - least} * ${step})`;
+			having(element, { "aria-level": branch.depth + 1 });
+			if (branch.children.length > 0)
+				having(element, { "aria-expanded": branch.open });
+		}
 	}
 
 	startTree() {
@@ -124,7 +106,7 @@ export class TreeView {
 	/** Opens the way to what was chosen in another view. */
 	reveal() {
 		const { grid } = this;
-		const target = state.cursor || (state.chosen === NONE ? null : heaviestCall(state.root, state.chosen));
+		const target = state.cursor || (state.chosen === NONE ? null : locate(state.chosen));
 		if (target === grid.rows[grid.current])
 			return;
 		for (let above = target && target.parent; above; above = above.parent)
@@ -137,7 +119,6 @@ export class TreeView {
 	show() {
 		if (state.view !== "tree")
 			return;
-		this.width = this.grid.element.clientWidth;
 		if (this.root !== state.root)
 			this.startTree();
 		this.reveal();

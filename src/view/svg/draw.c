@@ -8,6 +8,7 @@
 
 #include "profile/quality.h"
 #include "view/quote.h"
+#include "view/svg/label.h"
 #include "view/svg/layout.h"
 
 // In pixels.
@@ -56,19 +57,6 @@ static void write_change_fill(struct pfz_buf *out, struct pfz_change change)
 			   sqrt(fabs(gap) / fmax(change.after, change.before)));
 	else
 		write_fill(out, pfz_flame_styles[PFZ_FLAME_UNCHANGED], 0.1);
-}
-
-// The end of "a::b::c" says more than its start, so outer scopes go first.
-static const char *without_outer_scopes(const char *name, size_t columns)
-{
-	size_t len = strnlen(name, TOOLTIP_COLUMNS), start = 0;
-	int depth = 0;
-	for (size_t i = 0; i + 2 < len && len - start > columns; i++) {
-		depth += (name[i] == '<' || name[i] == '(') - (name[i] == '>' || name[i] == ')');
-		if (depth == 0 && name[i] == ':' && name[i + 1] == ':')
-			start = i + 2;
-	}
-	return name + start;
 }
 
 static void write_samples(struct pfz_buf *out, uint64_t samples)
@@ -125,7 +113,7 @@ static void write_box(struct pfz_buf *out, const struct pfz_svg_layout *layout,
 	size_t columns = (size_t)(fmax(width - 2 * TEXT_MARGIN, 0) / CHARACTER_WIDTH);
 	if (columns >= 3) {
 		pfz_buf_printf(out, "<text x=\"%.1f\" y=\"%u\">", x + TEXT_MARGIN, y + 12);
-		pfz_quote_xml(out, without_outer_scopes(function->name, columns), columns);
+		pfz_svg_label(out, function->name, columns);
 		pfz_buf_puts(out, "</text>");
 	}
 	pfz_buf_puts(out, "</g>\n");

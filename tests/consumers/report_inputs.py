@@ -1,0 +1,48 @@
+"""Bundles for the tests of the report, and pfopen's figures for them."""
+import json
+from pathlib import Path
+from typing import Any
+
+from harness import bundle, pfopen
+
+# Program, event, samples, and the stack from the root.
+OLD_FARM = (
+    ("web", "cpu-clock", 300, "main;serve;parse;malloc"),
+    ("web", "cpu-clock", 100, "main;serve;render"),
+    ("web", "cpu-clock", 150, "main;legacy;convert"),
+    ("db", "cpu-clock", 200, "main;query;scan"),
+    ("cron", "cpu-clock", 250, "main;sweep"),
+)
+FARM = (
+    ("web", "cpu-clock", 300, "main;serve;parse;malloc"),
+    ("web", "cpu-clock", 400, "main;serve;render"),
+    ("web", "cpu-clock", 50, "main;idle"),
+    ("db", "cpu-clock", 250, "main;query;scan"),
+    ("db", "page-faults", 30, "main;query;load"),
+    ("db", "page-faults", 10, "main;query;scan"),
+    ("web", "page-faults", 20, "main;serve;parse;malloc"),
+)
+
+
+def farm_bundle(samples: tuple[tuple[str, str, int, str], ...] = FARM, *args: str) -> Path:
+    text = ""
+    for program, event, count, stack in samples:
+        pid = sum(program.encode())
+        frames = "".join(f"\t401000 {name}+0x10 (/usr/bin/{program})\n"
+                         for name in reversed(stack.split(";")))
+        text += f"{program} {pid}/{pid} 1.000000: 1000 {event}:\n{frames}\n" * count
+    return Path(bundle("-", "--policy", "internal", *args, stdin=text))
+
+
+def rows(*args: str | Path) -> Any:
+    return json.loads(pfopen(*args, "--json").out)["rows"]
+
+
+def percent(row: dict[str, float], key: str = "total_percent") -> str:
+    return f"{row[key]:.1f}%"
+
+
+def hottest(*args: str | Path) -> list[tuple[str, str]]:
+    """What the side panel lists while nothing is chosen."""
+    return [(percent(row, "self_percent"), row["name"])
+            for row in rows(*args, "--hist", "--sort", "self") if row["self_weight"]]

@@ -1,0 +1,216 @@
+"""The side panel, the search, the tables and comparisons say what pfopen says, legibly."""
+import re
+from pathlib import Path
+
+import pytest
+from selenium.webdriver import ActionChains
+from selenium.webdriver.common.keys import Keys
+
+from harness import bundle_of, info, pfopen
+from report_inputs import FARM, OLD_FARM, farm_bundle, percent, rows
+
+RECURSIVE = """\
+main;run;eval;call;eval;call;eval;add 400
+main;run;eval;call;eval 100
+main;load;eval;sort;eval;add 150
+main;load;eval 50
+main;idle 300
+"""
+
+NAMES = """\
+main;malloc 70
+main;free 50
+main;PyObject_Malloc 100
+main;PyMem_Free 85
+main;_int_malloc 200
+[truncated];work 40
+main;Vec::operator[] 30
+main;bar(int) 20
+main;ns::bar(int) 15
+main;ns::baz(long) 390
+"""
+
+
+@pytest.mark.parametrize("name, button", [("callers", 1), ("callees", 2)])
+def test_under_recursion_the_panel_the_graph_and_pfopen_agree(report, name, button):
+    path = bundle_of(RECURSIVE)
+    expected = [(percent(row), row["name"])
+                for row in rows(path, "{^eval$}", f"--tree-{name}") if row["depth"] == 1]
+    report.open(path)
+    report.press("/", "eval", Keys.ENTER)
+    assert len(expected) == 2 and report.entries(name) == expected
+
+    report.click(f"#details .action:nth-child({button})")
+    for key, (share, neighbour) in zip((Keys.DOWN, Keys.RIGHT), expected):
+        report.press(key)  # the graph has the keyboard
+        assert report.find("#spoken").get_attribute("textContent") == f"{neighbour}, {share}"
+
+
+@pytest.mark.parametrize("width", [1280, 800])
+@pytest.mark.parametrize("view", ["tree", "functions"])
+def test_every_row_of_a_comparison_shows_its_name(report, view, width):
+    stack = ";".join(f"function_{depth}" for depth in range(40))
+    new, old = (bundle_of(f"{stack} {count}\nother 100\n") for count in (900, 300))
+    report.open(new, "--diff", old, width=width)
+    report.click(f"#tab-{view}")
+    shown = report.driver.execute_script(
+        """return [...document.querySelectorAll(arguments[0])].map((label) => [label.textContent,
+               label.clientWidth > 0 && label.clientWidth >= label.scrollWidth,
+               label.closest(".row").innerText])""", f"#{view} .window .label")
+    totals = {row["name"]: percent(row) for row in rows(new, "--hist", "--top-n", "0")}
+    assert len(shown) > 20
+    for name, whole, text in shown:
+        assert whole and (name == "all" or totals[name] in text)
+
+
+def chosen_in_graph(report):
+    """The tooltips of frames in the middle of the window, where a search puts its match."""
+    canvas = report.find("#flame-canvas").rect
+    return {report.point(across, canvas["height"] / 2 / 21) for across in (0.02, 0.5, 0.98)}
+
+
+@pytest.mark.parametrize("keys", ["", "i", "f"])
+def test_enter_brings_a_deep_and_narrow_match_into_view(report, keys):
+    deep = ";".join(f"f{depth}" for depth in range(150))
+    # No call of it has a hundredth of its weight.
+    path = bundle_of("main;wide 900000\n" + "".join(
+        f"main;g{i};{deep};needle;{deep};h{i} {20 if i == 7 else 19}\n" for i in range(120)))
+    report.open(path)
+    report.point(0.5, 2, click=True)
+    report.press(*keys, "/", "needle", Keys.ENTER)
+    assert any(re.match("needle Total <0.01% 20 samples", text) for text in chosen_in_graph(report))
+    (needle,) = rows(path, "{needle}", "--count")
+    assert f"{needle['samples']:,} samples" in report.text("#details .figures")
+
+
+@pytest.mark.parametrize("text, switch, matcher, remark", [
+    ("malloc|free", None, "malloc|free", ""),
+    ("malloc|free", "#match-case", "(?i)malloc|free", ""),
+    ("[truncated]", None, r"^\[truncated\]$", "exact name"),
+    ("[unknown]", None, r"^\[unknown\]$", "exact name"),
+    ("bar(int)", None, r"^bar\(int\)$", "exact name"),
+    ("bar(int)", "#regex", r"bar\(int\)", ""),
+    ("operator[]", None, r"operator\[\]", "plain text"),
+    ("baz(lo", None, r"baz\(lo", "Bad pattern: unterminated group. Read as plain text."),
+    ("m.lloc", "#regex", r"m\.lloc", ""),
+])
+def test_a_search_finds_what_a_matcher_finds(report, text, switch, matcher, remark):
+    path = bundle_of(NAMES, "--policy", "internal")
+    report.open(path)
+    if switch:
+        report.click(switch)
+    report.press("/", text)
+    (count,) = rows(path, f"{{{matcher}}}", "--count")
+    share = percent(count, "percent") if count["samples"] else "no match"
+    assert report.text("#matched").split(" in ")[0] == share
+    assert remark in report.text("#remark") and bool(remark) == bool(report.text("#remark"))
+    for mode in ("#match-case", "#regex"):
+        assert report.find(mode).get_attribute("aria-pressed") == str(mode != switch).lower()
+
+
+@pytest.mark.parametrize("text, why", [("(main", "unterminated group"),
+                                       (r"\Amain", r"JavaScript has no \A")])
+def test_a_bad_pattern_is_explained(report, text, why):
+    report.open(bundle_of(NAMES))
+    report.press("/", text)
+    assert (report.text("#matched"), report.text("#remark")) == ("", f"Bad pattern: {why}.")
+
+
+def test_enter_prefers_the_exact_name(report):
+    report.open(bundle_of(NAMES))
+    report.press("/", "malloc", Keys.ENTER)
+    assert report.text("#details h2") == "malloc"
+
+
+@pytest.mark.parametrize("view", ["tree", "functions"])
+def test_a_name_can_be_selected_and_copied(report, view):
+    name = "shop::Basket::add_item"
+    report.open(bundle_of(f"{name} 5\n"))
+    report.click(f"#tab-{view}")
+
+    def copied(copy):
+        copy()
+        report.press("/")
+        control("v")
+        text = report.find("#search").get_attribute("value")
+        report.press(Keys.ESCAPE)
+        return text
+
+    def control(key):
+        ActionChains(report.driver).key_down(Keys.CONTROL).send_keys(key).key_up(
+            Keys.CONTROL).perform()
+
+    def label():
+        return report.find(f'#{view} .label[title="{name}"]')
+
+    half = label().rect["width"] // 2
+    drag = ActionChains(report.driver, duration=0).move_to_element_with_offset(label(), 1 - half, 0)
+    drag.click_and_hold().move_by_offset(half, 0).release().perform()
+    report.settle()
+    part = copied(lambda: control("c"))
+    assert name.startswith(part) and 5 < len(part) < len(name)
+    label().click()
+    assert copied(lambda: control("c")) == name
+
+    report.open(bundle_of("other 5\n"))
+    report.click("#overview button")
+    assert copied(lambda: report.click("#copy")) == "other"
+
+
+def test_before_keeps_the_zoom(report):
+    new, old = farm_bundle(FARM), farm_bundle(OLD_FARM)
+    changes = {row["name"]: row for row in rows(new, "--diff", old, "--hist")}
+    report.open(new, "--diff", old)
+    report.point(0.1, 3, click=True)
+    for button, name in (("#before", "parse"), ("#after", "render")):
+        report.click(button)
+        assert report.point(0.98, 3).startswith("serve")
+        before, after = percent(changes[name], "base_total_percent"), percent(changes[name])
+        assert report.point(0.1, 4).startswith(f"{name} web Total {before} → {after}")
+
+
+def test_code_that_is_gone_is_drawn_from_the_older_side(report):
+    new, old = farm_bundle(FARM), farm_bundle(OLD_FARM)
+    (gone,) = rows(old, "{^convert$}", "--count")
+    figures = f"Total {percent(gone, 'percent')} → 0.0%"
+    report.open(new, "--diff", old)
+    report.visit("#function=convert")
+    report.click("#details .action")
+    assert report.point(0.5, 1).startswith(f"legacy web {figures}")
+    assert not report.find("#after").is_enabled()
+
+    report.visit("")
+    report.press("/", "convert", Keys.ENTER)
+    assert report.point(0.92, 4).startswith(f"convert web {figures}")
+
+
+def test_about_shows_both_sides(report):
+    sides = {"before": bundle_of("[truncated];f 1\nmain 3\n", "--note", "the old one"),
+             "after": bundle_of("main 5000\n", "--note", "the new one", "--policy", "internal")}
+    report.open(sides["after"], "--diff", sides["before"])
+    report.click("#warnings")
+    for side, path in sides.items():
+        facts, about = info(path), report.text(f"#about-{side}")
+        for words in (path.name, facts["note"], f"{facts['policy']['name']} policy",
+                      f"{facts['events'][0]['samples']:,} samples",
+                      f"Truncated stacks {facts['quality']['truncated_percent']:.1f}%"):
+            assert words in about
+
+
+def test_the_picture_keeps_the_class_of_a_method(report):
+    arguments = ", ".join(["llvm::AnalysisManager<llvm::Function>"] * 6)
+    path = bundle_of("".join(f"llvm::detail::{name}PassManager<{arguments}>::run {count}\n"
+                             for name, count in (("A", 840), ("B", 130), ("C", 90), ("D", 30))),
+                     "--policy", "internal")
+    pfopen(path, "--flamegraph", "flame.svg")
+    report.address = Path("flame.svg").resolve().as_uri()
+    report.requests()
+    report.visit("")
+    frames = report.driver.execute_script(
+        """return [...document.querySelectorAll("g:has(> title)")].slice(1).map(({ children }) =>
+               [children[0].textContent, children[2].textContent,
+                children[2].getBBox().width <= children[1].getBBox().width])""")
+    assert [label for _, label, _ in frames] == [
+        "llvm::detail::APassManager::run", "BPassManager::run", "CPassMa…::run", "run"]
+    for (tooltip, _, fits), row in zip(frames, rows(path, "--hist")):
+        assert fits and tooltip.startswith(f"{row['name']} ({row['total_samples']} samples")
