@@ -20,7 +20,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "redact": {"profile", "rules", "symbols"},
     "audit": {"profile", "redact", "bundle"},
     "age": set(),
-    "record": set(),
+    "record": {"symbols"},
     "bundle": {"profile", "age"},
     "query": {"profile"},
     "view": {"profile", "query"},

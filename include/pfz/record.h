@@ -1,4 +1,4 @@
-/** Running `perf record` behind a pipe, so that stack memory never reaches a file. */
+/** Recording into a pipe, so that stack memory never reaches a file. */
 #ifndef PFZ_RECORD_H
 #define PFZ_RECORD_H
 
@@ -23,16 +23,28 @@ struct pfz_record_options {
 	 */
 	void (*began)(void *context, struct pfz_recorder *recorder);
 	void *context;
+	bool descendants; /**< Record the children that @c pids have already, and theirs. */
+	bool wall;	  /**< Add the event `wall`, of every thread, running or blocked. */
+};
+
+/** What took the samples of running threads. */
+enum pfz_record_method {
+	PFZ_RECORD_BY_PERF,   /**< The `perf` on PATH, for an event or stack that needs it. */
+	PFZ_RECORD_BY_EVENTS, /**< The kernel's perf events. */
+	PFZ_RECORD_BY_PTRACE, /**< Brief stops, because perf events were refused. */
 };
 
 /** How a recording ended. */
 struct pfz_record_result {
 	bool command_ended; /**< The command ended by itself; otherwise it was stopped. */
 	int command_status; /**< As from waitpid(), if so. */
+	enum pfz_record_method method;
+	uint64_t unrecorded_ms;	    /**< CPU time of the children that were not asked for. */
+	unsigned refused_processes; /**< Descendants that could not be recorded. */
 };
 
 /**
- * Start the `perf` on PATH. The command gets the caller's environment and descriptors. If the
+ * Start to record. The command gets the caller's environment and descriptors. If the
  * recording ends first, or the caller dies, the command and all that it started get SIGTERM, and
  * SIGKILL five seconds later. Processes in @c pids are never signalled.
  * @return A recorder for pfz_recorder_finish(); or NULL with @p err set, and no child left.
@@ -48,7 +60,7 @@ void pfz_recorder_stop(struct pfz_recorder *recorder);
 
 /**
  * Drop what is left of the stream, wait for every child, and release @p recorder.
- * @return false with @p err set if perf failed. What was read before that is still sound.
+ * @return false with @p err set if sampling failed. What was read before that is still sound.
  */
 bool pfz_recorder_finish(struct pfz_recorder *recorder, struct pfz_record_result *result,
 			 struct pfz_error *err);

@@ -238,6 +238,12 @@ static void put_quality(struct page *page, const struct pfz_profile *safe,
 		       pfz_lost_percent(quality), pfz_percent(quality->truncated, quality->samples),
 		       pfz_percent(quality->unnamed, quality->samples));
 	put_item(page, safe->about.approximate ? "; approximate, from rounded shares" : "");
+	AUTO_BUF struct pfz_buf times = { 0 };
+	pfz_quality_put_times(&safe->about, &times);
+	page->text.failed |= times.failed;
+	if (times.len)
+		start_row(page, "Time");
+	put_words(page, pfz_buf_text(&times));
 	struct pfz_advice advice[PFZ_MAX_ADVICE];
 	size_t count = pfz_quality_advise(safe, quality, advice);
 	for (size_t i = 0; i < count; i++) {

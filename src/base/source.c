@@ -134,11 +134,17 @@ void pfz_source_pass(struct pfz_source *source, size_t count)
 bool pfz_source_read(struct pfz_source *source, void *into, size_t want, size_t *got,
 		     struct pfz_error *err)
 {
+	return pfz_source_read_some(source, into, want, want, got, err);
+}
+
+bool pfz_source_read_some(struct pfz_source *source, void *into, size_t least, size_t want,
+			  size_t *got, struct pfz_error *err)
+{
 	*got = PFZ_MIN(want, source->ahead.len - source->ahead_pos);
 	if (*got)
 		memcpy(into, source->ahead.data + source->ahead_pos, *got);
 	pfz_source_pass(source, *got);
-	while (*got < want && !source->ended) {
+	while (*got < PFZ_MIN(least, want) && !source->ended) {
 		size_t more = 0;
 		if (!fetch(source, (char *)into + *got, want - *got, &more, err))
 			return false;

@@ -48,6 +48,9 @@ void pfz_source_pass(struct pfz_source *source, size_t count);
 // Reads `want` bytes; `*got` is smaller only at the end of the input.
 bool pfz_source_read(struct pfz_source *source, void *into, size_t want, size_t *got,
 		     struct pfz_error *err);
+// The same, but it waits only for the `least` bytes that are needed.
+bool pfz_source_read_some(struct pfz_source *source, void *into, size_t least, size_t want,
+			  size_t *got, struct pfz_error *err);
 // Appends all that is left to `out`. More than `limit` bytes is an error that names the limit.
 bool pfz_source_read_all(struct pfz_source *source, size_t limit, struct pfz_buf *out,
 			 struct pfz_error *err);

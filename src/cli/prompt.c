@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/signalfd.h>
 #include <termios.h>
 
@@ -91,4 +92,18 @@ bool cli_prompt_secret(const char *prompt, char *answer, size_t size, struct pfz
 		return pfz_fail(err, PFZ_LIMIT,
 				"the passphrase is longer than the limit of %zu bytes", size - 1);
 	return outcome == ANSWERED || pfz_fail(err, PFZ_IO, "no passphrase was entered");
+}
+
+bool cli_prompt_yes(const char *question)
+{
+	char answer[64];
+	for (;;) {
+		tcflush(STDIN_FILENO, TCIFLUSH); // what was typed earlier answers nothing
+		fprintf(stderr, "%s [y/n] ", question);
+		ssize_t len = read(STDIN_FILENO, answer, sizeof(answer));
+		if (len <= 0 || answer[0] == 'n' || answer[0] == 'N')
+			return false;
+		if (answer[0] == 'y' || answer[0] == 'Y')
+			return true;
+	}
 }

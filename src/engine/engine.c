@@ -54,6 +54,30 @@ static bool add_counts(struct perf_recording *recording, struct pfz_error *err)
 	return true;
 }
 
+static uint64_t whole_percent(double part, double whole)
+{
+	return whole > 0 ? (uint64_t)(100 * PFZ_MIN(part / whole, 1.0) + 0.5) : 0;
+}
+
+static void add_times(const struct perf_recording *recording, struct pfz_about *about)
+{
+	const struct pfz_times *times = &recording->times;
+	if (!times->elapsed || !recording->attrs.all.len)
+		return;
+	uint64_t busy = whole_percent((double)times->busy, (double)times->elapsed), unsampled = 0;
+	if (perf_attr_has(recording->attrs.all.at[0], ATTR_EXCLUDE_KERNEL))
+		unsampled = whole_percent((double)busy * (double)times->kernel,
+					  100 * ((double)times->user + (double)times->kernel));
+	about->figures[PFZ_FIGURE_ON_CPU] = busy - unsampled;
+	about->figures[PFZ_FIGURE_UNSAMPLED_KERNEL] = unsampled;
+	uint64_t active =
+		whole_percent((double)times->busy + (double)times->queued, (double)times->elapsed);
+	about->figures[PFZ_FIGURE_RUNNABLE] = active - busy;
+	about->figures[PFZ_FIGURE_WAITING] = 100 - active;
+	about->figures[PFZ_FIGURE_TRACED] = times->traced != 0;
+	about->duration_ns = PFZ_MIN(times->elapsed, PFZ_MAX_TOTAL);
+}
+
 static void add_about(const struct perf_recording *recording)
 {
 	struct pfz_profile *profile = recording->profile;
@@ -65,6 +89,7 @@ static void add_about(const struct perf_recording *recording)
 	about->kernel_release = pfz_profile_string(profile, facts->release);
 	about->cpu_model = pfz_profile_string(profile, facts->cpu);
 	about->duration_ns = PFZ_MIN(recording->last_time - recording->first_time, PFZ_MAX_TOTAL);
+	add_times(recording, about);
 	// perf reports the same losses in both ways, so they are not added.
 	about->figures[PFZ_FIGURE_LOST] =
 		PFZ_MIN(PFZ_MAX(recording->lost_records, recording->lost_samples), PFZ_MAX_TOTAL);

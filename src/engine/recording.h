@@ -55,6 +55,7 @@ struct perf_recording {
 	uint32_t unused_deferred;
 	size_t deferred_bytes;
 
+	struct pfz_times times; // of the built-in sampler
 	uint64_t first_time, last_time;
 	uint64_t lost_records, lost_samples, strays;
 };

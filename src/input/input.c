@@ -72,16 +72,23 @@ static const struct format *detect(const struct pfz_source *source, struct curso
 	return NULL;
 }
 
+// A live recording shows itself at once, and may be slow to say more.
+static bool peek_head(struct pfz_source *source, struct cursor *head, struct pfz_error *err)
+{
+	return pfz_source_peek(source, sizeof(uint64_t), head, err) &&
+	       (pfz_perf_sniff(*head) || pfz_source_peek(source, HEAD_BYTES, head, err));
+}
+
 // Undoes any compression and, unless the caller has chosen `*format`, detects it.
 static bool prepare(struct pfz_source *source, const struct format **format, struct pfz_error *err)
 {
 	struct cursor head = cursor_of(NULL, 0, false);
 	if (!source->is_folder) {
-		if (!pfz_source_peek(source, HEAD_BYTES, &head, err))
+		if (!peek_head(source, &head, err))
 			return false;
 		// A bundle is compressed too, but its reader has limits of its own for that.
 		if ((!pfz_bundle_sniff(head) && !pfz_source_unwrap(source, err)) ||
-		    !pfz_source_peek(source, HEAD_BYTES, &head, err))
+		    !peek_head(source, &head, err))
 			return false;
 		if (!head.len) {
 			pfz_error_set(err, PFZ_EMPTY, "it is empty, so there are no samples");

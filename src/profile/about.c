@@ -11,4 +11,9 @@ const char *const pfz_figure_keys[PFZ_FIGURE_COUNT] = {
 	[PFZ_FIGURE_CUT_IN_JIT] = "cut_in_jit_code",
 	[PFZ_FIGURE_UNVERIFIED_FILES] = "unverified_files",
 	[PFZ_FIGURE_UNREADABLE_FILES] = "unreadable_files",
+	[PFZ_FIGURE_ON_CPU] = "time_on_cpu",
+	[PFZ_FIGURE_RUNNABLE] = "time_runnable",
+	[PFZ_FIGURE_WAITING] = "time_waiting",
+	[PFZ_FIGURE_UNSAMPLED_KERNEL] = "time_unsampled",
+	[PFZ_FIGURE_TRACED] = "traced_inputs",
 };

@@ -17,6 +17,12 @@ enum pfz_figure {
 	PFZ_FIGURE_CUT_IN_JIT,	     // stack dumps that could not be unwound past JIT code
 	PFZ_FIGURE_UNVERIFIED_FILES, // binaries that gave names, but may not be the builds that ran
 	PFZ_FIGURE_UNREADABLE_FILES, // binaries that were there, but could not be opened
+	// Whole percentages of a recording's time, which add up to 100 for each recording.
+	PFZ_FIGURE_ON_CPU,
+	PFZ_FIGURE_RUNNABLE, // no thread had a CPU, but one was waiting for it
+	PFZ_FIGURE_WAITING,  // all were blocked
+	PFZ_FIGURE_UNSAMPLED_KERNEL,
+	PFZ_FIGURE_TRACED, // recordings that were sampled through ptrace
 	PFZ_FIGURE_COUNT,
 };
 

@@ -225,16 +225,29 @@ uint32_t pfz_profile_named(struct pfz_profile *profile, const char *name, uint32
 	return pfz_profile_frame(profile, frame);
 }
 
+static bool is_among(const char *name, const char *const *marks, size_t count)
+{
+	for (size_t i = 0; name[0] == '[' && i < count; i++)
+		if (strcmp(name, marks[i]) == 0)
+			return true;
+	return false;
+}
+
+bool pfz_is_wait_marker(const char *name)
+{
+	static const char *const marks[] = { PFZ_MARK_RUNNABLE, PFZ_MARK_BLOCKED,  PFZ_MARK_ON_LOCK,
+					     PFZ_MARK_ON_IO,	PFZ_MARK_ON_SLEEP, PFZ_MARK_ON_POLL,
+					     PFZ_MARK_ON_CHILD, PFZ_MARK_LONG_WAIT };
+	return is_among(name, marks, PFZ_COUNT(marks));
+}
+
 bool pfz_is_marker(const char *name)
 {
 	static const char *const marks[] = { PFZ_MARK_UNKNOWN, PFZ_MARK_TRUNCATED,
 					     PFZ_MARK_JIT,     PFZ_MARK_KERNEL,
 					     PFZ_MARK_BPF,     PFZ_MARK_REDACTED,
 					     PFZ_MARK_OTHER };
-	for (size_t i = 0; name[0] == '[' && i < PFZ_COUNT(marks); i++)
-		if (strcmp(name, marks[i]) == 0)
-			return true;
-	return false;
+	return is_among(name, marks, PFZ_COUNT(marks)) || pfz_is_wait_marker(name);
 }
 
 uint32_t pfz_profile_marker(struct pfz_profile *profile, const char *mark)

@@ -26,6 +26,15 @@
 #define PFZ_MARK_BPF "[bpf]"
 #define PFZ_MARK_REDACTED "[redacted]"
 #define PFZ_MARK_OTHER "[other]"
+// What ends a stack of wall-clock time in which the thread had no CPU.
+#define PFZ_MARK_RUNNABLE "[runnable]"
+#define PFZ_MARK_BLOCKED "[blocked]"
+#define PFZ_MARK_ON_LOCK "[blocked:lock]"
+#define PFZ_MARK_ON_IO "[blocked:io]"
+#define PFZ_MARK_ON_SLEEP "[blocked:sleep]"
+#define PFZ_MARK_ON_POLL "[blocked:poll]"
+#define PFZ_MARK_ON_CHILD "[blocked:child]"
+#define PFZ_MARK_LONG_WAIT "[long-wait]" // comes just before one of those
 // Programs that have no executable's name.
 #define PFZ_PROGRAM_UNKNOWN "[program]"
 #define PFZ_PROGRAM_IDLE "[idle]"
@@ -174,6 +183,7 @@ uint32_t pfz_profile_named(struct pfz_profile *profile, const char *name, uint32
 // The frame for one of the PFZ_MARK_ names. [jit], [kernel] and [bpf] get their modules.
 uint32_t pfz_profile_marker(struct pfz_profile *profile, const char *mark);
 bool pfz_is_marker(const char *name);
+bool pfz_is_wait_marker(const char *name);
 // Code without a name: "libfoo.so+0x1a2b0", or "[libfoo.so]" for PFZ_NO_START. `start` is where the
 // function starts, from the file's lowest load address. With no module or in [jit], gives a marker.
 uint32_t pfz_profile_unnamed(struct pfz_profile *profile, uint32_t module, uint64_t start);

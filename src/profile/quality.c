@@ -62,6 +62,73 @@ bool pfz_quality_measure(const struct pfz_profile *profile, struct pfz_quality *
 	return true;
 }
 
+bool pfz_profile_sees_waits(const struct pfz_profile *profile)
+{
+	for (size_t i = 0; i < profile->events.len; i++) {
+		const char *name = pfz_text(profile, profile->events.at[i].name);
+		if (pfz_starts_with(name, "wall") || pfz_starts_with(name, "offcpu-time"))
+			return true;
+	}
+	return false;
+}
+
+static uint64_t busy_time(const struct pfz_about *about)
+{
+	return about->figures[PFZ_FIGURE_ON_CPU] + about->figures[PFZ_FIGURE_UNSAMPLED_KERNEL];
+}
+
+static uint64_t all_time(const struct pfz_about *about)
+{
+	return pfz_add_saturating(busy_time(about), about->figures[PFZ_FIGURE_RUNNABLE] +
+							    about->figures[PFZ_FIGURE_WAITING]);
+}
+
+// A merge adds the figures, so this is the mean of its recordings.
+static double time_percent(const struct pfz_about *about, enum pfz_figure figure)
+{
+	return pfz_percent(about->figures[figure], all_time(about));
+}
+
+void pfz_quality_put_times(const struct pfz_about *about, struct pfz_buf *out)
+{
+	if (!all_time(about))
+		return;
+	pfz_buf_printf(out, "%.0f%% on a CPU, ", time_percent(about, PFZ_FIGURE_ON_CPU));
+	if (about->figures[PFZ_FIGURE_RUNNABLE])
+		pfz_buf_printf(out, "%.0f%% queued for one, ",
+			       time_percent(about, PFZ_FIGURE_RUNNABLE));
+	pfz_buf_printf(out, "%.0f%% waiting, %.0f%% in the kernel but unsampled",
+		       time_percent(about, PFZ_FIGURE_WAITING),
+		       time_percent(about, PFZ_FIGURE_UNSAMPLED_KERNEL));
+}
+
+// What the samples cannot show comes first, for it can make all the rest beside the point.
+static size_t advise_on_time(const struct pfz_profile *profile, struct pfz_advice *advice)
+{
+	const struct pfz_about *about = &profile->about;
+	double waiting = time_percent(about, PFZ_FIGURE_WAITING);
+	double in_kernel =
+		pfz_percent(about->figures[PFZ_FIGURE_UNSAMPLED_KERNEL], busy_time(about));
+	size_t count = 0;
+	if (waiting > 50 && !pfz_profile_sees_waits(profile)) {
+		advice[count] = (struct pfz_advice){ "waiting", "", pfz_wording(PFZ_WHY_WAITING) };
+		snprintf(advice[count++].problem, sizeof(advice->problem),
+			 "this program was mostly waiting, for %.0f%% of the time", waiting);
+	}
+	if (in_kernel >= 20 && time_percent(about, PFZ_FIGURE_UNSAMPLED_KERNEL) >= 5) {
+		advice[count] = (struct pfz_advice){ "kernel-unsampled", "",
+						     pfz_wording(PFZ_WHY_KERNEL_UNSAMPLED) };
+		snprintf(advice[count++].problem, sizeof(advice->problem),
+			 "%.0f%% of its CPU time was in the kernel, which needs root", in_kernel);
+	}
+	if (about->figures[PFZ_FIGURE_TRACED])
+		advice[count++] = (struct pfz_advice){
+			"ptrace", "perf events were refused, so it was sampled through ptrace",
+			pfz_wording(PFZ_WHY_TRACED)
+		};
+	return count;
+}
+
 size_t pfz_quality_advise(const struct pfz_profile *profile, const struct pfz_quality *quality,
 			  struct pfz_advice advice[PFZ_MAX_ADVICE])
 {
@@ -101,7 +168,7 @@ size_t pfz_quality_advise(const struct pfz_profile *profile, const struct pfz_qu
 		  "of the samples are in code with no debug symbols",
 		  pfz_wording(PFZ_WHY_STRIPPED) },
 	};
-	size_t count = 0;
+	size_t count = advise_on_time(profile, advice);
 	for (size_t i = 0; i < PFZ_COUNT(rows); i++) {
 		if (rows[i].share < rows[i].matters_from)
 			continue;

@@ -2,6 +2,7 @@
 #ifndef PFZ_PROFILE_QUALITY_H
 #define PFZ_PROFILE_QUALITY_H
 
+#include "base/buf.h"
 #include "profile/profile.h"
 
 // Sample counts over all events. The rest of the figures are in the profile's `about`.
@@ -18,7 +19,12 @@ struct pfz_quality {
 bool pfz_quality_measure(const struct pfz_profile *profile, struct pfz_quality *quality,
 			 struct pfz_error *err);
 
-#define PFZ_MAX_ADVICE 16
+// Whether it has the event `wall`, or another that counts blocked time.
+bool pfz_profile_sees_waits(const struct pfz_profile *profile);
+// "62% on a CPU, 30% waiting, ...". Adds nothing for a profile that does not tell.
+void pfz_quality_put_times(const struct pfz_about *about, struct pfz_buf *out);
+
+#define PFZ_MAX_ADVICE 24
 
 // Plain ASCII that quotes nothing from the profile.
 struct pfz_advice {

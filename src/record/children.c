@@ -1,6 +1,5 @@
 #include "record/children.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -8,17 +7,11 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "base/vec.h"
+#include "record/proc.h"
 
-#define GRACE_MS 5000	// from SIGTERM to SIGKILL
-#define GIVE_UP_MS 8000 // on a child that has become another user's, or is stuck in the kernel
-
-uint64_t pfz_clock_ms(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
+#define GRACE (5 * PFZ_SECOND) // from SIGTERM to SIGKILL
+#define GIVE_UP                                                                                    \
+	(8 * PFZ_SECOND) // on a child that has become another user's, or is stuck in the kernel
 
 static pid_t fork_bound(struct pfz_record_report *report)
 {
@@ -40,9 +33,8 @@ static _Noreturn void execute(const char *const *words, int *error)
 	_exit(127);
 }
 
-// perf could start the command, but it would take away its standard output and hide its exit
-// status. So perf attaches to it instead, while it is stopped just after its exec: then no sample
-// shows our own code or memory. Where tracing is forbidden, it stops just before.
+// The command is attached to while it is stopped just after its exec, so that no sample shows our
+// own code or memory. Where tracing is forbidden, it stops just before.
 bool pfz_child_hold(const struct pfz_record_options *options, struct pfz_held *held,
 		    struct pfz_record_report *report)
 {
@@ -51,7 +43,7 @@ bool pfz_child_hold(const struct pfz_record_options *options, struct pfz_held *h
 		if (options->keep_stdout)
 			dup2(STDERR_FILENO, STDOUT_FILENO);
 		if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) != 0) {
-			prctl(PR_SET_DUMPABLE, 1); // or only root could attach perf
+			prctl(PR_SET_DUMPABLE, 1); // or only root could attach to it
 			raise(SIGSTOP);
 		}
 		execute(options->command, &report->command_error);
@@ -84,29 +76,26 @@ bool pfz_child_start_perf(const char *const *words, const int stdio[3], pid_t *p
 	execute(words, &report->perf_error);
 }
 
-struct pid_list {
-	VEC(pid_t) pids;
-};
-
-static bool is_new(struct pid_list *seen, pid_t pid)
+static bool is_new(struct pfz_pids *seen, pid_t pid)
 {
-	for (size_t i = 0; i < seen->pids.len; i++)
-		if (seen->pids.at[i] == pid)
+	for (size_t i = 0; i < seen->all.len; i++)
+		if (seen->all.at[i] == pid)
 			return false;
-	return VEC_PUSH(&seen->pids, pid);
+	return VEC_PUSH(&seen->all, pid);
 }
 
 // A pid is signalled only while it is our own unreaped child, so it cannot have passed to another.
-static void signal_children(bool force, struct pid_list *asked)
+// A process that we trace can be waited for as well, which is why its parent is asked for.
+static void signal_children(bool force, struct pfz_pids *asked)
 {
-	DIR *processes = opendir("/proc");
-	if (!processes)
-		return;
-	// cppcheck-suppress readdirCalled ; the supervisor has one thread
-	for (const struct dirent *entry; (entry = readdir(processes));) {
-		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+	AUTO_VEC struct pfz_pids processes = { 0 };
+	pfz_proc_list(0, &processes);
+	for (size_t i = 0; i < processes.all.len; i++) {
+		pid_t pid = processes.all.at[i];
 		siginfo_t info;
-		if (pid <= 0 || waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+		struct pfz_stat stat;
+		if (waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+		    !pfz_proc_stat(pid, 0, &stat) || stat.parent != getpid())
 			continue;
 		if (force) {
 			kill(pid, SIGKILL);
@@ -115,7 +104,6 @@ static void signal_children(bool force, struct pid_list *asked)
 			kill(pid, SIGCONT);
 		}
 	}
-	closedir(processes);
 }
 
 static bool any_left(void)
@@ -128,15 +116,14 @@ static bool any_left(void)
 
 void pfz_children_end(void)
 {
-	struct pid_list asked = { 0 };
+	AUTO_VEC struct pfz_pids asked = { 0 };
 	sigset_t deaths;
 	sigemptyset(&deaths);
 	sigaddset(&deaths, SIGCHLD);
-	for (uint64_t start = pfz_clock_ms(), waited = 0; any_left() && waited < GIVE_UP_MS;
-	     waited = pfz_clock_ms() - start) {
-		signal_children(waited >= GRACE_MS, &asked);
+	for (uint64_t start = pfz_now(), waited = 0; any_left() && waited < GIVE_UP;
+	     waited = pfz_now() - start) {
+		signal_children(waited >= GRACE, &asked);
 		// The orphans of a grandchild come to us without a signal, so look again soon.
 		sigtimedwait(&deaths, NULL, &(struct timespec){ .tv_nsec = 100000000 });
 	}
-	free(asked.pids.at);
 }

@@ -21,6 +21,4 @@ void pfz_child_release(const struct pfz_held *held);
 // Ends and reaps every child, and every orphan that this leaves: politely at first.
 void pfz_children_end(void);
 
-uint64_t pfz_clock_ms(void);
-
 #endif

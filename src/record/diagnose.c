@@ -1,13 +1,14 @@
 #include "record/diagnose.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/error.h"
 #include "base/util.h"
 #include "record/perf_args.h"
+#include "record/perf_run.h"
 
 #define INSTALL_HINT                                                                               \
 	"install it: linux-perf on Debian, linux-tools-$(uname -r) on Ubuntu, perf on most others"
@@ -31,8 +32,7 @@ static bool lacks_permission(const struct pfz_record_report *report)
 	       says(report, "Operation not permitted");
 }
 
-unsigned pfz_record_blame(const struct pfz_record_report *report,
-			  const struct pfz_record_options *options, unsigned extras)
+unsigned pfz_record_blame(const struct pfz_record_report *report, unsigned extras)
 {
 	if (report->system_error || report->command_error || report->perf_error ||
 	    report->perf_stopped || !WIFEXITED(report->perf_status))
@@ -46,10 +46,7 @@ unsigned pfz_record_blame(const struct pfz_record_report *report,
 		return extras & PFZ_EXTRA_LARGE_BUFFER;
 	// Where the kernel's samples are denied, perf does without them but still asks for its
 	// call chains, which recent kernels deny too.
-	if (lacks_permission(report))
-		return extras & PFZ_EXTRA_KERNEL_CHAINS;
-	// perf falls back by itself where there are no counters, but not where they cannot sample.
-	return options->event ? 0 : extras & PFZ_EXTRA_HARDWARE;
+	return lacks_permission(report) ? extras & PFZ_EXTRA_KERNEL_CHAINS : 0;
 }
 
 // The first lines of perf's complaint, without the usage text that may follow.
@@ -79,11 +76,8 @@ static long paranoia(const struct pfz_record_report *report)
 {
 	static const char lead[] = "perf_event_paranoid setting is ";
 	const char *told = strstr(report->perf_said, lead);
-	if (told)
-		return strtol(told + strlen(lead), NULL, 10);
-	char text[16] = "";
-	AUTO_CLOSE int fd = open("/proc/sys/kernel/perf_event_paranoid", O_RDONLY | O_CLOEXEC);
-	return fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strtol(text, NULL, 10) : 2;
+	return told ? strtol(told + strlen(lead), NULL, 10)
+		    : pfz_kernel_setting("perf_event_paranoid", 2);
 }
 
 // The highest perf_event_paranoid at which users may record `event` in their own processes.
@@ -147,13 +141,18 @@ static void explain_perf(const struct pfz_record_report *report, bool attaching,
 static bool check_processes(const struct pfz_record_report *report, const char *program,
 			    struct pfz_error *err)
 {
+	if (report->failure.code) {
+		*err = report->failure;
+		return false;
+	}
 	if (report->command_error) {
 		pfz_error_set_errno(err, report->command_error, "cannot run %s", program);
 		return pfz_hint(err, "check its name and mode; a program in this folder needs ./");
 	}
 	if (report->perf_error == ENOENT) {
-		pfz_error_set(err, PFZ_IO,
-			      "--record needs perf, which is not installed or not on PATH");
+		pfz_error_set(
+			err, PFZ_IO,
+			"this event or kind of stack needs perf, which is not installed or not on PATH");
 		return pfz_hint(err, INSTALL_HINT);
 	}
 	if (report->perf_error) {
@@ -161,9 +160,9 @@ static bool check_processes(const struct pfz_record_report *report, const char *
 		return pfz_hint(err, "check PATH, or " INSTALL_HINT);
 	}
 	if (report->system_error)
-		return pfz_fail_errno(err, report->system_error, "cannot start the recording");
+		return pfz_fail_errno(err, report->system_error, "cannot record");
 	return report->complete ||
-	       pfz_fail(err, PFZ_IO, "the process that watches perf was killed");
+	       pfz_fail(err, PFZ_IO, "the process that takes the samples was killed");
 }
 
 void pfz_record_explain(const struct pfz_record_report *report, const char *program,
@@ -181,12 +180,69 @@ bool pfz_record_check(const struct pfz_record_report *report, struct pfz_error *
 {
 	if (!check_processes(report, "the command", err))
 		return false;
-	int status = report->perf_status;
-	// Once its work is done, perf passes on the signal that ended it or its cat.
-	int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-	if (!status || report->perf_killed || number == SIGINT || number == SIGTERM ||
-	    number == SIGPIPE)
+	if (report->perf_killed || pfz_perf_run_ended_well(report))
 		return true;
 	fail_with_quote(report, "perf failed while recording", err);
 	return false;
+}
+
+// A process that has hidden itself from debuggers shows as root's.
+static bool is_anothers(pid_t pid)
+{
+	char path[32];
+	struct stat status;
+	snprintf(path, sizeof(path), "/proc/%d/syscall", pid);
+	return pid && geteuid() && stat(path, &status) == 0 && status.st_uid != geteuid();
+}
+
+static bool is_filtered(void)
+{
+	AUTO_BUF struct pfz_buf status = { 0 };
+	AUTO_CLOSE int fd = pfz_proc_open("self/status");
+	return pfz_proc_read_all(fd, &status) && strstr(pfz_buf_text(&status), "\nSeccomp:\t2");
+}
+
+static bool mend_refusal(const struct pfz_refusal *refusal, struct pfz_error *err)
+{
+	if (is_anothers(refusal->pid))
+		return pfz_hint(err, "the process is another user's, or forbids debuggers: run the "
+				     "same command with sudo");
+	if (refusal->events == EACCES && pfz_kernel_setting("perf_event_paranoid", 2) > 2)
+		return pfz_hint(err, "`sudo sysctl kernel.perf_event_paranoid=2` lets users record "
+				     "their own processes until the next boot");
+	if (refusal->ptrace && geteuid() && pfz_kernel_setting("yama/ptrace_scope", 0) > 0)
+		return pfz_hint(err,
+				"`sudo sysctl kernel.yama.ptrace_scope=0` lets users look into "
+				"their own processes until the next boot");
+	if (is_filtered())
+		return pfz_hint(err,
+				"a seccomp filter forbids it: start the container with `docker run "
+				"--cap-add %s`, or record from the host",
+				refusal->events ? "PERFMON" : "SYS_PTRACE");
+	return pfz_hint(err,
+			geteuid() ? "run the same command with sudo"
+				  : "record from the host, or see what SELinux or AppArmor logs");
+}
+
+bool pfz_record_explain_refusal(const struct pfz_refusal *refusal, const char *event,
+				struct pfz_error *err)
+{
+	int error = refusal->events;
+	if (refusal->ptrace) {
+		pfz_error_set_errno(err, refusal->ptrace, "%s",
+				    error ? "perf events are refused, and so is ptrace"
+					  : "cannot read the stacks of blocked threads");
+		return mend_refusal(refusal, err);
+	}
+	if (error == ENOENT || error == EOPNOTSUPP) {
+		pfz_error_set(err, PFZ_UNSUPPORTED, "this machine cannot sample %s", event);
+		return pfz_hint(err, "cpu-clock works on all");
+	}
+	pfz_error_set_errno(err, error, "cannot sample %s", event);
+	if (error == EMFILE)
+		return pfz_hint(err,
+				"each thread needs a descriptor for each CPU: raise `ulimit -Hn`");
+	if (error == ENOBUFS)
+		return pfz_hint(err, "stop other recordings, or raise `ulimit -l`");
+	return mend_refusal(refusal, err);
 }

@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-#define DEFAULT_FREQUENCY 999		 // off the beat of millisecond timers
+#include "record/plan.h"
+
 #define DEFAULT_CALL_GRAPH "dwarf,16384" // twice perf's copy of the stack, as none of it is stored
 
 #define MAX_BUFFER ((uint64_t)16 << 20)	  // for one CPU: a second's samples at the defaults
@@ -31,21 +32,23 @@ static void add(struct pfz_perf_args *args, const char *word, const char *value)
 }
 
 bool pfz_perf_args_build(struct pfz_perf_args *args, const struct pfz_record_options *options,
-			 unsigned extras, const pid_t *pids)
+			 unsigned extras, const struct pfz_family *family)
 {
 	snprintf(args->frequency, sizeof(args->frequency), "%u",
-		 options->frequency ? options->frequency : DEFAULT_FREQUENCY);
+		 options->frequency ? options->frequency : PFZ_DEFAULT_FREQUENCY);
 	snprintf(args->pages, sizeof(args->pages), "%u", (unsigned)buffer_pages());
-	for (const pid_t *pid = pids; *pid; pid++)
-		pfz_buf_printf(&args->pids, "%s%d", pid == pids ? "" : ",", *pid);
+	for (size_t i = 0; i < family->members.len; i++)
+		if (family->members.at[i].recorded)
+			pfz_buf_printf(&args->pids, "%s%d", i ? "," : "",
+				       family->members.at[i].pid);
 
 	add(args, "perf", "record");
 	add(args, "-o", "-");
 	add(args, "--no-buildid-cache", "--no-buildid");
 	add(args, "-F", args->frequency);
 	add(args, "--call-graph", options->call_graph ? options->call_graph : DEFAULT_CALL_GRAPH);
-	if (options->event || !(extras & PFZ_EXTRA_HARDWARE))
-		add(args, "-e", options->event ? options->event : "cpu-clock");
+	if (options->event)
+		add(args, "-e", options->event);
 	if (extras & PFZ_EXTRA_BUILD_IDS)
 		add(args, "--buildid-mmap", NULL);
 	if (extras & PFZ_EXTRA_NO_BPF)

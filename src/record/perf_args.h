@@ -4,16 +4,15 @@
 
 #include <pfz/record.h>
 
-#include "base/buf.h"
+#include "record/family.h"
 
 // What we ask for but can do without, where perf, the kernel or the machine lacks it.
 enum pfz_perf_extra {
 	PFZ_EXTRA_BUILD_IDS = 1 << 0, // in each mapping, as a pipe has no table of them
 	PFZ_EXTRA_NO_BPF = 1 << 1,    // no thread for BPF events, which delays the end by a second
 	PFZ_EXTRA_LARGE_BUFFER = 1 << 2,  // more than perf's 512 KiB for each CPU
-	PFZ_EXTRA_HARDWARE = 1 << 3,	  // perf's default event, rather than cpu-clock
-	PFZ_EXTRA_KERNEL_CHAINS = 1 << 4, // the kernel's part of each stack
-	PFZ_EXTRA_ALL = (1 << 5) - 1,
+	PFZ_EXTRA_KERNEL_CHAINS = 1 << 3, // the kernel's part of each stack
+	PFZ_EXTRA_ALL = (1 << 4) - 1,
 };
 
 struct pfz_perf_args {
@@ -23,9 +22,9 @@ struct pfz_perf_args {
 	struct pfz_buf pids;
 };
 
-// Fills the zeroed `args`, to record the processes `pids`, which end in 0. False if memory runs
-// out. Either way, release `args->pids`.
+// Fills the zeroed `args`, to record the family. False if memory runs out.
+// Either way, release `args->pids`.
 bool pfz_perf_args_build(struct pfz_perf_args *args, const struct pfz_record_options *options,
-			 unsigned extras, const pid_t *pids);
+			 unsigned extras, const struct pfz_family *family);
 
 #endif

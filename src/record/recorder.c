@@ -45,7 +45,7 @@ static void block_signals(sigset_t *before)
 }
 
 static bool launch(struct pfz_recorder *recorder, const struct pfz_record_options *options,
-		   unsigned extras, struct pfz_error *err)
+		   const struct pfz_plan *plan, unsigned extras, struct pfz_error *err)
 {
 	int stream[2] = { -1, -1 }, control[2] = { -1, -1 };
 	bool opened = pipe2(stream, O_CLOEXEC) == 0 &&
@@ -54,7 +54,7 @@ static bool launch(struct pfz_recorder *recorder, const struct pfz_record_option
 	recorder->stream = stream[0];
 	recorder->control = control[0];
 	if (!opened)
-		return pfz_fail_errno(err, errno, "cannot make a pipe for perf");
+		return pfz_fail_errno(err, errno, "cannot make a pipe for the recording");
 	*recorder->report = (struct pfz_record_report){ 0 };
 
 	sigset_t before;
@@ -64,11 +64,11 @@ static bool launch(struct pfz_recorder *recorder, const struct pfz_record_option
 	if (recorder->supervisor == 0) {
 		close(recorder->stream);
 		close(recorder->control);
-		pfz_supervise(&(struct pfz_supervision){ options, extras, their_stream,
+		pfz_supervise(&(struct pfz_supervision){ options, plan, extras, their_stream,
 							 their_control, recorder->report });
 	}
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return recorder->supervisor > 0 || pfz_fail_errno(err, error, "cannot start perf");
+	return recorder->supervisor > 0 || pfz_fail_errno(err, error, "cannot start the recording");
 }
 
 // Takes the pipes away, at which the supervisor winds up, and waits for it.
@@ -91,7 +91,7 @@ static void release(struct pfz_recorder **recorder)
 	free(*recorder);
 }
 
-// perf writes nothing until the kernel has accepted all that it asked for.
+// Nothing is written until the kernel has accepted all that was asked of it.
 static bool has_output(const struct pfz_recorder *recorder)
 {
 	struct pollfd stream = { .fd = recorder->stream, .events = POLLIN };
@@ -121,17 +121,20 @@ static bool start_herald(struct pfz_recorder *recorder, struct pfz_error *err)
 	return !error || pfz_fail_errno(err, error, "cannot start a thread");
 }
 
-// The command is held until perf is ready, so after a failed try none of it has run.
+// The command is held until all is ready, so after a failed try none of it has run.
 static bool start(struct pfz_recorder *recorder, const struct pfz_record_options *options,
 		  struct pfz_error *err)
 {
+	struct pfz_plan plan;
+	if (!pfz_plan_make(&plan, options, err))
+		return false;
 	for (unsigned extras = PFZ_EXTRA_ALL, blamed = 1; blamed; extras &= ~blamed) {
-		if (!launch(recorder, options, extras, err))
+		if (!launch(recorder, options, &plan, extras, err))
 			return false;
 		if (has_output(recorder))
 			return start_herald(recorder, err);
 		land(recorder);
-		blamed = pfz_record_blame(recorder->report, options, extras);
+		blamed = plan.needs_perf ? pfz_record_blame(recorder->report, extras) : 0;
 	}
 	pfz_record_explain(recorder->report, options->command ? options->command[0] : NULL,
 			   options->event, err);

@@ -8,6 +8,7 @@ struct pfz_record_report {
 	// Each is an errno, or 0.
 	int system_error;	       // a pipe, a process or memory could not be had
 	int command_error, perf_error; // from exec
+	struct pfz_error failure;      // of the built-in sampler, unless its code is PFZ_OK
 
 	bool began;	      // samples were being taken
 	bool perf_stopped;    // it was told to end, or made to

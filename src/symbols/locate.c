@@ -35,22 +35,9 @@ bool pfz_locator_init(struct pfz_locator *locator, const char *symfs, const char
 void pfz_locator_fini(struct pfz_locator *locator)
 {
 	pfz_drop_fd(&locator->symfs);
+	pfz_containers_fini(&locator->containers);
 	pfz_buf_fini(&locator->cache);
 	pfz_debug_dirs_fini(&locator->debug_dirs);
-}
-
-int pfz_open_container(uint32_t pid)
-{
-	char path[48];
-	struct stat theirs, ours;
-	snprintf(path, sizeof(path), "/proc/%u/ns/mnt", pid);
-	bool same_mounts = stat(path, &theirs) != 0 || stat("/proc/self/ns/mnt", &ours) != 0 ||
-			   theirs.st_ino == ours.st_ino;
-	snprintf(path, sizeof(path), "/proc/%u/root", pid);
-	if (stat(path, &theirs) != 0 || stat("/", &ours) != 0 ||
-	    (same_mounts && theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino))
-		return PFZ_NO_ROOT;
-	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
 static int open_file(struct pfz_locator *locator, int root, const char *path, struct stat *status)
@@ -135,7 +122,7 @@ static struct pfz_elf *from_process(struct pfz_locator *locator, const struct pf
 {
 	if (!wanted->pid || locator->symfs != PFZ_NO_ROOT)
 		return NULL;
-	AUTO_CLOSE int root = pfz_open_container(wanted->pid);
+	AUTO_CLOSE int root = pfz_containers_open(&locator->containers, wanted->pid);
 	struct pfz_elf *elf =
 		root < 0 ? NULL : try_binary(locator, root, wanted->path, wanted, search);
 	if (elf || !(wanted->build_id[0] || wanted->inode))
@@ -275,7 +262,8 @@ struct pfz_elf *pfz_locate_debug(struct pfz_locator *locator, const struct pfz_w
 	for (const char *const *folder = locator->debug_dirs.folders; *link && *folder; folder++)
 		try_debug(&search, "%s/%s", *folder, link);
 	if (!is_over(&search) && wanted->pid && locator->symfs == PFZ_NO_ROOT) {
-		AUTO_CLOSE int root = search.root = pfz_open_container(wanted->pid);
+		AUTO_CLOSE int root = search.root =
+			pfz_containers_open(&locator->containers, wanted->pid);
 		if (root >= 0)
 			try_standard_places(&search, wanted->path, link);
 	}

@@ -4,6 +4,7 @@
 #ifndef PFZ_SYMBOLS_LOCATE_H
 #define PFZ_SYMBOLS_LOCATE_H
 
+#include "symbols/containers.h"
 #include "symbols/debug_dirs.h"
 #include "symbols/same_file.h"
 
@@ -11,6 +12,7 @@ struct pfz_locator {
 	int symfs;	      // an open folder, or PFZ_NO_ROOT
 	struct pfz_buf cache; // perf's build-id cache
 	struct pfz_debug_dirs debug_dirs;
+	struct pfz_containers containers;
 	struct pfz_trouble trouble;
 };
 
@@ -40,7 +42,5 @@ struct pfz_elf *pfz_locate_shared_dwarf(struct pfz_locator *locator, const struc
 // Opens the file `kind` of a build in perf's cache, as pfz_open_regular() does.
 int pfz_locate_cached(struct pfz_locator *locator, const char *build_id, const char *kind,
 		      struct stat *status);
-// The root folder of a running process whose root is not ours, or PFZ_NO_ROOT.
-int pfz_open_container(uint32_t pid);
 
 #endif

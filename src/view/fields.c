@@ -66,6 +66,8 @@ bool pfz_put_quality(struct pfz_buf *out, const struct pfz_view_input *in, struc
 	if (pfz_shown(in)->source->about.approximate)
 		pfz_buf_puts(&text, "; approximate, made from rounded percentages");
 	pfz_put_field(out, in, "Quality", &text);
+	pfz_quality_put_times(&pfz_shown(in)->source->about, &text);
+	pfz_put_field(out, in, "Time", &text);
 
 	struct pfz_advice advice[PFZ_MAX_ADVICE];
 	size_t count = pfz_quality_advise(pfz_shown(in)->source, &quality, advice);

@@ -1,4 +1,4 @@
-"""pfbundle --record: with the real perf where that is allowed, and with stand-ins that fail."""
+"""pfbundle --record: the command, the signals, and perf or stand-ins for it that fail."""
 import contextlib
 import os
 import re
@@ -15,6 +15,7 @@ from keys import age_key
 
 FOR_EVER = "1000"
 NOBODY = 65534
+BY_PERF = ["--event", "cpu-clock/freq=999/"]  # the built-in sampler knows no terms
 
 
 @pytest.fixture(scope="module")
@@ -237,19 +238,18 @@ def test_an_old_perf_on_a_poor_machine_gets_only_what_it_can_take(busy):
         *--buildid-mmap*) refuse "  Error: unknown option \\`buildid-mmap'" ;;
         *--no-bpf-event*) refuse "  Error: unknown option \\`no-bpf-event'" ;;
         *' -m '*) refuse "Permission error mapping pages." ;;
-        *cpu-clock*) exec {shutil.which("perf")} "$@" ;;
-        *) refuse "cycles: PMU Hardware doesn't support sampling/overflow-interrupts." ;;
+        *) exec {shutil.which("perf")} "$@" ;;
         esac""")
-    done = record("--", "sh", "-c", f"echo once; {busy} 0.05")
+    done = record(*BY_PERF, "--", "sh", "-c", f"echo once; {busy} 0.05")
     assert done.out == "once\n" and "Error" not in done.err and samples_in("spin")
     # A user who may not see the kernel's callers takes one more try.
-    assert len(Path("calls").read_text().splitlines()) in ((5, 6) if os.geteuid() else (5,))
+    assert len(Path("calls").read_text().splitlines()) in ((4, 5) if os.geteuid() else (4,))
 
 
 def test_what_came_before_perf_died_is_kept(busy):
     need_perf()
     stand_in(f'{shutil.which("perf")} "$@"; echo "the counters went away" >&2; exit 9')
-    said = record("--", busy, "0.05").err
+    said = record(*BY_PERF, "--", busy, "0.05").err
     assert "exit status 9" in said and "went away" in said and samples_in("spin")
 
 
@@ -261,16 +261,16 @@ def refusal(*args, **options):
 
 
 def test_a_missing_perf_is_explained():
-    said = record("-p", os.getpid(), status=1, env={"PATH": str(Path.cwd())}).err
+    said = record(*BY_PERF, "-p", os.getpid(), status=1, env={"PATH": str(Path.cwd())}).err
     assert "not installed" in said and "linux-perf" in said
 
 
 @pytest.mark.parametrize("level, options, advice", [
-    (4, [], "sysctl kernel.perf_event_paranoid=2`"),
-    (3, ["--event", "cycles:u"], "sysctl kernel.perf_event_paranoid=2`"),
+    (4, BY_PERF, "sysctl kernel.perf_event_paranoid=2`"),
+    (3, ["--event", "instructions:u"], "sysctl kernel.perf_event_paranoid=2`"),
     (2, ["--event", "cycles:k"], "sysctl kernel.perf_event_paranoid=1`"),
     (2, ["--event", "sched:sched_switch"], "sysctl kernel.perf_event_paranoid=-1`"),
-    (2, [], "container"),
+    (2, BY_PERF, "container"),
 ])
 def test_a_refusal_names_the_least_setting_that_would_do(level, options, advice):
     stand_in(f"echo 'Error:\nperf_event_paranoid setting is {level}:' >&2; exit 255")
@@ -280,24 +280,25 @@ def test_a_refusal_names_the_least_setting_that_would_do(level, options, advice)
 @pytest.mark.parametrize("script, options, messages", [
     ("echo 'WARNING: perf not found for kernel 6.8' >&2; exit 2", [], ["6.8", "linux-tools"]),
     ("echo 'event syntax error\n Usage: perf' >&2; exit 129", ["-e", "x"], ["syntax", "perf list"]),
-    ("echo 'no branch stack sampling' >&2; exit 255", [], ["use --call-graph dwarf"]),
+    ("echo 'no branch stack sampling' >&2; exit 255", ["--call-graph", "lbr"],
+     ["use --call-graph dwarf"]),
     ("kill -KILL $$", [], ["Killed"]),
     ("yes noise | head -c 1000000 >&2; exit 1", [], ["noise"]),
     (f"head -c 4000000 /dev/zero; trap '' INT; sleep {FOR_EVER}", [], ["the recording: "]),
 ], ids=["wrapper", "bad event", "no lbr", "crash", "flood", "not a recording"])
 def test_other_failures_of_perf_are_passed_on(script, options, messages):
     stand_in(script)
-    said = refusal(*options)
+    said = refusal(*options or BY_PERF)
     assert all(message in said for message in messages) and "Usage" not in said
 
 
 def test_keys_policy_and_output_are_checked_before_perf_starts():
     stand_in("exit 1")
     Path("taken").touch()
-    refusal("-r", "age1wrong")
-    refusal("--policy", "missing.policy")
-    refusal(output="taken")
-    refusal(output="no/folder.pfz")
+    refusal(*BY_PERF, "-r", "age1wrong")
+    refusal(*BY_PERF, "--policy", "missing.policy")
+    refusal(*BY_PERF, output="taken")
+    refusal(*BY_PERF, output="no/folder.pfz")
     assert "cannot run ./missing" in record("--", "./missing", status=1).err
     assert "no process" in record("-p", 2 ** 31 - 1, status=1).err
     assert not Path("calls").exists()
@@ -306,7 +307,8 @@ def test_keys_policy_and_output_are_checked_before_perf_starts():
 @pytest.mark.parametrize("words", [
     "", "-p 1x", "-p 0", "-p -1", "-p 99999999999", "-p 2147483647 -- true", "--duration 0 -- true",
     "--duration nan -- true", "--duration soon -- true", "--frequency 0 -- true",
-    "--frequency 1.5 -- true", "--call-graph guess -- true"])
+    "--frequency 1.5 -- true", "--call-graph guess -- true", "--call-graph dwarf,70000 -- true",
+    "--service 1x", "--service 2147483647 -p 2147483647", "--wall -e page-faults -- true"])
 def test_wrong_usage(words):
     stand_in("exit 1")
     record(*words.split(), status=2)

@@ -6,8 +6,10 @@
 
 #include "cli/keys.h"
 #include "cli/message.h"
+#include "cli/pfbundle/rescue.h"
 #include "cli/pfbundle/summary.h"
 #include "cli/process.h"
+#include "cli/prompt.h"
 
 #define AUTO_BYTES AUTO(pfz_bytes_fini)
 
@@ -37,10 +39,9 @@ static void job_fini(struct job *job)
 	request_fini(&job->request);
 }
 
-static bool load_policy(struct job *job, struct pfz_error *err)
+static struct pfz_policy_options policy_options(const struct cli_args *args)
 {
-	const struct cli_args *args = job->args;
-	struct pfz_policy_options options = {
+	return (struct pfz_policy_options){
 		.policy = cli_value(args, OPT_POLICY),
 		.settings = cli_values(args, OPT_SET),
 		.rules = cli_values(args, OPT_RULE),
@@ -50,6 +51,11 @@ static bool load_policy(struct job *job, struct pfz_error *err)
 		.allow = cli_values(args, OPT_ALLOW),
 		.fatal_warnings = cli_has(args, OPT_FATAL_WARNINGS),
 	};
+}
+
+static bool load_policy(struct job *job, struct pfz_error *err)
+{
+	struct pfz_policy_options options = policy_options(job->args);
 	job->policy = pfz_policy_new(&options, err);
 	const char *path;
 	for (size_t i = 0; job->policy && (path = pfz_policy_file(job->policy, i)); i++)
@@ -61,7 +67,7 @@ static bool load_policy(struct job *job, struct pfz_error *err)
 static bool load_keys(struct job *job, struct pfz_error *err)
 {
 	const struct cli_args *args = job->args;
-	bool passphrase = cli_has(args, OPT_PASSPHRASE) && !job->request.previews;
+	bool passphrase = cli_has(args, OPT_PASSPHRASE) && job->request.bundle;
 	job->identities = cli_identities(cli_values(args, OPT_IDENTITY), err);
 	if (!cli_spare_keys(job->request.outputs, job->request.output_count, err))
 		return false;
@@ -131,7 +137,7 @@ static bool preview(const struct job *job, struct pfz_error *err)
 	fill(&output, &text);
 	if (!ok || !pfz_output_publish(&output, 1, job->request.files_read.at, err))
 		return false;
-	if (cli_has(job->args, OPT_OUTPUT) || cli_has(job->args, OPT_MAP))
+	if (!job->request.asks && (cli_has(job->args, OPT_OUTPUT) || cli_has(job->args, OPT_MAP)))
 		cli_say("No file was written. Run this again without --preview to make the bundle.");
 	return true;
 }
@@ -164,6 +170,35 @@ static bool publish(struct job *job, struct pfz_error *err)
 	return true;
 }
 
+static bool deliver(struct job *job, struct pfz_error *err)
+{
+	const struct request *request = &job->request;
+	if (!request->previews)
+		return publish(job, err);
+	if (!preview(job, err))
+		return false;
+	if (!request->asks)
+		return true;
+	if (cli_prompt_yes(job->recipients ? "Encrypt and write this bundle?"
+					   : "Write this bundle?"))
+		return publish(job, err);
+	cli_say("No file was written.");
+	return true;
+}
+
+static void rescue_recording(const struct job *job, struct pfz_error *err)
+{
+	if (!job->request.records || !job->raw || !job->request.bundle)
+		return;
+	struct rescue rescue = { job->request.bundle->path, job->recipients,
+				 cli_has(job->args, OPT_ARMOR) };
+	struct pfz_policy_options asked = policy_options(job->args);
+	if (job->plain.data)
+		rescue_bundle(&rescue, &job->plain, job->request.map ? job->record : NULL, err);
+	else
+		rescue_profile(&rescue, job->raw, &asked, err);
+}
+
 static bool check(const struct job *job, int *status, struct pfz_error *err)
 {
 	AUTO_BYTES struct pfz_bytes text = { 0 };
@@ -187,8 +222,10 @@ static bool run(const struct cli_args *args, int *status, struct pfz_error *err)
 		return false;
 	if (cli_has(args, OPT_CHECK))
 		return check(&job, status, err);
-	return gather(&job, err) && redact(&job, err) &&
-	       (job.request.previews ? preview(&job, err) : publish(&job, err));
+	if (gather(&job, err) && redact(&job, err) && deliver(&job, err))
+		return true;
+	rescue_recording(&job, err);
+	return false;
 }
 
 int main(int argc, char **argv)

@@ -69,25 +69,31 @@ static const struct cli_option options[OPT_COUNT] = {
 	[OPT_IDENTITY] = { "identity", 'i', "FILE", "the key for an input that is encrypted",
 			   CLI_REPEATS },
 
-	[OPT_RECORD] = { "record", 0, NULL, "record with perf, and keep no raw file", 0,
-			 "Recording",
+	[OPT_RECORD] = { "record", 0, NULL, "record now, and keep no raw file", 0, "Recording",
 			 .details =
-				 "perf's output is read through a pipe, so stack memory never "
+				 "The samples pass through a pipe, so stack memory never "
 				 "reaches the disk. Ctrl-C or SIGTERM ends the recording, and the "
 				 "bundle is still written. A COMMAND that fails gives a warning, "
 				 "and not another exit status." },
-	[OPT_PID] = { "pid", 'p', "PID[,PID]", "record running processes" },
+	[OPT_PID] = { "pid", 'p', "PID[,PID]",
+		      "record running processes, but not the children that they have" },
+	[OPT_SERVICE] = { "service", 0, "PID[,PID]", "record a process and all its descendants" },
+	[OPT_WALL] = { "wall", 0, NULL, "sample blocked threads too, to see where they wait",
+		       .details =
+			       "The bundle gains the event wall, at 199 samples a second unless --frequency is given." },
 	[OPT_DURATION] = { "duration", 0, "SECONDS", "stop after this long",
 			   .details = "A unit may follow, as in 500ms, 2m or 1h." },
 	[OPT_FREQUENCY] = { "frequency", 'F', "HZ", "samples a second; the default is 999" },
 	[OPT_CALL_GRAPH] = { "call-graph", 0, "MODE",
-			     "as in perf record; the default is dwarf,16384" },
-	[OPT_EVENT] = { "event", 'e', "EVENT", "the default is cycles, or else cpu-clock" },
+			     "dwarf, the default; dwarf,BYTES; fp; or lbr" },
+	[OPT_EVENT] = { "event", 'e', "EVENT", "the default is cycles, or else cpu-clock",
+			.details =
+				"Those two, task-clock and page-faults are built in. Other events, and lbr, need perf." },
 };
 
 static const char *const usage[] = {
 	"[OPTION...] [INPUT...] -o OUT.pfz",
-	"[OPTION...] --record -o OUT.pfz (-p PID | -- COMMAND...)",
+	"[OPTION...] --record -o OUT.pfz (--service PID | -- COMMAND...)",
 	"--check FILE [--policy NAME|FILE] [--allow PATH] [-i KEY]",
 	NULL,
 };
@@ -97,7 +103,7 @@ static const struct cli_example examples[] = {
 	{ "pfbundle perf.data -o safe.pfz -r age1...", "redact and encrypt" },
 	{ "pfbundle --policy strict -o public.pfz", "fit to post in public" },
 	{ "pfbundle --record -o safe.pfz -- ./my-program", "record, with no raw file" },
-	{ "pfbundle --record -p PID --duration 30 -o s.pfz", "record a running process" },
+	{ "pfbundle --record --service PID --wall -o s.pfz", "see where a server waits" },
 	{ "pfbundle -R developer.keys --armor -o -", "text to paste into a ticket" },
 	{ "pfbundle old.pfz --policy strict -o new.pfz", "tighten a bundle" },
 	{ 0 },

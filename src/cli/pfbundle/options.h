@@ -39,6 +39,8 @@ enum pfbundle_option {
 
 	OPT_RECORD,
 	OPT_PID,
+	OPT_SERVICE,
+	OPT_WALL,
 	OPT_DURATION,
 	OPT_FREQUENCY,
 	OPT_CALL_GRAPH,

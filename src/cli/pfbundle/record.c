@@ -12,6 +12,7 @@
 #include "cli/message.h"
 
 #define MAX_SECONDS 1e9
+#define NOTABLE_MS 30 // of CPU time, which the kernel counts in steps of 10 ms
 
 struct plan {
 	VEC(pid_t) pids; // first, for AUTO_VEC
@@ -36,7 +37,7 @@ static bool parse_pids(const char *text, struct plan *plan, struct pfz_error *er
 		pid_t pid = take_number(&text);
 		if (!pid)
 			return pfz_fail(err, PFZ_USAGE,
-					"-p takes process ids, as in 4242 or 17,18");
+					"-p and --service take process ids, as in 4242 or 17,18");
 		if (!VEC_PUSH(&plan->pids, pid))
 			return pfz_fail_nomem(err);
 		text += strspn(text, ", \n");
@@ -95,8 +96,9 @@ static bool make_plan(const struct cli_record_request *request, struct plan *pla
 		      struct pfz_error *err)
 {
 	bool has_command = request->command && request->command[0];
-	if (has_command == (request->pid != NULL)) {
-		pfz_error_set(err, PFZ_USAGE, "--record takes either -p PID or -- COMMAND");
+	if (has_command + !!request->pid + !!request->service != 1) {
+		pfz_error_set(err, PFZ_USAGE,
+			      "--record takes one of --service PID, -p PID and -- COMMAND");
 		return pfz_hint(err, "for example: pfbundle --record -o safe.pfz -- ./my-program");
 	}
 	struct pfz_record_options *options = &plan->options;
@@ -105,8 +107,11 @@ static bool make_plan(const struct cli_record_request *request, struct plan *pla
 		.call_graph = request->call_graph,
 		.event = request->event,
 		.keep_stdout = request->output && is_standard_output(request->output),
+		.descendants = request->service,
+		.wall = request->wall,
 	};
-	return (!request->pid || parse_pids(request->pid, plan, err)) &&
+	const char *pids = request->service ? request->service : request->pid;
+	return (!pids || parse_pids(pids, plan, err)) &&
 	       (!request->duration ||
 		parse_duration(request->duration, &options->duration_ms, err)) &&
 	       (!request->frequency ||
@@ -168,6 +173,19 @@ static void report_command(const struct pfz_record_result *result)
 		cli_warn("the command exited with status %d", WEXITSTATUS(status));
 }
 
+static void report_unseen(const struct pfz_record_result *result)
+{
+	if (result->unrecorded_ms >= NOTABLE_MS)
+		cli_warn("children that were running already used %.2f s of CPU time, and were not "
+			 "recorded: use --service PID in the place of -p PID",
+			 (double)result->unrecorded_ms / 1e3);
+	if (result->refused_processes)
+		cli_warn(
+			"%u of the processes could not be recorded, for they are another user's or "
+			"forbid debuggers: use sudo",
+			result->refused_processes);
+}
+
 struct pfz_profile *cli_record(const struct cli_record_request *request,
 			       const struct pfz_read_options *reading, struct pfz_error *err)
 {
@@ -194,13 +212,15 @@ struct pfz_profile *cli_record(const struct cli_record_request *request,
 
 	if (sound && plan.options.command)
 		report_command(&result);
+	report_unseen(&result);
 	if (!sound && profile)
 		cli_warn("%s\nThe bundle holds what was recorded until then.", failure.text);
 	else if (!sound)
 		*err = failure;
+	else if (!profile && err->code == PFZ_EMPTY && request->wall)
+		pfz_error_hint(err, "record for longer");
 	else if (!profile && err->code == PFZ_EMPTY)
 		pfz_error_hint(err, "samples are taken only while the target is running on a CPU: "
-				    "record while it is busy, for longer, or with a higher "
-				    "--frequency");
+				    "record while it is busy, or add --wall to see where it waits");
 	return profile;
 }

@@ -6,7 +6,8 @@
 
 // Each option's value as it was typed, or NULL.
 struct cli_record_request {
-	const char *pid, *duration, *frequency, *call_graph, *event;
+	const char *pid, *service, *duration, *frequency, *call_graph, *event;
+	bool wall;
 	const char *const *command; // the words after --, ended by NULL
 	const char *output;	    // where the bundle goes, so that the command keeps out of it
 };

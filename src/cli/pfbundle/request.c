@@ -61,6 +61,8 @@ static bool take_recording(struct request *request, const struct cli_args *args,
 	}
 	request->recording = (struct cli_record_request){
 		.pid = cli_value(args, OPT_PID),
+		.service = cli_value(args, OPT_SERVICE),
+		.wall = cli_has(args, OPT_WALL),
 		.duration = cli_value(args, OPT_DURATION),
 		.frequency = cli_value(args, OPT_FREQUENCY),
 		.call_graph = cli_value(args, OPT_CALL_GRAPH),
@@ -148,7 +150,7 @@ static bool check_inputs(const struct request *request, const struct cli_args *a
 
 static struct pfz_output *add_output(struct request *request, const char *path, unsigned flags)
 {
-	if (!path || request->previews)
+	if (!path || (request->previews && !request->asks))
 		return NULL;
 	request->outputs[request->output_count] = (struct pfz_output){ path, flags };
 	return &request->outputs[request->output_count++];
@@ -159,6 +161,8 @@ bool request_init(struct request *request, const struct cli_args *args, struct p
 	unsigned replace = cli_has(args, OPT_FORCE) ? PFZ_OUTPUT_REPLACE : 0;
 	unsigned binary = cli_has(args, OPT_ARMOR) ? 0 : PFZ_OUTPUT_BINARY;
 	request->previews = cli_has(args, OPT_PREVIEW);
+	request->asks = request->previews && cli_has(args, OPT_RECORD) &&
+			cli_has(args, OPT_OUTPUT) && isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
 	request->map = add_output(request, cli_value(args, OPT_MAP), replace | PFZ_OUTPUT_PRIVATE);
 	request->bundle = add_output(request, cli_value(args, OPT_OUTPUT), replace | binary);
 	return check_combinations(args, err) && take_reading(request, args, err) &&

@@ -17,6 +17,7 @@ struct request {
 	bool records;
 	struct cli_record_request recording;
 	bool previews;
+	bool asks; // after the preview of a recording, whether to write it
 
 	struct pfz_output outputs[MOST_OUTPUTS];
 	size_t output_count;

@@ -37,7 +37,7 @@ static void add_inputs(struct pfz_buf *out, const struct request *request, uint6
 	else if (count)
 		pfz_buf_printf(out, "%zu inputs", count);
 	else
-		pfz_buf_puts(out, "perf's output, through a pipe");
+		pfz_buf_puts(out, "the samples, through a pipe");
 	if (bytes_read)
 		add_size(out, bytes_read);
 	pfz_buf_putc(out, '\n');

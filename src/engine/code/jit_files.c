@@ -23,7 +23,7 @@ static void read_status(struct pfz_object *object, const char *path)
 	}
 }
 
-void pfz_jit_files_meet(const struct pfz_objects *objects, struct pfz_object *object)
+void pfz_jit_files_meet(struct pfz_objects *objects, struct pfz_object *object)
 {
 	uint32_t pid = object->facts.file.pid;
 	object->inner_pid = pid;
@@ -33,7 +33,7 @@ void pfz_jit_files_meet(const struct pfz_objects *objects, struct pfz_object *ob
 	snprintf(path, sizeof(path), "/proc/%u/status", pid);
 	read_status(object, path);
 	if (object->live)
-		object->container = pfz_open_container(pid);
+		object->container = pfz_containers_open(&objects->locator.containers, pid);
 	object->live &= objects->streaming;
 	object->live |= object->facts.ancestor && object->facts.ancestor->live;
 }

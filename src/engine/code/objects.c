@@ -87,6 +87,8 @@ static struct pfz_object *add(struct pfz_objects *objects, const struct pfz_obje
 	if (!object->facts.file.path || !object->facts.file.build_id ||
 	    !VEC_PUSH(&objects->all, object))
 		return NULL;
+	if (objects->streaming && facts->file.local && facts->file.pid)
+		pfz_containers_hold(&objects->locator.containers, facts->file.pid);
 	if (facts->kind == PFZ_OBJECT_JIT)
 		pfz_jit_files_meet(objects, object);
 	return TAKE(object);

@@ -72,7 +72,9 @@ static bool fill(struct perf_stream *stream, size_t want, struct pfz_error *err)
 	if (!into)
 		return pfz_fail_nomem(err) || fail(stream);
 	room = (size_t)PFZ_MIN(room, stream->end - stream->offset - held(&stream->outer));
-	if (!pfz_source_read(stream->source, into, room, &got, err))
+	// A live recording's processes must be met while they run.
+	if (!pfz_source_read_some(stream->source, into, want - held(&stream->outer), room, &got,
+				  err))
 		return fail(stream);
 	stream->outer.end += got;
 	return true;

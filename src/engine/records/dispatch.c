@@ -149,6 +149,10 @@ static bool take_untimed(struct perf_recording *recording, const struct perf_rec
 	case RECORD_EVENT_UPDATE:
 		take_event_name(&recording->attrs, record);
 		return true;
+	case PFZ_RECORD_TIMES:
+		if (in.len == sizeof(recording->times) && in.big == PFZ_HOST_IS_BIG)
+			memcpy(&recording->times, in.base, in.len);
+		return true;
 	case RECORD_THREAD_MAP:
 		return perf_facts_thread_map(&recording->facts, in);
 	case RECORD_FEATURE:

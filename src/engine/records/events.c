@@ -87,7 +87,8 @@ static struct pfz_event describe(struct pfz_profile *profile, const struct perf_
 	*per_core_type =
 		drop_core_type(name) ||
 		((attr->type == TYPE_HARDWARE || attr->type == TYPE_CACHE) && attr->config >> 32);
-	bool clock = attr->type == TYPE_SOFTWARE && attr->config < SOFTWARE_CLOCKS,
+	bool wall = attr->type == PFZ_WALL_EVENT;
+	bool clock = wall || (attr->type == TYPE_SOFTWARE && attr->config < SOFTWARE_CLOCKS),
 	     off_cpu = pfz_starts_with(name, "offcpu-time");
 	uint64_t rate = perf_attr_has(attr, ATTR_FREQ) ? attr->period
 			: clock && attr->period	       ? NANOSECONDS / attr->period
@@ -97,6 +98,7 @@ static struct pfz_event describe(struct pfz_profile *profile, const struct perf_
 		.generic = pfz_profile_string(profile, off_cpu ? "offcpu-time" : generic),
 		.unit = clock || off_cpu ? PFZ_UNIT_NANOSECONDS : PFZ_UNIT_COUNT,
 		.weighted = true,
+		.preferred = wall,
 		.rate = off_cpu ? 0 : PFZ_MIN(rate, NANOSECONDS),
 	};
 }

@@ -4,6 +4,7 @@
 #define PFZ_ENGINE_RECORDS_FORMAT_H
 
 #include "base/cursor.h"
+#include "base/sampled.h"
 
 enum perf_record_type {
 	RECORD_MMAP = 1,
@@ -96,6 +97,7 @@ enum perf_event_kind {
 
 enum perf_attr_flag { // bit numbers
 	ATTR_INHERIT = 1,
+	ATTR_EXCLUDE_KERNEL = 5,
 	ATTR_FREQ = 10,
 	ATTR_SAMPLE_ID_ALL = 18,
 	ATTR_COMM_EXEC = 24,

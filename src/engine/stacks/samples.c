@@ -33,6 +33,24 @@ static const struct pfz_arch *find_arch(const struct perf_recording *recording,
 	return NULL;
 }
 
+static void make_wall_markers(struct perf_recording *recording)
+{
+	static const char *const marks[PFZ_ACTIVITY_COUNT] = {
+		[PFZ_ACTIVITY_IN_KERNEL] = PFZ_MARK_KERNEL,
+		[PFZ_ACTIVITY_RUNNABLE] = PFZ_MARK_RUNNABLE,
+		[PFZ_ACTIVITY_BLOCKED] = PFZ_MARK_BLOCKED,
+		[PFZ_ACTIVITY_LOCK] = PFZ_MARK_ON_LOCK,
+		[PFZ_ACTIVITY_IO] = PFZ_MARK_ON_IO,
+		[PFZ_ACTIVITY_SLEEP] = PFZ_MARK_ON_SLEEP,
+		[PFZ_ACTIVITY_POLL] = PFZ_MARK_ON_POLL,
+		[PFZ_ACTIVITY_CHILD] = PFZ_MARK_ON_CHILD,
+	};
+	struct perf_constants *constants = &recording->constants;
+	for (size_t i = PFZ_ACTIVITY_RUNNING + 1; i < PFZ_ACTIVITY_COUNT; i++)
+		constants->activities[i] = pfz_profile_marker(recording->profile, marks[i]);
+	constants->long_wait = pfz_profile_marker(recording->profile, PFZ_MARK_LONG_WAIT);
+}
+
 // Fixes all that other threads will read.
 static bool start_sampling(struct perf_recording *recording, const struct perf_attr *attr)
 {
@@ -60,6 +78,9 @@ static bool start_sampling(struct perf_recording *recording, const struct perf_a
 	constants->returns_adjusted = recording->facts.simpleperf;
 	constants->unknown = pfz_profile_marker(recording->profile, PFZ_MARK_UNKNOWN);
 	constants->truncated = pfz_profile_marker(recording->profile, PFZ_MARK_TRUNCATED);
+	for (size_t i = 0; i < recording->attrs.all.len; i++)
+		if (recording->attrs.all.at[i]->type == PFZ_WALL_EVENT)
+			make_wall_markers(recording);
 	if (!constants->arch && (attr->sample_type & SAMPLE_STACK_USER))
 		pfz_profile_warn(
 			recording->profile,

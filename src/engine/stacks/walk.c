@@ -319,6 +319,18 @@ static enum perf_ending walk_sample(struct perf_walker *walker)
 	return has_frames && !deferred ? ENDING_WHOLE : ENDING_SHORT;
 }
 
+// A thread that was not seen running ends in a marker. Some have no stack before that.
+static enum perf_ending walk_activity(struct perf_walker *walker, enum pfz_activity activity)
+{
+	push_frames(walker, &walker->constants->activities[activity], 1);
+	if (!walker->sample.abi)
+		return ENDING_WHOLE;
+	if (walker->job->misc & PFZ_MISC_LONG_WAIT)
+		push_frames(walker, &walker->constants->long_wait, 1);
+	enum perf_ending ending;
+	return perf_walk_dump(walker, &ending) ? ending : ENDING_SHORT;
+}
+
 bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pfz_error *err)
 {
 	static const enum pfz_figure figures[] = {
@@ -351,12 +363,13 @@ bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pf
 	walker->job = job;
 	walker->first = walker->frames.len;
 	walker->seen = 0;
-	enum perf_ending ending = walk_sample(walker);
+	enum pfz_activity activity = perf_job_activity(job);
+	enum perf_ending ending = activity ? walk_activity(walker, activity) : walk_sample(walker);
 	if (walker->seen & PFZ_SITE_ENTRY_POINT)
 		ending = ENDING_WHOLE;
 	if (ending != ENDING_WHOLE)
 		push_frames(walker, &walker->constants->truncated, 1);
 	if (ending != ENDING_WHOLE && ending != ENDING_SHORT && !walker->sites.did_without)
-		walker->figures[figures[ending]]++;
+		walker->figures[figures[ending]] += perf_job_samples(job);
 	return true;
 }

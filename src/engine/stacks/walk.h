@@ -24,6 +24,22 @@ struct perf_job {
 	struct perf_chunk *chunk; // or NULL where the job owns `body`
 };
 
+static inline enum pfz_activity perf_job_activity(const struct perf_job *job)
+{
+	unsigned activity = job->misc >> PFZ_ACTIVITY_SHIFT & PFZ_ACTIVITY_MASK;
+	return job->attr->type == PFZ_WALL_EVENT && activity < PFZ_ACTIVITY_COUNT
+		       ? (enum pfz_activity)activity
+		       : PFZ_ACTIVITY_RUNNING;
+}
+
+// How many samples the job counts as.
+static inline uint64_t perf_job_samples(const struct perf_job *job)
+{
+	if (job->attr->type != PFZ_WALL_EVENT || !job->attr->period)
+		return 1;
+	return PFZ_MAX(PFZ_MIN(job->weight / job->attr->period, UINT32_MAX), 1);
+}
+
 // What all the samples of a recording have in common.
 struct perf_constants {
 	const struct pfz_arch *arch; // the kernel's, or NULL where it cannot be unwound
@@ -31,6 +47,8 @@ struct perf_constants {
 	bool powerpc;
 	bool returns_adjusted;	     // chains hold addresses inside calls, not after them
 	uint32_t unknown, truncated; // those two frames
+	// With the event `wall`, more marker frames:
+	uint32_t activities[PFZ_ACTIVITY_COUNT], long_wait;
 };
 
 // Well inside the profile's limit, with room for one more site's inline frames.
@@ -158,6 +176,8 @@ bool perf_walk_may_start_thread(const struct perf_walker *walker, unsigned flags
 // caller before that word too, it returns the caller's site.
 const struct pfz_site *perf_walk_powerpc_link(struct perf_walker *walker, uint64_t pc,
 					      struct cursor *rest);
+// Gives `unwinder` the frame pointer that it lacks, if that can be found beyond doubt.
+bool perf_walk_find_frame(const struct perf_walker *walker, struct pfz_unwinder *unwinder);
 // Unwinds the sample's copy of the stack. False if it has not the registers for that.
 bool perf_walk_dump(struct perf_walker *walker, enum perf_ending *ending);
 

@@ -142,6 +142,9 @@ static enum pfz_step unwind(struct perf_walker *walker, struct pfz_unwinder *unw
 	*flags = 0;
 	while (perf_walk_push(walker, site) && site) {
 		enum pfz_step step = step_out(walker, unwinder, site, *flags, by_rows);
+		if ((step == PFZ_STEP_NO_REGISTER || step == PFZ_STEP_FAILED) &&
+		    perf_job_activity(walker->job) && perf_walk_find_frame(walker, unwinder))
+			step = step_out(walker, unwinder, site, *flags, by_rows);
 		*flags = site->flags;
 		if (step != PFZ_STEP_DONE)
 			return step;

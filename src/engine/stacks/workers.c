@@ -61,7 +61,7 @@ static bool tally(struct perf_workers *workers, const struct perf_job *job, uint
 		    !pfz_map_put(&workers->count_ids, key, id))
 			return false;
 	}
-	workers->counts.at[id].samples++;
+	workers->counts.at[id].samples += perf_job_samples(job);
 	workers->counts.at[id].weight =
 		pfz_add_saturating(workers->counts.at[id].weight, job->weight);
 	return true;
