@@ -18,6 +18,7 @@ const struct pfz_removal_text pfz_removals[PFZ_REMOVED_COUNT] = {
 	[PFZ_REMOVED_RECURSION] = { "recursion", "recursion" },
 	[PFZ_REMOVED_EVENT_NAMES] = { "event-names", "probe and custom event names" },
 	[PFZ_REMOVED_PERIODS] = { "periods", "periods" },
+	[PFZ_REMOVED_EXACT_AMOUNTS] = { "exact-amounts", "exact sizes and waits" },
 	[PFZ_REMOVED_RUN_DETAILS] = { "run-details", "details of the run" },
 	[PFZ_REMOVED_PRIVATE_TEXT] = { "private-text",
 				       "paths, addresses and private words inside names" },

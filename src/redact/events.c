@@ -97,12 +97,15 @@ static uint32_t free_name(struct naming *naming, uint32_t kind)
 
 static uint32_t copy_event(struct pfz_redactor *work, const struct pfz_event *raw, uint32_t name)
 {
-	struct pfz_event event = { .name = name, .preferred = raw->preferred };
-	if (pfz_policy_keeps(work->policy, PFZ_SET_WEIGHTS)) {
-		event.weighted = raw->weighted;
-		event.unit = raw->unit;
-	} else if (raw->weighted) {
-		work->record->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_PERIODS);
+	struct pfz_event event = { .name = name,
+				   .unit = raw->unit,
+				   .weighted = raw->weighted,
+				   .preferred = raw->preferred };
+	if (pfz_policy_keeps_least(work->policy, PFZ_SET_WEIGHTS) ||
+	    !(pfz_policy_keeps(work->policy, PFZ_SET_WEIGHTS) || pfz_is_amount(work->to, &event))) {
+		work->record->removed |= raw->weighted ? PFZ_REMOVAL_BIT(PFZ_REMOVED_PERIODS) : 0;
+		event.weighted = false;
+		event.unit = PFZ_UNIT_COUNT;
 	}
 	if (!pfz_policy_keeps_least(work->policy, PFZ_SET_ABOUT))
 		event.rate = raw->rate;

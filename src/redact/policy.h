@@ -25,6 +25,7 @@ enum pfz_setting {
 	PFZ_SET_RECURSION,
 	PFZ_SET_EVENTS,
 	PFZ_SET_WEIGHTS,
+	PFZ_SET_AMOUNTS,
 	PFZ_SET_ABOUT,
 	// These change nothing by themselves, so a bundle does not count them as a change.
 	PFZ_SET_ALLOW_SYSTEM,

@@ -50,6 +50,20 @@ static bool check(const struct pfz_redactor *work, struct pfz_error *err)
 	return pfz_judge_check(&work->judge, err) && pfz_profile_check(work->to, err);
 }
 
+// Rounding can make a call rare, and folding that makes a sum which is not round. Each further turn
+// needs a fold, so this ends, and a second redaction finds nothing to do.
+static bool coarsen(struct pfz_redactor *work, struct pfz_error *err)
+{
+	uint64_t min_samples = work->policy->settings[PFZ_SET_MIN_SAMPLES];
+	work->plan.goes_by_share = pfz_is_amount;
+	do {
+		if (!pfz_reshape_prune(&work->plan, &work->to, min_samples, err) ||
+		    !pfz_drop_idle_build_ids(work, err))
+			return false;
+	} while (pfz_round_amounts(work) && min_samples > 1);
+	return check(work, err);
+}
+
 static bool redact(struct pfz_redactor *work, struct pfz_error *err)
 {
 	if (!pfz_profile_check(work->raw, err) || !pfz_choose_programs(work, err))
@@ -59,9 +73,7 @@ static bool redact(struct pfz_redactor *work, struct pfz_error *err)
 	pfz_reshape_reach(&work->plan);
 	pfz_plan_frames(work);
 	if (!check(work, err) || !pfz_reshape_run(&work->plan, work->to, err) ||
-	    !pfz_reshape_prune(&work->plan, &work->to, work->policy->settings[PFZ_SET_MIN_SAMPLES],
-			       err) ||
-	    !pfz_drop_idle_build_ids(work, err) || !pfz_renumber(work, err))
+	    !coarsen(work, err) || !pfz_renumber(work, err))
 		return false;
 	work->record->removed |= work->plan.removed;
 	pfz_redact_about(work);

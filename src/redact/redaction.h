@@ -91,6 +91,10 @@ void pfz_plan_frames(struct pfz_redactor *work);
 bool pfz_drop_idle_build_ids(struct pfz_redactor *work, struct pfz_error *err);
 // events.c
 void pfz_plan_events(struct pfz_redactor *work);
+// amounts.c: whether the weights of `event` are bytes or waiting time.
+bool pfz_is_amount(const struct pfz_profile *profile, const struct pfz_event *event);
+// Rounds such weights in the draft, and says whether any changed.
+bool pfz_round_amounts(struct pfz_redactor *work);
 // numbering.c: hands out the numbers of threads and events anew, by weight.
 bool pfz_renumber(struct pfz_redactor *work, struct pfz_error *err);
 // about.c

@@ -4,6 +4,7 @@
 
 // Each group climbs the tree for itself, so many groups on very deep stacks could take hours.
 #define MAX_STEPS (1U << 30)
+#define WHOLE 1000 // of which a share is so many parts
 
 struct member {
 	uint64_t group;
@@ -11,15 +12,18 @@ struct member {
 };
 
 struct tally {
-	uint64_t samples; // in and below a node; exact only while they are too few
-	size_t group;	  // whose they are: the position after its last member
+	uint64_t size; // in and below a node; exact only while it is too small
+	size_t group;  // whose they are: the position after its last member
 };
 
 struct pruning {
 	struct pfz_profile *profile;
 	struct tally *tallies;
+	const struct pfz_reshape *plan;
 	uint64_t min_samples, steps;
-	const char *emptied;
+	// For the current group, whose sizes are samples or else weights:
+	bool by_share;
+	uint64_t min_size;
 	bool folded;
 };
 
@@ -29,6 +33,16 @@ static int compare_members(const void *left, const void *right)
 			   ((const struct member *)right)->group);
 }
 
+static void set_threshold(struct pruning *pruning, const struct pfz_event *event)
+{
+	uint64_t parts = PFZ_MIN(pruning->min_samples, WHOLE);
+	uint64_t share =
+		event->weight / WHOLE * parts + (event->weight % WHOLE * parts + WHOLE - 1) / WHOLE;
+	pruning->by_share = share && pruning->plan->goes_by_share &&
+			    pruning->plan->goes_by_share(pruning->profile, event);
+	pruning->min_size = pruning->by_share ? share : pruning->min_samples;
+}
+
 static void tally_stack(struct pruning *pruning, const struct pfz_stack *stack, size_t group)
 {
 	const struct pfz_node *nodes = pruning->profile->tree.nodes.at;
@@ -36,9 +50,9 @@ static void tally_stack(struct pruning *pruning, const struct pfz_stack *stack, 
 		struct tally *tally = &pruning->tallies[node];
 		if (tally->group != group)
 			*tally = (struct tally){ .group = group };
-		if (tally->samples >= pruning->min_samples)
+		if (tally->size >= pruning->min_size)
 			return; // and so are its callers'
-		tally->samples += stack->samples;
+		tally->size += pruning->by_share ? stack->weight : stack->samples;
 		pruning->steps++;
 	}
 }
@@ -47,7 +61,7 @@ static void fold_stack(struct pruning *pruning, struct pfz_stack *stack)
 {
 	struct pfz_profile *profile = pruning->profile;
 	uint32_t node = stack->node;
-	while (node != PFZ_ROOT && pruning->tallies[node].samples < pruning->min_samples) {
+	while (node != PFZ_ROOT && pruning->tallies[node].size < pruning->min_size) {
 		const struct pfz_node *at = &profile->tree.nodes.at[node];
 		if (at->depth == 1 && profile->frames.at[at->key].origin == PFZ_ORIGIN_MARKER)
 			break;
@@ -56,10 +70,11 @@ static void fold_stack(struct pruning *pruning, struct pfz_stack *stack)
 	if (node == stack->node)
 		return;
 	pruning->folded = true;
-	stack->node = node != PFZ_ROOT
-			      ? node
-			      : pfz_profile_node(profile, PFZ_ROOT,
-						 pfz_profile_marker(profile, pruning->emptied));
+	stack->node =
+		node != PFZ_ROOT
+			? node
+			: pfz_profile_node(profile, PFZ_ROOT,
+					   pfz_profile_marker(profile, pruning->plan->emptied));
 }
 
 // Leaves equal stacks unmerged, so the profile is fit only to be copied.
@@ -81,6 +96,7 @@ static bool fold_rare(struct pruning *pruning, struct pfz_error *err)
 	for (size_t start = 0, end = 0; start < count; start = end) {
 		while (end < count && members[end].group == members[start].group)
 			end++;
+		set_threshold(pruning, &profile->events.at[stacks[members[start].stack].event]);
 		for (size_t i = start; i < end && pruning->steps <= MAX_STEPS; i++)
 			tally_stack(pruning, &stacks[members[i].stack], end);
 		if (pruning->steps > MAX_STEPS)
@@ -96,9 +112,7 @@ static bool fold_rare(struct pruning *pruning, struct pfz_error *err)
 bool pfz_reshape_prune(struct pfz_reshape *plan, struct pfz_profile **profile, uint64_t min_samples,
 		       struct pfz_error *err)
 {
-	struct pruning pruning = { .profile = *profile,
-				   .min_samples = min_samples,
-				   .emptied = plan->emptied };
+	struct pruning pruning = { .profile = *profile, .plan = plan, .min_samples = min_samples };
 	if (min_samples > 1 && !fold_rare(&pruning, err))
 		return false;
 	plan->removed |= pruning.folded ? PFZ_REMOVAL_BIT(PFZ_REMOVED_RARE_STACKS) : 0;

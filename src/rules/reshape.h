@@ -26,6 +26,8 @@ struct pfz_reshape {
 	uint32_t *events;    // the same ids, unless changed
 	const char *emptied; // the marker for a stack that loses all of its frames
 	bool collapse_recursion;
+	// The events in which pruning goes by weight: `min_samples` is thousandths of it. Or NULL.
+	bool (*goes_by_share)(const struct pfz_profile *profile, const struct pfz_event *event);
 	uint64_t removed; // afterwards, a bit for each enum pfz_removal that happened
 
 	uint8_t *states;

@@ -1,0 +1,60 @@
+// Events whose weights are amounts: bytes, or time spent waiting.
+//
+// Their sample counts say little, for one sample may be a gigabyte or a minute. So they keep their
+// weights where CPU time does not. But one sample's weight is then a fact about the program's data,
+// such as the length of a message, and so it is rounded.
+#include "base/span.h"
+#include "redact/redaction.h"
+
+// The finest steps that remain, however small the amount.
+#define BYTE_STEP 100
+#define NANOSECOND_STEP 1000
+
+bool pfz_is_amount(const struct pfz_profile *profile, const struct pfz_event *event)
+{
+	static const char *const waits[] = { "wall", "offcpu-time", "delay",	    "lock",
+					     "park", "sched",	    "monitor-wait", NULL };
+	if (!event->weighted || event->unit != PFZ_UNIT_NANOSECONDS)
+		return event->weighted && event->unit == PFZ_UNIT_BYTES;
+	struct span kind = span_of(pfz_text(profile, event->name)), stem, rest;
+	span_split(kind, ":", &kind, &rest);
+	if (span_split_last(kind, "-", &stem, &rest) && span_all(rest, is_digit))
+		kind = stem;
+	return span_among(kind, waits);
+}
+
+// To a whole number of steps, which grow tenfold until there are at most `most`; never to zero.
+static uint64_t rounded(uint64_t weight, uint64_t step, uint64_t most)
+{
+	while (weight / step >= most)
+		step *= 10;
+	uint64_t steps = (weight + step / 2) / step;
+	return PFZ_MAX(steps, weight > 0) * step;
+}
+
+bool pfz_round_amounts(struct pfz_redactor *work)
+{
+	struct pfz_profile *to = work->to;
+	bool coarse = pfz_policy_keeps_least(work->policy, PFZ_SET_AMOUNTS), changed = false;
+	if (pfz_policy_keeps(work->policy, PFZ_SET_AMOUNTS))
+		return false;
+	for (size_t i = 0; i < to->stacks.len; i++) {
+		struct pfz_stack *stack = &to->stacks.at[i];
+		struct pfz_event *event = &to->events.at[stack->event];
+		bool in_bytes = event->unit == PFZ_UNIT_BYTES;
+		if (!(in_bytes || coarse) || !pfz_is_amount(to, event))
+			continue;
+		uint64_t weight = rounded(stack->weight, in_bytes ? BYTE_STEP : NANOSECOND_STEP,
+					  coarse ? 100 : 1000);
+		changed |= weight != stack->weight;
+		event->weight += weight - stack->weight;
+		stack->weight = weight;
+		if (event->weight > PFZ_MAX_TOTAL) {
+			pfz_error_set(&to->fault, PFZ_LIMIT,
+				      "once rounded, an event's total is past the limit of 2^63");
+			return false;
+		}
+	}
+	work->record->removed |= changed ? PFZ_REMOVAL_BIT(PFZ_REMOVED_EXACT_AMOUNTS) : 0;
+	return changed;
+}
