@@ -3,7 +3,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from harness import bundle, pfopen
+from harness import pfopen
+from made_bundles import Frame, Stack, made
 
 # Program, event, samples, and the stack from the root.
 OLD_FARM = (
@@ -24,14 +25,11 @@ FARM = (
 )
 
 
-def farm_bundle(samples: tuple[tuple[str, str, int, str], ...] = FARM, *args: str) -> Path:
-    text = ""
-    for program, event, count, stack in samples:
-        pid = sum(program.encode())
-        frames = "".join(f"\t401000 {name}+0x10 (/usr/bin/{program})\n"
-                         for name in reversed(stack.split(";")))
-        text += f"{program} {pid}/{pid} 1.000000: 1000 {event}:\n{frames}\n" * count
-    return Path(bundle("-", "--policy", "internal", *args, stdin=text))
+def farm_bundle(samples: tuple[tuple[str, str, int, str], ...] = FARM) -> Path:
+    """A thread is named for the function that its main calls."""
+    return Path(made([
+        Stack([Frame(name, program) for name in stack.split(";")], count, 1000 * count, program,
+              stack.split(";")[1], event) for program, event, count, stack in samples]))
 
 
 def rows(*args: str | Path) -> Any:

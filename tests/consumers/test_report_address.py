@@ -85,14 +85,17 @@ def test_back_and_forward_take_one_act_at_a_time(page):
 def test_after_back_the_pickers_name_what_is_shown(page):
     path = farm_bundle()
     page.open(path)
+    pick(page, "#thread", "web ·")
+    pick(page, "#thread", "web/idle")
+    pick(page, "#event", "page-faults")  # which that thread lacks
     pick(page, "#thread", "db")
-    pick(page, "#event", "page-faults")
     page.driver.get("about:blank")
-    for event, program in (("page-faults", "db"), ("cpu-clock", "db"), ("cpu-clock", "")):
+    for event, program in (("page-faults", "db/query"), ("page-faults", ""),
+                           ("cpu-clock", "web/idle"), ("cpu-clock", "web"), ("cpu-clock", "")):
         page.driver.back()
         page.settle()
         assert picked(page, "#event") == event
-        assert (program or "All threads") in picked(page, "#thread")
+        assert picked(page, "#thread").split(" · ")[0] == (program or "All threads")
         assert page.entries("overview") == hottest(
             path, "--event", event, "--process-name", program or ".")
 

@@ -7,6 +7,7 @@ from selenium.webdriver import ActionChains
 from selenium.webdriver.common.keys import Keys
 
 from harness import bundle_of, info, pfopen
+from made_bundles import Frame, Stack, made
 from report_inputs import FARM, OLD_FARM, farm_bundle, percent, rows
 
 RECURSIVE = """\
@@ -116,6 +117,15 @@ def test_a_bad_pattern_is_explained(report, text, why):
     assert (report.text("#matched"), report.text("#remark")) == ("", f"Bad pattern: {why}.")
 
 
+def test_a_search_tries_the_plain_exported_name(report):
+    path = made([Stack([Frame("cfree@GLIBC_2.2.5", "libc.so.6", alias="free")], 1),
+                 Stack("main", 3)])
+    report.open(path)
+    report.press("/", "^free$")
+    (count,) = rows(path, "{^free$}", "--count")
+    assert report.text("#matched") == f"{percent(count, 'percent')} in 1 function"
+
+
 def test_enter_prefers_the_exact_name(report):
     report.open(bundle_of(NAMES))
     report.press("/", "malloc", Keys.ENTER)
@@ -181,7 +191,7 @@ def test_code_that_is_gone_is_drawn_from_the_older_side(report):
 
     report.visit("")
     report.press("/", "convert", Keys.ENTER)
-    assert report.point(0.92, 4).startswith(f"convert web {figures}")
+    assert report.point(0.45, 4).startswith(f"convert web {figures}")
 
 
 def test_about_shows_both_sides(report):

@@ -42,7 +42,8 @@ export function changeCell(amount) {
 	if (state.selection.beyondNoise(amount))
 		return make("span", change > 0 ? "number grew" : "number shrank", formatChange(change));
 	const cell = make("span", "number faint", change ? `~ ${formatChange(change)}` : "·");
-	return having(cell, { title: "Within sampling noise" });
+	const title = state.selection.whole.weight ? "Within sampling noise" : "Not tested: one side has no samples";
+	return having(cell, { title });
 }
 
 /** @param {string} label @param {Amount} amount */
