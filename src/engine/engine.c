@@ -5,6 +5,7 @@
 #include "engine/code/builds.h"
 #include "engine/code/frames.h"
 #include "engine/recording.h"
+#include "profile/runtime.h"
 
 static void drop_recording(struct perf_recording **variable)
 {
@@ -75,7 +76,15 @@ static void add_times(const struct perf_recording *recording, struct pfz_about *
 	about->figures[PFZ_FIGURE_RUNNABLE] = active - busy;
 	about->figures[PFZ_FIGURE_WAITING] = 100 - active;
 	about->figures[PFZ_FIGURE_TRACED] = times->traced != 0;
+	about->own_recording = true;
 	about->duration_ns = PFZ_MIN(times->elapsed, PFZ_MAX_TOTAL);
+}
+
+static enum pfz_runtime runtime_of(const struct pfz_object *object)
+{
+	if (pfz_elf_has(object->binary.runtime, ".go.buildinfo"))
+		return PFZ_RUNTIME_GO;
+	return pfz_runtime_of_file(pfz_base_name(object->facts.file.path));
 }
 
 static void add_about(const struct perf_recording *recording)
@@ -94,6 +103,8 @@ static void add_about(const struct perf_recording *recording)
 	about->figures[PFZ_FIGURE_LOST] =
 		PFZ_MIN(PFZ_MAX(recording->lost_records, recording->lost_samples), PFZ_MAX_TOTAL);
 	about->figures[PFZ_FIGURE_CUT_INPUTS] = recording->cut;
+	for (size_t i = 0; i < recording->objects.all.len; i++)
+		about->mapped_runtimes |= 1U << runtime_of(recording->objects.all.at[i]);
 	pfz_profile_private_word(profile, facts->host, sizeof(facts->host));
 	if (recording->cut && !recording->damaged)
 		pfz_profile_warn(profile,

@@ -40,6 +40,10 @@ struct pfz_about {
 	bool policy_changed; // by a setting or a rule
 	uint64_t removed;    // a bit for each enum pfz_removal that took something out
 	uint32_t note;	     // the sender's words, a line for each note
+
+	// These only word the sender's advice. A safe profile has no place for them.
+	unsigned mapped_runtimes; // a bit for each enum pfz_runtime
+	bool own_recording; // pfz made the recording, so perf's options are out of the user's reach
 };
 
 #endif

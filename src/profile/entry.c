@@ -1,6 +1,6 @@
 #include "profile/entry.h"
 
-#include "base/util.h"
+#include "base/span.h"
 
 bool pfz_starts_thread(const char *name)
 {
@@ -41,4 +41,12 @@ bool pfz_starts_thread(const char *name)
 		    !entries[i][len])
 			return true;
 	return false;
+}
+
+bool pfz_switches_stack(const char *name)
+{
+	static const char *const switches[] = { "mcall", "morestack", "systemstack", NULL };
+	struct span rest = span_of(name);
+	span_drop(&rest, ".abi0");
+	return span_take(&rest, "runtime.") && span_among(rest, switches);
 }

@@ -6,5 +6,7 @@
 #include <stdbool.h>
 
 bool pfz_starts_thread(const char *name);
+// Whether Go's runtime calls from this function on another stack, which therefore ends there.
+bool pfz_switches_stack(const char *name);
 
 #endif

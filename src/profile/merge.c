@@ -105,6 +105,7 @@ static void merge_about(struct pfz_profile *into, const struct pfz_profile *from
 					   PFZ_MAX_TOTAL);
 	ours->approximate |= theirs->approximate;
 	ours->imported |= theirs->imported;
+	ours->mapped_runtimes |= theirs->mapped_runtimes;
 	ours->policy_changed |= theirs->policy_changed;
 	ours->removed |= theirs->removed;
 	add_note_lines(into, pfz_text(into, ours->note));

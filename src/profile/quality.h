@@ -3,7 +3,7 @@
 #define PFZ_PROFILE_QUALITY_H
 
 #include "base/buf.h"
-#include "profile/profile.h"
+#include "profile/runtime.h"
 
 // Sample counts over all events. The rest of the figures are in the profile's `about`.
 struct pfz_quality {
@@ -14,6 +14,9 @@ struct pfz_quality {
 	uint64_t replaced;  // a frame is unnamed because its file is another build now
 	uint64_t missing;   // a frame is unnamed because its file was not found
 	uint64_t stripped;  // the sampled function is unnamed in a file that was there
+	uint64_t
+		nameless[PFZ_RUNTIME_COUNT]; // the runtime has not named a function of its language
+	enum pfz_runtime most_truncated;
 };
 
 bool pfz_quality_measure(const struct pfz_profile *profile, struct pfz_quality *quality,

@@ -1,9 +1,11 @@
 #include "query/spellings.h"
 
 #include "base/buf.h"
+#include "profile/anonymous.h"
 
 #define SHORT_ID 8
 #define SEVERAL (PFZ_NONE - 1)
+#define SHARED 0 // by more than one profile
 
 void pfz_spellings_fini(struct pfz_spellings *spellings)
 {
@@ -11,6 +13,7 @@ void pfz_spellings_fini(struct pfz_spellings *spellings)
 	pfz_map_fini(&spellings->builds);
 	pfz_map_fini(&spellings->names);
 	pfz_map_fini(&spellings->ids);
+	pfz_map_fini(&spellings->tags);
 }
 
 // Records that `key`, within `scope`, stands for `value`. Returns all that it stands for: the id
@@ -28,14 +31,35 @@ static uint32_t meaning(struct pfz_spellings *spellings, struct pfz_map *map, co
 	return pfz_map_put(map, pfz_pair(high, low), id) ? id : PFZ_NONE;
 }
 
+// Tags pair functions only where one key made them all. Even so an edit moves a function, which
+// must not show as one that went and another that came. `adding` notes where the tag was seen.
+static uint32_t record_tag(struct pfz_spellings *spellings, const char *name, const char *alias,
+			   bool adding)
+{
+	char key[sizeof(PFZ_TAG_START) + PFZ_TAG_KEY_DIGITS] = "";
+	memcpy(key, pfz_anonymous_tag(name), sizeof(key) - 1);
+	uint32_t keys = meaning(spellings, &spellings->names,
+				spellings->several_inputs ? "" : PFZ_TAG_START, alias, key);
+	uint32_t id = pfz_intern_add(&spellings->texts, name, strlen(name));
+	if (keys >= SEVERAL || id == PFZ_NONE)
+		return id == PFZ_NONE ? PFZ_NONE : keys;
+	uint32_t last = pfz_map_get(&spellings->tags, id), now = (uint32_t)spellings->profiles;
+	if (adding &&
+	    !pfz_map_put(&spellings->tags, id, last == PFZ_NONE || last == now ? now : SHARED))
+		return PFZ_NONE;
+	return spellings->profiles > 1 && last != SHARED ? SEVERAL : 0;
+}
+
 // SEVERAL if the frame's name does not pair it with the right frames of the others.
 static uint32_t record(struct pfz_spellings *spellings, const struct pfz_profile *profile,
-		       uint32_t id)
+		       uint32_t id, bool adding)
 {
 	const struct pfz_frame *frame = &profile->frames.at[id];
 	const char *module = pfz_text(profile, pfz_frame_module(profile, id)->name);
 	const char *build_id = pfz_text(profile, pfz_frame_module(profile, id)->build_id);
 	const char *name = pfz_text(profile, frame->name), *alias = pfz_text(profile, frame->alias);
+	if (*alias && pfz_anonymous_tag(name))
+		return record_tag(spellings, name, alias, adding);
 	if (frame->start == PFZ_NO_START) {
 		uint32_t spelled = meaning(spellings, &spellings->names,
 					   spellings->several_inputs ? "" : module,
@@ -57,7 +81,7 @@ bool pfz_spellings_add(struct pfz_spellings *spellings, const struct pfz_profile
 {
 	spellings->profiles++;
 	for (uint32_t frame = 0; frame < profile->frames.len; frame++)
-		if (record(spellings, profile, frame) == PFZ_NONE)
+		if (record(spellings, profile, frame, true) == PFZ_NONE)
 			return pfz_fail_nomem(err);
 	return true;
 }
@@ -66,7 +90,7 @@ uint32_t pfz_respell_frame(struct pfz_profile *to, const struct pfz_profile *fro
 			   void *context)
 {
 	struct pfz_spellings *spellings = context;
-	uint32_t verdict = record(spellings, from, id);
+	uint32_t verdict = record(spellings, from, id, false);
 	if (verdict == PFZ_NONE)
 		pfz_profile_out_of_memory(to);
 	if (verdict != SEVERAL)
@@ -77,7 +101,10 @@ uint32_t pfz_respell_frame(struct pfz_profile *to, const struct pfz_profile *fro
 	AUTO_BUF struct pfz_buf name = { 0 };
 	if (frame.start == PFZ_NO_START) {
 		pfz_buf_puts(&name, pfz_text(to, frame.alias));
-		frame.alias = frame.name; // so that matchers and rules still see both
+		// Matchers and rules still see both, but for a tag, which would keep the frames
+		// apart.
+		frame.alias =
+			pfz_anonymous_tag(pfz_frame_name(from, id)) ? PFZ_NO_TEXT : frame.name;
 	} else if (*build_id) {
 		pfz_buf_printf(&name, "%s@%.*s", pfz_frame_name(from, id),
 			       spellings->short_ids_clash ? (int)strlen(build_id) : SHORT_ID,
@@ -95,7 +122,7 @@ bool pfz_respell(struct pfz_spellings *spellings, struct pfz_profile *profile,
 		 struct pfz_error *err)
 {
 	for (uint32_t frame = 0; frame < profile->frames.len; frame++)
-		if (record(spellings, profile, frame) >= SEVERAL)
+		if (record(spellings, profile, frame, false) >= SEVERAL)
 			return pfz_profile_remap(profile, pfz_respell_frame, spellings, err);
 	return true;
 }

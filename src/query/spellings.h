@@ -12,6 +12,7 @@ struct pfz_spellings {
 	size_t profiles;
 	struct pfz_intern texts;
 	struct pfz_map builds, names, ids; // what each module, alias and short build-id stands for
+	struct pfz_map tags; // from a tagged name to the number of the one profile that has it
 	bool short_ids_clash;
 };
 

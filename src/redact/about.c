@@ -88,6 +88,8 @@ void pfz_redact_about(struct pfz_redactor *work)
 				: PFZ_NO_TEXT,
 		.approximate = raw->approximate,
 		.imported = raw->imported,
+		.mapped_runtimes = raw->mapped_runtimes,
+		.own_recording = raw->own_recording,
 		.policy = pfz_profile_string(work->to, work->policy->base),
 		.policy_changed = raw->policy_changed || work->policy->changed,
 	};

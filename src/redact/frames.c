@@ -1,6 +1,7 @@
 // What is left of each frame: first by its origin, then by the rules.
 #include "profile/module.h"
 #include "profile/roots.h"
+#include "redact/jit.h"
 #include "redact/modules.h"
 #include "redact/origin.h"
 
@@ -111,11 +112,22 @@ static struct pfz_name name_of(const struct draft *draft, const char *given)
 		.is_system = draft->origin == PFZ_ORIGIN_KERNEL ||
 			     (draft->module->flags & PFZ_MODULE_SYSTEM),
 		.is_pseudonym = draft->raw->flags & PFZ_FRAME_PSEUDONYM,
-		.setting = !is_compiled || !pfz_module_is_private(draft->module) ? PFZ_SET_SYMBOLS
+		.setting = draft->origin == PFZ_ORIGIN_JIT			   ? PFZ_SET_JIT
+			   : !is_compiled || !pfz_module_is_private(draft->module) ? PFZ_SET_SYMBOLS
 			   : draft->module->name == PFZ_NO_TEXT ? PFZ_SET_IMPORTED_FUNCTIONS
 								: PFZ_SET_PRIVATE_FUNCTIONS,
 		.clean = given,
 	};
+}
+
+// A tag from an earlier redaction stays as it is, and is no part of the name that is judged.
+static void keep_tag(struct framing *framing, struct draft *draft)
+{
+	const char *tag = pfz_anonymous_tag(draft->name.given);
+	if (!tag || draft->origin != PFZ_ORIGIN_JIT || !framing->work->record->again)
+		return;
+	memcpy(draft->name.tag, tag, sizeof(draft->name.tag));
+	pfz_buf_cut(&framing->given, framing->given.len - PFZ_TAG_BYTES);
 }
 
 static void draft_name(struct framing *framing, uint32_t id, struct draft *draft)
@@ -126,12 +138,15 @@ static void draft_name(struct framing *framing, uint32_t id, struct draft *draft
 	draft->origin = pfz_origin_of(work->raw, id, with_places, &framing->given);
 	draft->name = name_of(draft, pfz_buf_text(&framing->given));
 	draft->name.verdict = pfz_module_plan(work, framing->modules, draft->raw->module)->verdict;
+	keep_tag(framing, draft);
 	if (framing->roots[id])
 		draft_root(work, draft);
 	if (draft->origin > PFZ_ORIGIN_UNNAMED)
 		pfz_gate_judge(work, &draft->name);
 	else
 		judge(work, draft, PFZ_FIELD_FUNCTION, draft->name.given);
+	if (draft->origin == PFZ_ORIGIN_JIT && pfz_starts_with(draft->name.clean, PFZ_ANONYMOUS))
+		pfz_jit_tag(policy->key, draft->name.given, draft->name.tag);
 	draft->mark = merged_into(policy, draft);
 	if (policy->rules.list.len)
 		judge_other_names(work, draft);
@@ -158,12 +173,14 @@ static uint32_t copy_unnamed(struct framing *framing, uint32_t id, struct draft 
 // The plain name leaves only where it tells nothing more: it is public, or a part of the name.
 static uint32_t copy_alias(struct pfz_redactor *work, const struct draft *draft, uint32_t name)
 {
-	struct pfz_name alias = name_of(draft, pfz_text(work->raw, draft->raw->alias));
+	const char *shown = pfz_text(work->to, name), *tag = pfz_anonymous_tag(shown);
+	uint32_t untagged = tag ? pfz_profile_bytes(work->to, shown, (size_t)(tag - shown)) : 0;
+	struct pfz_name alias = name_of(draft, tag ? pfz_text(work->to, untagged)
+						   : pfz_text(work->raw, draft->raw->alias));
 	if (!*alias.given || draft->name.is_pseudonym)
 		return PFZ_NO_TEXT;
 	alias.verdict = draft->name.verdict;
 	pfz_gate_judge(work, &alias);
-	const char *shown = pfz_text(work->to, name);
 	if (!(alias.is_system || strstr(shown, alias.clean)) || strcmp(shown, alias.clean) == 0 ||
 	    !pfz_gate_is_public(work, alias.clean, alias.is_system))
 		return PFZ_NO_TEXT;

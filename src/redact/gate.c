@@ -62,7 +62,7 @@ bool pfz_is_own_word(const char *text)
 					     PFZ_LABEL_PROCESS,
 					     PFZ_LABEL_THREAD,
 					     PFZ_REMOVED_TEXT,
-					     "(anonymous)",
+					     PFZ_ANONYMOUS,
 					     "(eval)",
 					     "(regexp)",
 					     "thread",
@@ -123,6 +123,13 @@ uint32_t pfz_gate_pass(struct pfz_redactor *work, struct pfz_name *name)
 	name->is_pseudonym = prefix && (by_rule || by_setting || !is_listed(work, name, clean));
 	if (is_function(name) || !name->is_pseudonym)
 		pfz_redactor_removed(work, name->removed);
+	AUTO_BUF struct pfz_buf tagged = { 0 };
+	if (*name->tag) {
+		pfz_buf_printf(&tagged, "%s%s", clean, name->tag);
+		if (tagged.failed)
+			pfz_profile_out_of_memory(work->to);
+		clean = pfz_buf_text(&tagged);
+	}
 	if (!name->is_pseudonym)
 		return let_through(work, clean);
 	const char *meant = is_function(name) ? clean : name->given;

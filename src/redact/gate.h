@@ -7,6 +7,7 @@
 #ifndef PFZ_REDACT_GATE_H
 #define PFZ_REDACT_GATE_H
 
+#include "profile/anonymous.h"
 #include "profile/safe.h"
 #include "redact/redaction.h"
 
@@ -31,6 +32,7 @@ struct pfz_name {
 	struct pfz_verdict verdict;
 	enum pfz_setting
 		setting; // the one that may ask for its pseudonym; PFZ_SET_SYMBOLS for none
+	char tag[PFZ_TAG_BYTES + 1]; // of an anonymous function, to follow the clean name; or ""
 
 	// From pfz_gate_judge():
 	const char *clean; // it may be empty, and lives until the next name is judged

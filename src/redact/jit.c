@@ -2,6 +2,10 @@
 // where the identifier is, and only that is taken.
 #include "redact/jit.h"
 
+#include <stdio.h>
+
+#include "base/ascii.h"
+
 #define LONGEST_READ 4096 // bytes of a name; an identifier comes sooner than that
 
 #define V8_KIND "(?:JS|LazyCompile|InterpretedFunction|Function|Script|Eval)"
@@ -99,4 +103,21 @@ void pfz_jit_identify(struct pfz_patterns *shapes, const char *name, bool with_s
 		return;
 	if (!pfz_ends_with(out->data, script.data))
 		pfz_buf_printf(out, " %s", script.data);
+}
+
+static bool has_line_number(const char *name)
+{
+	const char *colon = strrchr(name, ':');
+	return colon && pfz_is_digit(colon[1]);
+}
+
+void pfz_jit_tag(const struct pfz_pseudonym_key *key, const char *name, char tag[PFZ_TAG_BYTES + 1])
+{
+	if (!has_line_number(name) && !pfz_anonymous_tag(name))
+		return;
+	// V8's kind and tier come before the first blank, and change as the function grows hot.
+	const char *place = strchr(name, ' '), *kind = PFZ_TAG_START;
+	snprintf(tag, PFZ_TAG_BYTES + 1, "%.*s%.*s", (int)strlen(kind) + PFZ_TAG_KEY_DIGITS,
+		 pfz_pseudonym_of(key, kind, "").text, PFZ_TAG_PLACE_DIGITS,
+		 pfz_pseudonym_of(key, kind, place ? place : name).text + strlen(kind));
 }

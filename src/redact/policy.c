@@ -265,7 +265,8 @@ static bool read_layer(struct pfz_policy *policy, const struct pfz_policy_option
 		policy->base = loading.base;
 	for (size_t i = 0; i < PFZ_SET_COUNT; i++) {
 		policy->settings[i] = PFZ_MAX(policy->settings[i], loading.settings[i]);
-		policy->tightest[i] |= (unsigned)(loading.settings[i] == PFZ_KEEP_LEAST) << layer;
+		policy->tightest[i] |= (unsigned)(loading.settings[i] >= PFZ_KEEP_PSEUDONYMS)
+				       << layer;
 	}
 	return true;
 }

@@ -44,7 +44,8 @@ enum {
 // A setting's words go from the one that keeps most to the one that keeps least.
 enum pfz_level {
 	PFZ_KEEP_ALL,
-	PFZ_KEEP_SOME, // only where a setting has three words
+	PFZ_KEEP_SOME,	     // only where a setting has three words or four
+	PFZ_KEEP_PSEUDONYMS, // only where it has four
 	PFZ_KEEP_LEAST,
 };
 
@@ -57,7 +58,7 @@ struct pfz_policy {
 	const char *base; // the built-in policy that it started from
 	bool changed;
 	uint64_t settings[PFZ_SET_COUNT]; // an enum pfz_level, or a number
-	unsigned tightest[PFZ_SET_COUNT]; // a bit for each layer that keeps least
+	unsigned tightest[PFZ_SET_COUNT]; // a bit for each layer that keeps pseudonyms at most
 	struct pfz_layer layers[PFZ_MAX_LAYERS];
 	unsigned layer_count;
 	struct pfz_rules rules; // in each layer the command line's, then a file's, then its base's

@@ -1,9 +1,9 @@
 // The settings of a policy, and their words.
 #include "redact/policy.h"
 
-// The words are in the order of enum pfz_level; a setting with two has no middle one.
+// The words are in the order of enum pfz_level, but the last is always the one that keeps least.
 static const struct {
-	const char *key, *words[3];
+	const char *key, *words[PFZ_KEEP_LEAST + 1];
 } settings[PFZ_KEY_COUNT] = {
 	[PFZ_SET_SYMBOLS] = { "symbols", { "whole", "short", "bare" } },
 	[PFZ_SET_PRIVATE_FUNCTIONS] = { "private-functions", { "names", "pseudonyms" } },
@@ -14,7 +14,7 @@ static const struct {
 	[PFZ_SET_BUILD_IDS] = { "build-ids", { "all", "unnamed", "none" } },
 	[PFZ_SET_KERNEL] = { "kernel", { "names", "merged" } },
 	[PFZ_SET_BPF] = { "bpf", { "names", "merged" } },
-	[PFZ_SET_JIT] = { "jit", { "scripts", "names", "merged" } },
+	[PFZ_SET_JIT] = { "jit", { "scripts", "names", "pseudonyms", "merged" } },
 	[PFZ_SET_THREADS] = { "threads", { "names", "numbers", "merged" } },
 	[PFZ_SET_SYSTEM_WIDE] = { "system-wide", { "all", "command", "named" } },
 	[PFZ_SET_MIN_SAMPLES] = { "min-samples" },
@@ -49,10 +49,13 @@ void pfz_policy_spell(const struct pfz_policy *policy, enum pfz_setting setting,
 	const char *const *words = settings[setting].words;
 	uint64_t value = policy->settings[setting];
 	pfz_buf_printf(out, "%s = ", settings[setting].key);
-	if (words[0])
-		pfz_buf_puts(out, words[value] ? words[value] : words[value - 1]);
-	else
+	if (!words[0]) {
 		pfz_buf_number(out, value);
+		return;
+	}
+	while (!words[value])
+		value--;
+	pfz_buf_puts(out, words[value]);
 }
 
 bool pfz_setting_parse(enum pfz_setting key, const struct pfz_statement *setting, uint64_t *value,
@@ -68,6 +71,6 @@ bool pfz_setting_parse(enum pfz_setting key, const struct pfz_statement *setting
 	}
 	if (!pfz_syntax_choose(setting->value, words, PFZ_KEEP_LEAST + 1, "value", &choice, err))
 		return pfz_within(err, "%s", settings[key].key);
-	*value = choice && !words[PFZ_KEEP_LEAST] ? PFZ_KEEP_LEAST : choice;
+	*value = choice < PFZ_KEEP_LEAST && words[choice + 1] ? choice : PFZ_KEEP_LEAST;
 	return true;
 }

@@ -11,6 +11,8 @@
 #define DUMP_RAW_CLOCK 1U
 #define DUMP_LOAD 0
 #define DUMP_MOVE 1
+#define DUMP_UNWINDING 4
+#define MAX_EH_FRAME 65536
 
 void pfz_jit_fini(struct pfz_jit *jit)
 {
@@ -63,21 +65,49 @@ bool pfz_jit_read_map(struct pfz_jit *jit, struct pfz_source *source, struct pfz
 	return !lines.failed;
 }
 
-// `loads` leads from a load's index in the dump to its entry, for a move to find its name.
+struct dump_reader {
+	struct pfz_map loads;	// from a load's index in the dump to its entry, for a move to find
+	struct cursor eh_frame; // for the next load
+};
+
+static void dump_reader_fini(struct dump_reader *reader)
+{
+	pfz_map_fini(&reader->loads);
+}
+
+// The record holds .eh_frame, and after it a header that is of no use for one function.
+static struct cursor read_eh_frame(struct cursor body)
+{
+	uint64_t size = cursor_u64(&body), header_size = cursor_u64(&body);
+	cursor_u64(&body); // how much of it is in memory
+	return cursor_split(&body, size - header_size <= MAX_EH_FRAME ? size - header_size : 0);
+}
+
 static bool read_dump_record(struct pfz_jit *jit, uint32_t kind, struct cursor body, uint64_t time,
-			     struct pfz_map *loads, struct pfz_error *err)
+			     struct dump_reader *reader, struct pfz_error *err)
 {
 	cursor_take(&body, kind == DUMP_MOVE ? 24 : 16); // pid, tid, vma, and a move's old address
-	struct pfz_jit_code code = { .start = cursor_u64(&body), .time = time };
-	code.end = pfz_add_saturating(code.start, cursor_u64(&body));
-	uint64_t index = cursor_u64(&body);
+	uint64_t start = cursor_u64(&body), size = cursor_u64(&body), index = cursor_u64(&body);
 	const char *name = kind == DUMP_LOAD ? cursor_string(&body) : "";
-	uint32_t loaded = pfz_map_get(loads, index);
+	uint32_t loaded = pfz_map_get(&reader->loads, index);
 	if (body.bad || (kind == DUMP_MOVE ? loaded == PFZ_NONE : !*name))
 		return true;
-	code.name = kind == DUMP_MOVE ? jit->all.at[loaded].name : copy_name(jit, name);
+	struct pfz_jit_code code = kind == DUMP_MOVE
+					   ? jit->all.at[loaded]
+					   : (struct pfz_jit_code){ .name = copy_name(jit, name) };
+	code.start = start;
+	code.end = pfz_add_saturating(start, size);
+	code.time = time;
+	if (kind == DUMP_LOAD && reader->eh_frame.len) {
+		code.eh_frame_size = (uint32_t)reader->eh_frame.len;
+		code.eh_frame = (const uint8_t *)pfz_arena_copy(&jit->names, reader->eh_frame.base,
+								code.eh_frame_size);
+		if (!code.eh_frame)
+			return pfz_fail_nomem(err);
+	}
 	return add(jit, code, err) &&
-	       (pfz_map_put(loads, index, (uint32_t)jit->all.len - 1) || pfz_fail_nomem(err));
+	       (pfz_map_put(&reader->loads, index, (uint32_t)jit->all.len - 1) ||
+		pfz_fail_nomem(err));
 }
 
 bool pfz_jit_read_dump(struct pfz_jit *jit, struct cursor dump, bool timed, struct pfz_error *err)
@@ -86,12 +116,14 @@ bool pfz_jit_read_dump(struct pfz_jit *jit, struct cursor dump, bool timed, stru
 	uint32_t magic = cursor_u32(&dump);
 	cursor_u32(&dump); // the version
 	uint32_t header_size = cursor_u32(&dump);
-	cursor_take(&dump, 20);
+	jit->machine = (uint16_t)cursor_u32(&dump);
+	jit->big = dump.big;
+	cursor_take(&dump, 16);
 	timed &= !(cursor_u64(&dump) & DUMP_RAW_CLOCK);
 	cursor_seek(&dump, header_size);
 	if (dump.bad || magic != DUMP_MAGIC)
 		return pfz_fail(err, PFZ_CORRUPT, "not a jitdump file");
-	AUTO(pfz_map_fini) struct pfz_map loads = { 0 };
+	AUTO(dump_reader_fini) struct dump_reader reader = { 0 };
 	for (;;) {
 		uint32_t kind = cursor_u32(&dump), size = cursor_u32(&dump);
 		uint64_t time = cursor_u64(&dump);
@@ -99,8 +131,12 @@ bool pfz_jit_read_dump(struct pfz_jit *jit, struct cursor dump, bool timed, stru
 		if (dump.bad)
 			return true;
 		if (kind <= DUMP_MOVE &&
-		    !read_dump_record(jit, kind, body, timed ? time : 0, &loads, err))
+		    !read_dump_record(jit, kind, body, timed ? time : 0, &reader, err))
 			return false;
+		if (kind == DUMP_UNWINDING)
+			reader.eh_frame = read_eh_frame(body);
+		else if (kind == DUMP_LOAD)
+			reader.eh_frame.len = 0;
 	}
 }
 
@@ -130,7 +166,8 @@ static bool is_better(const struct pfz_jit_code *next, const struct pfz_jit_code
 	return (next->serial > best->serial) == (next->time <= time);
 }
 
-const char *pfz_jit_find(const struct pfz_jit *jit, uint64_t address, uint64_t time, bool *changes)
+const struct pfz_jit_code *pfz_jit_find(const struct pfz_jit *jit, uint64_t address, uint64_t time,
+					bool *changes)
 {
 	const struct pfz_jit_code *best = NULL;
 	size_t after;
@@ -145,5 +182,5 @@ const char *pfz_jit_find(const struct pfz_jit *jit, uint64_t address, uint64_t t
 		if (!best || is_better(code, best, time))
 			best = code;
 	}
-	return best ? best->name : NULL;
+	return best;
 }

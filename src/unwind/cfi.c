@@ -196,3 +196,12 @@ bool pfz_cfi_find(const struct pfz_cfi *cfi, uint64_t address, struct pfz_fde *f
 	return read_entry(cfi, offset, &entry) && read_fde(cfi, entry, fde) &&
 	       address - fde->start < fde->size;
 }
+
+bool pfz_cfi_scan(const struct pfz_cfi *cfi, uint64_t address, struct pfz_fde *fde)
+{
+	struct entry entry;
+	for (size_t offset = 0; read_entry(cfi, offset, &entry); offset = entry.body.len)
+		if (read_fde(cfi, entry, fde) && address - fde->start < fde->size)
+			return true;
+	return false;
+}

@@ -44,6 +44,8 @@ bool pfz_cfi_index(struct pfz_cfi *cfi);
 void pfz_cfi_fini(struct pfz_cfi *cfi);
 
 bool pfz_cfi_find(const struct pfz_cfi *cfi, uint64_t address, struct pfz_fde *fde);
+// The same by trying each entry in turn, for a small table that has no index.
+bool pfz_cfi_scan(const struct pfz_cfi *cfi, uint64_t address, struct pfz_fde *fde);
 // Runs the entry's program up to `address`. False if it is damaged.
 bool pfz_cfi_row(const struct pfz_cfi *cfi, const struct pfz_fde *fde, uint64_t address,
 		 struct pfz_row *row);

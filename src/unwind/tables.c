@@ -73,3 +73,17 @@ bool pfz_unwind_row(const struct pfz_unwind_tables *tables, uint64_t address, st
 	}
 	return pfz_exidx_row(&tables->exidx, address, row, start);
 }
+
+bool pfz_unwind_jit_row(const struct pfz_arch *arch, const struct pfz_jit *jit,
+			const struct pfz_jit_code *code, uint64_t address, struct pfz_row *row)
+{
+	if (!arch || !code || !code->eh_frame)
+		return false;
+	// The table is written as if it followed the code, at the next multiple of eight bytes.
+	struct pfz_cfi cfi = { .section = cursor_of(code->eh_frame, code->eh_frame_size, jit->big),
+			       .address =
+				       code->start + ((code->end - code->start + 7) & ~(uint64_t)7),
+			       .word = arch->word };
+	struct pfz_fde fde;
+	return pfz_cfi_scan(&cfi, address, &fde) && pfz_cfi_row(&cfi, &fde, address, row);
+}

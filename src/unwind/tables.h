@@ -3,6 +3,8 @@
 #define PFZ_UNWIND_TABLES_H
 
 #include "symbols/binary.h"
+#include "symbols/jit.h"
+#include "unwind/arch.h"
 #include "unwind/cfi.h"
 #include "unwind/exidx.h"
 
@@ -22,5 +24,8 @@ void pfz_unwind_tables_close(struct pfz_unwind_tables *tables);
 // PFZ_START_UNKNOWN.
 bool pfz_unwind_row(const struct pfz_unwind_tables *tables, uint64_t address, struct pfz_row *row,
 		    uint64_t *start);
+// The row for an address in a JIT's `code`, which may be NULL, if its jitdump has one.
+bool pfz_unwind_jit_row(const struct pfz_arch *arch, const struct pfz_jit *jit,
+			const struct pfz_jit_code *code, uint64_t address, struct pfz_row *row);
 
 #endif

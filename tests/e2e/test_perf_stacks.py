@@ -213,7 +213,7 @@ def replaced(program, data):
 
 @pytest.mark.parametrize("make, remedy", [
     (cut_by_dump, "dwarf,32768"), (no_chains, "no call chain"), (lost, "-m 1024"),
-    (replaced, "was replaced"), (cut_in_jit, "PreserveFramePointer"),
+    (replaced, "was replaced"), (cut_in_jit, "keep frame pointers"),
     (lambda program, data: data.sample(100, program.chain("bottom"), count=300),
      "-fno-omit-frame-pointer"),
     (lambda program, data: data.sample(100, program.chain("main")), "only 1 sample,"),
@@ -223,4 +223,4 @@ def test_both_sides_get_the_one_remedy_that_fits(make, remedy):
     make(program, data)
     assert remedy in pfbundle(data.write(), "--symfs", DEMO_ROOT, "-o", "out.pfz").err
     assert remedy in pfopen("out.pfz").out
-    assert len(info("out.pfz")["advice"]) == 1
+    assert len([row for row in info("out.pfz")["advice"] if row["key"] != "jit-names"]) == 1

@@ -1,6 +1,6 @@
 // Any bytes as a perf map and as a jitdump. All that is read must be found again.
 #include "fuzz.h"
-#include "symbols/jit.h"
+#include "unwind/tables.h"
 
 #define MAX_LOOKUPS 64
 
@@ -18,6 +18,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (code->start < code->end &&
 		    !pfz_jit_find(&jit, code->start, code->time, &(bool){ false }))
 			abort();
+		pfz_unwind_jit_row(pfz_arch_of_machine(jit.machine), &jit, code, code->end - 1,
+				   &(struct pfz_row){ 0 });
 	}
 	return 0;
 }

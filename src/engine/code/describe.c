@@ -1,6 +1,8 @@
 // Working out what is at a place, the first time that it is met.
 #include "engine/code/frames.h"
 #include "engine/code/sites.h"
+#include "profile/entry.h"
+#include "profile/runtime.h"
 #include "unwind/prologue.h"
 
 // The dynamic linker's start-up code has no table, and lies just after its entry address.
@@ -62,9 +64,22 @@ bool pfz_place_address(const struct pfz_place *place, uint64_t *address)
 	return any_address_of(place->object, place->offset, address);
 }
 
-bool pfz_place_row(const struct pfz_place *place, struct pfz_row *row)
+// A JIT that still runs may not have written its tables yet.
+static bool jit_row(const struct pfz_place *place, uint64_t time, struct pfz_row *row)
+{
+	if (place->object->live)
+		return false;
+	const struct pfz_jit *jit = pfz_jit_names(place->object);
+	return pfz_unwind_jit_row(place->object->arch, jit,
+				  pfz_jit_find(jit, place->offset, time, &(bool){ false }),
+				  place->offset, row);
+}
+
+bool pfz_place_row(const struct pfz_place *place, uint64_t time, struct pfz_row *row)
 {
 	uint64_t address, start;
+	if (place->object->facts.kind == PFZ_OBJECT_JIT)
+		return jit_row(place, time, row);
 	return any_address_of(place->object, place->offset, &address) &&
 	       pfz_unwind_row(&place->object->tables, address, row, &start);
 }
@@ -176,7 +191,9 @@ static void describe_code(struct pfz_sites *sites, const struct pfz_place *place
 	struct pfz_row row;
 	uint64_t start;
 	bool has_row = pfz_unwind_row(&object->tables, address, &row, &start);
-	if (object->arch)
+	if (place->returns && symbol && pfz_switches_stack(symbol->name))
+		site->rule.kind = PFZ_UNWIND_END;
+	else if (object->arch)
 		site->rule = rule_for(place, address, symbol, has_row ? &row : NULL);
 	// Only DWARF's tables hold at every instruction.
 	site->flags |= has_row && (row.section.len || row.signal) ? PFZ_SITE_EXACT_TABLE : 0;
@@ -193,6 +210,8 @@ static void describe_code(struct pfz_sites *sites, const struct pfz_place *place
 	if (symbol && !(symbol->flags & PFZ_SYMBOL_SIZED) && object->binary.exports_only &&
 	    start != PFZ_START_UNKNOWN && start > symbol->address)
 		symbol = NULL;
+	if (symbol && pfz_starts_with(symbol->name, PFZ_PYTHON_EVAL))
+		site->flags |= PFZ_SITE_PYTHON_EVAL;
 	uint64_t base = pfz_binary_any(&object->binary)->base;
 	struct pfz_code_name code = { .text = symbol ? symbol->name : NULL,
 				      .symbol = symbol,
@@ -230,11 +249,16 @@ static void describe_jit(struct pfz_sites *sites, const struct pfz_place *place,
 			pfz_frame_pending(sites->objects, object, place->offset, timed ? time : 0);
 		site->count = 1;
 	} else {
-		name(sites, object,
-		     pfz_jit_find(pfz_jit_names(object), place->offset, time, &timed),
-		     PFZ_ORIGIN_JIT, PFZ_NO_START, site);
+		const struct pfz_jit_code *code =
+			pfz_jit_find(pfz_jit_names(object), place->offset, time, &timed);
+		name(sites, object, code ? code->name : NULL, PFZ_ORIGIN_JIT, PFZ_NO_START, site);
 	}
 	site->flags = PFZ_SITE_JIT | (timed ? PFZ_SITE_TIMED : 0);
+	struct pfz_row row;
+	if (jit_row(place, time, &row)) {
+		site->rule = pfz_unwind_rule_of(object->arch, &row);
+		site->flags |= PFZ_SITE_EXACT_TABLE;
+	}
 }
 
 static void describe_kernel_module(struct pfz_sites *sites, const struct pfz_place *place,

@@ -149,12 +149,12 @@ static uint32_t settle(struct pfz_profile *to, const struct pfz_profile *from, u
 		return pfz_copy_frame(to, from, frame);
 	const struct pfz_pending_name *place =
 		&objects->pending.at[strtoul(pfz_frame_name(from, frame), NULL, 10)];
-	const char *symbol = pfz_jit_find(pfz_jit_names(place->object), place->address, place->time,
-					  &(bool){ false });
-	if (!symbol)
+	const struct pfz_jit_code *code = pfz_jit_find(pfz_jit_names(place->object), place->address,
+						       place->time, &(bool){ false });
+	if (!code)
 		return pfz_profile_marker(to, PFZ_MARK_JIT);
 	AUTO_BUF struct pfz_buf name = { 0 };
-	pfz_demangle(&name, symbol);
+	pfz_demangle(&name, code->name);
 	if (name.failed)
 		pfz_profile_out_of_memory(to);
 	return pfz_profile_named(to, pfz_buf_text(&name),

@@ -182,6 +182,14 @@ static void open_kernel_module(struct pfz_objects *objects, struct pfz_object *o
 		open_file(objects, object);
 }
 
+static void open_jit(struct pfz_objects *objects, struct pfz_object *object)
+{
+	pfz_jit_files_read(objects, object);
+	// Not every jitdump says what it is for.
+	const struct pfz_arch *own = pfz_arch_of_machine(pfz_jit_names(object)->machine);
+	object->arch = own ? own : objects->arch;
+}
+
 static void open_once(struct pfz_objects *objects, struct pfz_object *object)
 {
 	pthread_mutex_lock(&object->opening);
@@ -196,7 +204,7 @@ static void open_once(struct pfz_objects *objects, struct pfz_object *object)
 			pfz_kernel_open(&objects->kernel, &objects->locator,
 					&objects->kernel_facts);
 		else if (kind == PFZ_OBJECT_JIT && !object->live)
-			pfz_jit_files_read(objects, object);
+			open_jit(objects, object);
 	}
 	object->open = true;
 	object->loading = false;

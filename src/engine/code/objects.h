@@ -73,8 +73,9 @@ struct pfz_objects {
 	bool no_inline;
 	// The reader settles these before any object is opened.
 	struct pfz_kernel_facts kernel_facts;
-	bool streaming;	      // the recorded processes may still be running
-	bool monotonic_clock; // sample times can be set against a jitdump's
+	const struct pfz_arch *arch; // the kernel's, or NULL
+	bool streaming;		     // the recorded processes may still be running
+	bool monotonic_clock;	     // sample times can be set against a jitdump's
 	uid_t recording_owner;
 	// `mapped_by` and `dated` for the files that were mapped before the recording began.
 	int64_t started_by;

@@ -72,7 +72,7 @@ static bool start_sampling(struct perf_recording *recording, const struct perf_a
 		perf_attr_has(attr, ATTR_USE_CLOCKID) && attr->clock == CLOCK_MONOTONIC;
 
 	struct perf_constants *constants = &recording->constants;
-	constants->arch = find_arch(recording, attr);
+	objects->arch = constants->arch = find_arch(recording, attr);
 	constants->powerpc = pfz_starts_with(recording->facts.arch, "ppc") ||
 			     pfz_starts_with(recording->facts.arch, "powerpc");
 	constants->returns_adjusted = recording->facts.simpleperf;

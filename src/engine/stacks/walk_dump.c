@@ -1,4 +1,6 @@
 // The unwind loop, over the registers and stack bytes that --call-graph dwarf records.
+#include <elf.h>
+
 #include "engine/stacks/walk.h"
 #include "unwind/stride.h"
 
@@ -62,6 +64,17 @@ static bool has_pushed_nothing(struct perf_walker *walker, const struct pfz_unwi
 	       caller != (recorded & unwinder->address_mask);
 }
 
+// CPython gives each Python function a trampoline that only calls the interpreter. On x86-64 it
+// takes one word of stack: a frame record in newer versions, and otherwise padding.
+static bool is_bare_trampoline(const struct pfz_unwinder *unwinder, unsigned flags,
+			       unsigned callee_flags)
+{
+	const struct pfz_arch *arch = unwinder->arch;
+	return (flags & PFZ_SITE_JIT) && (callee_flags & PFZ_SITE_PYTHON_EVAL) &&
+	       arch->machine == EM_X86_64 &&
+	       unwinder->registers[arch->kept[0]] != unwinder->registers[arch->sp];
+}
+
 static enum pfz_step guess(struct perf_walker *walker, struct pfz_unwinder *unwinder,
 			   unsigned flags, unsigned callee_flags)
 {
@@ -70,6 +83,11 @@ static enum pfz_step guess(struct perf_walker *walker, struct pfz_unwinder *unwi
 	if (!unwinder->exact && (flags & ~callee_flags & PFZ_SITE_VDSO) &&
 	    pfz_unwind_signal_row(unwinder->arch, &row))
 		return pfz_unwind_by_row(unwinder, &row);
+	if (is_bare_trampoline(unwinder, flags, callee_flags)) {
+		pfz_unwind_entry_row(unwinder->arch, &row);
+		row.cfa.value += (int32_t)unwinder->arch->word;
+		return pfz_unwind_by_row(unwinder, &row);
+	}
 	if (!unwinder->exact || !has_pushed_nothing(walker, unwinder, flags))
 		return pfz_unwind_by_frame_pointer(unwinder);
 	pfz_unwind_entry_row(unwinder->arch, &row);
@@ -91,7 +109,7 @@ static enum pfz_step step_out(struct perf_walker *walker, struct pfz_unwinder *u
 	struct pfz_place place;
 	struct pfz_row row;
 	bool has_row = (perf_walk_place(walker, unwinder->pc, !unwinder->exact, &place) &&
-			pfz_place_row(&place, &row)) ||
+			pfz_place_row(&place, walker->sample.time, &row)) ||
 		       (kind == PFZ_UNWIND_SIGNAL && pfz_unwind_signal_row(unwinder->arch, &row));
 	return has_row ? pfz_unwind_by_row(unwinder, &row) : PFZ_STEP_FAILED;
 }
