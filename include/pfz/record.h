@@ -25,6 +25,7 @@ struct pfz_record_options {
 	void *context;
 	bool descendants; /**< Record the children that @c pids have already, and theirs. */
 	bool wall;	  /**< Add the event `wall`, of every thread, running or blocked. */
+	bool perfmap;	  /**< At the end run `jcmd`, which signals each JVM, for its names. */
 };
 
 /** What took the samples of running threads. */
@@ -34,6 +35,14 @@ enum pfz_record_method {
 	PFZ_RECORD_BY_PTRACE, /**< Brief stops, because perf events were refused. */
 };
 
+/** What came of @c perfmap. */
+enum pfz_perfmap {
+	PFZ_PERFMAP_NO_JVM, /**< None was left running, or it was not asked for. */
+	PFZ_PERFMAP_WRITTEN,
+	PFZ_PERFMAP_FAILED, /**< For one JVM at least. */
+	PFZ_PERFMAP_NO_JCMD,
+};
+
 /** How a recording ended. */
 struct pfz_record_result {
 	bool command_ended; /**< The command ended by itself; otherwise it was stopped. */
@@ -41,12 +50,13 @@ struct pfz_record_result {
 	enum pfz_record_method method;
 	uint64_t unrecorded_ms;	    /**< CPU time of the children that were not asked for. */
 	unsigned refused_processes; /**< Descendants that could not be recorded. */
+	enum pfz_perfmap perfmap;
 };
 
 /**
  * Start to record. The command gets the caller's environment and descriptors. If the
  * recording ends first, or the caller dies, the command and all that it started get SIGTERM, and
- * SIGKILL five seconds later. Processes in @c pids are never signalled.
+ * SIGKILL five seconds later. Processes in @c pids are never signalled, but for @c perfmap.
  * @return A recorder for pfz_recorder_finish(); or NULL with @p err set, and no child left.
  */
 struct pfz_recorder *pfz_recorder_start(const struct pfz_record_options *options,

@@ -11,6 +11,7 @@
 #include "record/children.h"
 #include "record/describe.h"
 #include "record/perf_run.h"
+#include "record/perfmap.h"
 #include "record/sampler.h"
 
 #define SCAN_INTERVAL (100 * PFZ_MS)
@@ -295,6 +296,8 @@ _Noreturn void pfz_supervise(const struct pfz_supervision *task)
 	if (prepare(&self) && find_targets(&self) && start(&self))
 		follow(&self);
 	pfz_sampler_fini(&self.sampler);
+	if (task->options->perfmap && self.released)
+		self.report->result.perfmap = pfz_perfmap_ask(&self.family);
 	if (self.command.pid && !self.released)
 		kill(self.command.pid, SIGKILL);
 	// What a command leaves running when it ends by itself, such as a server, it meant to.

@@ -80,8 +80,8 @@ bool pfz_golang_load(struct pfz_symbols *symbols, struct cursor table, uint64_t 
 struct module_search {
 	const struct pfz_elf *elf;
 	struct cursor relocations;
-	uint64_t table; // its address
-	uint64_t span;	// from the start of the code to the end of the last function
+	uint64_t table;	    // its address
+	uint64_t code_size; // from the start of the code to the end of the last function
 	uint64_t text;
 	unsigned tried;
 };
@@ -109,7 +109,7 @@ static void try_module(struct module_search *search, uint64_t address)
 	if (search->text || search->tried++ >= MAX_CANDIDATES)
 		return;
 	uint64_t word = search->elf->word, text = pointer_at(search, address + MODULE_TEXT * word);
-	if (pointer_at(search, address + MODULE_MAX_PC * word) == text + search->span)
+	if (pointer_at(search, address + MODULE_MAX_PC * word) == text + search->code_size)
 		search->text = text;
 }
 
@@ -121,7 +121,7 @@ static uint64_t find_text(const struct pfz_elf *elf, const struct pfz_section *t
 	struct module_search search = { .elf = elf,
 					.relocations = pfz_elf_section(elf, ".rela.dyn").bytes,
 					.table = table->header.sh_addr,
-					.span = cursor_u32(&last) };
+					.code_size = cursor_u32(&last) };
 	for (size_t i = 0; i < PFZ_COUNT(homes); i++) {
 		struct pfz_section home = pfz_elf_section(elf, homes[i]);
 		while (!search.text && cursor_left(&home.bytes) >= elf->word)

@@ -145,6 +145,33 @@ def test_java_with_no_restart(running_java):
     assert "jit-names" not in after.advice and after.share(r"Work\.(burn|main)") > 0.8
 
 
+def recorded(*options, path="/usr/bin:/bin"):
+    return pfbundle("--record", "--no-inline", "-f", "-o", "out.pfz", *options,
+                    env={"PATH": path}).err
+
+
+def test_java_under_record(running_java):
+    target = ("-p", running_java, "--duration", "0.4")
+    [flag] = re.findall(r"add (--\w+)", recorded(*target))
+    assert "needs jcmd on PATH" in recorded(*target, flag, path="/nonexistent")
+    assert "Java methods" not in recorded(*target, flag)
+    assert Result("out.pfz").share(r"Work\.(burn|main)") > 0.8
+    os.kill(running_java, 0)
+
+
+def test_a_java_command_is_asked_before_it_is_stopped(java):
+    script = ("sh", "-c", 'echo $$ >pid; exec "$@"', "sh")
+    recorded("--perfmap", "--duration", "1.5", "--", *script, *java(ms=60000))
+    Path(f"/tmp/perf-{Path('pid').read_text().strip()}.map").unlink()
+    assert Result("out.pfz").share(r"Work\.(burn|main)") > 0.4
+
+
+def test_perfmap_says_when_it_gets_nothing(java):
+    assert "no JVM that was still running" in recorded("--perfmap", "--", *java(ms=100))
+    closed = java("-XX:+DisableAttachMechanism", ms=60000)
+    assert "got no names" in recorded("--perfmap", "--duration", "1", "--", *closed)
+
+
 def test_a_runtime_is_known_by_what_it_maps_though_the_policy_hides_that(java):
     data = record(*java(ms=300), options=DWARF)
     hidden = ("--rule", "pseudonym module .", "--rule", "pseudonym program .")

@@ -81,6 +81,7 @@ static const struct cli_option options[OPT_COUNT] = {
 	[OPT_WALL] = { "wall", 0, NULL, "sample blocked threads too, to see where they wait",
 		       .details =
 			       "The bundle gains the event wall, at 199 samples a second unless --frequency is given." },
+	[OPT_PERFMAP] = { "perfmap", 0, NULL, "ask each JVM for its method names, through jcmd" },
 	[OPT_DURATION] = { "duration", 0, "SECONDS", "stop after this long",
 			   .details = "A unit may follow, as in 500ms, 2m or 1h." },
 	[OPT_FREQUENCY] = { "frequency", 'F', "HZ", "samples a second; the default is 999" },

@@ -107,6 +107,7 @@ static bool make_plan(const struct cli_record_request *request, struct plan *pla
 		.call_graph = request->call_graph,
 		.event = request->event,
 		.keep_stdout = request->output && is_standard_output(request->output),
+		.perfmap = request->perfmap,
 		.descendants = request->service,
 		.wall = request->wall,
 	};
@@ -186,6 +187,18 @@ static void report_unseen(const struct pfz_record_result *result)
 			result->refused_processes);
 }
 
+static void report_perfmap(enum pfz_perfmap outcome)
+{
+	if (outcome == PFZ_PERFMAP_NO_JVM)
+		cli_warn(
+			"--perfmap found no JVM that was still running: end the recording first, as with --duration");
+	else if (outcome == PFZ_PERFMAP_NO_JCMD)
+		cli_warn("--perfmap needs jcmd on PATH: install a JDK");
+	else if (outcome == PFZ_PERFMAP_FAILED)
+		cli_warn(
+			"--perfmap got no names from a JVM: it must be version 17 or later, have finished starting, and allow attaching");
+}
+
 struct pfz_profile *cli_record(const struct cli_record_request *request,
 			       const struct pfz_read_options *reading, struct pfz_error *err)
 {
@@ -213,6 +226,8 @@ struct pfz_profile *cli_record(const struct cli_record_request *request,
 	if (sound && plan.options.command)
 		report_command(&result);
 	report_unseen(&result);
+	if (sound && request->perfmap)
+		report_perfmap(result.perfmap);
 	if (!sound && profile)
 		cli_warn("%s\nThe bundle holds what was recorded until then.", failure.text);
 	else if (!sound)

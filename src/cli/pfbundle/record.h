@@ -7,7 +7,7 @@
 // Each option's value as it was typed, or NULL.
 struct cli_record_request {
 	const char *pid, *service, *duration, *frequency, *call_graph, *event;
-	bool wall;
+	bool wall, perfmap;
 	const char *const *command; // the words after --, ended by NULL
 	const char *output;	    // where the bundle goes, so that the command keeps out of it
 };
