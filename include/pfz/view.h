@@ -19,7 +19,7 @@ enum pfz_weight {
  */
 struct pfz_query_options {
 	const char *matcher;
-	const char *event; /**< NULL takes the one with most samples. */
+	const char *event; /**< "cpu" is any that measures CPU time. NULL takes the default. */
 	enum pfz_weight weight;
 	const char *process_name;      /**< A pattern for the programs or threads to keep. */
 	const char *const *debug_dirs; /**< Folders with debug files, to name unnamed code. */
@@ -35,6 +35,9 @@ struct pfz_query_options {
 	bool keep_apart;	    /**< Give each profile a column of its own among categories. */
 	bool whole_categories; /**< No view will split those columns with @c by, which saves memory.
 				*/
+	/** Keep each profile's functions and no sum, for the views with PFZ_VIEW_EACH_ALONE. */
+	bool each_alone;
+	bool quiet; /**< Leave out the warnings that are mere advice. */
 };
 
 /** The name of a folding preset, or of a set of categories; NULL when @p index is past the last. */
@@ -111,8 +114,9 @@ struct pfz_view_options {
 enum pfz_view_flag {
 	PFZ_VIEW_TEXT = 1 << 0, /**< Its native format is for people, and others may follow it. */
 	PFZ_VIEW_DATA = 1 << 1, /**< It comes as JSON and CSV too. */
-	PFZ_VIEW_COMPARES = 1 << 2, /**< It takes a base. */
-	PFZ_VIEW_BINARY = 1 << 3,   /**< It is not fit for a terminal. */
+	PFZ_VIEW_COMPARES = 1 << 2,   /**< It takes a base. */
+	PFZ_VIEW_BINARY = 1 << 3,     /**< It is not fit for a terminal. */
+	PFZ_VIEW_EACH_ALONE = 1 << 4, /**< It needs the query option of that name. */
 };
 
 /** The name of a view, such as "hist", or NULL when @p index is past the last. */
@@ -136,7 +140,8 @@ bool pfz_query_view(struct pfz_query *query, const char *name,
 
 /**
  * Find the functions whose total or self share has grown over the base's by more than @p points
- * percentage points, and beyond sampling noise. Of @p options, only @c relative counts.
+ * percentage points, and beyond sampling noise. Of @p options, @c relative counts,
+ * and @c absolute: with it, their weight must grow by @p points percent of the base's whole.
  * @param report Receives whole lines that are fit for a terminal, and is empty if there are none.
  */
 bool pfz_query_regressions(struct pfz_query *query, double points,

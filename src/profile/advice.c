@@ -161,7 +161,9 @@ static void advise_on_files(struct advice_list *list, const struct pfz_about *ab
 			: "of the stacks pass through a binary or kernel whose symbols were not found",
 		unreadable ? PFZ_WHY_UNREADABLE_FILES : PFZ_WHY_MISSING_FILES);
 	add_share(list, "debug-symbols", quality->stripped, 5,
-		  "of the samples are in code with no debug symbols", PFZ_WHY_STRIPPED);
+		  "of the samples are in code with no debug symbols",
+		  quality->nameable > quality->stripped / 2 ? PFZ_WHY_STRIPPED
+							    : PFZ_WHY_NOTHING_TO_NAME);
 	if (unverified)
 		ADD(list, "unverified-files",
 		    about->own_recording ? PFZ_WHY_UNVERIFIED_OWN : PFZ_WHY_UNVERIFIED,

@@ -95,7 +95,8 @@ enum pfz_thread_flag {
 	PFZ_THREAD_SYSTEM = 1 << 5, // `program` is from a system directory, where a policy asked
 };
 
-#define PFZ_MAX_THREAD_NAME 15 // the kernel cuts the name of a thread or program to this
+#define PFZ_THREAD_NUMBER "thread-" // starts the name of a thread that a policy has numbered
+#define PFZ_MAX_THREAD_NAME 15	    // the kernel cuts the name of a thread or program to this
 
 // All threads of a program that bear one name. A profile never holds a pid.
 struct pfz_thread {

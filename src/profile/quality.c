@@ -104,6 +104,11 @@ bool pfz_quality_measure(const struct pfz_profile *profile, struct pfz_quality *
 		for (size_t bit = 0; bit < PFZ_COUNT(totals); bit++)
 			if (nodes[stack->node] >> bit & 1)
 				*totals[bit] = pfz_add_saturating(*totals[bit], stack->samples);
+		uint32_t leaf = profile->tree.nodes.at[stack->node].key;
+		if ((nodes[stack->node] & STRIPPED) &&
+		    profile->frames.at[leaf].start != PFZ_NO_START &&
+		    pfz_frame_module(profile, leaf)->build_id != PFZ_NO_TEXT)
+			quality->nameable = pfz_add_saturating(quality->nameable, stack->samples);
 	}
 	return measure_runtimes(profile, nodes, quality) || pfz_fail_nomem(err);
 }

@@ -14,6 +14,7 @@ struct pfz_quality {
 	uint64_t replaced;  // a frame is unnamed because its file is another build now
 	uint64_t missing;   // a frame is unnamed because its file was not found
 	uint64_t stripped;  // the sampled function is unnamed in a file that was there
+	uint64_t nameable;  // of those: debug files could name it, by its start and build-id
 	uint64_t
 		nameless[PFZ_RUNTIME_COUNT]; // the runtime has not named a function of its language
 	enum pfz_runtime most_truncated;

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "query/graft.h"
+#include "query/members.h"
 
 struct verdict {
 	uint32_t rule; // or PFZ_NONE
@@ -120,8 +121,9 @@ bool pfz_column_fill(struct pfz_column *column, const struct pfz_categories *cat
 							  : categories->rules.at[rule].category,
 					 node == PFZ_ROOT ? PFZ_NONE
 							  : profile->tree.nodes.at[node].key,
-					 stack->event, detailed ? stack->thread : 0 };
-		struct pfz_portion empty = { key[0], key[1], { key[2], key[3] } };
+					 stack->event, detailed ? stack->thread : 0,
+					 pfz_marked_in_kernel(profile, stack) };
+		struct pfz_portion empty = { key[0], key[1], { key[2], key[3] }, key[4] };
 		uint32_t id = pfz_intern_add(&known, key, sizeof(key));
 		if (id == PFZ_NONE ||
 		    (id == column->portions.len && !VEC_PUSH(&column->portions, empty)))

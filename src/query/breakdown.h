@@ -14,6 +14,7 @@ struct pfz_portion {
 	uint32_t category;
 	uint32_t frame;	      // the leaf where none decided; PFZ_NONE for no frame
 	struct pfz_stack sum; // with no node
+	bool in_kernel;	      // see pfz_mark_kernel_stacks()
 };
 
 struct pfz_column {

@@ -108,9 +108,10 @@ static bool add_side(struct pfz_calltree *tree, const struct pfz_side *sides, si
 	builder.threads = pfz_array(profile->threads.len, sizeof(*builder.threads));
 	builder.frames = pfz_array(profile->frames.len, sizeof(*builder.frames));
 	AUTO_FREE struct queued *queue = pfz_array(profile->stacks.len, sizeof(*queue));
-	if (!queue || !builder.threads || !builder.frames ||
-	    !pfz_graft_init(&builder.graft, &profile->tree))
+	if (!queue || !builder.threads || !builder.frames)
 		return pfz_fail_nomem(err);
+	if (!pfz_graft_init(&builder.graft, &profile->tree, err))
+		return false;
 	size_t count = 0;
 	for (uint32_t i = 0; i < profile->stacks.len; i++) {
 		if (profile->stacks.at[i].event != sides[side].event)

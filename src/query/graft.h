@@ -2,6 +2,7 @@
 #ifndef PFZ_QUERY_GRAFT_H
 #define PFZ_QUERY_GRAFT_H
 
+#include "base/error.h"
 #include "base/limits.h"
 #include "base/trie.h"
 
@@ -17,13 +18,13 @@ struct pfz_graft {
 
 #define AUTO_GRAFT AUTO(pfz_graft_fini)
 
-// False when memory runs out.
-static inline bool pfz_graft_init(struct pfz_graft *graft, const struct pfz_trie *from)
+static inline bool pfz_graft_init(struct pfz_graft *graft, const struct pfz_trie *from,
+				  struct pfz_error *err)
 {
 	graft->from = from;
 	graft->copies = pfz_array(from->nodes.len, sizeof(*graft->copies));
 	graft->pending = pfz_array(PFZ_MAX_DEPTH, sizeof(*graft->pending));
-	return graft->copies && graft->pending;
+	return (graft->copies && graft->pending) || pfz_fail_nomem(err);
 }
 
 static inline void pfz_graft_fini(struct pfz_graft *graft)

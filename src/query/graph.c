@@ -36,13 +36,15 @@ static bool cross_edge(struct tracer *tracer, uint32_t caller, uint32_t callee, 
 	return true;
 }
 
-static bool trace_edges(struct pfz_graph *graph)
+static bool trace_edges(struct pfz_graph *graph, struct pfz_error *err)
 {
 	const struct pfz_calltree *tree = &graph->nodes.tree;
 	AUTO(tracer_fini) struct tracer tracer = { .graph = graph };
 	AUTO_WALK struct pfz_walk walk = { 0 };
 	tracer.bins = pfz_array(tree->labels.items.len, sizeof(*tracer.bins));
-	if (!tracer.bins || !pfz_walk_init(&walk, &tree->trie, NULL, NULL))
+	if (!tracer.bins)
+		return pfz_fail_nomem(err);
+	if (!pfz_walk_init(&walk, &tree->trie, NULL, NULL, err))
 		return false;
 	for (uint32_t i = 0; i < graph->nodes.bins.len; i++)
 		tracer.bins[graph->nodes.bins.at[i].label] = i + 1;
@@ -53,9 +55,9 @@ static bool trace_edges(struct pfz_graph *graph)
 			if (tracer.path.len &&
 			    !cross_edge(&tracer, tracer.path.at[tracer.path.len - 1], bin,
 					walk.leaving))
-				return false;
+				return pfz_fail_nomem(err);
 			if (!walk.leaving && !VEC_PUSH(&tracer.path, bin))
-				return false;
+				return pfz_fail_nomem(err);
 		}
 		if (!walk.leaving)
 			tracer.met += pfz_calltree_self(tree, walk.node)->weight;
@@ -82,8 +84,8 @@ bool pfz_graph_build(struct pfz_graph *graph, const struct pfz_side *side,
 		if ((pinned && strcmp(bins[i].name, pinned) == 0) || others++ < count)
 			bins[kept++] = bins[i];
 	graph->nodes.bins.len = kept;
-	if (!trace_edges(graph))
-		return pfz_fail_nomem(err);
+	if (!trace_edges(graph, err))
+		return false;
 	VEC_SORT(&graph->edges, compare_edges);
 	return true;
 }

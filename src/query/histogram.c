@@ -14,11 +14,13 @@ static void add_signed(struct pfz_tally *total, const struct pfz_tally *sum, siz
 }
 
 // A label's total is what the walk meets between entering its outermost node and leaving it.
-static bool fill_bins(const struct pfz_calltree *tree, struct pfz_bin *bins)
+static bool fill_bins(const struct pfz_calltree *tree, struct pfz_bin *bins, struct pfz_error *err)
 {
 	AUTO_FREE uint32_t *open = pfz_array(tree->labels.items.len, sizeof(*open));
 	AUTO_WALK struct pfz_walk walk = { 0 };
-	if (!open || !pfz_walk_init(&walk, &tree->trie, NULL, NULL))
+	if (!open || !bins)
+		return pfz_fail_nomem(err);
+	if (!pfz_walk_init(&walk, &tree->trie, NULL, NULL, err))
 		return false;
 	struct pfz_tally met[PFZ_SIDES] = { 0 };
 	while (pfz_walk_next(&walk)) {
@@ -42,8 +44,8 @@ bool pfz_histogram_build(struct pfz_histogram *histogram, const struct pfz_side 
 		return false;
 	struct pfz_bin *bins = histogram->bins.at =
 		pfz_array(tree->labels.items.len, sizeof(*bins));
-	if (!bins || !fill_bins(tree, bins))
-		return pfz_fail_nomem(err);
+	if (!fill_bins(tree, bins, err))
+		return false;
 	histogram->bins.cap = tree->labels.items.len;
 	for (uint32_t label = 0; label < tree->labels.items.len; label++) {
 		struct pfz_bin bin = bins[label];

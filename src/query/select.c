@@ -144,9 +144,10 @@ static bool copy_stacks(struct selector *selector, struct pfz_error *err)
 	struct pfz_profile *to = selector->to;
 	selector->frames = pfz_array(from->frames.len * 2, sizeof(*selector->frames));
 	selector->threads = pfz_array(from->threads.len, sizeof(*selector->threads));
-	if (!selector->frames || !selector->threads ||
-	    !pfz_graft_init(&selector->graft, &from->tree))
+	if (!selector->frames || !selector->threads)
 		return pfz_fail_nomem(err);
+	if (!pfz_graft_init(&selector->graft, &from->tree, err))
+		return false;
 	selector->stand_in = selection->stand_in
 				     ? pfz_profile_named(to, selection->stand_in, PFZ_NO_MODULE,
 							 PFZ_ORIGIN_SYMBOL)

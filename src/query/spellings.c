@@ -126,3 +126,17 @@ bool pfz_respell(struct pfz_spellings *spellings, struct pfz_profile *profile,
 			return pfz_profile_remap(profile, pfz_respell_frame, spellings, err);
 	return true;
 }
+
+bool pfz_alias_builds(struct pfz_profile *profile, struct pfz_error *err)
+{
+	AUTO_BUF struct pfz_buf name = { 0 };
+	for (uint32_t id = 0; id < profile->frames.len; id++) {
+		const char *build_id = pfz_text(profile, pfz_frame_module(profile, id)->build_id);
+		if (profile->frames.at[id].start == PFZ_NO_START || !*build_id)
+			continue;
+		pfz_buf_cut(&name, 0);
+		pfz_buf_printf(&name, "%s@%.*s", pfz_frame_name(profile, id), SHORT_ID, build_id);
+		profile->frames.at[id].alias = pfz_profile_string(profile, pfz_buf_text(&name));
+	}
+	return pfz_buf_check(&name, err) && pfz_profile_check(profile, err);
+}

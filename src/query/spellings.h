@@ -28,5 +28,8 @@ pfz_frame_mapper pfz_respell_frame;
 // The same for a whole profile, which is copied only if a name changes.
 bool pfz_respell(struct pfz_spellings *spellings, struct pfz_profile *profile,
 		 struct pfz_error *err);
+// For a profile that is matched before the others are known: gives unnamed code that longer name
+// as its alias.
+bool pfz_alias_builds(struct pfz_profile *profile, struct pfz_error *err);
 
 #endif

@@ -21,18 +21,18 @@ static bool sort_children(struct pfz_walk *walk, pfz_sibling_order *order, void 
 }
 
 bool pfz_walk_init(struct pfz_walk *walk, const struct pfz_trie *trie, pfz_sibling_order *order,
-		   void *context)
+		   void *context, struct pfz_error *err)
 {
 	*walk = (struct pfz_walk){ .trie = trie };
 	walk->links = pfz_array(trie->nodes.len, sizeof(*walk->links));
 	if (!walk->links)
-		return false;
+		return pfz_fail_nomem(err);
 	for (uint32_t node = (uint32_t)trie->nodes.len - 1; node > 0; node--) {
 		struct pfz_walk_links *parent = &walk->links[trie->nodes.at[node].parent];
 		walk->links[node].sibling = parent->child;
 		parent->child = node;
 	}
-	return !order || sort_children(walk, order, context);
+	return !order || sort_children(walk, order, context) || pfz_fail_nomem(err);
 }
 
 void pfz_walk_fini(struct pfz_walk *walk)

@@ -3,6 +3,7 @@
 #ifndef PFZ_QUERY_WALK_H
 #define PFZ_QUERY_WALK_H
 
+#include "base/error.h"
 #include "base/trie.h"
 
 struct pfz_walk {
@@ -19,9 +20,9 @@ typedef int pfz_sibling_order(const void *left, const void *right, void *context
 
 #define AUTO_WALK AUTO(pfz_walk_fini)
 
-// With no `order`, siblings come in any. False when memory runs out.
+// With no `order`, siblings come in any.
 bool pfz_walk_init(struct pfz_walk *walk, const struct pfz_trie *trie, pfz_sibling_order *order,
-		   void *context);
+		   void *context, struct pfz_error *err);
 void pfz_walk_fini(struct pfz_walk *walk);
 
 // Takes one step. False at the end.

@@ -1,5 +1,7 @@
 #include "receiver/naming.h"
 
+#include <stdio.h>
+
 #include "base/escape.h"
 #include "base/hints.h"
 #include "profile/copy.h"
@@ -13,23 +15,43 @@
 // A signal trampoline's entry in the unwind table starts just before its code.
 #define TRAMPOLINE_LEAD 4
 
-struct module_state {
-	bool looked_for;
+struct debug_file {
 	struct pfz_binary binary;
+	const char *build_id;
+	char module[64]; // visible text
 };
 
-struct naming {
+struct pfz_namer {
 	struct pfz_locator locator;
-	struct module_state *modules;
-	size_t module_count;
+	struct pfz_intern build_ids;
+	VEC(struct debug_file *) files; // by build-id
 };
 
-static void naming_fini(struct naming *naming)
+struct pfz_namer *pfz_namer_new(const char *const *debug_dirs, struct pfz_error *err)
 {
-	for (size_t i = 0; naming->modules && i < naming->module_count; i++)
-		pfz_binary_close(&naming->modules[i].binary);
-	free(naming->modules);
-	pfz_locator_fini(&naming->locator);
+	struct pfz_namer *namer = calloc(1, sizeof(*namer));
+	if (!namer) {
+		pfz_error_set(err, PFZ_NOMEM, "out of memory");
+		return NULL;
+	}
+	if (pfz_locator_init(&namer->locator, NULL, debug_dirs, err))
+		return namer;
+	pfz_namer_free(namer);
+	return NULL;
+}
+
+void pfz_namer_free(struct pfz_namer *namer)
+{
+	if (!namer)
+		return;
+	for (size_t i = 0; i < namer->files.len; i++) {
+		pfz_binary_close(&namer->files.at[i]->binary);
+		free(namer->files.at[i]);
+	}
+	free(namer->files.at);
+	pfz_intern_fini(&namer->build_ids);
+	pfz_locator_fini(&namer->locator);
+	free(namer);
 }
 
 // The build-id comes from a stranger, and becomes part of paths and of a command to copy.
@@ -41,23 +63,28 @@ static bool can_be_named(const struct pfz_profile *profile, uint32_t frame)
 	       len < PFZ_BUILD_ID_TEXT && !id[len];
 }
 
-// Whether any file was found.
-static bool find_files(struct naming *naming, const struct pfz_profile *profile)
+// NULL when memory runs out.
+static const struct pfz_binary *find_file(struct pfz_namer *namer,
+					  const struct pfz_profile *profile,
+					  const struct pfz_module *module)
 {
-	bool found = false;
-	for (uint32_t frame = 0; frame < profile->frames.len; frame++) {
-		struct module_state *module = &naming->modules[profile->frames.at[frame].module];
-		if (module->looked_for || !can_be_named(profile, frame))
-			continue;
-		module->looked_for = true;
-		struct pfz_wanted wanted = {
-			.path = "",
-			.build_id = pfz_text(profile, pfz_frame_module(profile, frame)->build_id)
-		};
-		pfz_binary_open(&module->binary, &naming->locator, &wanted, NULL);
-		found |= module->binary.functions.all.len > 0;
+	const char *build_id = pfz_text(profile, module->build_id);
+	uint32_t id = pfz_intern_add(&namer->build_ids, build_id, strlen(build_id));
+	if (id < namer->files.len)
+		return &namer->files.at[id]->binary;
+	// A line break in a name would end the shell's comment.
+	AUTO_BUF struct pfz_buf name = { 0 };
+	pfz_escape_visible(&name, pfz_text(profile, module->name));
+	struct debug_file *file = calloc(1, sizeof(*file));
+	if (id == PFZ_NONE || name.failed || !file || !VEC_PUSH(&namer->files, file)) {
+		free(file);
+		return NULL;
 	}
-	return found;
+	file->build_id = pfz_intern_text(&namer->build_ids, id);
+	snprintf(file->module, sizeof(file->module), "%.60s", pfz_buf_text(&name));
+	pfz_binary_open(&file->binary, &namer->locator,
+			&(struct pfz_wanted){ .path = "", .build_id = file->build_id }, NULL);
+	return &file->binary;
 }
 
 // As the bundle's policy would have had it, so that it is one function with those that it named.
@@ -79,10 +106,10 @@ static uint32_t add_name(struct pfz_profile *to, const struct pfz_profile *from,
 static uint32_t name_frame(struct pfz_profile *to, const struct pfz_profile *from, uint32_t id,
 			   void *context)
 {
-	const struct naming *naming = context;
+	const struct pfz_binary *const *binaries = context;
 	const struct pfz_frame *frame = &from->frames.at[id];
-	const struct pfz_binary *binary = &naming->modules[frame->module].binary;
-	if (frame->start == PFZ_NO_START || !pfz_binary_any(binary))
+	const struct pfz_binary *binary = binaries[frame->module];
+	if (frame->start == PFZ_NO_START || !binary || !pfz_binary_any(binary))
 		return pfz_copy_frame(to, from, id);
 	uint64_t address = pfz_binary_any(binary)->base + frame->start;
 	const struct pfz_symbol *symbol = pfz_symbols_find(&binary->functions, address);
@@ -146,60 +173,51 @@ static bool lift_truncation(struct pfz_profile *profile, struct pfz_error *err)
 	return pfz_profile_check(profile, err) && pfz_profile_remap(profile, NULL, NULL, err);
 }
 
-static bool lacks_names(const struct naming *naming, size_t module)
-{
-	const struct module_state *state = &naming->modules[module];
-	return state->looked_for && (!pfz_binary_any(&state->binary) || state->binary.exports_only);
-}
-
-static void list_needs(const struct naming *naming, const struct pfz_profile *from,
-		       struct pfz_profile *to)
-{
-	AUTO_BUF struct pfz_buf list = { 0 };
-	size_t count = 0;
-	for (size_t i = 0; i < naming->module_count; i++) {
-		const struct pfz_module *module = &from->modules.at[i];
-		if (!lacks_names(naming, i) || ++count > MAX_LISTED)
-			continue;
-		pfz_buf_printf(&list, "\n    debuginfod-find debuginfo %s   # ",
-			       pfz_text(from, module->build_id));
-		// A line break in a name would end the shell's comment.
-		AUTO_BUF struct pfz_buf name = { 0 };
-		pfz_escape_visible(&name, pfz_text(from, module->name));
-		pfz_buf_printf(&list, "%.60s", pfz_buf_text(&name));
-	}
-	if (count > MAX_LISTED)
-		pfz_buf_printf(&list, "\n    and %zu more, %s", count - MAX_LISTED,
-			       pfz_wording(PFZ_WHY_MORE_MODULES));
-	if (list.failed)
-		pfz_profile_out_of_memory(to);
-	if (count)
-		pfz_profile_warn(to, "%s:%s", pfz_wording(PFZ_WHY_DEBUG_FILES),
-				 pfz_buf_text(&list));
-}
-
-bool pfz_name_from_debug_files(struct pfz_profile **profile, const char *const *debug_dirs,
+bool pfz_name_from_debug_files(struct pfz_namer *namer, struct pfz_profile **profile,
 			       struct pfz_error *err)
 {
-	AUTO(naming_fini) struct naming naming = { .module_count = (*profile)->modules.len };
-	if (!pfz_locator_init(&naming.locator, NULL, debug_dirs, err))
-		return false;
-	naming.modules = pfz_array(naming.module_count, sizeof(*naming.modules));
-	if (!naming.modules)
+	const struct pfz_profile *from = *profile;
+	AUTO_FREE const struct pfz_binary **binaries = pfz_array(from->modules.len, sizeof(void *));
+	bool found = false;
+	if (!binaries)
 		return pfz_fail_nomem(err);
-	AUTO_PROFILE struct pfz_profile *named = NULL;
-	if (find_files(&naming, *profile)) {
-		named = pfz_profile_map(*profile, name_frame, &naming, err);
-		if (!named || !lift_truncation(named, err))
-			return false;
+	for (uint32_t frame = 0; frame < from->frames.len; frame++) {
+		const struct pfz_binary **binary = &binaries[from->frames.at[frame].module];
+		if (*binary || !can_be_named(from, frame))
+			continue;
+		*binary = find_file(namer, from, pfz_frame_module(from, frame));
+		if (!*binary)
+			return pfz_fail_nomem(err);
+		found |= (*binary)->functions.all.len > 0;
 	}
-	list_needs(&naming, *profile, named ? named : *profile);
-	if (!pfz_trouble_check(&naming.locator.trouble, err) ||
-	    !pfz_profile_check(named ? named : *profile, err))
+	if (!pfz_trouble_check(&namer->locator.trouble, err))
 		return false;
-	if (named) {
-		pfz_profile_free(*profile);
-		*profile = TAKE(named);
-	}
+	if (!found)
+		return true;
+	AUTO_PROFILE struct pfz_profile *named = pfz_profile_map(from, name_frame, binaries, err);
+	if (!named || !lift_truncation(named, err))
+		return false;
+	pfz_profile_free(*profile);
+	*profile = TAKE(named);
 	return true;
+}
+
+void pfz_namer_advise(const struct pfz_namer *namer, bool in_full, struct pfz_buf *out)
+{
+	size_t count = 0;
+	pfz_buf_cut(out, 0);
+	for (size_t i = 0; i < namer->files.len; i++) {
+		const struct debug_file *file = namer->files.at[i];
+		if (pfz_binary_any(&file->binary) && !file->binary.exports_only)
+			continue;
+		if (!count++)
+			pfz_buf_puts(out, in_full ? pfz_wording(PFZ_WHY_DEBUG_FILES)
+						  : pfz_wording(PFZ_WHY_DEBUG_FILES_BRIEF));
+		if (in_full && count <= MAX_LISTED)
+			pfz_buf_printf(out, "\n    debuginfod-find debuginfo %s   # %s",
+				       file->build_id, file->module);
+	}
+	if (in_full && count > MAX_LISTED)
+		pfz_buf_printf(out, "\n    and %zu more, %s", count - MAX_LISTED,
+			       pfz_wording(PFZ_WHY_MORE_MODULES));
 }

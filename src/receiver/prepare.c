@@ -1,13 +1,12 @@
 // From the profiles as they were added to the ones that views read:
 //
-//     names -> spellings -> event -> --process-name -> rules -> --rustc-query -> matcher
+//     names -> spellings -> event -> alike -> --process-name -> rules -> --rustc-query -> matcher
 #include "base/hints.h"
 #include "receiver/query.h"
 
-#include "profile/quality.h"
-#include "query/events.h"
 #include "query/rustc.h"
-#include "receiver/naming.h"
+
+#define MOST_PROGRAMS_LISTED 8
 
 // False if there is no `profile`.
 static bool replace(struct pfz_dataset *dataset, struct pfz_profile *profile)
@@ -42,7 +41,9 @@ bool pfz_dataset_name(struct pfz_query *query, struct pfz_dataset *dataset, stru
 	if (maps && *maps &&
 	    !replace(dataset, pfz_pseudonyms_restore(&query->pseudonyms, dataset->profile, err)))
 		return false;
-	return pfz_name_from_debug_files(&dataset->profile, query->options.debug_dirs, err);
+	if (!query->namer)
+		query->namer = pfz_namer_new(query->options.debug_dirs, err);
+	return query->namer && pfz_name_from_debug_files(query->namer, &dataset->profile, err);
 }
 
 static bool restore_names(struct pfz_query *query, struct pfz_error *err)
@@ -50,12 +51,12 @@ static bool restore_names(struct pfz_query *query, struct pfz_error *err)
 	size_t count = pfz_query_side_count(query);
 	struct pfz_dataset *sides = query->sides;
 	AUTO_SPELLINGS struct pfz_spellings spellings = { count > 1 || sides->side.inputs > 1 };
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count && !query->options.each_alone; i++)
 		if (!pfz_dataset_name(query, &sides[i], err) ||
 		    !pfz_spellings_add(&spellings, sides[i].profile, err))
 			return false;
-	if (query->apart.len && (!pfz_spellings_add(&spellings, query->apart_names, err) ||
-				 !pfz_query_respell_columns(query, &spellings, err)))
+	if (query->names->frames.len && (!pfz_spellings_add(&spellings, query->names, err) ||
+					 !pfz_inputs_respell(query, &spellings, err)))
 		return false;
 	for (size_t i = 0; i < count; i++)
 		if (!pfz_respell(&spellings, sides[i].profile, err))
@@ -63,43 +64,7 @@ static bool restore_names(struct pfz_query *query, struct pfz_error *err)
 	return true;
 }
 
-static const struct pfz_event *event_of(const struct pfz_dataset *dataset)
-{
-	return &dataset->profile->events.at[dataset->side.event];
-}
-
-bool pfz_query_choose_event(struct pfz_query *query, const struct pfz_profile *profile,
-			    uint32_t *event, struct pfz_error *err)
-{
-	const struct pfz_event *shown = event_of(&query->sides[PFZ_AFTER]);
-	const char *name = pfz_text(query->sides[PFZ_AFTER].profile, shown->name);
-	if (!pfz_event_find(profile, name, event, err))
-		return false;
-	const struct pfz_event *found = &profile->events.at[*event];
-	if (query->by_samples || (found->weighted == shown->weighted && found->unit == shown->unit))
-		return true;
-	query->by_samples = true;
-	pfz_query_warn(query,
-		       "the inputs weigh %s in different ways, so its samples are counted instead",
-		       name);
-	return true;
-}
-
-static bool choose_events(struct pfz_query *query, struct pfz_error *err)
-{
-	struct pfz_dataset *shown = &query->sides[PFZ_AFTER], *base = &query->sides[PFZ_BEFORE];
-	query->by_samples = query->options.weight == PFZ_WEIGHT_SAMPLES;
-	if (!pfz_event_find(shown->profile, query->options.event, &shown->side.event, err))
-		return pfz_within(err, "%s", shown->name);
-	if (base->profile && !pfz_query_choose_event(query, base->profile, &base->side.event, err))
-		return pfz_within(err, "%s", base->name);
-	if (query->options.weight == PFZ_WEIGHT_PERIOD && !event_of(shown)->weighted)
-		pfz_query_warn(query, "%s has no periods, so its samples are counted instead",
-			       pfz_text(shown->profile, event_of(shown)->name));
-	return pfz_query_choose_columns(query, err);
-}
-
-static enum pfz_match match_thread(struct pfz_regex *regex, const struct pfz_profile *profile,
+static enum pfz_match match_thread(struct pfz_query *query, const struct pfz_profile *profile,
 				   const struct pfz_thread *thread, struct pfz_error *err)
 {
 	const char *program = pfz_text(profile, thread->program);
@@ -107,17 +72,22 @@ static enum pfz_match match_thread(struct pfz_regex *regex, const struct pfz_pro
 	AUTO_BUF struct pfz_buf both = { 0 };
 	if (*program && *name)
 		pfz_buf_printf(&both, "%s/%s", program, name);
+	both.failed |=
+		*program && pfz_intern_add(&query->programs, program, strlen(program)) == PFZ_NONE;
 	if (!pfz_buf_check(&both, err))
 		return PFZ_MATCH_ERROR;
 	const char *const labels[] = { program, name, pfz_buf_text(&both) };
 	enum pfz_match found = PFZ_MATCH_NO;
-	for (size_t i = 0; i < PFZ_COUNT(labels) && found == PFZ_MATCH_NO; i++)
+	for (size_t i = 0; i < PFZ_COUNT(labels) && found == PFZ_MATCH_NO; i++) {
 		if (*labels[i])
-			found = pfz_regex_find(regex, labels[i], err);
+			found = pfz_regex_find(query->process, labels[i], err);
+		query->picks_numbered_threads |=
+			i && found == PFZ_MATCH_YES && pfz_thread_is_numbered(profile, thread);
+	}
 	return found;
 }
 
-static bool keep_process(struct pfz_regex *regex, struct pfz_dataset *dataset,
+static bool keep_process(struct pfz_query *query, struct pfz_dataset *dataset,
 			 struct pfz_error *err)
 {
 	const struct pfz_profile *profile = dataset->profile;
@@ -126,7 +96,7 @@ static bool keep_process(struct pfz_regex *regex, struct pfz_dataset *dataset,
 	if (!kept || !spans)
 		return pfz_fail_nomem(err);
 	for (size_t i = 0; i < profile->threads.len; i++) {
-		kept[i] = match_thread(regex, profile, &profile->threads.at[i], err);
+		kept[i] = match_thread(query, profile, &profile->threads.at[i], err);
 		if (kept[i] == PFZ_MATCH_ERROR)
 			return pfz_within(err, "%s", pfz_wording(PFZ_FLAG_PROCESS_NAME));
 	}
@@ -176,8 +146,8 @@ static bool apply_rules(struct pfz_query *query, struct pfz_dataset *dataset, st
 	return true;
 }
 
-static bool match_stacks(const struct pfz_query *query, struct pfz_dataset *dataset,
-			 struct pfz_error *err)
+bool pfz_dataset_match(const struct pfz_query *query, struct pfz_dataset *dataset,
+		       struct pfz_error *err)
 {
 	const struct pfz_profile *profile = dataset->profile;
 	if (query->options.matcher) {
@@ -211,36 +181,49 @@ bool pfz_dataset_filter(struct pfz_query *query, struct pfz_dataset *dataset, st
 	const struct pfz_about *about = &dataset->profile->about;
 	if (about->approximate)
 		dataset->side.ns_per_weight =
-			pfz_query_time_scale(query, about->duration_ns, event_of(dataset));
-	if (query->process && !keep_process(query->process, dataset, err))
+			pfz_query_time_scale(query, about->duration_ns,
+					     &dataset->profile->events.at[dataset->side.event]);
+	if (query->process && !keep_process(query, dataset, err))
 		return false;
 	if ((query->options.matcher && !count_truncated(dataset, err)) ||
 	    !apply_rules(query, dataset, err))
 		return false;
-	if (query->options.rustc_query &&
-	    !replace(dataset, pfz_rustc_queries(dataset->profile, err)))
-		return false;
-	return match_stacks(query, dataset, err);
+	return !query->options.rustc_query ||
+	       replace(dataset, pfz_rustc_queries(dataset->profile, err));
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void pfz_query_list_programs(const struct pfz_query *query, struct pfz_buf *out)
+{
+	size_t count = query->programs.items.len;
+	if (count && count <= MOST_PROGRAMS_LISTED) {
+		const char *names[MOST_PROGRAMS_LISTED];
+		for (uint32_t i = 0; i < count; i++)
+			names[i] = pfz_intern_text(&query->programs, i);
+		pfz_sort(names, count, sizeof(*names), compare_names);
+		for (size_t i = 0; i < count; i++)
+			pfz_buf_printf(out, "%s%.100s", i ? " or " : "match ", names[i]);
+		pfz_buf_puts(out, ": ");
+	}
+	pfz_buf_printf(out,
+		       "a program bears the name of its file, even if started through a link; %s",
+		       pfz_wording(PFZ_WHY_NO_SUCH_THREAD));
 }
 
 static void remark_on(struct pfz_query *query, size_t side)
 {
 	const struct pfz_dataset *dataset = &query->sides[side];
-	const char *where = side == PFZ_BEFORE ? " in the base" : "", *warning;
-	for (size_t i = 0; (warning = pfz_profile_warning(dataset->profile, i)); i++)
-		pfz_query_warn(query, "%s", warning);
-	const char *event = pfz_text(dataset->profile, event_of(dataset)->name);
-	const struct pfz_event_counts *counts = &query->events[side];
-	uint32_t id = pfz_intern_find(&counts->names, event, strlen(event));
-	if (id != PFZ_NONE && counts->inputs.at[id] < dataset->side.inputs)
-		pfz_query_warn(
-			query,
-			"the event %s is in only %zu of the %zu bundles%s, and events are never summed; %s",
-			event, counts->inputs.at[id], dataset->side.inputs, where,
-			pfz_wording(PFZ_WHY_EVENT_NOT_IN_ALL));
+	const char *where = side == PFZ_BEFORE ? " in the base" : "";
+	AUTO_BUF struct pfz_buf programs = { 0 };
+	pfz_query_warn_all(query, dataset->profile);
+	pfz_query_list_programs(query, &programs);
 	if (query->process && pfz_tally_empty(dataset->side.all))
 		pfz_query_warn(query, "no program or thread%s matches '%s'; %s", where,
-			       query->options.process_name, pfz_wording(PFZ_WHY_NO_SUCH_THREAD));
+			       query->options.process_name, pfz_buf_text(&programs));
 	else if (query->options.matcher && pfz_tally_empty(dataset->side.matched))
 		pfz_query_warn(query, "no stack%s matches %s", where, query->options.matcher);
 	if (query->options.rustc_query && dataset->profile->frames.len == 1)
@@ -253,17 +236,55 @@ static void remark_on(struct pfz_query *query, size_t side)
 			       where);
 }
 
+static bool filter_sums(struct pfz_query *query, struct pfz_error *err)
+{
+	struct pfz_dataset *sides = query->sides;
+	size_t count = pfz_query_side_count(query);
+	if (count == PFZ_SIDES && !pfz_query_compare_sides(query, err))
+		return false;
+	for (size_t side = 0; side < count; side++)
+		if (!pfz_dataset_filter(query, &sides[side], err))
+			return false;
+	if (count == PFZ_SIDES &&
+	    !pfz_pool_numbered_threads(sides[PFZ_AFTER].profile, sides[PFZ_BEFORE].profile,
+				       &query->pooled_threads, err))
+		return false;
+	if (count == PFZ_SIDES && query->picks_numbered_threads)
+		pfz_query_warn(query,
+			       "threads are numbered by weight, so '%s' may pick another thread on "
+			       "each side; %s",
+			       query->options.process_name, pfz_wording(PFZ_WHY_NUMBERED_THREADS));
+	for (size_t side = 0; side < count; side++)
+		if (!pfz_dataset_match(query, &sides[side], err))
+			return false;
+	for (size_t i = 0; i < query->inputs.len; i++)
+		pfz_input_settle_column(query, &query->inputs.at[i]);
+	return true;
+}
+
+static void sum_members(struct pfz_query *query)
+{
+	struct pfz_side *sum = &query->sides[PFZ_AFTER].side;
+	for (size_t i = 0; i < query->inputs.len; i++) {
+		pfz_tally_add(&sum->all, pfz_input_tally(query, &query->inputs.at[i], false));
+		pfz_tally_add(&sum->matched, pfz_input_tally(query, &query->inputs.at[i], true));
+		sum->truncated += query->inputs.at[i].member.quality.truncated;
+	}
+}
+
 bool pfz_query_prepare(struct pfz_query *query, struct pfz_error *err)
 {
 	if (query->prepared)
 		return true;
 	if (!query->sides[PFZ_AFTER].side.inputs)
 		return pfz_fail(err, PFZ_USAGE, "the query has no profile to show");
-	if (!name_sums(query, err) || !restore_names(query, err) || !choose_events(query, err))
+	if (!name_sums(query, err) || !restore_names(query, err) ||
+	    !pfz_query_choose_events(query, err))
 		return false;
-	for (size_t side = 0; side < pfz_query_side_count(query); side++)
-		if (!pfz_dataset_filter(query, &query->sides[side], err))
-			return false;
+	if (query->options.each_alone)
+		sum_members(query);
+	else if (!filter_sums(query, err))
+		return false;
 	for (size_t side = 0; side < pfz_query_side_count(query); side++)
 		remark_on(query, side);
 	query->prepared = true;

@@ -97,7 +97,8 @@ struct pfz_query *pfz_query_new(const struct pfz_query_options *options, struct 
 		return NULL;
 	}
 	query->options = *options;
-	if (compile(query, err))
+	query->names = pfz_profile_new(err);
+	if (query->names && compile(query, err))
 		return query;
 	pfz_query_free(query);
 	return NULL;
@@ -122,19 +123,17 @@ void pfz_query_free(struct pfz_query *query)
 		pfz_regex_free(query->renames.at[i].pattern);
 	free(query->renames.at);
 	pfz_categories_fini(&query->categories);
-	for (size_t side = 0; side < PFZ_SIDES; side++) {
+	for (size_t side = 0; side < PFZ_SIDES; side++)
 		pfz_dataset_fini(&query->sides[side]);
-		pfz_intern_fini(&query->events[side].names);
-		free(query->events[side].inputs.at);
-	}
-	for (size_t i = 0; i < query->apart.len; i++) {
-		free(query->apart.at[i].name);
-		free(query->apart.at[i].events);
-		free(query->apart.at[i].filtered);
-		free(query->apart.at[i].column.portions.at);
-	}
-	pfz_profile_free(query->apart_names);
-	free(query->apart.at);
+	pfz_dataset_fini(&query->recorded);
+	for (size_t i = 0; i < query->inputs.len; i++)
+		pfz_input_fini(&query->inputs.at[i]);
+	free(query->inputs.at);
+	pfz_profile_free(query->names);
+	pfz_namer_free(query->namer);
+	pfz_alike_fini(&query->alike);
+	pfz_intern_fini(&query->programs);
+	pfz_buf_fini(&query->debug_advice);
 	pfz_intern_fini(&query->warnings);
 	free(query);
 }
@@ -152,20 +151,33 @@ static bool merge_into(struct pfz_dataset *dataset, struct pfz_profile **profile
 }
 
 static bool admit(struct pfz_query *query, size_t side, const struct pfz_profile *profile,
-		  struct pfz_error *err)
+		  const char *name, struct pfz_error *err)
 {
-	struct pfz_event_counts *counts = &query->events[side];
 	if (query->prepared)
 		return pfz_fail(err, PFZ_USAGE, "a profile cannot be added after the first view");
-	for (size_t i = 0; i < profile->events.len; i++) {
-		const char *name = pfz_text(profile, profile->events.at[i].name);
-		uint32_t id = pfz_intern_add(&counts->names, name, strlen(name));
-		if (id > counts->inputs.len ||
-		    (id == counts->inputs.len && !VEC_PUSH(&counts->inputs, 0)))
-			return pfz_fail_nomem(err);
-		counts->inputs.at[id]++;
-	}
-	return true;
+	if (side == PFZ_BEFORE && query->options.each_alone)
+		return pfz_fail(err, PFZ_USAGE,
+				"a query that keeps each profile alone takes no base");
+	if (!VEC_PUSH(&query->inputs, (struct pfz_input){ .side = side, .event = PFZ_NONE }))
+		return pfz_fail_nomem(err);
+	struct pfz_input *input = &query->inputs.at[query->inputs.len - 1];
+	input->name = strdup(name);
+	return pfz_input_outline(input, query->names, profile, err);
+}
+
+// With each input alone, the sum serves only to choose the event.
+static bool merge_totals(struct pfz_dataset *sum, const struct pfz_profile *profile,
+			 const char *name, struct pfz_error *err)
+{
+	AUTO_PROFILE struct pfz_profile *totals = pfz_profile_new_like(profile, err);
+	if (!totals)
+		return false;
+	uint32_t thread = pfz_profile_thread(totals, (struct pfz_thread){ 0 });
+	for (uint32_t i = 0; i < profile->events.len; i++)
+		pfz_profile_count(totals, (struct pfz_stack){ i, thread, PFZ_ROOT,
+							      profile->events.at[i].samples,
+							      profile->events.at[i].weight });
+	return pfz_profile_check(totals, err) && merge_into(sum, &totals, name, err);
 }
 
 bool pfz_query_add(struct pfz_query *query, struct pfz_profile *profile, const char *name,
@@ -174,23 +186,30 @@ bool pfz_query_add(struct pfz_query *query, struct pfz_profile *profile, const c
 	AUTO_PROFILE struct pfz_profile *owned = profile;
 	struct pfz_dataset *sum = &query->sides[PFZ_AFTER];
 	bool apart = query->options.keep_apart && query->categories.rules.len && sum->side.inputs;
-	if (!admit(query, PFZ_AFTER, profile, err))
+	if (!admit(query, PFZ_AFTER, profile, name, err))
 		return false;
+	struct pfz_input *input = &query->inputs.at[query->inputs.len - 1],
+			 *first = query->inputs.at;
+	if (query->options.each_alone)
+		return merge_totals(sum, profile, name, err) &&
+		       pfz_input_reduce(query, input, TAKE(owned), err);
 	// A lone input is its own sum, and needs a column only once another comes.
 	if (apart && sum->side.inputs == 1) {
-		struct pfz_profile *first = pfz_profile_map(sum->profile, NULL, NULL, err);
-		if (!first || !pfz_query_keep_column(query, first, sum->name, err))
+		struct pfz_profile *copy = pfz_profile_map(sum->profile, NULL, NULL, err);
+		while (first->side != PFZ_AFTER)
+			first++;
+		if (!copy || !pfz_input_reduce(query, first, copy, err))
 			return false;
 	}
 	return merge_into(sum, &owned, name, err) &&
-	       (!apart || pfz_query_keep_column(query, TAKE(owned), name, err));
+	       (!apart || pfz_input_reduce(query, input, TAKE(owned), err));
 }
 
 bool pfz_query_add_base(struct pfz_query *query, struct pfz_profile *profile, const char *name,
 			struct pfz_error *err)
 {
 	AUTO_PROFILE struct pfz_profile *owned = profile;
-	return admit(query, PFZ_BEFORE, profile, err) &&
+	return admit(query, PFZ_BEFORE, profile, name, err) &&
 	       merge_into(&query->sides[PFZ_BEFORE], &owned, name, err);
 }
 
@@ -204,7 +223,16 @@ void pfz_query_warn(struct pfz_query *query, const char *fmt, ...)
 	pfz_intern_add(&query->warnings, text, strlen(text));
 }
 
+void pfz_query_warn_all(struct pfz_query *query, const struct pfz_profile *profile)
+{
+	const char *warning;
+	for (size_t i = 0; (warning = pfz_profile_warning(profile, i)); i++)
+		pfz_query_warn(query, "%s", warning);
+}
+
 const char *pfz_query_warning(const struct pfz_query *query, size_t index)
 {
+	if (index == query->warnings.items.len && query->debug_advice.len)
+		return query->debug_advice.data;
 	return index < query->warnings.items.len ? query->warnings.items.at[index].data : NULL;
 }

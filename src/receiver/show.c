@@ -6,6 +6,7 @@
 #include "view/text_views.h"
 
 #define DEFAULT_TOP_N 22
+#define DEFAULT_FOR_AN_OUTLIER 5
 
 // What a renderer is given, and the owner of it.
 struct job {
@@ -14,6 +15,7 @@ struct job {
 	struct pfz_profile *made[PFZ_SIDES];
 	struct pfz_column columns[PFZ_SIDES];
 	struct pfz_breakdown breakdown;
+	struct pfz_members members;
 	struct pfz_buf title, stand_in, out;
 };
 
@@ -24,6 +26,7 @@ static void job_fini(struct job *job)
 		free(job->columns[side].portions.at);
 	}
 	pfz_breakdown_fini(&job->breakdown);
+	free(job->members.list.at);
 	pfz_buf_fini(&job->title);
 	pfz_buf_fini(&job->stand_in);
 	pfz_buf_fini(&job->out);
@@ -61,7 +64,7 @@ static bool add_side_column(struct job *job, size_t side, struct pfz_error *err)
 static bool break_down(struct job *job, struct pfz_query *query, bool each, struct pfz_error *err)
 {
 	struct pfz_breakdown *breakdown = &job->breakdown;
-	size_t apart = each ? query->apart.len : 0;
+	bool apart = each && query->options.keep_apart && query->sides[PFZ_AFTER].side.inputs > 1;
 	breakdown->categories = &query->categories;
 	breakdown->by = each ? job->options.by : PFZ_BY_DEFAULT;
 	job->in.breakdown = breakdown;
@@ -70,20 +73,71 @@ static bool break_down(struct job *job, struct pfz_query *query, bool each, stru
 	if ((pfz_compares(&job->in) && !add_side_column(job, PFZ_BEFORE, err)) ||
 	    (!apart && !add_side_column(job, PFZ_AFTER, err)))
 		return false;
-	for (size_t i = 0; i < apart; i++)
-		if (!VEC_PUSH(&breakdown->columns,
-			      pfz_query_column(query, i, job->options.relative)))
+	for (size_t i = 0; apart && i < query->inputs.len; i++)
+		if (query->inputs.at[i].side == PFZ_AFTER &&
+		    !VEC_PUSH(&breakdown->columns,
+			      pfz_input_column(query, &query->inputs.at[i], job->options.relative)))
 			return pfz_fail_nomem(err);
 	return pfz_breakdown_fill(breakdown, job->options.top_n, err);
+}
+
+static bool list_members(struct job *job, struct pfz_query *query, bool compared,
+			 struct pfz_error *err)
+{
+	struct pfz_members *members = &job->members;
+	*members = (struct pfz_members){ .names = query->names, .alike = &query->alike };
+	job->in.members = members;
+	if (compared && !pfz_query_compare_members(query, members, err))
+		return false;
+	for (size_t i = 0; i < query->inputs.len; i++)
+		if (!VEC_PUSH(&members->list,
+			      pfz_input_member(query, &query->inputs.at[i], job->options.relative,
+					       compared && query->alike.no_kernel)))
+			return pfz_fail_nomem(err);
+	return true;
+}
+
+// The information lists the events as the inputs have them.
+static bool show_recorded(struct job *job, struct pfz_query *query, struct pfz_error *err)
+{
+	struct pfz_side *side = &job->in.sides[PFZ_AFTER];
+	if (!query->recorded.side.inputs++ && !pfz_dataset_filter(query, &query->recorded, err))
+		return false;
+	side->source = query->recorded.profile;
+	return true;
+}
+
+// Advice that depends on the view.
+static bool advise(struct job *job, struct pfz_query *query, const struct pfz_view *view,
+		   struct pfz_error *err)
+{
+	bool in_full = view->write == pfz_view_info || (view->write == pfz_view_summary &&
+							job->options.format == PFZ_FORMAT_NATIVE);
+	if (!query->options.quiet && (in_full || !query->debug_advice.len))
+		pfz_namer_advise(query->namer, in_full, &query->debug_advice);
+	job->in.hides_threads =
+		query->pooled_threads && (job->options.threads || job->options.by == PFZ_BY_THREAD);
+	if (job->in.hides_threads)
+		pfz_query_warn(query,
+			       "threads are numbered by weight and cannot be paired, so each "
+			       "program's are shown as one, thread-*; %s",
+			       pfz_wording(PFZ_WHY_NUMBERED_THREADS));
+	return pfz_buf_check(&query->debug_advice, err);
 }
 
 static bool start_job(struct job *job, struct pfz_query *query, const struct pfz_view *view,
 		      struct pfz_error *err)
 {
 	size_t sides = pfz_query_side_count(query);
+	bool outliers = view->write == pfz_view_outliers;
+	if (query->options.each_alone != !!(view->flags & PFZ_VIEW_EACH_ALONE))
+		return pfz_fail(err, PFZ_USAGE, "the view '%s' needs a query that keeps %s",
+				view->name,
+				query->options.each_alone ? "a sum" : "each profile alone");
 	if (!pfz_query_prepare(query, err))
 		return false;
-	job->options.top_n = job->options.top_n ? job->options.top_n : DEFAULT_TOP_N;
+	if (!job->options.top_n)
+		job->options.top_n = outliers ? DEFAULT_FOR_AN_OUTLIER : DEFAULT_TOP_N;
 	// Pictures get posted, so the title names no folder.
 	for (size_t side = 0; side < sides; side++)
 		pfz_buf_printf(&job->title, "%s%s", side == PFZ_BEFORE ? " against " : "",
@@ -104,6 +158,12 @@ static bool start_job(struct job *job, struct pfz_query *query, const struct pfz
 	for (size_t side = 0; side < sides; side++)
 		if (!select_side(job, query, view, side, err))
 			return false;
+	if (!advise(job, query, view, err))
+		return false;
+	if (query->options.each_alone)
+		return list_members(job, query, outliers, err);
+	if (view->write == pfz_view_info && query->recorded.profile)
+		return show_recorded(job, query, err);
 	if (!query->categories.rules.len ||
 	    (view->needs != PFZ_NEEDS_COLUMNS && view->needs != PFZ_NEEDS_CATEGORIES))
 		return true;
@@ -139,11 +199,17 @@ bool pfz_query_regressions(struct pfz_query *query, double points,
 	if (!start_job(&job, query, pfz_view_find("hist"), err))
 		return false;
 	// A mistyped name must not turn a build's check off.
-	for (size_t side = 0; side < PFZ_SIDES; side++)
-		if (pfz_tally_empty(query->sides[side].side.all))
-			return pfz_fail(err, PFZ_EMPTY, "%s: %s leaves no samples to compare",
-					query->sides[side].name,
-					pfz_wording(PFZ_FLAG_PROCESS_NAME));
+	for (size_t side = 0; side < PFZ_SIDES; side++) {
+		if (!pfz_tally_empty(query->sides[side].side.all))
+			continue;
+		if (!query->process)
+			return pfz_fail(err, PFZ_EMPTY, "%s: there are no samples to compare",
+					query->sides[side].name);
+		pfz_error_set(err, PFZ_EMPTY, "%s: %s leaves no samples to compare",
+			      query->sides[side].name, pfz_wording(PFZ_FLAG_PROCESS_NAME));
+		pfz_query_list_programs(query, &job.out);
+		return pfz_hint(err, "%s", pfz_buf_text(&job.out));
+	}
 	return pfz_put_regressions(&job.out, &job.in, points, err) &&
 	       pfz_buf_finish(&job.out, report, err);
 }

@@ -104,6 +104,4 @@ bool pfz_review_rules(struct pfz_redactor *work, struct pfz_error *err);
 // spelling.c: fails, with the right spelling, if a rule misses what it was plainly meant for.
 bool pfz_check_spelling(struct pfz_redactor *work, uint32_t index, struct pfz_error *err);
 
-#define PFZ_THREAD_NUMBER "thread-"
-
 #endif

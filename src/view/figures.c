@@ -105,7 +105,10 @@ void pfz_put_legend(struct pfz_buf *out, const struct pfz_view_input *in, bool s
 				  ? "~ marks a change that is within sampling noise."
 				  : "Changes are in percentage points. ~ marks one that is within "
 				    "sampling noise.");
-	if (!significant)
+	if (in->hides_threads)
+		pfz_put_paragraph(out, in->options, PFZ_INK_CAUTION, "", 0,
+				  "Work that moved between numbered threads cannot be seen.");
+	else if (!significant)
 		pfz_put_paragraph(out, in->options, PFZ_INK_BETTER, "", 0,
 				  "No significant change.");
 }

@@ -161,7 +161,7 @@ uint32_t *pfz_flame_add(struct pfz_flame *flame, const struct pfz_profile *profi
 	AUTO_FREE uint32_t *leaves = pfz_array(profile->stacks.len, sizeof(*leaves));
 	AUTO_FREE uint32_t *functions = pfz_array(profile->frames.len, sizeof(*functions));
 	AUTO_GRAFT struct pfz_graft graft = { 0 };
-	if (!leaves || !functions || !pfz_graft_init(&graft, &profile->tree) ||
+	if (!leaves || !functions || !pfz_graft_init(&graft, &profile->tree, err) ||
 	    (flame->tree.nodes.len == 0 && !pfz_trie_init(&flame->tree))) {
 		(void)pfz_fail_nomem(err);
 		return NULL;

@@ -66,9 +66,10 @@ bool pfz_view_folded(const struct pfz_view_input *in, struct pfz_buf *out, struc
 	    !pfz_stacks_fit(out, &tree, false, err))
 		return false;
 	size_t first_end = tree.trie.nodes.len;
-	if (!add_line_ends(&tree) ||
-	    !pfz_walk_init(&walk, &tree.trie, pfz_calltree_by_label, &tree))
+	if (!add_line_ends(&tree))
 		return pfz_fail_nomem(err);
+	if (!pfz_walk_init(&walk, &tree.trie, pfz_calltree_by_label, &tree, err))
+		return false;
 	while (pfz_walk_next(&walk) && !callers.failed) {
 		const struct pfz_interned *label = pfz_calltree_label(&tree, walk.node);
 		if (walk.leaving) {

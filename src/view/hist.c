@@ -161,17 +161,21 @@ bool pfz_view_hist(const struct pfz_view_input *in, struct pfz_buf *out, struct 
 	       pfz_put_histogram(out, in, &histogram, in->options->sort, err);
 }
 
-// Whether it grew that much.
-static bool put_growth(struct pfz_buf *out, const char *name, const char *kind,
-		       struct pfz_change change, double points)
+// Whether it grew that much. Weights are judged in percent of the base's whole.
+static bool put_growth(struct pfz_buf *out, const struct pfz_view_input *in, const char *name,
+		       const char *kind, struct pfz_change change, double points)
 {
+	bool absolute = in->options->absolute;
+	double growth = change.after - change.before;
+	if (absolute && change.significant)
+		growth *= 100 / (double)in->sides[PFZ_BEFORE].whole.weight;
 	// Shares such as 30% and 20% are not exact in binary, and 10 points is not more than 10.
-	if (!change.significant || change.after - change.before <= points + 1e-9)
+	if (!change.significant || growth <= points + 1e-9)
 		return false;
-	pfz_buf_printf(out, "  %s: %s share ", name, kind);
-	pfz_put_percent(out, change.before, 1);
+	pfz_buf_printf(out, "  %s: %s %s ", name, kind, absolute ? "weight" : "share");
+	pfz_put_compared(out, in, change.before);
 	pfz_buf_puts(out, " -> ");
-	pfz_put_percent(out, change.after, 1);
+	pfz_put_compared(out, in, change.after);
 	pfz_buf_putc(out, '\n');
 	return true;
 }
@@ -183,15 +187,15 @@ bool pfz_put_regressions(struct pfz_buf *out, const struct pfz_view_input *in, d
 	if (!pfz_histogram_build(&histogram, in->sides, in->side_count,
 				 pfz_labeling_by(PFZ_BY_FUNCTION), err))
 		return false;
-	struct pfz_comparison comparison =
-		pfz_comparison_of(in->sides, false, pfz_histogram_tests(&histogram));
+	struct pfz_comparison comparison = pfz_comparison_of(in->sides, in->options->absolute,
+							     pfz_histogram_tests(&histogram));
 	pfz_histogram_sort_changes(&histogram, PFZ_SORT_DEFAULT, &comparison);
 	for (size_t i = 0; i < histogram.bins.len; i++) {
 		const struct pfz_bin *bin = &histogram.bins.at[i];
-		if (!put_growth(out, bin->name, "self", pfz_compare(&comparison, bin->self),
+		if (!put_growth(out, in, bin->name, "self", pfz_compare(&comparison, bin->self),
 				points))
-			put_growth(out, bin->name, "total", pfz_compare(&comparison, bin->total),
-				   points);
+			put_growth(out, in, bin->name, "total",
+				   pfz_compare(&comparison, bin->total), points);
 	}
 	return true;
 }

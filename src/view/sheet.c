@@ -146,14 +146,19 @@ void pfz_sheet_flag(struct pfz_sheet *sheet, const char *key, bool flag)
 		pfz_buf_puts(sheet->out, flag ? "true" : "false");
 }
 
+void pfz_sheet_percent(struct pfz_sheet *sheet, const char *key, double percent)
+{
+	if (start_cell(sheet, key))
+		pfz_put_decimal(sheet->out, percent, DECIMALS);
+}
+
 void pfz_sheet_share(struct pfz_sheet *sheet, const char *prefix, struct pfz_tally part,
 		     struct pfz_tally whole)
 {
 	sheet->prefix = prefix;
 	pfz_sheet_number(sheet, "weight", part.weight);
 	pfz_sheet_number(sheet, "samples", part.samples);
-	if (start_cell(sheet, "percent"))
-		pfz_put_decimal(sheet->out, pfz_percent(part.weight, whole.weight), DECIMALS);
+	pfz_sheet_percent(sheet, "percent", pfz_percent(part.weight, whole.weight));
 	sheet->prefix = NULL;
 }
 

@@ -25,6 +25,7 @@ bool pfz_sheet_end(struct pfz_sheet *sheet, struct pfz_error *err);
 void pfz_sheet_text(struct pfz_sheet *sheet, const char *key, const char *text);
 void pfz_sheet_number(struct pfz_sheet *sheet, const char *key, uint64_t number);
 void pfz_sheet_flag(struct pfz_sheet *sheet, const char *key, bool flag);
+void pfz_sheet_percent(struct pfz_sheet *sheet, const char *key, double percent);
 // PREFIXweight, PREFIXsamples and PREFIXpercent.
 void pfz_sheet_share(struct pfz_sheet *sheet, const char *prefix, struct pfz_tally part,
 		     struct pfz_tally whole);

@@ -211,8 +211,8 @@ static bool put_rows(struct printer *printer, struct pfz_buf *out, struct pfz_er
 {
 	struct pfz_calltree *tree = &printer->tree;
 	AUTO_WALK struct pfz_walk walk = { 0 };
-	if (!pfz_walk_init(&walk, &tree->trie, heaviest_first, tree))
-		return pfz_fail_nomem(err);
+	if (!pfz_walk_init(&walk, &tree->trie, heaviest_first, tree, err))
+		return false;
 	while (pfz_walk_next(&walk)) {
 		if (walk.leaving)
 			continue;

@@ -6,6 +6,7 @@
 #define PFZ_VIEW_VIEW_H
 
 #include "query/breakdown.h"
+#include "query/members.h"
 #include "query/select.h"
 
 #define PFZ_MAX_VIEW_BYTES ((size_t)1 << 30)
@@ -14,10 +15,12 @@ struct pfz_view_input {
 	struct pfz_side sides[PFZ_SIDES];
 	size_t side_count;
 	const struct pfz_breakdown *breakdown;	// if the view needs it and there are categories
+	const struct pfz_members *members;	// for a view of each bundle alone
 	const struct pfz_view_options *options; // `top_n` is never 0
 	const char *view, *title;		// its name, and the bundles'
 	const char *matcher;			// as typed, or NULL
 	const char *stand_in; // the name of the frame that stands for the match, or NULL
+	bool hides_threads;   // it is a comparison by thread, and some could not be paired
 };
 
 typedef bool pfz_view_writer(const struct pfz_view_input *in, struct pfz_buf *out,

@@ -8,6 +8,7 @@
 #define MANY_STACKS 20000
 #define ROOM_FOR_MANY ((size_t)64 << 20)
 #define TABLE (PFZ_VIEW_TEXT | PFZ_VIEW_DATA | PFZ_VIEW_COMPARES)
+#define EACH (PFZ_VIEW_TEXT | PFZ_VIEW_DATA | PFZ_VIEW_EACH_ALONE)
 
 static const struct pfz_view views[] = {
 	{ "summary", pfz_view_summary, TABLE },
@@ -33,6 +34,8 @@ static const struct pfz_view views[] = {
 	{ "pprof", pfz_view_pprof, PFZ_VIEW_BINARY },
 	{ "speedscope", pfz_view_speedscope },
 	{ "sql", pfz_view_sql, .needs = PFZ_NEEDS_CATEGORIES },
+	{ "bundles", pfz_view_bundles, EACH, .needs = PFZ_NEEDS_NO_STACKS },
+	{ "outliers", pfz_view_outliers, EACH, .needs = PFZ_NEEDS_NO_STACKS },
 };
 
 const struct pfz_view *pfz_view_find(const char *name)

@@ -161,9 +161,11 @@ static bool make_key(const struct cli_args *args, struct pfz_error *err)
 {
 	for (size_t i = 0; i < args->given_count; i++) {
 		size_t option = args->given[i].option;
-		if (option != OPT_KEYGEN && option != OPT_OUTPUT && option != OPT_FORCE)
+		if (option != OPT_KEYGEN && option != OPT_OUTPUT && option != OPT_FORCE &&
+		    option != OPT_QUIET)
 			return cli_excludes(args, OPT_KEYGEN, option, err);
 	}
+	cli_set_quiet(cli_has(args, OPT_QUIET));
 	if (!args->operand_count)
 		return cli_keygen(cli_value(args, OPT_OUTPUT), err);
 	pfz_error_set(err, PFZ_USAGE, "--keygen opens no bundle");
@@ -193,8 +195,10 @@ static bool run(const struct cli_args *args, int *status, struct pfz_error *err)
 	if (!pfz_output_publish(session.outputs, session.output_count, plan->inputs, err))
 		return false;
 	if (regressions.len) {
-		cli_say("pfopen: these grew by more than %g percentage points, beyond sampling noise:\n%s",
-			plan->fail_over, (const char *)regressions.data);
+		cli_say("pfopen: these grew by more than %g%s, beyond sampling noise:\n%s",
+			plan->fail_over,
+			plan->options.absolute ? "% of the old total" : " percentage points",
+			(const char *)regressions.data);
 		*status = CLI_OVER_LIMIT;
 	}
 	return true;

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/limits.h"
 
+#define MOST_GROWTH 1e6 // percent
+
 // A file of that name wins, but "." and ".." are folders and so cannot be bundles.
 static bool is_matcher(const char *word)
 {
@@ -71,6 +73,12 @@ static bool choice_or_default(const struct cli_args *args, size_t option, size_t
 	return true;
 }
 
+// It is no grouping of the library's, but the view "bundles".
+static bool by_bundle(const struct cli_args *args)
+{
+	return cli_has(args, OPT_BY) && strcmp(cli_value(args, OPT_BY), "bundle") == 0;
+}
+
 static bool read_query_options(struct pfz_query_options *query, const struct cli_args *args,
 			       struct pfz_error *err)
 {
@@ -90,7 +98,8 @@ static bool read_query_options(struct pfz_query_options *query, const struct cli
 	query->renames = cli_values(args, OPT_RENAME);
 	query->categories = cli_value(args, OPT_CATEGORIES);
 	query->keep_apart = query->categories && !cli_has(args, OPT_SQL);
-	query->whole_categories = !cli_has(args, OPT_BY);
+	query->whole_categories = !cli_has(args, OPT_BY) || by_bundle(args);
+	query->quiet = cli_has(args, OPT_QUIET);
 	if (!cli_integer(args, OPT_MIN_SAMPLES, 0, PFZ_MAX_TOTAL, &query->min_samples, err))
 		return false;
 	// Like 1, an explicit 0 folds nothing, whatever a rules file says.
@@ -111,7 +120,7 @@ static bool read_view_options(struct pfz_view_options *options, const struct cli
 		return false;
 	if (cli_has(args, OPT_JSON) || cli_has(args, OPT_CSV))
 		options->format = cli_has(args, OPT_JSON) ? PFZ_FORMAT_JSON : PFZ_FORMAT_CSV;
-	options->by = (enum pfz_grouping)by;
+	options->by = by_bundle(args) ? PFZ_BY_DEFAULT : (enum pfz_grouping)by;
 	options->sort = (enum pfz_order)sort;
 	if (cli_has(args, OPT_TOP_N))
 		options->top_n = top_n && top_n < SIZE_MAX ? (size_t)top_n : SIZE_MAX;
@@ -129,6 +138,8 @@ static bool read_view_options(struct pfz_view_options *options, const struct cli
 // What to print where no option says.
 static const char *implied_view(const struct plan *plan, const struct cli_args *args)
 {
+	if (by_bundle(args))
+		return "bundles";
 	if (cli_has(args, OPT_TREE_MAX_DEPTH) || cli_has(args, OPT_TREE_MIN_PERCENT) ||
 	    cli_has(args, OPT_TREE_LEAF))
 		return "tree";
@@ -147,6 +158,8 @@ static void choose_views(struct plan *plan, const struct cli_args *args)
 			continue;
 		chosen[option] = true;
 		struct planned_view view = { args->program->options[option].name };
+		if ((option == OPT_HIST || option == OPT_COUNT) && by_bundle(args))
+			view.name = "bundles";
 		if (option >= FIRST_FILE_VIEW && strcmp(cli_value(args, option), "-") != 0)
 			view.path = cli_value(args, option);
 		prints |= !view.path;
@@ -183,6 +196,30 @@ static bool check_views(const struct plan *plan, bool compare, struct pfz_error 
 	return true;
 }
 
+// The views of each bundle alone keep no sum for other views to show.
+static bool check_each_alone(struct plan *plan, const struct cli_args *args, struct pfz_error *err)
+{
+	const char *asked = cli_has(args, OPT_OUTLIERS) ? "--outliers" : "--by bundle";
+	// Categories have a column for each bundle in any case.
+	plan->query.each_alone =
+		cli_has(args, OPT_OUTLIERS) ||
+		(by_bundle(args) && !(plan->view_count == 1 && plan->query.keep_apart));
+	if (!plan->query.each_alone)
+		return true;
+	const char *other = cli_has(args, OPT_DIFF) ? "diff" : NULL;
+	if (plan->options.by > PFZ_BY_FUNCTION)
+		return pfz_fail(err, PFZ_USAGE,
+				"--outliers compares functions, and takes no --by %s",
+				cli_value(args, OPT_BY));
+	for (size_t i = 0; i < plan->view_count; i++)
+		if (!(pfz_view_flags(plan->views[i].name) & PFZ_VIEW_EACH_ALONE))
+			other = plan->views[i].name;
+	if (!other)
+		return true;
+	pfz_error_set(err, PFZ_USAGE, "%s does not go with --%s", asked, other);
+	return pfz_hint(err, "run pfopen once for each");
+}
+
 bool plan_make(struct plan *plan, const struct cli_args *args, struct pfz_error *err)
 {
 	if (!cli_excludes(args, OPT_JSON, OPT_CSV, err) ||
@@ -190,14 +227,15 @@ bool plan_make(struct plan *plan, const struct cli_args *args, struct pfz_error 
 	    !cli_needs(args, OPT_FAIL_OVER, OPT_DIFF, err) ||
 	    !cli_needs(args, OPT_SQL_TABLE, OPT_SQL, err) ||
 	    !cli_needs(args, OPT_SQL_DATE, OPT_SQL, err) ||
-	    !cli_decimal(args, OPT_FAIL_OVER, 0, 100, &plan->fail_over, err) ||
+	    !cli_decimal(args, OPT_FAIL_OVER, 0, cli_has(args, OPT_ABSOLUTE) ? MOST_GROWTH : 100,
+			 &plan->fail_over, err) ||
 	    !read_query_options(&plan->query, args, err) ||
 	    !read_view_options(&plan->options, args, err) || !sort_operands(plan, args, err) ||
 	    !list_inputs(plan, args, err))
 		return false;
 	plan->output = cli_has(args, OPT_OUTPUT) ? cli_value(args, OPT_OUTPUT) : "-";
 	choose_views(plan, args);
-	return check_views(plan, cli_has(args, OPT_DIFF), err);
+	return check_each_alone(plan, args, err) && check_views(plan, cli_has(args, OPT_DIFF), err);
 }
 
 void plan_fini(struct plan *plan)

@@ -26,6 +26,9 @@ static const struct cli_option options[] = {
 			     .details =
 				     "There is a column for each bundle. Each line of a file is NAME = MATCHER, or NAME = function|module|origin REGEX. The matching frame that is nearest to the leaf decides, and between rules the first.",
 			     .choice = pfz_category_set_name },
+	[OPT_OUTLIERS] = { "outliers", 0, NULL, "the bundles that differ from the rest, and where",
+			   .details =
+				   "It takes three bundles or more, and lists five functions for each unless --top-n says otherwise." },
 	[OPT_PRINT_MATCH] = { "print-match", 0, NULL,
 			      "each stack that matches, with the match marked" },
 	[OPT_PRINT_MISS] = { "print-miss", 0, NULL, "each stack that does not match" },
@@ -53,7 +56,9 @@ static const struct cli_option options[] = {
 			"Choosing stacks" },
 	[OPT_PROCESS_NAME] = { "process-name", 0, "REGEX", "only these programs or threads",
 			       .details = "Shares are then of what is left." },
-	[OPT_EVENT] = { "event", 0, "NAME", "this event, and not the one with most samples" },
+	[OPT_EVENT] = { "event", 0, "NAME", "this event, and not the one with most samples",
+			.details =
+				"cpu is any event that measures CPU time. It is the default where the bundles name theirs differently." },
 	[OPT_WEIGHT] = { "weight", 0, "samples|period",
 			 "what a stack weighs; by default its period" },
 
@@ -82,12 +87,14 @@ static const struct cli_option options[] = {
 	[OPT_ABSOLUTE] = { "absolute", 0, NULL, "compare weights, and not shares" },
 	[OPT_FAIL_OVER] = { "fail-over", 0, "PERCENT", "exit 3 if a function's share grew by more",
 			    .details =
-				    "That is its total or self share, in percentage points, and the growth must be beyond sampling noise." },
+				    "That is its total or self share, in percentage points, and the growth must be beyond sampling noise. With --absolute it is its weight, in percent of the old total." },
 
 	[OPT_JSON] = { "json", 0, NULL, "a table or tree as JSON", CLI_BRIEF, "Output" },
 	[OPT_CSV] = { "csv", 0, NULL, "a table or tree as CSV" },
-	[OPT_BY] = { "by", 0, "function|module|thread|program",
-		     "what a row is, or what to break categories into", .alias = "group-by" },
+	[OPT_BY] = { "by", 0, "function|module|thread|program|bundle",
+		     "what a row is, or what to break categories into", .alias = "group-by",
+		     .details =
+			     "bundle is a view of its own: a row for each, with its note, samples, quality and the share that matches." },
 	[OPT_SORT] = { "sort", 0, "total|self", "the order of a histogram" },
 	[OPT_TOP_N] = { "top-n", 0, "N", "how many functions: 22 by default, 0 for all",
 			.alias = "threshold" },
@@ -102,6 +109,7 @@ static const struct cli_option options[] = {
 	[OPT_SQL_DATE] = { "sql-date", 0, "DATE", "the run's date for --sql, as YYYY-MM-DD" },
 	[OPT_OUTPUT] = { "output", 'o', "FILE", "write here, and not to standard output" },
 	[OPT_FORCE] = { "force", 'f', NULL, "replace an existing file" },
+	[OPT_QUIET] = { "quiet", 'q', NULL, "print only warnings and errors, and no advice" },
 
 	[OPT_IDENTITY] = { "identity", 'i', "FILE", "decrypt with this age or SSH key",
 			   CLI_BRIEF | CLI_REPEATS, "Keys and names" },
@@ -124,6 +132,7 @@ static const struct cli_example examples[] = {
 	  "a C++ program without its libraries' insides" },
 	{ "pfopen monday.pfz friday.pfz --categories general",
 	  "kernel, allocation, locking and more, side by side" },
+	{ "pfopen *.pfz --outliers", "which senders differ from the rest" },
 	{ "pfopen new.pfz --diff old.pfz --fail-over 5",
 	  "fail a build in which a function grew by 5 points" },
 	{ 0 },

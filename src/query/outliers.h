@@ -1,0 +1,33 @@
+// The profiles that differ from the rest, and the functions that make them differ.
+// docs/queries.md states the test.
+#ifndef PFZ_QUERY_OUTLIERS_H
+#define PFZ_QUERY_OUTLIERS_H
+
+#include "query/members.h"
+
+#define PFZ_LEAST_FOR_OUTLIERS 3
+
+// One share of one member that stands out.
+struct pfz_finding {
+	const struct pfz_member *member;
+	const char *function; // visible text
+	bool self;	      // the share is that, and not its total
+	double share, usual;  // percentages: its own, and that of the rest
+	double distance;      // the largest difference among the member's findings
+};
+
+struct pfz_outliers {
+	struct pfz_intern labels;
+	// Member by member, the most different first. A function comes once for a member.
+	VEC(struct pfz_finding) findings;
+	size_t compared; // the members that have samples
+};
+
+#define AUTO_OUTLIERS AUTO(pfz_outliers_fini)
+
+void pfz_outliers_fini(struct pfz_outliers *outliers);
+// `outliers` starts zeroed, and is safe to release whatever happens.
+bool pfz_outliers_find(struct pfz_outliers *outliers, const struct pfz_members *members,
+		       struct pfz_error *err);
+
+#endif
