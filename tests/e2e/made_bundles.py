@@ -32,7 +32,7 @@ def _table(heading, rows):
     return "".join("\t".join(map(escaped, row)) + "\n" for row in [heading.split(), *rows])
 
 
-def made(stacks, name=None, **manifest):
+def made(stacks, name=None, event_facts=None, **manifest):
     """A bundle of folded text, or of Stacks whose frames are lists or "a;b". Returns its path."""
     if isinstance(stacks, str):
         stacks = [Stack(frames, count) for frames, count in parse_folded(stacks).items()]
@@ -58,7 +58,7 @@ def made(stacks, name=None, **manifest):
     members = {
         "manifest.json": json.dumps({"pfz_format": 1, **manifest, "events": [
             {"name": event, "unit": "count", "weighted": weighted, "samples": samples[event],
-             "weight": weights[event]} for event in events]}),
+             "weight": weights[event], **(event_facts or {})} for event in events]}),
         "threads.tsv": _table("program name flags", [(*thread, "") for thread in threads]),
         "modules.tsv": _table("name build_id flags", [(*module, "") for module in modules]),
         "frames.tsv": _table("name module origin flags start alias", frame_rows),

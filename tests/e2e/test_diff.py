@@ -61,9 +61,9 @@ def test_one_heavy_sample_is_no_evidence():
 
 
 def test_only_one_event_is_compared():
-    cycles = made([Stack("a", 1, event="cycles:u")])
-    assert "cycles:u (1 sample)" in pfopen(made("a 1"), "--diff", cycles, status=1).err
-    assert data(made([Stack("a", 2, event="cycles")]), "--diff", cycles)["base"]["samples"] == 1
+    faults = made([Stack("a", 1, event="faults:u")])
+    assert "faults:u (1 sample)" in pfopen(made("a 1"), "--diff", faults, status=1).err
+    assert data(made([Stack("a", 2, event="faults")]), "--diff", faults)["base"]["samples"] == 1
 
 
 def build(build_id, samples):

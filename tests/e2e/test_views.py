@@ -367,7 +367,7 @@ def test_a_rename_that_matches_nothing_at_the_end_replaces_once():
 
 def test_a_bundle_that_adds_nothing_to_a_merge_is_warned_of():
     paths = [bundle("-", stdin=f"app 1 1.000000: {event}:\n\t10a0 main (/bin/app)\n\n" * count)
-             for event, count in (("cycles:u", 2), ("cycles", 1))]
+             for event, count in (("faults:u", 2), ("faults", 1))]
     done = pfopen(*paths)
-    assert "cycles:u is in only 1 of the 2 bundles" in done.err and "over all events" in done.out
+    assert "faults:u is in only 1 of the 2 bundles" in done.err and "over all events" in done.out
     assert not pfopen(paths[0], paths[0]).err
