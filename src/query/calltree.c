@@ -71,6 +71,18 @@ static uint32_t place(struct builder *builder, const struct pfz_stack *stack, ui
 	if (node == PFZ_NONE || !labeler || stack->node == PFZ_ROOT)
 		return node;
 	const struct pfz_node *nodes = graft->from->nodes.at;
+	uint32_t stamp = thread_label + 1;
+	if (builder->labeling.extent == PFZ_EXTENT_INVERTED) {
+		struct pfz_graft_copy *known = &graft->copies[stack->node];
+		if (known->stamp == stamp)
+			return known->node;
+		for (uint32_t at = stack->node; at != PFZ_ROOT && node != PFZ_NONE;
+		     at = nodes[at].parent)
+			node = child_of(tree, node,
+					label_of(builder, labeler, builder->frames, nodes[at].key));
+		*known = (struct pfz_graft_copy){ stamp, node };
+		return node;
+	}
 	if (builder->labeling.extent != PFZ_EXTENT_ALL) {
 		uint32_t end = builder->labeling.extent == PFZ_EXTENT_LEAF
 				       ? stack->node
@@ -78,7 +90,6 @@ static uint32_t place(struct builder *builder, const struct pfz_stack *stack, ui
 		return child_of(tree, node,
 				label_of(builder, labeler, builder->frames, nodes[end].key));
 	}
-	uint32_t stamp = thread_label + 1;
 	uint32_t pending = pfz_graft_climb(graft, stack->node, 0, stamp, &node);
 	while (pending && node != PFZ_NONE) {
 		uint32_t source = graft->pending[--pending];

@@ -14,6 +14,7 @@ typedef void pfz_labeler(struct pfz_buf *out, const struct pfz_profile *profile,
 // Which of a stack's frames count.
 enum pfz_extent {
 	PFZ_EXTENT_ALL,
+	PFZ_EXTENT_INVERTED, // all, innermost first
 	PFZ_EXTENT_ROOT,
 	PFZ_EXTENT_LEAF,
 };

@@ -10,6 +10,9 @@
 
 #define LEAST_DIFFERENCE 0.01
 #define LARGEST_T 10.0 // or nothing could stand out among a handful
+// Of the spread that sampling explains, only so much is put down to it. A small drift between runs
+// would often hide in all of it.
+#define SURE_NOISE 0.6
 #define LEFT_OUT PFZ_NONE
 
 struct point {
@@ -163,19 +166,22 @@ static double deviance(double count, double share, double expected)
 	return 2 * count * (inside + outside);
 }
 
-static bool stands_out(const struct point *point, const struct rest *rest, double limit)
+// A long recording counts as a usual one, since the rest tell no more finely how runs vary.
+static bool stands_out(const struct search *search, const struct point *point,
+		       const struct rest *rest)
 {
+	double limit = search->limit, count = fmin(point->count, search->usual_count);
 	double mean = rest->angles / rest->weight, distance = point->angle - mean;
 	double usual = rest->hits / rest->count;
 	if (fabs(point->share - usual) < LEAST_DIFFERENCE)
 		return false;
-	double pooled = (rest->hits + point->count * point->share) / (rest->count + point->count);
+	double pooled = (rest->hits + count * point->share) / (rest->count + count);
 	// The G-test, which holds for rare functions too.
 	double evidence =
-		deviance(point->count, point->share, pooled) + deviance(rest->count, usual, pooled);
+		deviance(count, point->share, pooled) + deviance(rest->count, usual, pooled);
 	double freedom = rest->members - 1;
 	double spread = (rest->squares / rest->weight - mean * mean) * rest->members / freedom;
-	double between_runs = fmax(spread - rest->noise / rest->weight, 0);
+	double between_runs = fmax(spread - SURE_NOISE * rest->noise / rest->weight, 0);
 	// That variance is only an estimate, so its limit is Student's, by Wallace's approximation.
 	double t_squared =
 		fmin(freedom * expm1(limit * limit / (freedom - 0.5)), LARGEST_T * LARGEST_T);
@@ -218,7 +224,7 @@ static bool test_row(struct search *search, uint32_t id)
 	sort_row(search, &search->rows[id]);
 	for (size_t i = 0; i < count; i++) {
 		const struct point *point = &search->scratch[i];
-		if (i < sure || !stands_out(point, &rest, search->limit)) {
+		if (i < sure || !stands_out(search, point, &rest)) {
 			join(&rest, point, search->usual_count);
 			continue;
 		}

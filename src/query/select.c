@@ -93,18 +93,6 @@ static uint32_t copy_down(struct selector *selector, uint32_t leaf, uint32_t cop
 	return copy;
 }
 
-static uint32_t copy_inverted(struct selector *selector, uint32_t leaf)
-{
-	const struct pfz_node *nodes = selector->from->tree.nodes.at;
-	struct pfz_graft_copy *known = &selector->graft.copies[leaf];
-	if (known->stamp)
-		return known->node;
-	*known = (struct pfz_graft_copy){ 1, call_stand_in(selector, PFZ_ROOT) };
-	for (uint32_t node = leaf; node != PFZ_ROOT; node = nodes[node].parent)
-		known->node = call(selector, known->node, nodes[node].key, false);
-	return known->node;
-}
-
 static uint32_t stamp_of(struct selector *selector, struct pfz_span span)
 {
 	uint32_t stamp = pfz_map_get(&selector->stamps, pfz_pair(span.start, span.end));
@@ -125,8 +113,6 @@ static uint32_t copy_stack(struct selector *selector, uint32_t leaf, struct pfz_
 	case PFZ_SCOPE_CALLERS:
 		leaf = pfz_ancestor(tree, leaf, span.start);
 		return call_stand_in(selector, copy_down(selector, leaf, PFZ_ROOT, 0, PFZ_MISS, 1));
-	case PFZ_SCOPE_INVERTED:
-		return copy_inverted(selector, pfz_ancestor(tree, leaf, span.start));
 	case PFZ_SCOPE_CALLEES:
 		return copy_down(selector, leaf, call_stand_in(selector, PFZ_ROOT), span.end,
 				 PFZ_MISS, span.end + 1);
@@ -177,7 +163,7 @@ static bool copy_stacks(struct selector *selector, struct pfz_error *err)
 bool pfz_selects_all(const struct pfz_selection *selection)
 {
 	return !selection->spans && !selection->rename_count &&
-	       selection->scope != PFZ_SCOPE_INVERTED && selection->scope != PFZ_SCOPE_MISSES;
+	       selection->scope != PFZ_SCOPE_MISSES;
 }
 
 struct pfz_profile *pfz_select(const struct pfz_profile *from,

@@ -8,12 +8,11 @@
 #define PFZ_FRAME_MATCHED (1U << 30)
 
 enum pfz_scope {
-	PFZ_SCOPE_STACKS,   // the matching stacks, whole
-	PFZ_SCOPE_MARKED,   // the same, with PFZ_FRAME_MATCHED on the frames of the match
-	PFZ_SCOPE_CALLERS,  // their frames above the match
-	PFZ_SCOPE_INVERTED, // the same, innermost first
-	PFZ_SCOPE_CALLEES,  // their frames below the match
-	PFZ_SCOPE_MISSES,   // the other stacks, whole
+	PFZ_SCOPE_STACKS,  // the matching stacks, whole
+	PFZ_SCOPE_MARKED,  // the same, with PFZ_FRAME_MATCHED on the frames of the match
+	PFZ_SCOPE_CALLERS, // their frames above the match
+	PFZ_SCOPE_CALLEES, // their frames below the match
+	PFZ_SCOPE_MISSES,  // the other stacks, whole
 };
 
 struct pfz_rename {

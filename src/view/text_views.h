@@ -10,7 +10,7 @@
 pfz_view_writer pfz_view_summary, pfz_view_info, pfz_view_count;
 pfz_view_writer pfz_view_hist, pfz_view_tree, pfz_view_categories, pfz_view_listing;
 pfz_view_writer pfz_view_folded, pfz_view_script, pfz_view_graph, pfz_view_sql;
-pfz_view_writer pfz_view_bundles, pfz_view_outliers;
+pfz_view_writer pfz_view_inverted_tree, pfz_view_bundles, pfz_view_outliers;
 
 // Past this, perf script's text has a record for each stack, and not for each sample.
 #define PFZ_MAX_SINGLE_SAMPLES 100000

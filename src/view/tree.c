@@ -253,13 +253,15 @@ static bool put_text(struct printer *printer, struct pfz_buf *out, struct pfz_er
 	return true;
 }
 
-bool pfz_view_tree(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
+static bool put_tree(const struct pfz_view_input *in, enum pfz_extent extent, struct pfz_buf *out,
+		     struct pfz_error *err)
 {
 	static const struct pfz_tally nothing[PFZ_SIDES];
 	const struct pfz_view_options *options = in->options;
 	AUTO(printer_fini) struct printer printer = { .in = in };
-	if (!pfz_calltree_build(&printer.tree, in->sides, in->side_count, pfz_view_labeling(in),
-				err) ||
+	struct pfz_labeling labeling = pfz_view_labeling(in);
+	labeling.extent = extent;
+	if (!pfz_calltree_build(&printer.tree, in->sides, in->side_count, labeling, err) ||
 	    !choose_rows(&printer, options->tree_levels, options->tree_min_percent, err))
 		return false;
 	if (options->tree_leaf && (!pfz_calltree_keep_leaves(&printer.tree, printer.shown, err) ||
@@ -273,4 +275,15 @@ bool pfz_view_tree(const struct pfz_view_input *in, struct pfz_buf *out, struct 
 	put_data_row(&printer, &(struct row){ .total = nothing, .self = nothing });
 	bool whole = put_rows(&printer, out, err);
 	return pfz_sheet_end(&printer.sheet, err) && whole;
+}
+
+bool pfz_view_tree(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
+{
+	return put_tree(in, PFZ_EXTENT_ALL, out, err);
+}
+
+bool pfz_view_inverted_tree(const struct pfz_view_input *in, struct pfz_buf *out,
+			    struct pfz_error *err)
+{
+	return put_tree(in, PFZ_EXTENT_INVERTED, out, err);
 }

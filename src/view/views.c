@@ -18,7 +18,7 @@ static const struct pfz_view views[] = {
 	{ "hist-callers", pfz_view_hist, TABLE, PFZ_SCOPE_CALLERS },
 	{ "hist-callees", pfz_view_hist, TABLE, PFZ_SCOPE_CALLEES },
 	{ "tree", pfz_view_tree, TABLE },
-	{ "tree-callers", pfz_view_tree, TABLE, PFZ_SCOPE_INVERTED, PFZ_NEEDS_STAND_IN },
+	{ "tree-callers", pfz_view_inverted_tree, TABLE, PFZ_SCOPE_CALLERS, PFZ_NEEDS_STAND_IN },
 	{ "tree-callees", pfz_view_tree, TABLE, PFZ_SCOPE_CALLEES, PFZ_NEEDS_STAND_IN },
 	{ "categories", pfz_view_categories, TABLE, .needs = PFZ_NEEDS_COLUMNS },
 	{ "print-match", pfz_view_listing, PFZ_VIEW_TEXT, PFZ_SCOPE_MARKED },

@@ -154,9 +154,12 @@ def bench_views() -> None:
     bundle = made_bundle("large.pfz", 100_000, 1)
     made_bundle("other.pfz", 100_000, 2)
     costs = compare({view: Command([PFOPEN, bundle, "-f", *view.split()]) for view in VIEWS}, RUNS)
-    table("Views of a bundle with 100,000 stacks",
-          [["pfopen", "Cost"], *([f"`{view}`" if view else "the summary", shown(cost)]
-                                 for view, cost in costs.items())])
+    rows = [["pfopen", "Cost", "Against `--hist`"]]
+    for view, cost in costs.items():
+        base = costs["--diff other.pfz --hist" if "--diff" in view else "--hist"]
+        rows.append([f"`{view}`" if view else "the summary", shown(cost),
+                     f"{cost.seconds / base.seconds:.1f}×"])
+    table("Views of a bundle with 100,000 stacks", rows)
 
 
 def bench_merge() -> None:
@@ -167,9 +170,13 @@ def bench_merge() -> None:
         "pfbundle, that one again": Command(bundling("all.pfz")),
         "pfopen --hist, 1,000 bundles": Command([PFOPEN, *many, "--hist"]),
         "pfopen --hist, the merged one": Command([PFOPEN, "all.pfz", "--hist"]),
+        "pfopen --by bundle, 1,000 bundles": Command([PFOPEN, *many, "--by", "bundle"]),
+        "pfopen --outliers, 1,000 bundles": Command([PFOPEN, *many, "--outliers"]),
     }, RUNS)
+    merging = costs["pfopen --hist, 1,000 bundles"].seconds
     table("Merging bundles of 500 stacks each",
-          [["", "Cost"], *([label, shown(cost)] for label, cost in costs.items())])
+          [["", "Cost", "Against pfopen's merge"],
+           *([label, shown(cost), f"{cost.seconds / merging:.1f}×"] for label, cost in costs.items())])
 
 
 def bench_growth() -> None:

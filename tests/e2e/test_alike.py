@@ -142,7 +142,7 @@ def test_advice_on_debug_files_is_brief_where_it_was_not_asked_for():
     said = pfopen(path, "--hist").err
     assert "--debug-dir" in said and said.count("\n") == 1
     assert not pfopen(path, "-q").err
-    assert "no stack matches" in pfopen(path, "-q", "{x}").err
+    assert "no stack matches" in pfopen(path, "-q", "{absent}").err
 
 
 @pytest.mark.parametrize("args, advised", [([], True), (["--policy", "strict"], False),
@@ -151,8 +151,8 @@ def test_debug_files_are_advised_only_where_they_can_help(args, advised):
     path = made([Stack([unnamed("libq.so", "0x10", "ab" * 20)], 500)])
     done = pfbundle(path, *args, "-o", "again.pfz")
     shown = pfopen("again.pfz")
-    for text in (done.out + done.err, shown.out + shown.err):
-        assert "no debug symbols" in text and ("--debug-dir" in text) == advised
+    assert "no debug symbols" in done.err and ("pfopen --debug-dir" in done.err) == advised
+    assert "no debug symbols" in shown.out and ("--debug-dir" in shown.out + shown.err) == advised
 
 
 def test_a_program_that_is_not_found_is_named():

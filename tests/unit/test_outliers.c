@@ -13,10 +13,12 @@
 struct crowd {
 	const char *label;
 	unsigned senders, least_samples, most_samples;
-	double drift;	// of each function's weight from run to run, as a standard deviation of its log
+	double drift;	// of each function's weight from run to run, as a standard deviation of its
+			// log
 	unsigned slow;	// so many senders also spend
 	double planted; // this share in the third function
-	unsigned least, most; // trials with a false alarm or, with slow senders, that ranked them first
+	unsigned least,
+		most; // trials with a false alarm or, with slow senders, that ranked them first
 };
 
 static double uniform(void)
@@ -29,8 +31,9 @@ static double uniform(void)
 static void simulate(struct pfz_member *member, const struct crowd *crowd, double planted)
 {
 	double bounds[FUNCTIONS], sum = 0;
-	uint64_t samples = (uint64_t)(crowd->least_samples *
-				      pow((double)crowd->most_samples / crowd->least_samples, uniform()));
+	uint64_t samples =
+		(uint64_t)(crowd->least_samples *
+			   pow((double)crowd->most_samples / crowd->least_samples, uniform()));
 	for (uint32_t i = 0; i < FUNCTIONS; i++) {
 		double normal = sqrt(-2 * log(uniform())) * cos(2 * M_PI * uniform());
 		bounds[i] = sum += exp(crowd->drift * normal) / pow(i + 1, 1.3);
@@ -62,7 +65,8 @@ static bool trial(const struct crowd *crowd, const struct pfz_profile *names)
 	assert_true(pfz_outliers_find(&outliers, &members, &err));
 	unsigned first = 0;
 	const struct pfz_finding *found = outliers.findings.at;
-	for (size_t i = 0; i < outliers.findings.len && found[i].member < senders + crowd->slow; i++)
+	for (size_t i = 0; i < outliers.findings.len && found[i].member < senders + crowd->slow;
+	     i++)
 		first += !i || found[i].member != found[i - 1].member;
 	return crowd->slow ? first == crowd->slow : outliers.findings.len > 0;
 }
@@ -86,13 +90,24 @@ TEST(alike_senders_are_seldom_reported_and_slow_ones_mostly_are)
 	for (unsigned i = 0; i < FUNCTIONS; i++) {
 		char name[16];
 		snprintf(name, sizeof(name), "f%u", i);
-		assert_int_equal(pfz_profile_named(names, name, PFZ_NO_MODULE, PFZ_ORIGIN_SYMBOL), i);
+		assert_int_equal(pfz_profile_named(names, name, PFZ_NO_MODULE, PFZ_ORIGIN_SYMBOL),
+				 i);
 	}
+	unsigned wrong = 0;
 	for (size_t i = 0; i < PFZ_COUNT(crowds); i++) {
 		unsigned count = 0;
 		for (unsigned j = 0; j < TRIALS; j++)
 			count += trial(&crowds[i], names);
 		print_message("%s: %u of %u\n", crowds[i].label, count, TRIALS);
-		assert_in_range(count, crowds[i].least, crowds[i].most);
+		wrong += count < crowds[i].least || count > crowds[i].most;
 	}
+	assert_int_equal(wrong, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(alike_senders_are_seldom_reported_and_slow_ones_mostly_are),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
 }
