@@ -10,6 +10,7 @@
 #include "import/imported.h"
 #include "import/tasks.h"
 #include "import/text.h"
+#include "import/vetting.h"
 #include "profile/module.h"
 
 #define NS_PER_US 1000
@@ -162,10 +163,7 @@ static uint32_t frame_of(const struct stacks *stacks, struct span text)
 	else if (stacks->map != PFZ_NONE && !pfz_is_address(text) &&
 		 pfz_without_offset(text).len == text.len)
 		return PFZ_NONE;
-	// A file in which nothing has a name may be data.
-	bool is_code = !pfz_is_address(text) || pfz_is_library(file);
-	return pfz_import_frame(profile, text,
-				is_code ? pfz_import_unix_module(profile, file) : PFZ_NO_MODULE, 0);
+	return pfz_import_frame(profile, text, pfz_unvetted_module(profile, file, 0), 0);
 }
 
 static bool add_frame(struct stacks *stacks, struct pfz_text_input *in, struct pfz_error *err)
@@ -346,5 +344,5 @@ bool pfz_bpftrace_read(struct pfz_source *source, const struct pfz_read_options 
 				 "traced processes are kept together",
 				 source->name);
 	pfz_tasks_flush(&stacks.tasks, source->name);
-	return true;
+	return pfz_vet_modules(into, err);
 }

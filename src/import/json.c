@@ -57,7 +57,12 @@ static int on_key(void *context, const unsigned char *key, size_t len)
 	return true;
 }
 
-// Sets `*step` to the row for a value that starts here, or to NULL if it is not wanted.
+static bool refuse_kind(const struct parse *parse)
+{
+	return pfz_damaged(parse->err, "a value is of the wrong kind");
+}
+
+// Sets `*step` to the row for an object or array that starts here, or to NULL if it is not wanted.
 static bool choose(struct parse *parse, enum pfz_json_kind kind, const struct pfz_json_step **step)
 {
 	const struct pfz_json_step *row = parse->unwanted ? NULL : parse->next;
@@ -66,16 +71,20 @@ static bool choose(struct parse *parse, enum pfz_json_kind kind, const struct pf
 	if (!row || *step || row->key)
 		return true;
 	*step = row[1].from == row->from && row[1].kind == kind ? row + 1 : NULL;
-	return *step || pfz_damaged(parse->err, "a value is of the wrong kind");
+	return *step || refuse_kind(parse);
 }
 
 static int on_number(void *context, const char *text, size_t len)
 {
 	struct parse *parse = context;
-	const struct pfz_json_step *step;
-	return choose(parse, PFZ_JSON_SCALAR, &step) &&
-	       (!step || parse->reader->scalar(parse->reader->state, step->to,
-					       (struct span){ text, len }, parse->err));
+	const struct pfz_json_step *step = parse->next;
+	parse->advanced = true;
+	if (parse->unwanted || !step)
+		return true;
+	if (step->kind != PFZ_JSON_SCALAR)
+		return step->key || refuse_kind(parse);
+	return parse->reader->scalar(parse->reader->state, step->to, (struct span){ text, len },
+				     parse->err);
 }
 
 static int on_string(void *context, const unsigned char *text, size_t len)

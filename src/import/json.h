@@ -17,7 +17,8 @@ enum pfz_json_kind {
 };
 
 // The rows of one `from` stand together, and a row of zeros ends the table. A member of another
-// kind than its row's is passed over; in an array, that is damage.
+// kind than its row's is passed over; in an array, that is damage. An array may have two rows, of
+// which only the first can be for scalars.
 struct pfz_json_step {
 	uint8_t from;
 	const char *key; // NULL for each item of an array

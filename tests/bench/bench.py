@@ -10,6 +10,7 @@ from typing import Callable, Union
 
 from measure import MB, Command, Cost, Words, compare, table
 from merge_growth import bench_merge_growth
+from runtimes import bench_runtimes
 
 HERE = Path(__file__).resolve().parent
 WORKLOADS = HERE.parent / "workloads"
@@ -186,7 +187,7 @@ def bench_growth() -> None:
 
 PARTS: dict[str, Callable[[], None]] = {
     "recordings": bench_recordings, "scale": bench_scale, "growth": bench_growth,
-    "text": bench_text,
+    "text": bench_text, "runtimes": partial(bench_runtimes, BUILD, RUNS),
     "views": bench_views, "merge": bench_merge,
     "merge-growth": partial(bench_merge_growth, BUILD, RUNS)}
 if unknown := set(sys.argv[4:]) - set(PARTS):

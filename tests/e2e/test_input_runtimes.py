@@ -1,4 +1,4 @@
-"""The files of V8, the JVM, allocators and BPF tools. tests/runtimes checks the real programs."""
+"""The files of V8, the JVM, allocators and BPF tools. tests/profilers has the real programs."""
 import gzip
 import json
 import math
@@ -159,6 +159,12 @@ def test_stackcount():
             "  submit_bio\n  ret_from_fork\n    12\n\nDetaching...\n")
     assert folded(piped(text)) == {"[program];ret_from_fork;submit_bio": 12}
     assert folded(piped(text, "--set", "kernel=merged")) == {"[program];[kernel]": 12}
+
+
+def test_a_false_frame_of_bpftrace_does_not_name_a_data_file():
+    text = f"@[\n\t4010 main+4 (/opt/app)\n\t7f12ab34 0x7f12ab34 (/srv/{given.QUEUE})\n]: 3\n"
+    assert folded(imported(text)) == {"[program];[unknown];main": 3}
+    assert_clean(imported(text), [given.QUEUE])
 
 
 def test_maps_are_events_whose_names_follow_the_policy():

@@ -5,6 +5,7 @@
 #define METADATA 0
 #define CONSTANTS 1
 #define MAX_NESTING 16
+#define MAX_ID_DIGITS 20
 #define MAX_WORDS (1U << 20) // in the metadata; also of types, and of fields
 // Values can be asked for again and again, so the work is limited by the size of the chunk.
 #define STEPS_PER_BYTE 256
@@ -33,6 +34,7 @@ struct pfz_jfr_field {
 	uint64_t type_id;
 	const struct pfz_jfr_type *type; // or NULL
 	bool is_constant, is_array;
+	bool is_number; // as it is written, which the key of a constant is too
 };
 
 void pfz_jfr_chunk_fini(struct pfz_jfr_chunk *chunk)
@@ -70,16 +72,19 @@ static bool may_work(struct pfz_jfr_chunk *chunk, size_t at, uint64_t steps)
 }
 
 // As LEB128, but a ninth byte gives all of its bits.
-static uint64_t read_integer(struct cursor *in)
+static inline uint64_t read_integer(struct cursor *in)
 {
 	uint64_t value = 0;
-	for (unsigned shift = 0; shift < 56; shift += 7) {
-		uint8_t byte = cursor_u8(in);
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (!(byte & 0x80))
-			return value;
+	for (size_t at = in->pos, shift = 0; at < in->len; shift += 7) {
+		uint64_t byte = in->base[at++];
+		if (byte < 0x80 || shift == 56) {
+			in->pos = at;
+			return value | byte << shift;
+		}
+		value |= (byte & 0x7f) << shift;
 	}
-	return value | (uint64_t)cursor_u8(in) << 56;
+	cursor_spoil(in);
+	return 0;
 }
 
 // Passes a string, and appends it to `out` unless that is NULL or the string is a constant.
@@ -107,11 +112,11 @@ static void skip_value(struct pfz_jfr_chunk *chunk, struct cursor *in,
 		       const struct pfz_jfr_type *type, unsigned depth);
 
 // NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING limits the depth
-static void skip_field(struct pfz_jfr_chunk *chunk, struct cursor *in,
-		       const struct pfz_jfr_field *field, unsigned depth)
+static inline void skip_field(struct pfz_jfr_chunk *chunk, struct cursor *in,
+			      const struct pfz_jfr_field *field, unsigned depth)
 {
 	for (uint64_t left = field->is_array ? read_integer(in) : 1; left && !in->bad; left--) {
-		if (field->is_constant)
+		if (field->is_number)
 			read_integer(in);
 		else
 			skip_value(chunk, in, field->type, depth + 1);
@@ -184,7 +189,8 @@ static struct pfz_jfr_field read_attributes(const struct pfz_jfr_chunk *chunk, s
 		struct span key = read_word(chunk, in), value = read_word(chunk, in);
 		if (span_is(key, "name"))
 			field.name = value;
-		else if (span_is(key, "id") || span_is(key, "class"))
+		else if ((span_is(key, "id") || span_is(key, "class")) &&
+			 value.len <= MAX_ID_DIGITS)
 			span_decimal(value, &field.type_id);
 		field.is_constant |= span_is(key, "constantPool") && span_is(value, "true");
 		field.is_array |= span_is(key, "dimension") && !span_is(value, "0");
@@ -245,8 +251,12 @@ static void read_metadata(struct pfz_jfr_chunk *chunk, struct cursor in)
 	read_element(chunk, &in, 0);
 	if (in.bad)
 		damage(chunk, start, "the description of the types is damaged");
-	for (size_t i = 0; i < chunk->fields.len; i++)
-		chunk->fields.at[i].type = type_of(chunk, chunk->fields.at[i].type_id);
+	for (size_t i = 0; i < chunk->fields.len; i++) {
+		struct pfz_jfr_field *field = &chunk->fields.at[i];
+		field->type = type_of(chunk, field->type_id);
+		field->is_number =
+			field->is_constant || (field->type && field->type->encoding == INTEGER);
+	}
 }
 
 // Constants have no lengths, so each must be decoded to reach the next.

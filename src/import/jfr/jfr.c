@@ -30,7 +30,7 @@ static const struct kind {
 	{ "jdk.JavaMonitorWait", "monitor-wait", PFZ_UNIT_NANOSECONDS, "duration" },
 	{ "jdk.ThreadPark", "park", PFZ_UNIT_NANOSECONDS, "duration" },
 };
-static const struct kind *const execution = &kinds[0];
+static const struct kind *const execution = &kinds[0], *const wall = &kinds[1];
 
 struct header {
 	uint64_t size, duration_ns, ticks_per_second;
@@ -56,18 +56,19 @@ static void read_settings(struct recording *recording, struct pfz_jfr_chunk *chu
 	static const char *const clocks[] = { "",	"cpu",	  "cpu-clock", "itimer",
 					      "ctimer", "cycles", NULL };
 	const struct pfz_jfr_type *setting = pfz_jfr_type_named(chunk, "jdk.ActiveSetting");
+	bool has_own_type = pfz_jfr_type_named(chunk, wall->type);
 	AUTO_BUF struct pfz_buf text = { 0 };
 	struct pfz_jfr_value event;
 	for (size_t at = 0; pfz_jfr_next_event(chunk, &at, &event);) {
 		if (event.type != setting)
 			continue;
 		struct span name = pfz_jfr_text(chunk, event, "name", &text);
-		recording->also_wall |= span_is(name, "wall");
+		recording->also_wall |= span_is(name, "wall") && !has_own_type;
 		if (!span_is(name, "event"))
 			continue;
 		struct span value = pfz_jfr_text(chunk, event, "value", &text);
 		recording->sampled = span_among(value, clocks) ? execution->event
-				     : span_is(value, "wall")  ? "wall"
+				     : span_is(value, "wall")  ? wall->event
 							       : PFZ_PLAIN_EVENT;
 	}
 }
@@ -78,9 +79,8 @@ static uint32_t event_of(const struct recording *recording, struct pfz_jfr_stack
 	const char *name = kind == execution ? recording->sampled : kind->event;
 	// Where both kinds share one type, only the wall clock's samples have a state.
 	if (kind == execution && recording->also_wall &&
-	    !span_is(pfz_jfr_text(stacks->chunk, value, "state", &stacks->word), "STATE_DEFAULT") &&
-	    !pfz_jfr_type_named(stacks->chunk, "profiler.WallClockSample"))
-		name = "wall";
+	    !span_is(pfz_jfr_text(stacks->chunk, value, "state", &stacks->word), "STATE_DEFAULT"))
+		name = wall->event;
 	struct pfz_event event = { .unit = kind->unit,
 				   .weighted = kind->weight != NULL,
 				   .preferred = pfz_starts_with(name, "cpu") };

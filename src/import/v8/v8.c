@@ -10,6 +10,7 @@
 #include "import/v8/tree.h"
 
 #define MAX_TEXT 2048 // a longer name or URL is source text, and is left out
+#define SMALL_DIGITS 9
 #define MAX_SAMPLES (64U << 20)
 #define UNLISTED_IDS (1U << 31) // from here up, for the nodes of a nested tree that have none
 
@@ -189,9 +190,9 @@ static bool take_id(struct v8 *v8, unsigned place, uint32_t id, struct pfz_error
 	return true;
 }
 
-static bool on_scalar(void *state, unsigned place, struct span text, struct pfz_error *err)
+static __attribute__((noinline)) bool take_scalar(struct v8 *v8, unsigned place, struct span text,
+						  struct pfz_error *err)
 {
-	struct v8 *v8 = state;
 	if (place >= FUNCTION) {
 		v8->has_function |= place == FUNCTION;
 		pfz_buf_cut(&v8->texts[place], 0);
@@ -221,6 +222,24 @@ static bool on_scalar(void *state, unsigned place, struct span text, struct pfz_
 	} else {
 		return take_id(v8, place, (uint32_t)value, err);
 	}
+	return true;
+}
+
+// Most of a file is two lists of small whole numbers, which take a short way while there is room.
+static bool on_scalar(void *state, unsigned place, struct span text, struct pfz_error *err)
+{
+	struct pfz_v8_part *part = &((struct v8 *)state)->part;
+	uint32_t value = 0;
+	size_t digits = 0;
+	for (; digits < PFZ_MIN(text.len, SMALL_DIGITS) && is_digit(text.at[digits]); digits++)
+		value = value * 10 + (uint32_t)(text.at[digits] - '0');
+	bool is_small = digits && digits == text.len;
+	if (is_small && place == SAMPLE && part->samples.len < part->samples.cap)
+		part->samples.at[part->samples.len++] = value;
+	else if (is_small && place == DELTA && part->deltas.len < part->deltas.cap)
+		part->deltas.at[part->deltas.len++] = (int32_t)value;
+	else
+		return take_scalar(state, place, text, err);
 	return true;
 }
 
