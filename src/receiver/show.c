@@ -151,6 +151,8 @@ static bool start_job(struct job *job, struct pfz_query *query, const struct pfz
 		return pfz_fail_nomem(err);
 	job->in = (struct pfz_view_input){ .side_count = sides,
 					   .options = &job->options,
+					   .alike = &query->alike,
+					   .pooled_threads = query->pooled_threads,
 					   .view = view->name,
 					   .title = pfz_buf_text(&job->title),
 					   .matcher = query->options.matcher,

@@ -5,6 +5,7 @@
 #ifndef PFZ_VIEW_VIEW_H
 #define PFZ_VIEW_VIEW_H
 
+#include "query/alike.h"
 #include "query/breakdown.h"
 #include "query/members.h"
 #include "query/select.h"
@@ -19,8 +20,10 @@ struct pfz_view_input {
 	const struct pfz_view_options *options; // `top_n` is never 0
 	const char *view, *title;		// its name, and the bundles'
 	const char *matcher;			// as typed, or NULL
-	const char *stand_in; // the name of the frame that stands for the match, or NULL
-	bool hides_threads;   // it is a comparison by thread, and some could not be paired
+	const char *stand_in;	       // the name of the frame that stands for the match, or NULL
+	const struct pfz_alike *alike; // what the sides of a comparison were reduced to
+	bool pooled_threads;	       // their numbered threads were made one
+	bool hides_threads;	       // it is a comparison by thread, and some could not be paired
 };
 
 typedef bool pfz_view_writer(const struct pfz_view_input *in, struct pfz_buf *out,

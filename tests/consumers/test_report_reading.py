@@ -207,6 +207,21 @@ def test_about_shows_both_sides(report):
             assert words in about
 
 
+def test_about_says_how_the_sides_were_made_comparable(report):
+    syscall = Frame("do_syscall_64", "[kernel.kallsyms]", origin="kernel")
+    new = made([Stack("main;parse", 300), Stack("main;render", 100), Stack(["main", syscall], 600)])
+    old = made([Stack("main;parse", 300, event="cpu-clock:u"),
+                Stack("main;render", 100, event="cpu-clock:u")])
+    report.open(new, "--diff", old)
+    (parse,) = (row for row in rows(new, "--diff", old, "--hist") if row["name"] == "parse")
+    assert report.point(0.1, 2).startswith(f"parse Total 75.0% → {percent(parse)}")
+    report.press("4")
+    (steps,) = report.cells("#reductions")
+    assert len(steps) == 2 and "one event cpu" in steps[0] and "kernel are left out" in steps[1]
+    report.open(new, "--diff", new)
+    assert report.cells("#reductions") == [[]]
+
+
 def test_the_picture_keeps_the_class_of_a_method(report):
     arguments = ", ".join(["llvm::AnalysisManager<llvm::Function>"] * 6)
     path = bundle_of("".join(f"llvm::detail::{name}PassManager<{arguments}>::run {count}\n"

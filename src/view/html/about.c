@@ -5,6 +5,7 @@
 
 #include "profile/quality.h"
 #include "profile/removal.h"
+#include "query/events.h"
 #include "view/exports.h"
 #include "view/html/json.h"
 
@@ -103,4 +104,29 @@ bool pfz_html_about(const struct pfz_view_input *in, const struct pfz_side *side
 		return false;
 	close_with(out, "},");
 	return true;
+}
+
+void pfz_html_reductions(const struct pfz_view_input *in, struct pfz_buf *out)
+{
+	const char *event = pfz_text(pfz_shown(in)->profile, pfz_shown_event(in)->name);
+	const struct {
+		bool done;
+		const char *words;
+	} steps[] = {
+		{ strcmp(event, PFZ_EVENT_CPU) == 0,
+		  "Events that measure CPU time are shown as the one event cpu." },
+		{ in->alike->no_kernel,
+		  "Samples in the kernel are left out, as a recording was made without it." },
+		{ in->alike->no_kernel_names,
+		  "The kernel is one function, as a bundle has no names in it." },
+		{ in->alike->no_inlines,
+		  "Where a bundle has no inline frames, inlined functions count as their callers." },
+		{ in->pooled_threads,
+		  "Numbered threads cannot be paired, so each program's are shown as one." },
+	};
+	pfz_buf_puts(out, "\n\"reductions\":[");
+	for (size_t i = 0; i < PFZ_COUNT(steps); i++)
+		if (steps[i].done)
+			put_text(out, steps[i].words);
+	close_with(out, "],");
 }

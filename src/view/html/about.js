@@ -43,7 +43,8 @@ function comparisonCard() {
 			? "Both sides are in percent of the newer one's total, so a change is one of weight. "
 			: "Each side is scaled to its own total, so a change is in percentage points of share. ") +
 		"A change is within noise, shown grey or with ~, unless it is more than " +
-		`${data.noiseLimit.toFixed(1)} standard errors: a limit that allows for the number of functions.`));
+		`${data.noiseLimit.toFixed(1)} standard errors: a limit that allows for the number of functions.`),
+	having(make("ul", "", ...data.reductions.map((words) => make("li", "", words))), { id: "reductions" }));
 }
 
 /** @param {AboutData} about */

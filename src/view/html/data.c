@@ -169,6 +169,7 @@ bool pfz_html_data(const struct pfz_view_input *in, struct pfz_buf *out, struct 
 	put_text(out, in->matcher ? in->matcher : "");
 	pfz_buf_printf(out, "\"absolute\":%s,", boolean(in->options->absolute));
 	write_event_pairs(out, in);
+	pfz_html_reductions(in, out);
 	pfz_buf_puts(out, "\n\"now\":");
 	if (!write_side(out, in, PFZ_AFTER, &flame, err))
 		return false;

@@ -40,6 +40,7 @@
  * @property {boolean} absolute a comparison is of weights, and not of shares
  * @property {number} event the one to show first
  * @property {number[]} baseEvents by event, its number on the older side, or -1
+ * @property {string[]} reductions what was done to make the sides comparable
  * @property {number} noiseLimit in standard errors
  * @property {{legend: string, hue: number, saturation: number}[]} styles by enum pfz_flame_kind
  * @property {string[]} modules
