@@ -169,24 +169,52 @@ void pfz_calltree_fini(struct pfz_calltree *tree)
 	free(tree->endings.at);
 	free(tree->ending_at.at);
 	free(tree->totals);
+	free(tree->total_at);
 	*tree = (struct pfz_calltree){ 0 };
+}
+
+// Adds the total at `from` to that of `node`. A node borrows the first total that it is given, and
+// gets one of its own only with a second.
+static void add_total(struct pfz_calltree *tree, uint32_t *owners, uint32_t *count, uint32_t node,
+		      uint32_t from)
+{
+	size_t sides = tree->side_count;
+	uint32_t *at = &tree->total_at[node];
+	if (!*at) {
+		*at = from;
+		return;
+	}
+	if (owners[*at] != node + 1) {
+		memcpy(&tree->totals[*count * sides], &tree->totals[*at * sides],
+		       sides * sizeof(*tree->totals));
+		*at = (*count)++;
+		owners[*at] = node + 1;
+	}
+	for (size_t side = 0; side < sides; side++)
+		pfz_tally_add(&tree->totals[*at * sides + side], tree->totals[from * sides + side]);
 }
 
 bool pfz_calltree_sum(struct pfz_calltree *tree, struct pfz_error *err)
 {
-	size_t sides = tree->side_count;
-	struct pfz_tally *totals = pfz_array(tree->trie.nodes.len * sides, sizeof(*totals));
-	if (!totals)
-		return pfz_fail_nomem(err);
-	for (size_t i = 0; i < tree->endings.len; i++)
-		memcpy(&totals[tree->endings.at[i].node * sides], tree->endings.at[i].self,
-		       sides * sizeof(*totals));
-	for (size_t node = tree->trie.nodes.len - 1; node > 0; node--)
-		for (size_t side = 0; side < sides; side++)
-			pfz_tally_add(&totals[tree->trie.nodes.at[node].parent * sides + side],
-				      totals[node * sides + side]);
+	size_t sides = tree->side_count, most = 2 * tree->endings.len + 1;
+	AUTO_FREE uint32_t *owners = pfz_array(most, sizeof(*owners)); // each one's node plus one
 	free(tree->totals);
-	tree->totals = totals;
+	free(tree->total_at);
+	tree->totals = pfz_array(most * sides, sizeof(*tree->totals));
+	tree->total_at = pfz_array(tree->trie.nodes.len, sizeof(*tree->total_at));
+	if (!owners || !tree->totals || !tree->total_at)
+		return pfz_fail_nomem(err);
+	uint32_t count = 1;
+	for (size_t i = 0; i < tree->endings.len; i++) {
+		const struct pfz_ending *ending = &tree->endings.at[i];
+		memcpy(&tree->totals[count * sides], ending->self, sides * sizeof(*tree->totals));
+		owners[count] = ending->node + 1;
+		tree->total_at[ending->node] = count++;
+	}
+	for (size_t node = tree->trie.nodes.len - 1; node > 0; node--)
+		if (tree->total_at[node])
+			add_total(tree, owners, &count, tree->trie.nodes.at[node].parent,
+				  tree->total_at[node]);
 	return true;
 }
 

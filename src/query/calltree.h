@@ -17,7 +17,9 @@ struct pfz_calltree {
 	size_t side_count;
 	VEC(struct pfz_ending) endings; // one for each node that has self weight, in no order
 	VEC(uint32_t) ending_at;	// by node: its place in `endings` plus one, or 0
-	struct pfz_tally *totals;	// by node, then side: see pfz_calltree_sum()
+	// See pfz_calltree_sum(). Most nodes have the total of their only child, and share it.
+	struct pfz_tally *totals; // side by side
+	uint32_t *total_at;	  // by node
 };
 
 #define AUTO_CALLTREE AUTO(pfz_calltree_fini)
@@ -50,7 +52,7 @@ static inline const struct pfz_tally *pfz_calltree_self(const struct pfz_calltre
 static inline const struct pfz_tally *pfz_calltree_total(const struct pfz_calltree *tree,
 							 uint32_t node)
 {
-	return &tree->totals[node * tree->side_count];
+	return &tree->totals[tree->total_at[node] * tree->side_count];
 }
 
 // A pfz_sibling_order, with the tree as its context.

@@ -15,9 +15,17 @@
 
 struct row {
 	const char *name;
+	size_t name_len;
 	uint32_t depth; // 0 for a root
 	const struct pfz_tally *total, *self;
 	bool cut; // it has callees, and none is shown
+};
+
+// The figures that end a row, as they were last written.
+struct tail {
+	struct pfz_buf text;
+	enum pfz_ink ink;
+	struct row row;
 };
 
 struct printer {
@@ -28,9 +36,7 @@ struct printer {
 	struct pfz_comparison comparison;
 	size_t indent_levels; // after so many, the indent starts again
 	struct pfz_buf indent;
-	struct pfz_buf tail; // the figures of `last`
-	enum pfz_ink ink;    // for them
-	struct row last;
+	struct tail tails[2]; // of a row with no self weight, and of one with some
 	struct pfz_sheet sheet;
 	bool significant;
 };
@@ -40,7 +46,8 @@ static void printer_fini(struct printer *printer)
 	pfz_calltree_fini(&printer->tree);
 	free(printer->shown);
 	pfz_buf_fini(&printer->indent);
-	pfz_buf_fini(&printer->tail);
+	pfz_buf_fini(&printer->tails[0].text);
+	pfz_buf_fini(&printer->tails[1].text);
 }
 
 static bool is_heavy_enough(const struct printer *printer, uint32_t node, double least)
@@ -69,7 +76,8 @@ static bool choose_rows(struct printer *printer, unsigned levels, double least,
 	printer->name_bytes = 0;
 	for (uint32_t node = 1; node < trie->nodes.len; node++) {
 		uint32_t depth = trie->nodes.at[node].depth;
-		if ((levels && depth > levels) || !is_heavy_enough(printer, node, least))
+		if ((levels && depth > levels) ||
+		    (least > 0 && !is_heavy_enough(printer, node, least)))
 			continue;
 		printer->shown[node] = true;
 		indent_bytes += 2 * (uint64_t)depth;
@@ -149,45 +157,59 @@ static enum pfz_ink put_figures(struct printer *printer, struct pfz_buf *out, co
 	return total == PFZ_INK_FAINT ? self : total;
 }
 
-// Most rows are only children, and have the figures of the row above.
-static void update_tail(struct printer *printer, struct pfz_buf *out, const struct row *row)
+static inline bool same_tallies(const struct pfz_tally *a, const struct pfz_tally *b, size_t sides)
 {
-	const struct row *last = &printer->last;
-	size_t size = printer->tree.side_count * sizeof(*row->total);
-	if (last->total && last->self == row->self && last->cut == row->cut &&
-	    memcmp(last->total, row->total, size) == 0)
-		return;
-	pfz_buf_cut(&printer->tail, 0);
-	printer->ink = put_figures(printer, &printer->tail, row);
-	printer->last = *row;
-	out->failed |= printer->tail.failed;
+	for (size_t side = 0; a != b && side < sides; side++)
+		if (a[side].weight != b[side].weight || a[side].squares < b[side].squares ||
+		    a[side].squares > b[side].squares)
+			return false;
+	return true;
+}
+
+// Most rows are only children or rare stacks, and have the figures of a row just above.
+static const struct tail *tail_of(struct printer *printer, struct pfz_buf *out,
+				  const struct row *row)
+{
+	struct tail *tail = &printer->tails[row->self->samples > 0];
+	size_t sides = printer->tree.side_count;
+	if (tail->row.total && tail->row.cut == row->cut &&
+	    same_tallies(tail->row.total, row->total, sides) &&
+	    same_tallies(tail->row.self, row->self, sides))
+		return tail;
+	pfz_buf_cut(&tail->text, 0);
+	tail->ink = put_figures(printer, &tail->text, row);
+	tail->row = *row;
+	out->failed |= tail->text.failed;
+	return tail;
 }
 
 // Returns its width.
 static size_t put_indent(const struct printer *printer, struct pfz_buf *out, uint32_t depth)
 {
-	size_t start = out->len, levels = depth % printer->indent_levels;
-	if (levels < depth)
+	size_t start = out->len, levels = depth;
+	if (depth >= printer->indent_levels) {
+		levels %= printer->indent_levels;
 		pfz_buf_printf(out, "+%zu ", depth - levels);
-	pfz_buf_add(out, printer->indent.data, 2 * levels);
-	pfz_buf_add(out, "| ", 2);
+	}
+	pfz_buf_add(out, printer->indent.data + 2 * (printer->indent_levels - levels),
+		    2 * levels + 2);
 	return out->len - start;
 }
 
-static void put_terminal_row(struct printer *printer, struct pfz_buf *out, const struct row *row)
+static void put_terminal_row(struct printer *printer, struct pfz_buf *out, const struct row *row,
+			     const struct tail *tail)
 {
 	const struct pfz_view_options *options = printer->in->options;
-	const struct pfz_buf *tail = &printer->tail;
 	bool hot = pfz_percent(row->self->weight, pfz_shown(printer->in)->whole.weight) >= 5;
 	pfz_ink_on(out, options, PFZ_INK_FAINT);
-	size_t used = put_indent(printer, out, row->depth) + tail->len;
+	size_t used = put_indent(printer, out, row->depth) + tail->text.len;
 	pfz_ink_off(out, options, PFZ_INK_FAINT);
 	pfz_ink_on(out, options, hot ? PFZ_INK_BOLD : PFZ_INK_PLAIN);
 	pfz_put_fitted(out, options, row->name, pfz_room_after(options, used));
 	pfz_ink_off(out, options, hot ? PFZ_INK_BOLD : PFZ_INK_PLAIN);
-	pfz_ink_on(out, options, printer->ink);
-	pfz_buf_add(out, tail->data, tail->len);
-	pfz_ink_off(out, options, printer->ink);
+	pfz_ink_on(out, options, tail->ink);
+	pfz_buf_add(out, tail->text.data, tail->text.len);
+	pfz_ink_off(out, options, tail->ink);
 }
 
 static void put_row(struct printer *printer, struct pfz_buf *out, const struct row *row)
@@ -196,13 +218,16 @@ static void put_row(struct printer *printer, struct pfz_buf *out, const struct r
 		put_data_row(printer, row);
 		return;
 	}
-	update_tail(printer, out, row);
+	const struct tail *tail = tail_of(printer, out, row);
 	if (printer->in->options->columns) {
-		put_terminal_row(printer, out, row);
+		put_terminal_row(printer, out, row, tail);
 	} else {
 		put_indent(printer, out, row->depth);
-		pfz_buf_puts(out, row->name);
-		pfz_buf_add(out, printer->tail.data, printer->tail.len);
+		char *room = pfz_buf_room(out, row->name_len + tail->text.len);
+		if (!room)
+			return;
+		memcpy(mempcpy(room, row->name, row->name_len), tail->text.data, tail->text.len);
+		out->len += row->name_len + tail->text.len;
 	}
 	pfz_buf_putc(out, '\n');
 }
@@ -225,12 +250,13 @@ static bool put_rows(struct printer *printer, struct pfz_buf *out, struct pfz_er
 			shown = walk.links[shown].sibling;
 		put_row(printer, out,
 			&(struct row){ .name = pfz_calltree_label(tree, walk.node)->data,
+				       .name_len = pfz_calltree_label(tree, walk.node)->len,
 				       .depth = tree->trie.nodes.at[walk.node].depth - 1,
 				       .total = pfz_calltree_total(tree, walk.node),
 				       .self = pfz_calltree_self(tree, walk.node),
 				       .cut = child && !shown });
-		if (!pfz_view_fits(out, 0, err))
-			return false;
+		if (out->failed || out->len > PFZ_MAX_VIEW_BYTES)
+			return pfz_view_fits(out, 0, err);
 	}
 	return true;
 }
@@ -246,6 +272,7 @@ static bool put_text(struct printer *printer, struct pfz_buf *out, struct pfz_er
 	}
 	for (size_t level = 0; level < printer->indent_levels; level++)
 		pfz_buf_add(&printer->indent, ": ", 2);
+	pfz_buf_add(&printer->indent, "| ", 2);
 	if (!pfz_buf_check(&printer->indent, err) || !put_rows(printer, out, err))
 		return false;
 	if (pfz_compares(in))
