@@ -292,7 +292,7 @@ bool pfz_query_choose_events(struct pfz_query *query, struct pfz_error *err)
 		return false;
 	if (!pfz_event_find(shown->profile, name, &shown->side.event, err))
 		return pfz_within(err, "%s", shown->name);
-	if (base->profile && !find_like_shown(query, base->profile, &base->side.event, err))
+	if (base->side.inputs && !find_like_shown(query, base->profile, &base->side.event, err))
 		return pfz_within(err, "%s", base->name);
 	if (query->options.weight == PFZ_WEIGHT_PERIOD && !event_of(shown)->weighted)
 		pfz_query_warn(query, "%s has no periods, so its samples are counted instead",

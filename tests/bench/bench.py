@@ -177,7 +177,8 @@ def bench_merge() -> None:
     merging = costs["pfopen --hist, 1,000 bundles"].seconds
     table("Merging bundles of 500 stacks each",
           [["", "Cost", "Against pfopen's merge"],
-           *([label, shown(cost), f"{cost.seconds / merging:.1f}×"] for label, cost in costs.items())])
+           *([label, shown(cost), f"{cost.seconds / merging:.1f}×"]
+             for label, cost in costs.items())])
 
 
 def bench_growth() -> None:

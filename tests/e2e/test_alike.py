@@ -92,7 +92,8 @@ def test_a_stripped_build_against_its_inline_frames():
     stripped = bundle(recording)
     assert "step" in weights(whole, "--hist") and "work" not in weights(stripped, "--hist")
     for new, old in ((whole, stripped), (stripped, whole)):
-        assert "inline" in pfopen(new, "--diff", old, "--debug-dir", "debug", "--fail-over", "0").err
+        done = pfopen(new, "--diff", old, "--debug-dir", "debug", "--fail-over", "0")
+        assert "inline" in done.err
     assert "step" in weights(whole, "--diff", whole, "--hist")
 
 
@@ -122,7 +123,8 @@ def test_numbered_threads_are_not_paired():
     def swapped(gc, net, *args):
         text = "".join(f"{name} 1/{tid} 1.000000: cpu-clock:\n\t10a0 spin (/bin/app)\n\n" * count
                        for name, tid, count in (("gc", 2, gc), ("net", 3, net)))
-        return bundle("-", *args, stdin="app 1/1 1.000000: cpu-clock:\n\t10 main (/bin/app)\n\n" + text)
+        first = "app 1/1 1.000000: cpu-clock:\n\t10 main (/bin/app)\n\n"
+        return bundle("-", *args, stdin=first + text)
 
     new, old = swapped(100, 600), swapped(600, 100)
     done = pfopen(new, "--diff", old, "--by", "thread")

@@ -29,7 +29,8 @@ def test_each_bundle_has_a_row():
              made([Stack("main;b", 5, event="task-clock")], "b.pfz", quality={"lost": 5}),
              made([Stack("main;b", 5, event="faults")], "c.pfz")]
     keys = "bundle event samples lost_percent truncated_percent matched_percent".split()
-    assert [[row[key] for key in keys] for row in data(*paths, "--by", "bundle", "{^b$}")["rows"]] == [
+    rows = data(*paths, "--by", "bundle", "{^b$}")["rows"]
+    assert [[row[key] for key in keys] for row in rows] == [
         ["a.pfz", "cpu-clock", 40, 0, 25, 25], ["b.pfz", "task-clock", 5, 50, 0, 100],
         ["c.pfz", None, 0, 0, 0, 0]]
     assert pfopen(*paths, "--by", "bundle").out.splitlines()[:2] == [
@@ -54,7 +55,8 @@ def test_two_slow_senders_among_twenty_come_first():
 
 def test_who_recorded_makes_no_outlier():
     kernel = Stack(["main", "store", Frame("ksys_write", origin="kernel")], 2000)
-    paths = [sender(number, event="cpu-clock:u") for number in range(10)] + [sender(10, more=[kernel])]
+    paths = [sender(number, event="cpu-clock:u") for number in range(10)]
+    paths.append(sender(10, more=[kernel]))
     assert outliers(*paths) == outliers(*paths, "--fold", "store") == {}
     builds = [made([Stack(["main", unnamed("libq.so", f"0x{n}0", f"{n}" * 40)], 500),
                     Stack("main;work", 500)]) for n in (1, 1, 1, 1, 1, 2)]
