@@ -36,10 +36,10 @@ static uint32_t meaning(struct pfz_spellings *spellings, struct pfz_map *map, co
 static uint32_t record_tag(struct pfz_spellings *spellings, const char *name, const char *alias,
 			   bool adding)
 {
-	char key[sizeof(PFZ_TAG_START) + PFZ_TAG_KEY_DIGITS] = "";
-	memcpy(key, pfz_anonymous_tag(name), sizeof(key) - 1);
+	char mark[sizeof(PFZ_TAG_START) + PFZ_TAG_KEY_DIGITS] = "";
+	memcpy(mark, pfz_anonymous_tag(name), sizeof(mark) - 1);
 	uint32_t keys = meaning(spellings, &spellings->names,
-				spellings->several_inputs ? "" : PFZ_TAG_START, alias, key);
+				spellings->several_inputs ? "" : PFZ_TAG_START, alias, mark);
 	uint32_t id = pfz_intern_add(&spellings->texts, name, strlen(name));
 	if (keys >= SEVERAL || id == PFZ_NONE)
 		return id == PFZ_NONE ? PFZ_NONE : keys;

@@ -71,7 +71,9 @@ static enum pfz_perfmap ask(pid_t jvm)
 	int error = catches_quit(jvm) ? start_jcmd(jvm, &jcmd) : EAGAIN;
 	if (error == ENOENT)
 		return PFZ_PERFMAP_NO_JCMD;
-	return !error && succeeds(jcmd) ? PFZ_PERFMAP_WRITTEN : PFZ_PERFMAP_FAILED;
+	if (!error && succeeds(jcmd))
+		return PFZ_PERFMAP_WRITTEN;
+	return is_jvm(jvm) ? PFZ_PERFMAP_FAILED : PFZ_PERFMAP_NO_JVM; // it may just have ended
 }
 
 enum pfz_perfmap pfz_perfmap_ask(const struct pfz_family *family)
