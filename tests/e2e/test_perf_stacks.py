@@ -212,7 +212,7 @@ def replaced(program, data):
 
 
 @pytest.mark.parametrize("make, remedy", [
-    (cut_by_dump, "dwarf,32768"), (no_chains, "no call chain"), (lost, "-m 1024"),
+    (cut_by_dump, "dwarf,65528"), (no_chains, "no call chain"), (lost, "-m 1024"),
     (replaced, "was replaced"), (cut_in_jit, "keep frame pointers"),
     (lambda program, data: data.sample(100, program.chain("bottom"), count=300),
      "-fno-omit-frame-pointer"),
