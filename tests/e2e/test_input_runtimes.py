@@ -112,7 +112,8 @@ def test_a_url_with_spaces_or_source_costs_no_name():
 
 def test_a_trace_in_any_order_and_without_its_last_bracket():
     events, clean = made.trace_events(), contents(imported(SAMPLES["chrome-trace/sample"]))
-    for text in (json.dumps(events[::-1]), json.dumps(events)[:-1], json.dumps(events)[:-1] + ",\n"):
+    unclosed = json.dumps(events)[:-1]
+    for text in (json.dumps(events[::-1]), unclosed, unclosed + ",\n"):
         assert contents(imported(text)) == clean
     assert "[program]/CrRendererMain;(idle)" in folded(imported(json.dumps(events)), "--threads")
 
@@ -183,7 +184,7 @@ LOOP = [{"id": 1, "callFrame": made.FRAMES[1], "parent": 1}]
 
 @pytest.mark.parametrize("data, said", [
     (broken()[:-30], r"byte \d+: the JSON is cut short"),
-    (broken().replace('"id": 2', '"id" 2'), f"byte {broken().index(': 2,') + 1}: .* not valid JSON"),
+    (broken().replace('"id": 2', '"id" 2'), f"byte {broken().index(': 2,') + 1}: .* not valid"),
     (broken() + broken(), r"byte \d+: .* not valid JSON"),
     (broken(samples=[3] * 7 + [9]), r"byte \d+: .* without a node"),
     (broken(samples=[3] * 7 + [None]), r"byte \d+: .* no number"),

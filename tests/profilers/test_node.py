@@ -10,7 +10,9 @@ from importing import imported, regroup, totals
 FOLDER, TOKEN, PATTERN = "moonshot-quince", "swordfish-tango", "zebrafinch"
 SCRIPT = f"""
 const kept = globalThis.kept = [];
-class Ledger {{ get total() {{ let sum = 0; for (let i = 0; i < 3e5; i++) sum += i % 7; return sum; }} }}
+class Ledger {{
+  get total() {{ let sum = 0; for (let i = 0; i < 3e5; i++) sum += i % 7; return sum; }}
+}}
 function search(text) {{ return /{PATTERN}|(a|b)*c/.test(text); }}
 function hoard() {{ for (let i = 0; i < 100; i++) kept.push(new Array(1000).fill(i)); }}
 const sent = eval("(function sent() {{ return new Ledger().total; }})\\n"

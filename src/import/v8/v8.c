@@ -190,15 +190,19 @@ static bool take_id(struct v8 *v8, unsigned place, uint32_t id, struct pfz_error
 	return true;
 }
 
+static bool take_text(struct pfz_buf *kept, struct span text, struct pfz_error *err)
+{
+	pfz_buf_cut(kept, 0);
+	pfz_buf_add(kept, text.at, text.len <= MAX_TEXT ? text.len : 0);
+	return pfz_buf_check(kept, err);
+}
+
 static __attribute__((noinline)) bool take_scalar(struct v8 *v8, unsigned place, struct span text,
 						  struct pfz_error *err)
 {
-	if (place >= FUNCTION) {
-		v8->has_function |= place == FUNCTION;
-		pfz_buf_cut(&v8->texts[place], 0);
-		pfz_buf_add(&v8->texts[place], text.at, text.len <= MAX_TEXT ? text.len : 0);
-		return pfz_buf_check(&v8->texts[place], err);
-	}
+	v8->has_function |= place == FUNCTION;
+	if (place >= FUNCTION && place < PLACES)
+		return take_text(v8->texts + place, text, err);
 	uint64_t value = 0;
 	bool is_number = magnitude(text, &value), negative = span_starts(text, "-");
 	if (place == TIME) {
