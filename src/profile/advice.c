@@ -186,7 +186,9 @@ size_t pfz_quality_advise(const struct pfz_profile *profile, const struct pfz_qu
 	advise_on_files(&list, about, quality);
 	if (about->figures[PFZ_FIGURE_CUT_INPUTS])
 		ADD(&list, "cut-input",
-		    about->own_recording ? PFZ_WHY_CUT_INPUT_OWN : PFZ_WHY_CUT_INPUT,
+		    about->own_recording ? PFZ_WHY_CUT_INPUT_OWN
+		    : about->imported	 ? PFZ_WHY_CUT_INPUT_IMPORTED
+					 : PFZ_WHY_CUT_INPUT,
 		    "the recording was killed or cut short");
 	if (list.samples < FEW_SAMPLES && !about->approximate)
 		ADD(&list, "few-samples", lost ? PFZ_WHY_FEW_SAMPLES_KEPT : PFZ_WHY_FEW_SAMPLES,

@@ -144,7 +144,7 @@ def test_execution_samples_are_named_for_what_was_sampled():
 @pytest.mark.parametrize("kept", [10, 68, 200, -5])
 def test_a_recording_that_was_cut_short_keeps_its_whole_chunks(kept):
     data = made.jfr() + made.jfr()[:kept]
-    assert "cut short at byte" in messages(data)
+    assert "cut short at byte" in messages(data) and "stop perf" not in messages(data)
     path = piped(data)
     assert folded(path) == STACKS["jfr/sample"]
     assert info(path)["quality"]["cut_inputs"] == 1

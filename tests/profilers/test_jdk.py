@@ -14,10 +14,10 @@ WORKLOADS = ROOT / "tests" / "workloads"
 VARIABLE, PROPERTY, THREAD = "swordfish-tango", "moonshot-quince", "zebrafinch-payroll"
 
 
-def java(folder, *arguments):
+def java(folder, *arguments, depth=64):
     """As a source file, so that the compiler's many names are in the recording too."""
     run("env", "-i", "PATH=/usr/bin:/bin", f"KEY={VARIABLE}", "java", f"-Dkey={PROPERTY}",
-        f"-Dclerk={THREAD}", f"-XX:FlightRecorderOptions:repository={folder}",
+        f"-Dclerk={THREAD}", f"-XX:FlightRecorderOptions:repository={folder},stackdepth={depth}",
         f"-XX:StartFlightRecording:filename={folder}/shop.jfr,settings={WORKLOADS}/shop.jfc",
         WORKLOADS / "Shop.java", *arguments)
     return folder / "shop.jfr"
@@ -76,6 +76,11 @@ def test_chunks_add_up_and_a_cut_one_is_told(recording):
     cut = data + data[:-100]
     assert "cut short" in messages(cut)
     assert once < totals(imported(cut))["cpu"][0] <= 2 * once
+
+
+def test_the_advice_on_deep_stacks_helps():
+    assert "stackdepth=1024" in messages(java(Path.cwd(), 1, depth=8).read_bytes())
+    assert "too deep" not in messages(java(Path.cwd(), 1, depth=1024).read_bytes())
 
 
 def test_the_chunk_that_a_dead_jvm_left():

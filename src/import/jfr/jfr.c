@@ -4,12 +4,15 @@
 // arguments, messages and all else are passed by their lengths.
 #include <inttypes.h>
 
+#include "base/hints.h"
 #include "import/formats.h"
 #include "import/imported.h"
 #include "import/jfr/stacks.h"
+#include "profile/quality.h"
 
 #define MAGIC 0x464c5200 // "FLR"
 #define VERSION 2
+#define TRUNCATED_PERCENT 5 // from which it is worth a warning
 
 static const struct kind {
 	const char *type, *event;
@@ -191,6 +194,19 @@ static bool report_cut(struct pfz_profile *profile, const char *name, uint64_t e
 	return true;
 }
 
+static bool report_depth(struct pfz_profile *profile, const char *name, struct pfz_error *err)
+{
+	struct pfz_quality quality;
+	if (!pfz_quality_measure(profile, &quality, err))
+		return false;
+	double share = pfz_percent(quality.truncated, quality.samples);
+	if (share >= TRUNCATED_PERCENT)
+		pfz_profile_warn(profile,
+				 "%s: %.0f%% of the stacks were too deep for the recorder; %s",
+				 name, share, pfz_wording(PFZ_WHY_JFR_DEPTH));
+	return true;
+}
+
 bool pfz_jfr_read(struct pfz_source *source, const struct pfz_read_options *options,
 		  struct pfz_profile *into, struct pfz_error *err)
 {
@@ -205,6 +221,7 @@ bool pfz_jfr_read(struct pfz_source *source, const struct pfz_read_options *opti
 		if (!read_chunk(&recording, source, rest, err))
 			return false;
 	}
-	return (!recording.is_cut && !rest.len) ||
-	       report_cut(into, source->name, source->offset, err);
+	if ((recording.is_cut || rest.len) && !report_cut(into, source->name, source->offset, err))
+		return false;
+	return report_depth(into, source->name, err);
 }
