@@ -37,7 +37,9 @@ struct pfz_query_options {
 				*/
 	/** Keep each profile's functions and no sum, for the views with PFZ_VIEW_EACH_ALONE. */
 	bool each_alone;
-	bool quiet; /**< Leave out the warnings that are mere advice. */
+	bool quiet;    /**< Leave out the warnings that are mere advice. */
+	bool no_idle;  /**< Leave out the stacks of threads that wait for work. */
+	bool no_waits; /**< Leave out all the stacks of threads that had no CPU. */
 };
 
 /** The name of a folding preset, or of a set of categories; NULL when @p index is past the last. */

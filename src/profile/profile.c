@@ -225,20 +225,21 @@ uint32_t pfz_profile_named(struct pfz_profile *profile, const char *name, uint32
 	return pfz_profile_frame(profile, frame);
 }
 
-static bool is_among(const char *name, const char *const *marks, size_t count)
+static const char *const wait_markers[] = { PFZ_MARK_RUNNABLE, PFZ_MARK_BLOCKED,   PFZ_MARK_ON_LOCK,
+					    PFZ_MARK_ON_IO,    PFZ_MARK_ON_SLEEP,  PFZ_MARK_ON_POLL,
+					    PFZ_MARK_ON_CHILD, PFZ_MARK_LONG_WAIT, NULL };
+
+static bool is_among(const char *name, const char *const *marks)
 {
-	for (size_t i = 0; name[0] == '[' && i < count; i++)
-		if (strcmp(name, marks[i]) == 0)
+	for (; name[0] == '[' && *marks; marks++)
+		if (strcmp(name, *marks) == 0)
 			return true;
 	return false;
 }
 
 bool pfz_is_wait_marker(const char *name)
 {
-	static const char *const marks[] = { PFZ_MARK_RUNNABLE, PFZ_MARK_BLOCKED,  PFZ_MARK_ON_LOCK,
-					     PFZ_MARK_ON_IO,	PFZ_MARK_ON_SLEEP, PFZ_MARK_ON_POLL,
-					     PFZ_MARK_ON_CHILD, PFZ_MARK_LONG_WAIT };
-	return is_among(name, marks, PFZ_COUNT(marks));
+	return is_among(name, wait_markers);
 }
 
 bool pfz_is_marker(const char *name)
@@ -246,8 +247,8 @@ bool pfz_is_marker(const char *name)
 	static const char *const marks[] = { PFZ_MARK_UNKNOWN, PFZ_MARK_TRUNCATED,
 					     PFZ_MARK_JIT,     PFZ_MARK_KERNEL,
 					     PFZ_MARK_BPF,     PFZ_MARK_REDACTED,
-					     PFZ_MARK_OTHER };
-	return is_among(name, marks, PFZ_COUNT(marks)) || pfz_is_wait_marker(name);
+					     PFZ_MARK_OTHER,   NULL };
+	return is_among(name, marks) || pfz_is_wait_marker(name);
 }
 
 uint32_t pfz_profile_marker(struct pfz_profile *profile, const char *mark)

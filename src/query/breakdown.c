@@ -102,9 +102,25 @@ static bool judge_by_matchers(const struct pfz_categories *categories,
 	return true;
 }
 
+// perf marks an event that leaves the kernel out with the modifier u, and no k.
+static void note_unseen(struct pfz_column *column, const struct pfz_profile *profile)
+{
+	column->wall = PFZ_NONE;
+	column->kernel_unseen = profile->about.figures[PFZ_FIGURE_UNSAMPLED_KERNEL];
+	for (uint32_t i = 0; i < profile->events.len; i++) {
+		const char *name = pfz_text(profile, profile->events.at[i].name);
+		const char *modifiers = strrchr(name, ':');
+		if (strcmp(name, "wall") == 0)
+			column->wall = i;
+		if (modifiers && !modifiers[1 + strspn(modifiers + 1, "uhIGHpPSDWeb")])
+			column->kernel_unseen |= strchr(modifiers, 'u') != NULL;
+	}
+}
+
 bool pfz_column_fill(struct pfz_column *column, const struct pfz_categories *categories,
 		     const struct pfz_profile *profile, bool detailed, struct pfz_error *err)
 {
+	note_unseen(column, profile);
 	AUTO_FREE struct verdict *verdicts = pfz_array(profile->stacks.len, sizeof(*verdicts));
 	AUTO(pfz_intern_fini) struct pfz_intern known = { 0 };
 	if (!verdicts)
@@ -212,6 +228,17 @@ static int compare_rows(const void *left, const void *right)
 				      : strcmp(a->part, b->part);
 }
 
+// A category of nothing but waits has no row in a table of CPU time.
+static bool is_beside_the_point(const struct pfz_breakdown *breakdown,
+				const struct pfz_breakdown_row *row)
+{
+	unsigned unseen = row->weight ? 0 : PFZ_UNSEEN_WAITS;
+	for (size_t i = 0; unseen && i < breakdown->columns.len; i++)
+		unseen &= pfz_column_unseen(breakdown->columns.at[i]);
+	return unseen &&
+	       (unseen & pfz_category_asks_for(breakdown->categories, row->category, true));
+}
+
 static bool choose_rows(struct pfz_breakdown *breakdown, size_t most)
 {
 	bool ok = true;
@@ -225,7 +252,7 @@ static bool choose_rows(struct pfz_breakdown *breakdown, size_t most)
 	for (size_t i = 0, parts = 0; ok && i < breakdown->rows.len; i++) {
 		struct pfz_breakdown_row row = breakdown->rows.at[i];
 		parts = row.part ? parts + 1 : 0;
-		if (parts > most)
+		if (parts > most || is_beside_the_point(breakdown, &row))
 			continue;
 		ok = pfz_map_put(&breakdown->places, pfz_pair(row.category, row.label), kept);
 		breakdown->rows.at[kept++] = row;

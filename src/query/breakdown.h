@@ -20,7 +20,17 @@ struct pfz_portion {
 struct pfz_column {
 	struct pfz_side side; // of its profile, only the frames and threads are read
 	VEC(struct pfz_portion) portions;
+	uint32_t wall;	    // that event, or PFZ_NONE
+	bool kernel_unseen; // in its other events
 };
+
+// Of enum pfz_unseen, what the column's event has not measured.
+static inline unsigned pfz_column_unseen(const struct pfz_column *column)
+{
+	if (column->side.event == column->wall)
+		return 0;
+	return PFZ_UNSEEN_WAITS | (column->kernel_unseen ? PFZ_UNSEEN_KERNEL : 0U);
+}
 
 // Fills in the portions of every event. Unless `detailed`, they keep no frame or thread apart.
 bool pfz_column_fill(struct pfz_column *column, const struct pfz_categories *categories,

@@ -62,6 +62,33 @@ static bool parse_test(struct pfz_category_rule *rule, char *text, struct pfz_er
 	return parse_matcher(rule, text, err);
 }
 
+static bool tells(struct pfz_regex *regex, const char *yes, const char *no)
+{
+	struct pfz_error ignored;
+	return pfz_regex_find(regex, yes, &ignored) == PFZ_MATCH_YES &&
+	       pfz_regex_find(regex, no, &ignored) == PFZ_MATCH_NO;
+}
+
+static unsigned asks_for(const struct pfz_category_rule *rule, const char *text)
+{
+	if (rule->test == PFZ_TEST_ORIGIN)
+		return tells(rule->regex, "kernel", "symbol") ? PFZ_UNSEEN_KERNEL : 0;
+	return strstr(text, "\\[blocked") || strstr(text, "\\[runnable") ? PFZ_UNSEEN_WAITS : 0;
+}
+
+unsigned pfz_category_asks_for(const struct pfz_categories *categories, uint32_t category,
+			       bool wholly)
+{
+	unsigned any = 0, all = ~0U;
+	for (size_t i = 0; i < categories->rules.len; i++) {
+		if (categories->rules.at[i].category != category)
+			continue;
+		any |= categories->rules.at[i].asks_for;
+		all &= categories->rules.at[i].asks_for;
+	}
+	return wholly ? any & all : any;
+}
+
 static bool parse_line(struct pfz_categories *categories, struct pfz_lines *lines,
 		       struct pfz_error *err)
 {
@@ -88,8 +115,11 @@ static bool parse_line(struct pfz_categories *categories, struct pfz_lines *line
 	};
 	if (visible.failed || rule.category == PFZ_NONE || !VEC_PUSH(&categories->rules, rule))
 		return pfz_fail_nomem(err);
-	return parse_test(&categories->rules.at[categories->rules.len - 1], pfz_text_trim(test),
-			  err);
+	struct pfz_category_rule *added = &categories->rules.at[categories->rules.len - 1];
+	if (!parse_test(added, pfz_text_trim(test), err))
+		return false;
+	added->asks_for = asks_for(added, test);
+	return true;
 }
 
 bool pfz_categories_read(struct pfz_categories *categories, struct pfz_source *source,

@@ -17,10 +17,17 @@ enum pfz_category_test {
 	PFZ_TEST_MATCHER, // the only one that looks at more than one frame
 };
 
+// Time that not every profile has measured.
+enum pfz_unseen {
+	PFZ_UNSEEN_KERNEL = 1 << 0,
+	PFZ_UNSEEN_WAITS = 1 << 1,
+};
+
 struct pfz_category_rule {
 	uint32_t category;
 	uint64_t line;
 	enum pfz_category_test test;
+	unsigned asks_for; // of enum pfz_unseen
 	struct pfz_regex *regex;
 	struct pfz_matcher matcher;
 };
@@ -38,5 +45,8 @@ bool pfz_categories_read(struct pfz_categories *categories, struct pfz_source *s
 // From the shipped set called `name`, or else from the file at that path.
 bool pfz_categories_open(struct pfz_categories *categories, const char *name,
 			 struct pfz_error *err);
+// What the category's rules ask for, of enum pfz_unseen: any of them, or with `wholly` all.
+unsigned pfz_category_asks_for(const struct pfz_categories *categories, uint32_t category,
+			       bool wholly);
 
 #endif

@@ -5,6 +5,7 @@
 #include "receiver/query.h"
 
 #include "query/rustc.h"
+#include "query/waits.h"
 
 #define MOST_PROGRAMS_LISTED 8
 
@@ -107,6 +108,20 @@ static bool keep_process(struct pfz_query *query, struct pfz_dataset *dataset,
 		       pfz_select(profile, &(struct pfz_selection){ .spans = spans }, err));
 }
 
+static bool drop_waits(enum pfz_state from, struct pfz_dataset *dataset, struct pfz_error *err)
+{
+	const struct pfz_profile *profile = dataset->profile;
+	AUTO_FREE enum pfz_state *states = pfz_stack_states(profile, err);
+	AUTO_FREE struct pfz_span *spans = pfz_array(profile->stacks.len, sizeof(*spans));
+	if (!states || !spans)
+		return states && pfz_fail_nomem(err);
+	for (size_t i = 0; i < profile->stacks.len; i++)
+		if (states[i] >= from)
+			spans[i] = PFZ_MISS;
+	return replace(dataset,
+		       pfz_select(profile, &(struct pfz_selection){ .spans = spans }, err));
+}
+
 // Rules may take the mark away, so this comes before them.
 static bool count_truncated(struct pfz_dataset *dataset, struct pfz_error *err)
 {
@@ -185,6 +200,9 @@ bool pfz_dataset_filter(struct pfz_query *query, struct pfz_dataset *dataset, st
 					     &dataset->profile->events.at[dataset->side.event]);
 	if (query->process && !keep_process(query, dataset, err))
 		return false;
+	if ((query->options.no_waits || query->options.no_idle) &&
+	    !drop_waits(query->options.no_waits ? PFZ_STATE_WAITING : PFZ_STATE_IDLE, dataset, err))
+		return false;
 	if ((query->options.matcher && !count_truncated(dataset, err)) ||
 	    !apply_rules(query, dataset, err))
 		return false;
@@ -224,6 +242,10 @@ static void remark_on(struct pfz_query *query, size_t side)
 	if (query->process && pfz_tally_empty(dataset->side.all))
 		pfz_query_warn(query, "no program or thread%s matches '%s'; %s", where,
 			       query->options.process_name, pfz_buf_text(&programs));
+	else if ((query->options.no_idle || query->options.no_waits) &&
+		 pfz_tally_empty(dataset->side.all))
+		pfz_query_warn(query, "every thread%s was only waiting, so no stack is left",
+			       where);
 	else if (query->options.matcher && pfz_tally_empty(dataset->side.matched))
 		pfz_query_warn(query, "no stack%s matches %s", where, query->options.matcher);
 	if (query->options.rustc_query && dataset->profile->frames.len == 1)

@@ -45,6 +45,7 @@ bool pfz_perf_args_build(struct pfz_perf_args *args, const struct pfz_record_opt
 	add(args, "perf", "record");
 	add(args, "-o", "-");
 	add(args, "--no-buildid-cache", "--no-buildid");
+	add(args, "--no-buffering", NULL); // or all that it holds is lost if it is killed
 	add(args, "-F", args->frequency);
 	add(args, "--call-graph", options->call_graph ? options->call_graph : DEFAULT_CALL_GRAPH);
 	if (options->event)

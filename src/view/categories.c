@@ -100,10 +100,16 @@ static void add_row(struct pfz_table *table, const struct grid *grid,
 	pfz_buf_printf(pfz_table_cell(table, ink), row->part ? "  %s" : "%s",
 		       row->part ? row->part : row->name);
 	double share = 0;
+	unsigned asks_for =
+		pfz_category_asks_for(grid->breakdown->categories, row->category, false);
 	for (size_t i = first; i < end; i++) {
 		uint64_t weight = pfz_breakdown_cell(grid->breakdown, row, i).weight;
 		struct pfz_buf *cell = pfz_table_cell(table, ink);
 		share = pfz_percent(weight, side_of(grid, i)->whole.weight);
+		if (!weight && (asks_for & pfz_column_unseen(grid->breakdown->columns.at[i]))) {
+			pfz_buf_puts(cell, "not measured");
+			continue;
+		}
 		if (side_of(grid, i)->ns_per_weight > 0)
 			pfz_put_time(cell, side_of(grid, i), weight);
 		else

@@ -10,6 +10,7 @@ const struct pfz_flame_style pfz_flame_styles[PFZ_FLAME_KINDS] = {
 	[PFZ_FLAME_LIBRARY] = { "library", 205, 72 },
 	[PFZ_FLAME_KERNEL] = { "kernel", 268, 62 },
 	[PFZ_FLAME_JIT] = { "JIT", 135, 48 },
+	[PFZ_FLAME_WAITING] = { "waiting", 335, 70 },
 	[PFZ_FLAME_OTHER] = { "other", 40, 6 },
 	[PFZ_FLAME_GREW] = { "grew", 5, 88 },
 	[PFZ_FLAME_SHRANK] = { "shrank", 214, 88 },
@@ -41,7 +42,8 @@ static enum pfz_flame_kind kind_of(const struct pfz_profile *profile, uint32_t i
 	if (flags & PFZ_MODULE_JIT || frame->origin == PFZ_ORIGIN_JIT)
 		return PFZ_FLAME_JIT;
 	if (frame->origin == PFZ_ORIGIN_MARKER)
-		return PFZ_FLAME_OTHER;
+		return pfz_is_wait_marker(pfz_frame_name(profile, id)) ? PFZ_FLAME_WAITING
+								       : PFZ_FLAME_OTHER;
 	return flags & PFZ_MODULE_PROGRAM || frame->module == PFZ_NO_MODULE ? PFZ_FLAME_PROGRAM
 									    : PFZ_FLAME_LIBRARY;
 }

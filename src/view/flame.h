@@ -12,6 +12,7 @@ enum pfz_flame_kind {
 	PFZ_FLAME_LIBRARY,
 	PFZ_FLAME_KERNEL,
 	PFZ_FLAME_JIT,
+	PFZ_FLAME_WAITING,
 	PFZ_FLAME_OTHER,
 	// A comparison colours by these instead.
 	PFZ_FLAME_GREW,

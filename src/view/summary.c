@@ -4,6 +4,7 @@
 #include "base/hints.h"
 #include "profile/quality.h"
 #include "query/events.h"
+#include "query/waits.h"
 #include "view/figures.h"
 #include "view/text_views.h"
 
@@ -115,6 +116,26 @@ static const char *suggested_name(const struct pfz_histogram *histogram)
 	return "FUNCTION";
 }
 
+// Nothing is said if memory runs out.
+static void put_idle_step(struct pfz_buf *out, const struct pfz_view_input *in)
+{
+	const struct pfz_side *side = pfz_shown(in);
+	struct pfz_error ignored;
+	AUTO_FREE enum pfz_state *states = pfz_profile_sees_waits(side->source)
+						   ? pfz_stack_states(side->source, &ignored)
+						   : NULL;
+	uint64_t idle = 0;
+	for (size_t i = 0; states && i < side->source->stacks.len; i++)
+		if (states[i] == PFZ_STATE_IDLE && side->source->stacks.at[i].event == side->event)
+			idle += side->source->stacks.at[i].samples;
+	if (!idle)
+		return;
+	AUTO_BUF struct pfz_buf text = { 0 };
+	pfz_buf_printf(&text, "%s, which are %.0f%% of this", pfz_wording(PFZ_NEXT_IDLE),
+		       pfz_percent(idle, side->all.samples));
+	pfz_put_field(out, in, "", &text);
+}
+
 static void put_next_steps(struct pfz_buf *out, const struct pfz_view_input *in,
 			   const struct pfz_histogram *histogram)
 {
@@ -126,6 +147,7 @@ static void put_next_steps(struct pfz_buf *out, const struct pfz_view_input *in,
 		pfz_buf_printf(&text, "'{^%s$}' %s", suggested_name(histogram),
 			       pfz_wording(PFZ_NEXT_CALLERS));
 	pfz_put_field(out, in, "Next", &text);
+	put_idle_step(out, in);
 	pfz_buf_puts(&text, pfz_wording(PFZ_NEXT_TREE));
 	pfz_put_field(out, in, "", &text);
 }
@@ -157,8 +179,13 @@ bool pfz_view_summary(const struct pfz_view_input *in, struct pfz_buf *out, stru
 {
 	bool text = in->options->format == PFZ_FORMAT_NATIVE;
 	enum pfz_order order = in->options->sort;
+	// Every wait ends in a marker, so only the totals show who waits.
+	const struct pfz_profile *source = pfz_shown(in)->source;
+	bool is_wall = strcmp(pfz_text(source, source->events.at[pfz_shown(in)->event].name),
+			      "wall") == 0 &&
+		       !source->about.imported;
 	if (order == PFZ_SORT_DEFAULT && !pfz_compares(in))
-		order = PFZ_SORT_SELF;
+		order = is_wall ? PFZ_SORT_TOTAL : PFZ_SORT_SELF;
 	if (text && pfz_tally_empty(pfz_shown(in)->matched) && !pfz_compares(in))
 		return true;
 	AUTO_HISTOGRAM struct pfz_histogram histogram = { 0 };

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from canary import assert_clean, assert_found, leaks
-from harness import FIXTURES, bundle, contents, folded, need, need_perf, pfbundle, record, run
+from harness import (FIXTURES, PFBUNDLE, bundle, contents, folded, need, need_perf, pfbundle,
+                     record, run)
 
 TEXT = b"Qv7ZkWyXj4"
 WORD = struct.unpack("<Q", TEXT[:8])[0]
@@ -50,6 +51,18 @@ def build_canary(library):
     run("c++", "-O1", "-shared", "-fPIC", sources / "library.cc", "-o", library)
 
 
+def plant(library):
+    """The canary program's environment."""
+    Path(SECRETS["DATA"]).write_text("data")
+    passed = ("STACK", "REGISTER", "ENVIRONMENT", "MEMFD", "MAIN_THREAD", "THREAD")
+    return {name: SECRETS[name] for name in passed} | {
+        "LIBRARY": library, "DATA_FILE": SECRETS["DATA"],
+        "JIT_PATH": f"JS:*honest_script /srv/{SECRETS['SCRIPT_FOLDER']}/a.js:1:1",
+        "JIT_URL": f"JS:~honest_page https://{SECRETS['URL']}.example/b.js:1:1",
+        "JIT_REGEX": f"RegExp:{SECRETS['REGEX']}[0-9]+",
+    }
+
+
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
     """A recording of the canary program, and the addresses that it ran at."""
@@ -63,14 +76,7 @@ def recorded(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         build_canary(library)
-        Path(SECRETS["DATA"]).write_text("data")
-        passed = ("STACK", "REGISTER", "ENVIRONMENT", "MEMFD", "MAIN_THREAD", "THREAD")
-        env = {name: SECRETS[name] for name in passed} | {
-            "LIBRARY": library, "DATA_FILE": SECRETS["DATA"],
-            "JIT_PATH": f"JS:*honest_script /srv/{SECRETS['SCRIPT_FOLDER']}/a.js:1:1",
-            "JIT_URL": f"JS:~honest_page https://{SECRETS['URL']}.example/b.js:1:1",
-            "JIT_REGEX": f"RegExp:{SECRETS['REGEX']}[0-9]+",
-        }
+        env = plant(library)
         data = record("./canary", SECRETS["ARGUMENT"], env=env,
                       options=("-d", "-F", "999", "--call-graph", "dwarf,16384"))
     pid, *addresses = map(int, (folder / "facts").read_text().split())
@@ -98,6 +104,25 @@ def test_no_canary_leaves(recorded, policy, honest):
     assert {stack.split(";")[0] for stack in folded(path)} <= {"canary", "[program]", "perf"}
     shown = pfbundle(data, "--policy", policy, "--preview")
     assert not leaks(shown.stdout + shown.stderr, secrets)
+
+
+@pytest.mark.parametrize("refused, options", [
+    (None, []), (None, ["--wall"]), ("events", ["--wall", "-F", "500"]),
+], ids=["perf events", "blocked threads", "ptrace"])
+def test_no_canary_leaves_the_built_in_sampler(recorded, refused, options):
+    folder = recorded[0].parent
+    run("cc", FIXTURES / "record/refuse.c", "-o", "refuse")
+    env = plant(folder / SECRETS["LIBRARY_FOLDER"] / "libhonest.so")
+    under = ["./refuse", refused] if refused else []
+    said = run(*under, PFBUNDLE, "--record", *options, "-o", "out.pfz", "--", folder / "canary",
+               SECRETS["ARGUMENT"], env=env).stderr
+    pid, *addresses = map(int, Path("facts").read_text().split())
+    Path(f"/tmp/perf-{pid}.map").unlink()
+    secrets = [*SECRETS.values(), *addresses]
+    waits = ["honest_wait", "[blocked:poll]"] if options else []
+    assert_clean("out.pfz", secrets, ["honest_memory", "honest_library", "honest_script", *waits])
+    assert not leaks(said, secrets) and (b"ptrace" in said) == bool(refused)
+    assert set(os.listdir()) == {"refuse", "facts", "out.pfz", SECRETS["DATA"]}
 
 
 def test_internal_keeps_names_and_no_more(recorded):

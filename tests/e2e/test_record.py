@@ -253,6 +253,16 @@ def test_what_came_before_perf_died_is_kept(busy):
     assert "exit status 9" in said and "went away" in said and samples_in("spin")
 
 
+def test_a_killed_perf_leaves_what_it_had_sent(busy):
+    with recording(*BY_PERF, "--", "sh", "-c", f"{busy} 0.7; echo; sleep {FOR_EVER}") as recorder:
+        recorder.stdout.readline()
+        perf, = (pid for pid in processes_here()
+                 if Path(f"/proc/{pid}/comm").read_text().startswith("perf"))
+        os.kill(perf, signal.SIGKILL)
+        assert recorder.wait(60) == 0 and "until then" in recorder.stderr.read()
+    assert samples_in("spin") > 500
+
+
 def refusal(*args, **options):
     said = record(*args, "--", "touch", "ran", status=1, **options).err
     assert not Path("ran").exists() and not Path("out.pfz").exists() and not processes_here()

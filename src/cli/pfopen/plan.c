@@ -94,6 +94,8 @@ static bool read_query_options(struct pfz_query_options *query, const struct cli
 	query->hides = cli_values(args, OPT_HIDE);
 	query->rules = cli_values(args, OPT_RULES);
 	query->collapse_recursion = cli_has(args, OPT_COLLAPSE_RECURSION);
+	query->no_idle = cli_has(args, OPT_NO_IDLE);
+	query->no_waits = cli_has(args, OPT_NO_WAITS);
 	query->rustc_query = cli_has(args, OPT_RUSTC_QUERY);
 	query->renames = cli_values(args, OPT_RENAME);
 	query->categories = cli_value(args, OPT_CATEGORIES);

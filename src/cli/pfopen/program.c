@@ -56,7 +56,11 @@ static const struct cli_option options[] = {
 			"Choosing stacks" },
 	[OPT_PROCESS_NAME] = { "process-name", 0, "REGEX", "only these programs or threads",
 			       .details = "Shares are then of what is left." },
-	[OPT_EVENT] = { "event", 0, "NAME", "this event, and not the one with most samples",
+	[OPT_NO_IDLE] = { "no-idle", 0, NULL, "leave out threads that only wait for work",
+			  .details =
+				  "Waits for a lock stay, and so do short ones for I/O or sleep." },
+	[OPT_NO_WAITS] = { "no-waits", 0, NULL, "leave out all the time without a CPU" },
+	[OPT_EVENT] = { "event", 0, "NAME", "this event, and not the one that is listed first",
 			.details =
 				"cpu is any event that measures CPU time. It is the default where the bundles name theirs differently." },
 	[OPT_WEIGHT] = { "weight", 0, "samples|period",

@@ -32,6 +32,8 @@ enum pfopen_option {
 
 	OPT_MATCH,
 	OPT_PROCESS_NAME,
+	OPT_NO_IDLE,
+	OPT_NO_WAITS,
 	OPT_EVENT,
 	OPT_WEIGHT,
 

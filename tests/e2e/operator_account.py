@@ -1,0 +1,74 @@
+"""An ordinary user who has pfbundle and no perf. Under root that is nobody."""
+import contextlib
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import FIXTURES, PFBUNDLE, run
+
+NOBODY = 65534
+
+
+def setting(name, otherwise):
+    path = Path("/proc/sys/kernel") / name
+    return int(path.read_text()) if path.exists() else otherwise
+
+
+def need_attaching():
+    if setting("yama/ptrace_scope", 0):
+        pytest.skip("Yama lets a user look only into children (kernel.yama.ptrace_scope)")
+
+
+class Operator:
+    def __init__(self, home):
+        self.home = home
+        self.out = home / "out.pfz"
+        # A recording holds the memory of what it records, so little is passed on.
+        self.options = {"cwd": home, "env": {"PATH": str(home), "HOME": str(home)}}
+        if os.geteuid() == 0:
+            os.chown(home, NOBODY, NOBODY)
+            self.options.update(user=NOBODY, group=NOBODY, extra_groups=[])
+        shutil.copy(PFBUNDLE, home)
+
+    def build(self, source, *flags, name=None):
+        run("cc", "-O2", "-g", "-pthread", *flags, FIXTURES / "record" / f"{source}.c",
+            "-o", self.home / (name or source))
+
+    def run(self, *command, env=None, **options):
+        env = self.options["env"] | (env or {})
+        return run(*command, **self.options | options | {"env": env})
+
+    def record(self, *args, refused=None, **options):
+        """Record into `out`, under a filter if `refused` is "events" or "both"."""
+        under = ["./refuse", refused] if refused else []
+        return self.run(*under, "./pfbundle", "--record", "-f", "-o", self.out, *args, **options)
+
+    def need_events(self):
+        if "ptrace" in self.record("--", "./busy", "0.05", status=None).err:
+            pytest.skip("perf events are refused to users (see kernel.perf_event_paranoid)")
+
+    @contextlib.contextmanager
+    def started(self, *command):
+        """A program that is ready once it prints a line, and ends with its input."""
+        with subprocess.Popen([str(word) for word in command], stdin=subprocess.PIPE,
+                              stdout=subprocess.PIPE, **self.options) as child:
+            try:
+                assert child.stdout.readline()
+                yield child
+            finally:
+                child.kill()
+
+
+@contextlib.contextmanager
+def new_operator():
+    # A socket's path must be short, and pytest's folders are closed to other users.
+    with tempfile.TemporaryDirectory(dir="/tmp") as home:
+        operator = Operator(Path(home))
+        operator.build("refuse")
+        operator.build("busy", "-O1", "-fno-omit-frame-pointer")
+        if "so is ptrace" in operator.record("--", "./busy", "0.05", status=None).err:
+            pytest.skip("neither perf events nor ptrace are allowed here")
+        yield operator
