@@ -5,7 +5,8 @@
 
 #include "symbols/binary.h"
 
-// Appends it, demangled and with no version; or nothing, where the address is not exported.
+// Appends it, demangled and with no version; or nothing, where the address is not exported or
+// the name is the symbol's own.
 // `symbol` is one of the binary's functions or stubs. Any thread may call it.
 void pfz_put_plain_name(struct pfz_buf *out, const struct pfz_binary *binary,
 			const struct pfz_symbol *symbol);
