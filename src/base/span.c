@@ -4,9 +4,11 @@
 
 bool span_split_last(struct span text, const char *word, struct span *before, struct span *after)
 {
-	for (size_t at = text.len; at--;) {
+	const char *hit;
+	for (size_t at = text.len; at && (hit = memrchr(text.at, word[0], at));) {
+		at = (size_t)(hit - text.at);
 		struct span rest = span_after(text, at);
-		if (text.at[at] == word[0] && span_take(&rest, word)) {
+		if (span_take(&rest, word)) {
 			*before = (struct span){ text.at, at };
 			*after = rest;
 			return true;
@@ -17,7 +19,7 @@ bool span_split_last(struct span text, const char *word, struct span *before, st
 
 bool span_among(struct span text, const char *const *words)
 {
-	while (*words && !span_is(text, *words))
+	while (*words && !(span_starts(text, *words) && span_is(text, *words)))
 		words++;
 	return *words != NULL;
 }

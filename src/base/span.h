@@ -86,6 +86,9 @@ static inline struct span span_trim(struct span text)
 
 static inline bool span_starts(struct span text, const char *prefix)
 {
+	// The first byte settles most, without a call.
+	if (*prefix && (!text.len || *text.at != *prefix))
+		return false;
 	return text.len >= strlen(prefix) && memcmp(text.at, prefix, strlen(prefix)) == 0;
 }
 

@@ -126,7 +126,7 @@ uint32_t pfz_import_frame(struct pfz_profile *profile, struct span name, uint32_
 	bool may_be_kernel = module == PFZ_NO_MODULE || (kind & PFZ_MODULE_KERNEL);
 	if (kind & PFZ_MODULE_JIT) {
 		frame.origin = PFZ_ORIGIN_JIT;
-	} else if (may_be_kernel && pfz_classify(name) == PFZ_NAME_BPF) {
+	} else if (may_be_kernel && pfz_is_bpf(name)) {
 		frame.origin = PFZ_ORIGIN_BPF;
 		frame.module = pfz_profile_module_at(profile, PFZ_MARK_BPF, NULL, 0);
 	} else if (kind & PFZ_MODULE_KERNEL) {

@@ -51,7 +51,11 @@ static bool take_login(struct span *text, struct span *user, struct span *host)
 static bool take_sign(struct span *line)
 {
 	static const char *const signs[] = { "$", "%", ">", "\xe2\x9d\xaf", "\xe2\x9e\x9c", NULL };
-	struct span word = span_take_word(line);
+	struct span word, rest;
+	// A folded stack can be one very long word.
+	if (span_split(*line, ";", &word, &rest) && !span_find(word, " ") && !span_find(word, "\t"))
+		return false;
+	word = span_take_word(line);
 	if (span_among(word, signs))
 		return true;
 	if (span_is(word, "PS"))

@@ -1,5 +1,7 @@
 #include "profile/classify.h"
 
+#include "base/ascii.h"
+
 // Shorter runs of hexadecimal digits are honest names, such as 42, f1 or ed25519.
 #define MIN_NUMBER_ADDRESS 6
 #define MIN_WORD_ADDRESS 8
@@ -7,7 +9,7 @@
 
 static bool is_wrapping(char c)
 {
-	return is_one_of(c, "[]<>(){}@#*?+-:' \t");
+	return !pfz_is_word(c) && is_one_of(c, "[]<>(){}@#*?+-:' \t");
 }
 
 static bool is_address_byte(char c)
@@ -15,7 +17,7 @@ static bool is_address_byte(char c)
 	return is_hex(c) || c == '`'; // Windows debuggers put a tick between the halves
 }
 
-static bool is_address(struct span name)
+bool pfz_is_address(struct span name)
 {
 	name.len -= span_trailing(name, is_wrapping);
 	name = span_after(name, span_leading(name, is_wrapping));
@@ -32,7 +34,7 @@ static bool is_address(struct span name)
 	return digits >= (is_digit(name.at[0]) ? MIN_NUMBER_ADDRESS : MIN_WORD_ADDRESS);
 }
 
-static bool is_bpf(struct span name)
+bool pfz_is_bpf(struct span name)
 {
 	if (span_take(&name, "bpf_prog_"))
 		return span_leading(name, is_hex) >= BPF_TAG_DIGITS;
@@ -70,11 +72,11 @@ static bool is_script(struct span name)
 
 enum pfz_name_class pfz_classify(struct span name)
 {
-	return is_address(name)	 ? PFZ_NAME_ADDRESS
-	       : is_bpf(name)	 ? PFZ_NAME_BPF
-	       : is_jit(name)	 ? PFZ_NAME_JIT
-	       : is_script(name) ? PFZ_NAME_SCRIPT
-				 : PFZ_NAME_OTHER;
+	return pfz_is_address(name) ? PFZ_NAME_ADDRESS
+	       : pfz_is_bpf(name)   ? PFZ_NAME_BPF
+	       : is_jit(name)	    ? PFZ_NAME_JIT
+	       : is_script(name)    ? PFZ_NAME_SCRIPT
+				    : PFZ_NAME_OTHER;
 }
 
 struct span pfz_without_offset(struct span name)

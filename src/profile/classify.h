@@ -21,11 +21,9 @@ enum pfz_name_class {
 };
 
 enum pfz_name_class pfz_classify(struct span name);
-
-static inline bool pfz_is_address(struct span name)
-{
-	return pfz_classify(name) == PFZ_NAME_ADDRESS;
-}
+// Whether it is of one class, which is quicker to tell.
+bool pfz_is_address(struct span name);
+bool pfz_is_bpf(struct span name);
 
 // Removes "+0x1a", "+0x1a/0x80" or " + 26".
 struct span pfz_without_offset(struct span name);

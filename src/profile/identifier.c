@@ -94,6 +94,8 @@ static bool is_free_of_directories(struct span path)
 
 bool pfz_drop_directories(const char *name, bool with_files, struct pfz_buf *out)
 {
+	if (!strpbrk(name, "/\\"))
+		return false;
 	bool any = false;
 	pfz_buf_cut(out, 0);
 	while (*name) {
@@ -244,10 +246,24 @@ static bool scan_token(struct scan *scan, bool spaced)
 	return len > 0;
 }
 
+// Most names are no more than app::Class::method, and need no scan.
+static bool is_scoped_word(const char *at)
+{
+	while (pfz_is_word(*at) && !is_digit(*at)) {
+		at += pfz_span(at, PFZ_WORD);
+		if (!pfz_starts_with(at, "::"))
+			return !*at;
+		at += 2;
+	}
+	return false;
+}
+
 size_t pfz_identifier_length(const char *name)
 {
 	struct scan scan = { name, name, name };
 	const char *whole = name;
+	if (is_scoped_word(name))
+		return strlen(name);
 	if (!name[path_at(name).len] && is_file_name(span_of(name), false) &&
 	    !pfz_is_upper(name[strlen(name) - 1]))
 		return 0;

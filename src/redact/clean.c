@@ -9,7 +9,7 @@
 // An imported name, unlike a compiled one, may be a command line.
 static const struct pfz_rewrite arguments[] = {
 	{ "(^(?:/\\S++|(?:python|node|java|ruby|perl|php|bash|sh)[\\d.]*+) (?![(-]|\\[removed\\]$|.*:\\d++$)| (?=--?[A-Za-z])).*",
-	  "$1" PFZ_REMOVED_TEXT },
+	  "$1" PFZ_REMOVED_TEXT, " " },
 };
 
 bool pfz_cleaner_init(struct pfz_cleaner *cleaner, const struct pfz_policy *policy,

@@ -58,7 +58,7 @@ enum pfz_origin pfz_origin_of(const struct pfz_profile *profile, uint32_t frame,
 		return PFZ_ORIGIN_JIT;
 	if (origin == PFZ_ORIGIN_JIT || origin == PFZ_ORIGIN_BPF)
 		return origin;
-	if (pfz_classify(span_of_buf(name)) == PFZ_NAME_BPF ||
+	if (pfz_is_bpf(span_of_buf(name)) ||
 	    strcmp(pfz_text(profile, module->name), PFZ_MARK_BPF) == 0)
 		return PFZ_ORIGIN_BPF;
 	return module->flags & PFZ_MODULE_KERNEL ? PFZ_ORIGIN_KERNEL : origin;

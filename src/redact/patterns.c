@@ -9,7 +9,8 @@ void pfz_patterns_fini(struct pfz_patterns *patterns)
 bool pfz_patterns_rewrite(struct pfz_patterns *patterns, size_t row, const char *text,
 			  struct pfz_buf *out, struct pfz_error *fault)
 {
-	if (fault->code != PFZ_OK)
+	const char *marks = patterns->table[row].marks;
+	if (fault->code != PFZ_OK || (marks && !strpbrk(text, marks)))
 		return false;
 	struct pfz_regex **regex = &patterns->compiled[row];
 	if (!*regex)

@@ -11,6 +11,7 @@
 
 struct pfz_rewrite {
 	const char *pattern, *replacement;
+	const char *marks; // if given, every match has one of these bytes; they only save time
 };
 
 // Set `table`, which has at most PFZ_MAX_REWRITES rows, and leave the rest zero.

@@ -8,6 +8,7 @@
 #define OCTET "(?:25[0-5]|2[0-4]\\d|1\\d\\d|0?\\d?\\d)"
 #define IPV4_REST "(?:\\." OCTET "){3}(?!\\.?\\d)(?::\\d++)?"
 #define HEX "[0-9A-Fa-f]"
+#define SLASHES "/\\"
 #define FOLDER "[^/\\\\\"'<>|;:(),]{1,255}+"
 #define PATH_START "(?<![A-Za-z0-9/\\\\.$;>)\\]}\\x80-\\xff])"
 #define ROOT                                                                                       \
@@ -33,19 +34,20 @@ enum row {
 static const struct pfz_rewrite rewrites[ROW_COUNT] = {
 	[URL] = { "(?:(?<![A-Za-z0-9+])[A-Za-z0-9+]++://|(?<![\\w.])www\\.(?=[a-z0-9-]++\\.[a-z])|"
 		  "\\bdata:\\w++/)[^\\s\"'<>)]*+",
-		  PFZ_REMOVED_TEXT },
+		  PFZ_REMOVED_TEXT, "/." },
 	// In "run (FILE:3)" and "run - FILE:3" all is a path, whatever its folders are called.
 	[LOCATION] = { "^((?:[^ ]| (?!\\(|- ))*+ (?:\\(|- )).*[/\\\\](?=[^/\\\\]*(?::\\d++|\\.(?:" PFZ_SCRIPT_ENDINGS
 		       "))\\)?$)",
-		       "$1" },
+		       "$1", SLASHES },
 	// A file keeps its base name. A path that ends in no file's name may end in a folder's.
-	[FILE_PATH] = { PATH_START ROOT "(?:" FOLDER "[/\\\\]++){0,200}+(?=[\\w+@-]++\\.\\w)", "" },
+	[FILE_PATH] = { PATH_START ROOT "(?:" FOLDER "[/\\\\]++){0,200}+(?=[\\w+@-]++\\.\\w)", "",
+			SLASHES },
 	[FOLDER_PATH] = { PATH_START ROOT "(?:" FOLDER "[/\\\\]++){0,200}+" LAST_PART,
-			  PFZ_REMOVED_TEXT },
+			  PFZ_REMOVED_TEXT, SLASHES },
 	// Packages have slashes too, as in net/http.Get, so only a source file shows a directory.
 	[RELATIVE_PATH] = { "(?<![\\w.@+/\\\\\\x80-\\xff-])(?:[\\w.@+\\x80-\\xff-]++[/\\\\])++(?=[\\w.+\\x80-\\xff-]{1,255}\\.(?:(?:" PFZ_SCRIPT_ENDINGS
 			    ")(?![\\w.])|[a-z]{1,5}:\\d|so(?![\\w])))",
-			    "" },
+			    "", SLASHES },
 	// Rhino and others name a class after its script's URL.
 	[FLAT_PATH] = { "(?:(?<=javascript[/.]gen[/.])|(?<![A-Za-z0-9])(?=https?___|file___?(?:home|"
 			"Users|root|tmp|var|srv|opt|usr|mnt|etc)_))\\w++",
@@ -53,8 +55,8 @@ static const struct pfz_rewrite rewrites[ROW_COUNT] = {
 	// Not memcpy@GLIBC_2.2.5, or read@got.plt.
 	[MAIL] = { "(?<![\\w.%+-])[\\w.%+-]++@(?!plt\\b|got\\b)(?:[A-Za-z0-9-]++\\.){1,16}"
 		   "(?:[a-z]{2,24}+|[A-Z]{2,24}+)(?![A-Za-z0-9])",
-		   PFZ_REMOVED_TEXT },
-	[ONION] = { "(?i)(?<![a-z0-9])[a-z0-9]{8,}+\\.onion(?![a-z])", PFZ_REMOVED_TEXT },
+		   PFZ_REMOVED_TEXT, "@" },
+	[ONION] = { "(?i)(?<![a-z0-9])[a-z0-9]{8,}+\\.onion(?![a-z])", PFZ_REMOVED_TEXT, "." },
 	// Not face::add. The last choice is an Ethernet address.
 	[IPV6] = { "(?<![A-Za-z0-9])(?:(?:" HEX "{1,4}+:){7}" HEX "{1,4}+|(?:[23]" HEX
 		   "{3}|[Ff][c-fC-F](?=" HEX "?\\d)" HEX "{2})(?::" HEX
@@ -62,11 +64,11 @@ static const struct pfz_rewrite rewrites[ROW_COUNT] = {
 		   "\\d|(?!\\w))(?:" HEX
 		   "{1,4}+:?){0,7}+|(?<![\\w:>)\\]}])::(?:ffff:|1(?!\\w))(?:" HEX "{1,4}+:" HEX
 		   "{1,4}+)?|(?:" HEX "{2}:){5}" HEX "{2})(?![G-Zg-z])",
-		   PFZ_REMOVED_TEXT },
-	[IPV4] = { "(?<!\\d|\\d\\.)" OCTET IPV4_REST, PFZ_REMOVED_TEXT },
+		   PFZ_REMOVED_TEXT, ":" },
+	[IPV4] = { "(?<!\\d|\\d\\.)" OCTET IPV4_REST, PFZ_REMOVED_TEXT, "." },
 	[IPV4_NOT_VERSION] = { "(?<!\\d|\\d\\.|\\.so\\.)(?=\\d\\d)" OCTET IPV4_REST,
-			       PFZ_REMOVED_TEXT },
-	[UUID] = { HEX "{8}(?:[-_]" HEX "{4}){3}[-_]" HEX "{12}", PFZ_REMOVED_TEXT },
+			       PFZ_REMOVED_TEXT, "." },
+	[UUID] = { HEX "{8}(?:[-_]" HEX "{4}){3}[-_]" HEX "{12}", PFZ_REMOVED_TEXT, "-_" },
 };
 
 static const char *const catches[ROW_COUNT] = {
