@@ -10,6 +10,7 @@ from typing import Callable, Union
 
 from measure import MB, Command, Cost, Words, compare, table
 from merge_growth import bench_merge_growth
+from release import RELEASE, released_build
 from runtimes import bench_runtimes
 
 HERE = Path(__file__).resolve().parent
@@ -61,7 +62,7 @@ def reading(path: Path) -> Command:
 
 
 def shown(cost: Cost) -> str:
-    if cost.stopped():
+    if cost.stopped:
         return f"stopped at {cost.seconds:.0f} s"
     return f"{cost.seconds:.3f} s, {cost.peak_mb:.0f} MB"
 
@@ -71,76 +72,89 @@ def samples_in(bundle: str) -> int:
     return sum(event["samples"] for event in json.loads(facts.stdout)["events"])
 
 
+def against(cost: Cost, base: Cost) -> str:
+    return shown(cost) + ("" if cost.stopped else f" ({cost.seconds / base.seconds:.1f}×)")
+
+
 def bench_recordings() -> None:
-    ours, inline = "pfbundle --no-inline", "pfbundle"
     columns = {}
     if not shutil.which("samply"):
         print("\nsamply is not installed, and is left out; conda-forge has it.")
     for name in RECORDINGS:
         path = recording(name)
         commands = {
-            ours: Command(bundling(path, "--no-inline")),
-            f"{ours} --jobs 1": Command(bundling(path, "--no-inline", "--jobs", "1")),
             "plain read": reading(path),
+            "pfbundle": Command(bundling(path, output="whole.pfz")),
+            "pfbundle --jobs 1": Command(bundling(path, "--jobs", "1")),
+            "pfbundle --no-inline": Command(bundling(path, "--no-inline")),
             "samply import": Command(["samply", "import", "--save-only", "-o", "out.json", path]),
-            "perf script --no-inline": Command(["perf", "script", "--no-inline", "-i", path]),
-            "perf report --no-inline": Command(["perf", "report", "--stdio", "--no-inline", "-i",
-                                                path]),
+            **{f"perf {words}": Command(["perf", *words.split(), "-i", path], slow=True)
+               for words in ("script", "script --no-inline", "report --stdio --no-inline")},
         }
         costs = compare({label: command for label, command in commands.items()
                          if shutil.which(command.words[0])}, RUNS)
-        with_inlines = compare({
-            inline: Command(bundling(path, output="inline.pfz")),
-            "perf script --inline": Command(["perf", "script", "--inline", "-i", path])}, RUNS)
-        size, bundled = path.stat().st_size, Path("out.pfz").stat().st_size
-        column = {"Recording": f"{size / MB:.0f} MB, {samples_in('out.pfz'):,} samples"}
-        for group, base in ((costs, ours), (with_inlines, inline)):
-            for label, cost in group.items():
-                ratio = f" ({cost.seconds / group[base].seconds:.1f}×)"
-                column[label] = shown(cost) + ("" if label == base else ratio)
-        column["Bundle, no inlines"] = f"{bundled / 1000:.0f} kB (1/{size // bundled:,})"
+        size, bundled = path.stat().st_size, Path("whole.pfz").stat().st_size
+        column = {"Recording": f"{size / MB:.0f} MB, {samples_in('whole.pfz'):,} samples",
+                  "Bundle": f"{bundled / 1000:.0f} kB (1/{size // bundled:,})"}
+        column |= {label: against(cost, costs["pfbundle"]) for label, cost in costs.items()}
+        if "samply import" in costs:
+            ratio = costs["samply import"].seconds / costs["pfbundle --no-inline"].seconds
+            column["samply against --no-inline"] = f"{ratio:.1f}×"
         columns[name] = column
     table("Time and peak memory; in brackets, the time as a multiple of pfbundle's",
           [["", *columns], *([label, *(column[label] for column in columns.values())]
                              for label in columns[name])])
 
 
-def cost_of_each_form(path: Path) -> list[Cost]:
-    """From a file, through a pipe and with -z; one at a time, so that each fits the cache."""
-    other = Path("other.data")
-    costs = compare({"file": Command(bundling(path, "--no-inline"))}, RUNS)
-    call("perf", "inject", "-i", path, "-o", "-", output=str(other))
-    costs |= compare({"pipe": Command(bundling("-", "--no-inline"), piped_from=other)}, RUNS)
-    make_input("pack", path, other)
-    costs |= compare({"-z": Command(bundling(other, "--no-inline"))}, RUNS)
+def bench_forms() -> None:
+    rows = [["", "Pipe", "Pipe alone", "-z", "zstd alone"]]
+    other, frame = Path("other.data"), Path("other.zst")
+    for name in RECORDINGS:
+        path = recording(name)
+        call("perf", "inject", "-i", path, "-o", "-", output=str(other))
+        piped = compare({"file": Command(bundling(path)),
+                         "ours": Command(bundling("-"), piped_from=other),
+                         "alone": Command(["dd", "of=/dev/null", "bs=1M"], piped_from=other)}, RUNS)
+        make_input("pack", path, other)
+        call("zstd", "-1", "--no-check", "-c", path, output=str(frame))
+        packed = compare({"file": Command(bundling(path)), "ours": Command(bundling(other)),
+                          "alone": Command(["zstd", "-t", frame])}, RUNS)
+        rows.append([name])
+        for file, ours, alone in (piped.values(), packed.values()):
+            rows[-1] += [f"{shown(ours)} ({ours.seconds / (file.seconds + alone.seconds):.2f}×)",
+                         f"{alone.seconds:.3f} s"]
     other.unlink()
-    return list(costs.values())
+    frame.unlink()
+    table("Pipes and -z; in brackets, against the plain file plus the pipe or zstd alone", rows)
 
 
 def bench_scale() -> None:
-    rows = [["", "File", "Pipe", "-z"]]
+    rows = [["", "pfbundle", "Ten times the samples"]]
     for name in RECORDINGS:
-        once = cost_of_each_form(recording(name))
-        samples = samples_in("out.pfz")
         make_input("repeat", recording(name), "tenfold.data", "10")
-        tenfold = cost_of_each_form(Path("tenfold.data"))
+        once, tenfold = compare({path: Command(bundling(path))
+                                 for path in (str(recording(name)), "tenfold.data")}, RUNS).values()
         os.remove("tenfold.data")
-        rows += [[name, *map(shown, once)],
-                 [f"{samples_in('out.pfz') / samples:.0f} times the samples",
-                  *(f"{shown(b)} ({b.seconds / a.seconds:.1f}×)" for a, b in zip(once, tenfold))]]
-    table("pfbundle --no-inline, as the recording grows", rows)
+        rows.append([name, shown(once), against(tenfold, once)])
+    table("As a recording grows", rows)
+
+
+def script_text(name: str) -> Path:
+    path = Path(f"{name}.txt")
+    if not path.exists():
+        call("perf", "script", "--no-inline", "-i", recording(name), output="new.txt")
+        os.rename("new.txt", path)
+    return path
 
 
 def bench_text() -> None:
     rows = [["", "Text", "pfbundle", "Rate", "Plain read"]]
-    text = Path("script.txt")
     for name in RECORDINGS:
-        call("perf", "script", "--no-inline", "-i", recording(name), output=str(text))
+        text = script_text(name)
         costs = compare({"ours": Command(bundling(text)), "read": reading(text)}, RUNS)
         size, seconds = text.stat().st_size / MB, costs["ours"].seconds
         rows.append([name, f"{size:.0f} MB", shown(costs["ours"]), f"{size / seconds:.0f} MB/s",
                      f"{costs['read'].seconds:.3f} s ({costs['read'].seconds / seconds:.2f}×)"])
-    text.unlink()
     table("Bundling the text of perf script", rows)
 
 
@@ -163,9 +177,19 @@ def bench_views() -> None:
     table("Views of a bundle with 100,000 stacks", rows)
 
 
+def many_bundles() -> list[str]:
+    paths = [Path(f"many/{number}.pfz") for number in range(1000)]
+    if not paths[-1].exists():
+        Path("many").mkdir(exist_ok=True)
+        make_input("many", "many", "500", str(len(paths)))
+        for path in paths:
+            call(*bundling(path.with_suffix(".folded"), output=str(path)))
+            path.with_suffix(".folded").unlink()
+    return list(map(str, paths))
+
+
 def bench_merge() -> None:
-    Path("many").mkdir(exist_ok=True)
-    many = [made_bundle(f"many/{number}.pfz", 500, number) for number in range(1000)]
+    many = many_bundles()
     costs = compare({
         "pfbundle, 1,000 bundles into one": Command(bundling(*many, output="all.pfz")),
         "pfbundle, that one again": Command(bundling("all.pfz")),
@@ -181,13 +205,38 @@ def bench_merge() -> None:
              for label, cost in costs.items())])
 
 
+def bench_release() -> None:
+    old = released_build()
+    if not old:
+        print(f"\nThe comparison with {RELEASE} is skipped: git's history here does not have it.")
+        return
+    make_input("stacks", "deep.folded", "20000", "1")
+    make_input("names", "names.folded", "26000")
+    jobs: dict[str, Words] = {
+        **{name: bundling(recording(name)) for name in RECORDINGS},
+        "perf script text of clang": bundling(script_text("clang-dwarf")),
+        "folded, 20,000 stacks": bundling("deep.folded"),
+        "folded, 26,000 names": bundling("names.folded"),
+        "merging 300 bundles": bundling(*many_bundles()[:300]),
+        "pfopen --hist": [PFOPEN, made_bundle("large.pfz", 100_000, 1), "--hist"],
+    }
+    rows = [["", RELEASE, "This build"]]
+    for label, (program, *words) in jobs.items():
+        before, after = compare({"old": Command([old / Path(program).name, *words]),
+                                 "new": Command([program, *words])}, RUNS).values()
+        rows.append([label, shown(before),
+                     f"{shown(after)} ({after.seconds / before.seconds:.2f}×)"])
+    table("Against the release", rows)
+
+
 def bench_growth() -> None:
     call(sys.executable, "-B", HERE / "growth.py", BUILD, str(RUNS), output="growth.txt")
     print(Path("growth.txt").read_text(), end="")
 
 
 PARTS: dict[str, Callable[[], None]] = {
-    "recordings": bench_recordings, "scale": bench_scale, "growth": bench_growth,
+    "recordings": bench_recordings, "forms": bench_forms, "release": bench_release,
+    "scale": bench_scale, "growth": bench_growth,
     "text": bench_text, "runtimes": partial(bench_runtimes, BUILD, RUNS),
     "views": bench_views, "merge": bench_merge,
     "merge-growth": partial(bench_merge_growth, BUILD, RUNS)}
@@ -198,5 +247,5 @@ os.chdir(FOLDER)
 # Every tool shares the build-id cache of the recordings, and none may look for symbols online.
 os.environ.update(HOME=str(FOLDER), DEBUGINFOD_URLS="")
 print(f"Medians of {RUNS} runs on {len(os.sched_getaffinity(0))} cores, with a warm cache.")
-for part in sys.argv[4:] or PARTS:
+for part in sys.argv[4:] or [part for part in PARTS if part != "scale"]:
     PARTS[part]()

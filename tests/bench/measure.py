@@ -14,12 +14,14 @@ from typing import Optional, Sequence, Union
 Words = Sequence[Union[str, Path]]
 MB = 1e6
 PATIENCE = 60  # seconds, after which a command is stopped and not run again
+SLOW_PATIENCE = 20
 
 
 @dataclass
 class Command:
     words: Words
     piped_from: Optional[Path] = None
+    slow: bool = False  # it takes so long that one turn is enough
 
 
 @dataclass
@@ -27,31 +29,31 @@ class Cost:
     seconds: float
     peak_mb: float
     cpu_seconds: float
-
-    def stopped(self) -> bool:
-        return self.seconds >= PATIENCE
+    stopped: bool = False
 
 
 def run_once(command: Command) -> Cost:
     """The peak is at least this process's own size, which a child has until it execs."""
+    patience = SLOW_PATIENCE if command.slow else PATIENCE
     with tempfile.TemporaryFile() as messages:
         start = time.perf_counter()
         feeder = command.piped_from and subprocess.Popen(["cat", command.piped_from],
                                                          stdout=subprocess.PIPE)
         process = subprocess.Popen(command.words, stdout=subprocess.DEVNULL, stderr=messages,
                                    stdin=feeder.stdout if feeder else subprocess.DEVNULL)
-        alarm = threading.Timer(PATIENCE, os.kill, (process.pid, signal.SIGKILL))
+        alarm = threading.Timer(patience, os.kill, (process.pid, signal.SIGKILL))
         alarm.daemon = True
         alarm.start()
         _, process.returncode, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         alarm.cancel()
-        if process.returncode and seconds < PATIENCE:
+        if process.returncode and seconds < patience:
             messages.seek(0)
             sys.exit(f"bench: {command.words} failed:\n{messages.read().decode(errors='replace')}")
         if feeder:
             feeder.communicate()
-    return Cost(seconds, usage.ru_maxrss * 1024 / MB, usage.ru_utime + usage.ru_stime)
+    return Cost(seconds, usage.ru_maxrss * 1024 / MB, usage.ru_utime + usage.ru_stime,
+                seconds >= patience)
 
 
 def compare(commands: dict[str, Command], runs: int) -> dict[str, Cost]:
@@ -60,10 +62,10 @@ def compare(commands: dict[str, Command], runs: int) -> dict[str, Cost]:
     for _ in range(runs):
         for name, command in commands.items():
             last = costs[name][-1]
-            costs[name].append(last if last.stopped() else run_once(command))
+            costs[name].append(last if last.stopped or command.slow else run_once(command))
     return {name: Cost(statistics.median(cost.seconds for cost in turns[1:]),
                        max(cost.peak_mb for cost in turns[1:]),
-                       statistics.median(cost.cpu_seconds for cost in turns[1:]))
+                       statistics.median(cost.cpu_seconds for cost in turns[1:]), turns[-1].stopped)
             for name, turns in costs.items()}
 
 
