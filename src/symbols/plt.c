@@ -52,11 +52,28 @@ static bool fills_x86_slot(const struct pfz_elf *elf, uint64_t type)
 	       type == R_X86_64_IRELATIVE;
 }
 
+// How many relocations at the start of .rela.dyn only add the load address. In a large library
+// they are megabytes.
+static uint64_t count_relative(const struct pfz_elf *elf)
+{
+	for (struct cursor in = pfz_elf_section(elf, ".dynamic").bytes;
+	     cursor_left(&in) && !in.bad;) {
+		uint64_t tag = cursor_word(&in, elf->word), value = cursor_word(&in, elf->word);
+		if (tag == DT_RELACOUNT)
+			return value;
+	}
+	return 0;
+}
+
 static bool read_relocations(struct plt *plt, const char *name)
 {
 	struct pfz_section section = pfz_elf_section(plt->elf, name);
 	unsigned word = plt->elf->word, type_bits = word == 4 ? 8 : 32;
 	bool has_addend = section.header.sh_type == SHT_RELA, x86 = is_x86(plt->elf);
+	if (strcmp(name, ".rela.dyn") == 0)
+		cursor_take(&section.bytes,
+			    PFZ_MIN(count_relative(plt->elf), section.bytes.len / (3 * word)) * 3 *
+				    word);
 	while (cursor_left(&section.bytes) >= (size_t)word * (has_addend ? 3 : 2)) {
 		uint64_t slot = cursor_word(&section.bytes, word),
 			 info = cursor_word(&section.bytes, word);
