@@ -311,7 +311,8 @@ static size_t name_calls(struct pfz_inlines *inlines, const struct ranges *calls
 static void open_once(struct pfz_inlines *inlines)
 {
 	if (!inlines->opened) {
-		inlines->opened = inlines->loading = true;
+		inlines->opened = true;
+		inlines->loading = true;
 		pfz_allocated(inlines->trouble, open_units(inlines));
 		link_ranges(&inlines->unit_ranges);
 		inlines->loading = false;
