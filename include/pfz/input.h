@@ -19,6 +19,7 @@ struct pfz_read_options {
 	void (*progress)(void *context, uint64_t done, uint64_t total);
 	void *progress_context;
 	uint64_t *bytes_read; /**< If not NULL, the input's size is added to it. */
+	bool lines; /**< Find the place of each frame too: see pfz_policy_keeps_lines(). */
 };
 
 /**

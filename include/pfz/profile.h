@@ -29,6 +29,8 @@ struct pfz_frame_info {
 	const char *name;   /**< A function, or a marker such as "[unknown]". */
 	const char *module; /**< The base name of its program or library, or empty. */
 	bool inlined;	    /**< It was inlined into the frame before it. */
+	const char *file;   /**< Its source file, or empty. A bundle holds only base names. */
+	unsigned line;	    /**< In that file, or 0. */
 };
 
 /** What was sampled with exactly one stack. New members are added at the end. */

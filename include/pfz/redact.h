@@ -21,6 +21,7 @@ struct pfz_policy_options {
 	/** ELF files, folders of them, or lists of names. With any, only their names may leave. */
 	const char *const *allow;
 	bool fatal_warnings; /**< A warning about the policy is an error. */
+	bool lines;	     /**< As the setting "detail=lines". */
 };
 
 /**
@@ -36,6 +37,9 @@ void pfz_policy_free(struct pfz_policy *policy);
 
 /** A file that @p policy was read from, or NULL when @p index is past the last. */
 const char *pfz_policy_file(const struct pfz_policy *policy, size_t index);
+
+/** Whether @p policy lets lines leave, so that inputs are worth reading with @c lines. */
+bool pfz_policy_keeps_lines(const struct pfz_policy *policy);
 
 /** The name of a built-in policy, or NULL when @p index is past the last. */
 const char *pfz_policy_builtin(size_t index);

@@ -111,6 +111,7 @@ struct pfz_view_options {
 	bool colour, unicode;	 /**< What that terminal can show. */
 	const char *path; /**< Where the output will go: its ending picks a graph's format. */
 	const char *sql_table, *sql_date;
+	const char *source_folder; /**< Where "source" and "html" find source files by name. */
 };
 
 enum pfz_view_flag {

@@ -5,6 +5,7 @@
 #include "audit/listing.h"
 #include "base/escape.h"
 #include "base/hints.h"
+#include "profile/places.h"
 
 static void put_listing(struct pfz_buf *out, const char *title, struct pfz_listing *listing)
 {
@@ -153,6 +154,26 @@ static void put_frames(struct pfz_buf *out, const struct pfz_profile *bundle)
 	}
 }
 
+static void put_places(struct pfz_buf *out, const struct pfz_profile *bundle)
+{
+	AUTO(pfz_arena_fini) struct pfz_arena texts = { 0 };
+	AUTO_LISTING struct pfz_listing lines = { 0 }, offsets = { 0 };
+	AUTO_BUF struct pfz_buf text = { 0 };
+	for (uint32_t id = 0; id < bundle->frames.len; id++) {
+		const struct pfz_frame_place *place = &bundle->frames.at[id].place;
+		if (!pfz_has_place(&bundle->frames.at[id]))
+			continue;
+		pfz_buf_cut(&text, 0);
+		pfz_put_place(&text, bundle, id, place->file_number);
+		pfz_buf_printf(&text, "  in %s", pfz_frame_name(bundle, id));
+		const char *copy = pfz_arena_copy(&texts, pfz_buf_text(&text), text.len);
+		out->failed |= !copy || text.failed;
+		pfz_listing_add(place->offset ? &offsets : &lines, copy ? copy : "");
+	}
+	put_listing(out, "Source lines", &lines);
+	put_listing(out, "Offsets in code", &offsets);
+}
+
 static void put_loss(struct pfz_buf *out, const char *what, uint64_t count, const char *noun)
 {
 	pfz_buf_printf(out, "  %s", what);
@@ -188,6 +209,7 @@ static void put_settings(struct pfz_buf *out, const struct pfz_redaction *record
 		{ PFZ_REMOVED_PERIODS, PFZ_SET_WEIGHTS },
 		{ PFZ_REMOVED_EXACT_AMOUNTS, PFZ_SET_AMOUNTS },
 		{ PFZ_REMOVED_RUN_DETAILS, PFZ_SET_ABOUT },
+		{ PFZ_REMOVED_PLACES, PFZ_SET_DETAIL },
 		{ PFZ_REMOVED_ODD_TEXT, PFZ_SET_COUNT },
 		{ PFZ_REMOVED_PRIVATE_TEXT, PFZ_SET_COUNT },
 		{ PFZ_REMOVED_NOTE, PFZ_SET_COUNT },
@@ -204,6 +226,8 @@ static void put_settings(struct pfz_buf *out, const struct pfz_redaction *record
 							 : "name");
 		if (causes[i].setting == PFZ_SET_COUNT)
 			pfz_buf_puts(out, kind == PFZ_REMOVED_NOTE ? "strict" : "scrubbing");
+		else if (kind == PFZ_REMOVED_PLACES && pfz_policy_keeps_lines(record->policy))
+			pfz_buf_puts(out, "what hides their functions, or by min-samples");
 		else if (programs && record->choice == PFZ_CHOSE_NAMED)
 			pfz_buf_puts(out, record->policy->processes.list.at[0].place);
 		else if (kind != PFZ_REMOVED_JIT_SOURCES && kind != PFZ_REMOVED_RARE_STACKS &&
@@ -259,6 +283,7 @@ void pfz_list_contents(struct pfz_buf *out, const struct pfz_profile *bundle)
 	put_threads(out, bundle);
 	put_modules(out, bundle);
 	put_frames(out, bundle);
+	put_places(out, bundle);
 }
 
 bool pfz_redaction_preview(const struct pfz_redaction *record, const struct pfz_profile *decoded,
@@ -277,7 +302,7 @@ bool pfz_redaction_preview(const struct pfz_redaction *record, const struct pfz_
 		&out,
 		"\n== What was removed ==\n\n"
 		"Under every policy\n"
-		"  stack memory, registers, run-time addresses, offsets in functions, pids,\n"
+		"  stack memory, registers, run-time addresses, pids,\n"
 		"  timestamps, sample order, command lines, environment, host and user names,\n"
 		"  directories, event payloads\n");
 	AUTO_BUF struct pfz_buf settings = { 0 };

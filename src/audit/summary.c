@@ -2,6 +2,7 @@
 #include "audit/listing.h"
 #include "base/escape.h"
 #include "base/hints.h"
+#include "profile/places.h"
 #include "profile/quality.h"
 #include "profile/roots.h"
 #include "redact/gate.h"
@@ -230,6 +231,37 @@ static void put_roots(struct page *page, const struct pfz_profile *safe)
 	put_names(page, &roots, MAX_ROOTS);
 }
 
+static void put_places(struct page *page, const struct pfz_redaction *record)
+{
+	const struct pfz_profile *safe = record->safe;
+	uint64_t lines = 0, offsets = 0, all = pfz_profile_samples(safe);
+	if (!pfz_policy_keeps_lines(record->policy))
+		return;
+	start_row(page, "Lines");
+	if (!pfz_profile_has_places(safe)) {
+		put_words(
+			page,
+			record->removed & PFZ_REMOVAL_BIT(PFZ_REMOVED_PLACES)
+				? "none: the policy lets none of those in the input leave."
+				: "none: the input gives no lines, and no offsets in a file with a build-id.");
+		return;
+	}
+	for (size_t i = 0; i < safe->stacks.len; i++) {
+		const struct pfz_stack *stack = &safe->stacks.at[i];
+		if (stack->node == PFZ_ROOT)
+			continue;
+		const struct pfz_frame_place *place =
+			&safe->frames.at[safe->tree.nodes.at[stack->node].key].place;
+		lines += place->line ? stack->samples : 0;
+		offsets += place->offset ? stack->samples : 0;
+	}
+	pfz_buf_printf(&page->item,
+		       "%.1f%% of the samples have a source line, and %.1f%% an offset.",
+		       pfz_percent(lines, all), pfz_percent(offsets, all));
+	put_item(page, "");
+	put_words(page, "Counts by line show which branches ran.");
+}
+
 static void put_quality(struct page *page, const struct pfz_profile *safe,
 			const struct pfz_quality *quality)
 {
@@ -269,6 +301,7 @@ bool pfz_redaction_summary(const struct pfz_redaction *record, struct pfz_bytes 
 	put_note(&page, safe);
 	put_programs(&page, record);
 	put_modules(&page, safe);
+	put_places(&page, record);
 	put_removed(&page, pfz_removals_to_tell(safe, record->removed));
 	put_origin(&page, safe, PFZ_ORIGIN_JIT, "JIT name", pfz_wording(PFZ_WHY_JIT_NAMES));
 	put_origin(&page, safe, PFZ_ORIGIN_IMPORTED, "imported name",

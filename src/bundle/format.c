@@ -4,7 +4,9 @@ const struct pfz_member_format pfz_members[PFZ_MEMBER_COUNT] = {
 	[PFZ_MEMBER_MANIFEST] = { "manifest.json" },
 	[PFZ_MEMBER_THREADS] = { "threads.tsv", "program\tname\tflags" },
 	[PFZ_MEMBER_MODULES] = { "modules.tsv", "name\tbuild_id\tflags" },
-	[PFZ_MEMBER_FRAMES] = { "frames.tsv", "name\tmodule\torigin\tflags\tstart", { "alias" } },
+	[PFZ_MEMBER_FRAMES] = { "frames.tsv",
+				"name\tmodule\torigin\tflags\tstart",
+				{ "alias", "file", "file_number", "line", "offset" } },
 	[PFZ_MEMBER_STACKS] = { "stacks.tsv", "event\tthread\tpop\tpush\tsamples\tweight" },
 };
 
@@ -51,6 +53,7 @@ const char *const pfz_module_flag_words[] = {
 const char *const pfz_frame_flag_words[] = {
 	[BIT(PFZ_FRAME_INLINE)] = "inline",
 	[BIT(PFZ_FRAME_PSEUDONYM)] = "pseudonym",
+	[BIT(PFZ_FRAME_MAYBE_INLINED)] = "maybe-inlined",
 	NULL,
 };
 

@@ -21,7 +21,7 @@ enum pfz_member {
 	PFZ_MEMBER_COUNT,
 };
 
-#define PFZ_MAX_OPTIONAL 4
+#define PFZ_MAX_OPTIONAL 5
 
 struct pfz_member_format {
 	const char *name;
@@ -32,7 +32,11 @@ struct pfz_member_format {
 
 // The optional columns of frames.tsv.
 enum {
-	PFZ_COLUMN_ALIAS
+	PFZ_COLUMN_ALIAS,
+	PFZ_COLUMN_FILE,
+	PFZ_COLUMN_FILE_NUMBER,
+	PFZ_COLUMN_LINE,
+	PFZ_COLUMN_OFFSET,
 };
 
 extern const struct pfz_member_format pfz_members[PFZ_MEMBER_COUNT];

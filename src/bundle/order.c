@@ -1,10 +1,10 @@
 #include "bundle/order.h"
 
-// What a row is sorted by: two texts, then two numbers, then any last text.
+// What a row is sorted by: two texts, then two numbers, and for a frame then the rest of it.
 struct key {
 	const char *texts[2];
 	uint64_t numbers[2];
-	const char *last;
+	const struct pfz_safe_frame *frame;
 	uint32_t id;
 };
 
@@ -45,8 +45,17 @@ static struct key frame_key(const struct pfz_safe_profile *profile, const struct
 	return (struct key){
 		.texts = { pfz_safe_chars(frame->name), "" },
 		.numbers = { pfz_pair(order->modules.numbers[frame->module], kind), frame->start },
-		.last = pfz_safe_chars(frame->alias),
+		.frame = frame,
 	};
+}
+
+static int compare_frames(const struct pfz_safe_frame *a, const struct pfz_safe_frame *b)
+{
+	int order = strcmp(pfz_safe_chars(a->alias), pfz_safe_chars(b->alias));
+	order = order ? order : strcmp(pfz_safe_chars(a->file), pfz_safe_chars(b->file));
+	order = order ? order : PFZ_COMPARE(a->file_number, b->file_number);
+	return order ? order
+		     : PFZ_COMPARE(pfz_pair(a->line, a->offset), pfz_pair(b->line, b->offset));
 }
 
 static int compare_keys(const void *left, const void *right)
@@ -58,7 +67,7 @@ static int compare_keys(const void *left, const void *right)
 		order = strcmp(a->texts[1], b->texts[1]);
 	for (size_t i = 0; !order && i < PFZ_COUNT(a->numbers); i++)
 		order = PFZ_COMPARE(a->numbers[i], b->numbers[i]);
-	return order || !a->last ? order : strcmp(a->last, b->last);
+	return order || !a->frame ? order : compare_frames(a->frame, b->frame);
 }
 
 static bool start_numbering(struct pfz_numbering *numbering, size_t count)

@@ -144,6 +144,22 @@ static void get_module(struct reader *reader, const struct field *row)
 	add_row(reader, &reader->modules, pfz_profile_module(reader->into, module));
 }
 
+static struct pfz_frame_place get_place(struct reader *reader, const struct field *optional)
+{
+	struct field number = optional[PFZ_COLUMN_FILE_NUMBER], line = optional[PFZ_COLUMN_LINE];
+	uint32_t file = get_text(reader, optional[PFZ_COLUMN_FILE]);
+	uint64_t file_number = number.len ? get_number(reader, number) : 0;
+	uint64_t line_number = line.len ? get_number(reader, line) : 0;
+	uint64_t offset = optional[PFZ_COLUMN_OFFSET].len
+				  ? get_start(reader, optional[PFZ_COLUMN_OFFSET])
+				  : 0;
+	if (file_number > PFZ_MAX_NAMES || line_number > PFZ_MAX_SOURCE_LINE || offset > UINT32_MAX)
+		refuse(reader, "a place is out of range");
+	if (file == PFZ_NO_TEXT)
+		return (struct pfz_frame_place){ .offset = (uint32_t)offset };
+	return (struct pfz_frame_place){ file, (uint32_t)file_number, (uint32_t)line_number };
+}
+
 static void get_frame(struct reader *reader, const struct field *row)
 {
 	struct pfz_frame frame = {
@@ -151,6 +167,7 @@ static void get_frame(struct reader *reader, const struct field *row)
 		.flags = get_flags(reader, row[3], pfz_frame_flag_words),
 	};
 	frame.alias = get_text(reader, row[5 + PFZ_COLUMN_ALIAS]);
+	frame.place = get_place(reader, &row[5]);
 	if (get_number(reader, row[1]))
 		frame.module = get_id(reader, row[1], &reader->modules);
 	frame.start = get_start(reader, row[4]);

@@ -52,6 +52,14 @@ static void put_module(const struct writer *writer, uint32_t id)
 	put_flags(writer->out, module->flags, pfz_module_flag_words);
 }
 
+// Starts the field of an optional column, if the table has that.
+static bool has_column(const struct writer *writer, unsigned column)
+{
+	if (writer->optional >> column & 1)
+		pfz_buf_putc(writer->out, '\t');
+	return writer->optional >> column & 1;
+}
+
 static void put_frame(const struct writer *writer, uint32_t id)
 {
 	const struct pfz_safe_frame *frame = &writer->profile->frames.at[id];
@@ -63,10 +71,25 @@ static void put_frame(const struct writer *writer, uint32_t id)
 	pfz_buf_putc(writer->out, '\t');
 	if (frame->start != PFZ_NO_START)
 		pfz_buf_printf(writer->out, "0x%" PRIx64, frame->start);
-	if (writer->optional >> PFZ_COLUMN_ALIAS & 1) {
-		pfz_buf_putc(writer->out, '\t');
+	if (has_column(writer, PFZ_COLUMN_ALIAS))
 		pfz_escape_exact(writer->out, pfz_safe_chars(frame->alias));
-	}
+	if (has_column(writer, PFZ_COLUMN_FILE))
+		pfz_escape_exact(writer->out, pfz_safe_chars(frame->file));
+	if (has_column(writer, PFZ_COLUMN_FILE_NUMBER) && frame->file_number)
+		pfz_buf_number(writer->out, frame->file_number);
+	if (has_column(writer, PFZ_COLUMN_LINE) && frame->line)
+		pfz_buf_number(writer->out, frame->line);
+	if (has_column(writer, PFZ_COLUMN_OFFSET) && frame->offset)
+		pfz_buf_printf(writer->out, "0x%" PRIx32, frame->offset);
+}
+
+static unsigned columns_of(const struct pfz_safe_frame *frame)
+{
+	return (frame->alias ? 1U << PFZ_COLUMN_ALIAS : 0) |
+	       (frame->file ? 1U << PFZ_COLUMN_FILE : 0) |
+	       (frame->file_number ? 1U << PFZ_COLUMN_FILE_NUMBER : 0) |
+	       (frame->line ? 1U << PFZ_COLUMN_LINE : 0) |
+	       (frame->offset ? 1U << PFZ_COLUMN_OFFSET : 0);
 }
 
 static void put_heading(struct writer *writer, enum pfz_member member)
@@ -74,8 +97,7 @@ static void put_heading(struct writer *writer, enum pfz_member member)
 	const struct pfz_numbering *frames = &writer->order->frames;
 	writer->optional = 0;
 	for (size_t i = 0; member == PFZ_MEMBER_FRAMES && i < frames->len; i++)
-		if (writer->profile->frames.at[frames->ids[i]].alias)
-			writer->optional |= 1U << PFZ_COLUMN_ALIAS;
+		writer->optional |= columns_of(&writer->profile->frames.at[frames->ids[i]]);
 	pfz_buf_puts(writer->out, pfz_members[member].columns);
 	for (unsigned i = 0; writer->optional >> i; i++)
 		if (writer->optional >> i & 1)

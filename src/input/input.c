@@ -5,6 +5,7 @@
 #include "bundle/read.h"
 #include "engine/perfdata/perfdata.h"
 #include "import/formats.h"
+#include "import/places.h"
 
 // Enough to see past the longest header that perf prints, or the mail above an armored bundle.
 #define HEAD_BYTES ((size_t)256 << 10)
@@ -119,6 +120,10 @@ static bool fill(struct pfz_source *source, const struct format *format,
 		pfz_error_set(err, PFZ_EMPTY, "there are no samples");
 		return pfz_hint(err, "record for longer, while the program is busy");
 	}
+	// A bundle's names have been through a policy, and its places are all that it has.
+	if (options->lines && into->about.policy == PFZ_NO_TEXT &&
+	    !pfz_import_places_from_names(into, err))
+		return false;
 	into->about.imported |= format->imported;
 	if (options->bytes_read)
 		*options->bytes_read += PFZ_MAX(source->size, pfz_source_progress(source));

@@ -3,10 +3,16 @@
 #include "profile/copy.h"
 
 // With no build-id, nothing tells whether a start in two inputs is the same function.
-static bool is_ambiguous(const struct pfz_profile *profile, uint32_t frame)
+static bool has_ambiguous_start(const struct pfz_profile *profile, uint32_t frame)
 {
 	return profile->frames.at[frame].start != PFZ_NO_START &&
 	       pfz_frame_module(profile, frame)->build_id == PFZ_NO_TEXT;
+}
+
+// A file's number holds only in its own bundle.
+static bool is_ambiguous(const struct pfz_profile *profile, uint32_t frame)
+{
+	return has_ambiguous_start(profile, frame) || profile->frames.at[frame].place.file_number;
 }
 
 static uint32_t copy_unambiguous(struct pfz_profile *to, const struct pfz_profile *from,
@@ -14,8 +20,12 @@ static uint32_t copy_unambiguous(struct pfz_profile *to, const struct pfz_profil
 {
 	if (!is_ambiguous(from, frame))
 		return pfz_copy_frame(to, from, frame);
-	return pfz_profile_unnamed(to, pfz_copy_module(to, from, from->frames.at[frame].module),
-				   PFZ_NO_START);
+	uint32_t module = pfz_copy_module(to, from, from->frames.at[frame].module);
+	if (has_ambiguous_start(from, frame))
+		return pfz_profile_unnamed(to, module, PFZ_NO_START);
+	struct pfz_frame copy = pfz_frame_copy(to, from, frame, module);
+	copy.place.file_number = 0;
+	return pfz_profile_frame(to, copy);
 }
 
 static bool forget_ambiguous_starts(struct pfz_profile *profile, struct pfz_error *err)

@@ -125,10 +125,14 @@ uint32_t pfz_profile_frame(struct pfz_profile *profile, struct pfz_frame frame)
 	if (frame.origin != PFZ_ORIGIN_UNNAMED)
 		frame.start = PFZ_NO_START;
 	// The struct itself has padding, which is no part of a key.
-	const uint64_t key[] = { pfz_pair(frame.name, frame.alias), frame.module,
-				 pfz_pair(frame.origin, frame.flags), frame.start };
-	uint32_t id =
-		intern(profile, &profile->frame_ids, key, sizeof(key), PFZ_MAX_NAMES, "functions");
+	const uint64_t key[] = { pfz_pair(frame.name, frame.alias),
+				 frame.module,
+				 pfz_pair(frame.origin, frame.flags),
+				 frame.start,
+				 pfz_pair(frame.place.file, frame.place.file_number),
+				 pfz_pair(frame.place.line, frame.place.offset) };
+	size_t len = (key[4] | key[5] ? 6 : 4) * sizeof(*key);
+	uint32_t id = intern(profile, &profile->frame_ids, key, len, PFZ_MAX_NAMES, "functions");
 	if (is_new(profile, id, profile->frames.len) && !VEC_PUSH(&profile->frames, frame))
 		return no_memory(profile);
 	return id;
@@ -260,25 +264,32 @@ uint32_t pfz_profile_marker(struct pfz_profile *profile, const char *mark)
 	return pfz_profile_named(profile, mark, module, PFZ_ORIGIN_MARKER);
 }
 
-uint32_t pfz_profile_unnamed(struct pfz_profile *profile, uint32_t module, uint64_t start)
+struct pfz_frame pfz_frame_without_name(struct pfz_profile *profile, uint32_t module,
+					uint64_t start)
 {
-	if (profile->modules.at[module].flags & PFZ_MODULE_JIT)
-		return pfz_profile_marker(profile, PFZ_MARK_JIT);
+	bool is_jit = profile->modules.at[module].flags & PFZ_MODULE_JIT;
 	const char *file = pfz_text(profile, profile->modules.at[module].name);
-	if (!*file)
-		return pfz_profile_marker(profile, PFZ_MARK_UNKNOWN);
+	if (is_jit || !*file) {
+		uint32_t marker =
+			pfz_profile_marker(profile, is_jit ? PFZ_MARK_JIT : PFZ_MARK_UNKNOWN);
+		return profile->frames.at[marker];
+	}
 	AUTO_BUF struct pfz_buf name = { 0 };
 	if (start != PFZ_NO_START)
 		pfz_buf_printf(&name, "%s+0x%" PRIx64, file, start);
 	else
 		pfz_buf_printf(&name, file[0] == '[' ? "%s" : "[%s]", file);
 	if (name.failed)
-		return no_memory(profile);
-	struct pfz_frame frame = { .name = pfz_profile_string(profile, name.data),
+		pfz_profile_out_of_memory(profile);
+	return (struct pfz_frame){ .name = pfz_profile_string(profile, pfz_buf_text(&name)),
 				   .module = module,
 				   .origin = PFZ_ORIGIN_UNNAMED,
 				   .start = start };
-	return pfz_profile_frame(profile, frame);
+}
+
+uint32_t pfz_profile_unnamed(struct pfz_profile *profile, uint32_t module, uint64_t start)
+{
+	return pfz_profile_frame(profile, pfz_frame_without_name(profile, module, start));
 }
 
 void pfz_profile_warn(struct pfz_profile *profile, const char *fmt, ...)

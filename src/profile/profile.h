@@ -72,6 +72,19 @@ enum pfz_origin {
 enum pfz_frame_flag {
 	PFZ_FRAME_INLINE = 1 << 0,    // inlined into the frame before it
 	PFZ_FRAME_PSEUDONYM = 1 << 1, // the name is a keyed hash already
+	// Its line may be that of a function which was inlined into it, and has no frame.
+	PFZ_FRAME_MAYBE_INLINED = 1 << 2,
+};
+
+#define PFZ_MAX_SOURCE_LINE 9999999U
+
+// Where in its function a frame was: a line of a file, or else an offset. Zeroed, it says nothing.
+// See profile/places.h.
+struct pfz_frame_place {
+	uint32_t file;	      // its path; only its base name in a safe profile
+	uint32_t file_number; // from 1 where a bundle has several files of that name, or else 0
+	uint32_t line;	      // or 0
+	uint32_t offset;      // from the module's lowest load address
 };
 
 struct pfz_frame {
@@ -83,6 +96,7 @@ struct pfz_frame {
 	enum pfz_origin origin;
 	uint32_t flags;
 	uint64_t start; // of unnamed code: see pfz_profile_unnamed(). Otherwise PFZ_NO_START.
+	struct pfz_frame_place place;
 };
 
 enum pfz_thread_flag {
@@ -188,6 +202,9 @@ bool pfz_is_wait_marker(const char *name);
 // Code without a name: "libfoo.so+0x1a2b0", or "[libfoo.so]" for PFZ_NO_START. `start` is where the
 // function starts, from the file's lowest load address. With no module or in [jit], gives a marker.
 uint32_t pfz_profile_unnamed(struct pfz_profile *profile, uint32_t module, uint64_t start);
+// The same, for the caller to add.
+struct pfz_frame pfz_frame_without_name(struct pfz_profile *profile, uint32_t module,
+					uint64_t start);
 
 // A warning that is there already is not repeated. Nothing in it is escaped until it is shown.
 PFZ_PRINTF(2, 3) void pfz_profile_warn(struct pfz_profile *profile, const char *fmt, ...);

@@ -27,6 +27,8 @@ struct pfz_safe_frame {
 	enum pfz_origin origin;
 	uint32_t flags;
 	uint64_t start;
+	const struct pfz_safe_text *file;
+	uint32_t file_number, line, offset;
 };
 
 struct pfz_safe_thread {

@@ -6,10 +6,13 @@
 #include "base/hints.h"
 #include "profile/copy.h"
 #include "profile/entry.h"
+#include "profile/places.h"
 #include "profile/removal.h"
 #include "profile/shorten.h"
+#include "rules/rules.h"
 #include "symbols/alias.h"
 #include "symbols/demangle.h"
+#include "symbols/inlines.h"
 
 #define MAX_LISTED 8
 // A signal trampoline's entry in the unwind table starts just before its code.
@@ -17,6 +20,8 @@
 
 struct debug_file {
 	struct pfz_binary binary;
+	struct pfz_inlines *inlines; // once an offset needs them, if the file has DWARF
+	bool has_starts;
 	const char *build_id;
 	char module[64]; // visible text
 };
@@ -25,6 +30,8 @@ struct pfz_namer {
 	struct pfz_locator locator;
 	struct pfz_intern build_ids;
 	VEC(struct debug_file *) files; // by build-id
+	// Inline frames change what every view shows, so they come only if folders were given.
+	bool reads_offsets;
 };
 
 struct pfz_namer *pfz_namer_new(const char *const *debug_dirs, struct pfz_error *err)
@@ -34,6 +41,7 @@ struct pfz_namer *pfz_namer_new(const char *const *debug_dirs, struct pfz_error 
 		pfz_error_set(err, PFZ_NOMEM, "out of memory");
 		return NULL;
 	}
+	namer->reads_offsets = debug_dirs && *debug_dirs;
 	if (pfz_locator_init(&namer->locator, NULL, debug_dirs, err))
 		return namer;
 	pfz_namer_free(namer);
@@ -45,6 +53,7 @@ void pfz_namer_free(struct pfz_namer *namer)
 	if (!namer)
 		return;
 	for (size_t i = 0; i < namer->files.len; i++) {
+		pfz_inlines_free(namer->files.at[i]->inlines);
 		pfz_binary_close(&namer->files.at[i]->binary);
 		free(namer->files.at[i]);
 	}
@@ -55,23 +64,21 @@ void pfz_namer_free(struct pfz_namer *namer)
 }
 
 // The build-id comes from a stranger, and becomes part of paths and of a command to copy.
-static bool can_be_named(const struct pfz_profile *profile, uint32_t frame)
+static bool has_build_id(const struct pfz_profile *profile, uint32_t frame)
 {
 	const char *id = pfz_text(profile, pfz_frame_module(profile, frame)->build_id);
 	size_t len = strspn(id, "0123456789abcdef");
-	return profile->frames.at[frame].start != PFZ_NO_START && len >= 4 &&
-	       len < PFZ_BUILD_ID_TEXT && !id[len];
+	return len >= 4 && len < PFZ_BUILD_ID_TEXT && !id[len];
 }
 
 // NULL when memory runs out.
-static const struct pfz_binary *find_file(struct pfz_namer *namer,
-					  const struct pfz_profile *profile,
-					  const struct pfz_module *module)
+static struct debug_file *find_file(struct pfz_namer *namer, const struct pfz_profile *profile,
+				    const struct pfz_module *module)
 {
 	const char *build_id = pfz_text(profile, module->build_id);
 	uint32_t id = pfz_intern_add(&namer->build_ids, build_id, strlen(build_id));
 	if (id < namer->files.len)
-		return &namer->files.at[id]->binary;
+		return namer->files.at[id];
 	// A line break in a name would end the shell's comment.
 	AUTO_BUF struct pfz_buf name = { 0 };
 	pfz_escape_visible(&name, pfz_text(profile, module->name));
@@ -84,7 +91,7 @@ static const struct pfz_binary *find_file(struct pfz_namer *namer,
 	snprintf(file->module, sizeof(file->module), "%.60s", pfz_buf_text(&name));
 	pfz_binary_open(&file->binary, &namer->locator,
 			&(struct pfz_wanted){ .path = "", .build_id = file->build_id }, NULL);
-	return &file->binary;
+	return file;
 }
 
 // As the bundle's policy would have had it, so that it is one function with those that it named.
@@ -106,9 +113,10 @@ static uint32_t add_name(struct pfz_profile *to, const struct pfz_profile *from,
 static uint32_t name_frame(struct pfz_profile *to, const struct pfz_profile *from, uint32_t id,
 			   void *context)
 {
-	const struct pfz_binary *const *binaries = context;
+	struct debug_file *const *files = context;
 	const struct pfz_frame *frame = &from->frames.at[id];
-	const struct pfz_binary *binary = binaries[frame->module];
+	const struct pfz_binary *binary =
+		files[frame->module] ? &files[frame->module]->binary : NULL;
 	if (frame->start == PFZ_NO_START || !binary || !pfz_binary_any(binary))
 		return pfz_copy_frame(to, from, id);
 	uint64_t address = pfz_binary_any(binary)->base + frame->start;
@@ -127,10 +135,65 @@ static uint32_t name_frame(struct pfz_profile *to, const struct pfz_profile *fro
 	pfz_put_plain_name(&plain, binary, symbol);
 	struct pfz_frame named = { .name = add_name(to, from, &name),
 				   .module = pfz_copy_module(to, from, frame->module),
-				   .origin = PFZ_ORIGIN_SYMBOL };
+				   .origin = PFZ_ORIGIN_SYMBOL,
+				   .flags = frame->flags & PFZ_PLACE_FLAGS,
+				   .place = frame->place };
+	named.place.file = pfz_copy_string(to, from, frame->place.file);
 	uint32_t alias = plain.len || plain.failed ? add_name(to, from, &plain) : named.name;
 	named.alias = alias == named.name ? PFZ_NO_TEXT : alias;
 	return pfz_profile_frame(to, named);
+}
+
+static struct pfz_frame_place place_of(struct pfz_profile *profile,
+				       const struct pfz_source_line *line)
+{
+	return pfz_place_in_file(profile, span_of(line->path ? line->path : ""), line->line);
+}
+
+// The node for a call of `id` from `parent`: where its offset is known, that of its innermost
+// inlined function.
+static uint32_t call_at_line(struct debug_file *const *files, struct pfz_profile *profile,
+			     uint32_t parent, uint32_t id)
+{
+	const struct pfz_frame frame = profile->frames.at[id];
+	const struct debug_file *file = files[frame.module];
+	struct pfz_inline_stack found;
+	if (!frame.place.offset || !file || !file->inlines)
+		return pfz_profile_node(profile, parent, id);
+	pfz_inlines_at(file->inlines, pfz_binary_any(&file->binary)->base + frame.place.offset,
+		       &found);
+	if (found.count || found.lines[0].path)
+		id = pfz_frame_at(profile, id, place_of(profile, &found.lines[found.count]), 0);
+	uint32_t node = pfz_profile_node(profile, parent, id);
+	for (size_t i = found.count; i-- > 0;) {
+		AUTO_BUF struct pfz_buf name = { 0 };
+		pfz_demangle(&name, found.names[i]);
+		struct pfz_frame inlined = { .name = add_name(profile, profile, &name),
+					     .module = frame.module,
+					     .origin = PFZ_ORIGIN_SYMBOL,
+					     .flags = PFZ_FRAME_INLINE };
+		inlined.place = place_of(profile, &found.lines[i]);
+		node = pfz_profile_node(profile, node, pfz_profile_frame(profile, inlined));
+	}
+	return node;
+}
+
+// Moves each stack to new nodes with lines for offsets, which leaves the profile fit only to be
+// copied.
+static bool read_offsets(struct debug_file *const *files, struct pfz_profile *profile,
+			 struct pfz_error *err)
+{
+	size_t count = profile->tree.nodes.len;
+	AUTO_FREE uint32_t *moved = pfz_array(count, sizeof(*moved));
+	if (!moved)
+		return pfz_fail_nomem(err);
+	for (size_t i = 1; i < count; i++) {
+		struct pfz_node node = profile->tree.nodes.at[i];
+		moved[i] = call_at_line(files, profile, moved[node.parent], node.key);
+	}
+	for (size_t i = 0; i < profile->stacks.len; i++)
+		profile->stacks.at[i].node = moved[profile->stacks.at[i].node];
+	return pfz_profile_check(profile, err);
 }
 
 static bool is_truncation(const struct pfz_profile *profile, uint32_t frame)
@@ -173,32 +236,58 @@ static bool lift_truncation(struct pfz_profile *profile, struct pfz_error *err)
 	return pfz_profile_check(profile, err) && pfz_profile_remap(profile, NULL, NULL, err);
 }
 
+struct findings {
+	bool names, lines;
+};
+
+// Fills `files`, by module. False when memory runs out.
+static bool find_files(struct pfz_namer *namer, const struct pfz_profile *profile,
+		       struct debug_file **files, struct findings *found)
+{
+	for (uint32_t id = 0; id < profile->frames.len; id++) {
+		const struct pfz_frame *frame = &profile->frames.at[id];
+		bool has_start = frame->start != PFZ_NO_START,
+		     has_offset = namer->reads_offsets && frame->place.offset;
+		struct debug_file *file = files[frame->module];
+		if (!(has_start || has_offset) || (!file && !has_build_id(profile, id)))
+			continue;
+		file = files[frame->module] =
+			file ? file : find_file(namer, profile, pfz_frame_module(profile, id));
+		if (!file)
+			return false;
+		if (has_offset && !file->inlines)
+			file->inlines = pfz_inlines_new(&namer->locator,
+							pfz_binary_dwarf(&file->binary), true);
+		file->has_starts |= has_start;
+		found->names |= has_start && file->binary.functions.all.len;
+		found->lines |= has_offset && file->inlines;
+	}
+	return true;
+}
+
 bool pfz_name_from_debug_files(struct pfz_namer *namer, struct pfz_profile **profile,
 			       struct pfz_error *err)
 {
-	const struct pfz_profile *from = *profile;
-	AUTO_FREE const struct pfz_binary **binaries = pfz_array(from->modules.len, sizeof(void *));
-	bool found = false;
-	if (!binaries)
+	AUTO_FREE struct debug_file **files = pfz_array((*profile)->modules.len, sizeof(void *));
+	struct findings found = { 0 };
+	if (!files || !find_files(namer, *profile, files, &found))
 		return pfz_fail_nomem(err);
-	for (uint32_t frame = 0; frame < from->frames.len; frame++) {
-		const struct pfz_binary **binary = &binaries[from->frames.at[frame].module];
-		if (*binary || !can_be_named(from, frame))
-			continue;
-		*binary = find_file(namer, from, pfz_frame_module(from, frame));
-		if (!*binary)
-			return pfz_fail_nomem(err);
-		found |= (*binary)->functions.all.len > 0;
-	}
-	if (!pfz_trouble_check(&namer->locator.trouble, err))
+	if ((found.lines && !read_offsets(files, *profile, err)) ||
+	    !pfz_trouble_check(&namer->locator.trouble, err))
 		return false;
-	if (!found)
+	if (!found.names && !found.lines)
 		return true;
-	AUTO_PROFILE struct pfz_profile *named = pfz_profile_map(from, name_frame, binaries, err);
+	AUTO_PROFILE struct pfz_profile *named = pfz_profile_map(*profile, name_frame, files, err);
 	if (!named || !lift_truncation(named, err))
 		return false;
+	// No rules make a copy without the frames that had offsets, which no stack uses any more.
+	struct pfz_profile *result =
+		found.lines ? pfz_rules_apply(&(struct pfz_rules){ 0 }, named, NULL, err)
+			    : TAKE(named);
+	if (!result)
+		return false;
 	pfz_profile_free(*profile);
-	*profile = TAKE(named);
+	*profile = result;
 	return true;
 }
 
@@ -208,7 +297,8 @@ void pfz_namer_advise(const struct pfz_namer *namer, bool in_full, struct pfz_bu
 	pfz_buf_cut(out, 0);
 	for (size_t i = 0; i < namer->files.len; i++) {
 		const struct debug_file *file = namer->files.at[i];
-		if (pfz_binary_any(&file->binary) && !file->binary.exports_only)
+		if (!file->has_starts ||
+		    (pfz_binary_any(&file->binary) && !file->binary.exports_only))
 			continue;
 		if (!count++)
 			pfz_buf_puts(out, in_full ? pfz_wording(PFZ_WHY_DEBUG_FILES)

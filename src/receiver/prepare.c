@@ -6,6 +6,7 @@
 
 #include "query/rustc.h"
 #include "query/waits.h"
+#include "receiver/places.h"
 
 #define MOST_PROGRAMS_LISTED 8
 
@@ -262,6 +263,9 @@ static bool filter_sums(struct pfz_query *query, struct pfz_error *err)
 {
 	struct pfz_dataset *sides = query->sides;
 	size_t count = pfz_query_side_count(query);
+	for (size_t side = 0; side < count; side++)
+		if (!pfz_dataset_set_places_aside(&sides[side], err))
+			return false;
 	if (count == PFZ_SIDES && !pfz_query_compare_sides(query, err))
 		return false;
 	for (size_t side = 0; side < count; side++)

@@ -109,6 +109,12 @@ void pfz_dataset_fini(struct pfz_dataset *dataset)
 	free(dataset->name);
 	pfz_profile_free(dataset->profile);
 	free(dataset->spans);
+	if (dataset->placed) {
+		free(dataset->placed->name);
+		pfz_profile_free(dataset->placed->profile);
+		free(dataset->placed->spans);
+	}
+	free(dataset->placed);
 }
 
 void pfz_query_free(struct pfz_query *query)

@@ -3,6 +3,8 @@
 #include "receiver/query.h"
 
 #include "base/escape.h"
+#include "receiver/places.h"
+#include "receiver/sources.h"
 #include "view/text_views.h"
 
 #define DEFAULT_TOP_N 22
@@ -12,7 +14,8 @@
 struct job {
 	struct pfz_view_input in;
 	struct pfz_view_options options;
-	struct pfz_profile *made[PFZ_SIDES];
+	struct pfz_profile *made[PFZ_SIDES], *made_placed[PFZ_SIDES];
+	struct pfz_sources sources;
 	struct pfz_column columns[PFZ_SIDES];
 	struct pfz_breakdown breakdown;
 	struct pfz_members members;
@@ -23,8 +26,10 @@ static void job_fini(struct job *job)
 {
 	for (size_t side = 0; side < PFZ_SIDES; side++) {
 		pfz_profile_free(job->made[side]);
+		pfz_profile_free(job->made_placed[side]);
 		free(job->columns[side].portions.at);
 	}
+	pfz_sources_fini(&job->sources);
 	pfz_breakdown_fini(&job->breakdown);
 	free(job->members.list.at);
 	pfz_buf_fini(&job->title);
@@ -32,11 +37,10 @@ static void job_fini(struct job *job)
 	pfz_buf_fini(&job->out);
 }
 
-static bool select_side(struct job *job, const struct pfz_query *query, const struct pfz_view *view,
-			size_t index, struct pfz_error *err)
+static bool fill_side(const struct job *job, const struct pfz_query *query,
+		      const struct pfz_view *view, const struct pfz_dataset *dataset,
+		      struct pfz_side *side, struct pfz_profile **made, struct pfz_error *err)
 {
-	const struct pfz_dataset *dataset = &query->sides[index];
-	struct pfz_side *side = &job->in.sides[index];
 	struct pfz_selection selection = { .scope = view->scope, .stand_in = job->in.stand_in };
 	*side = dataset->side;
 	side->name = dataset->name;
@@ -45,9 +49,33 @@ static bool select_side(struct job *job, const struct pfz_query *query, const st
 	side->whole = job->options.relative && view->scope != PFZ_SCOPE_MISSES ? side->matched
 									       : side->all;
 	if (view->needs != PFZ_NEEDS_NO_STACKS)
-		side->profile =
-			pfz_dataset_select(query, dataset, selection, &job->made[index], err);
+		side->profile = pfz_dataset_select(query, dataset, selection, made, err);
 	return side->profile != NULL;
+}
+
+static bool select_side(struct job *job, struct pfz_query *query, const struct pfz_view *view,
+			size_t index, struct pfz_error *err)
+{
+	struct pfz_dataset *dataset = &query->sides[index];
+	bool beside = view->places == PFZ_PLACES_BESIDE;
+	const struct pfz_dataset *shown =
+		view->places ? pfz_dataset_with_places(query, dataset, err) : dataset;
+	if (!shown ||
+	    (view->places == PFZ_PLACES_NEEDED && !pfz_dataset_need_places(query, dataset, err)))
+		return false;
+	if (beside && dataset->placed &&
+	    !fill_side(job, query, view, shown, &job->in.placed[index], &job->made_placed[index],
+		       err))
+		return false;
+	if (view->shows_source && job->options.source_folder && index == PFZ_AFTER) {
+		job->in.sources = &job->sources;
+		if (!pfz_dataset_need_places(query, dataset, err) ||
+		    !pfz_sources_load(&job->sources, job->options.source_folder, shown->profile,
+				      err))
+			return false;
+	}
+	return fill_side(job, query, view, beside ? dataset : shown, &job->in.sides[index],
+			 &job->made[index], err);
 }
 
 static bool add_side_column(struct job *job, size_t side, struct pfz_error *err)
@@ -101,7 +129,9 @@ static bool list_members(struct job *job, struct pfz_query *query, bool compared
 static bool show_recorded(struct job *job, struct pfz_query *query, struct pfz_error *err)
 {
 	struct pfz_side *side = &job->in.sides[PFZ_AFTER];
-	if (!query->recorded.side.inputs++ && !pfz_dataset_filter(query, &query->recorded, err))
+	if (!query->recorded.side.inputs++ &&
+	    (!pfz_dataset_set_places_aside(&query->recorded, err) ||
+	     !pfz_dataset_filter(query, &query->recorded, err)))
 		return false;
 	side->source = query->recorded.profile;
 	return true;

@@ -2,8 +2,8 @@
 #include "profile/module.h"
 #include "profile/roots.h"
 #include "redact/jit.h"
-#include "redact/modules.h"
 #include "redact/origin.h"
+#include "redact/places.h"
 
 // No file's code lies further in, so a larger start would be a run-time address.
 #define MAX_START UINT32_MAX
@@ -154,7 +154,7 @@ static void draft_name(struct framing *framing, uint32_t id, struct draft *draft
 			 *draft->name.clean ? draft->name.clean : PFZ_MARK_UNKNOWN);
 }
 
-static uint32_t copy_unnamed(struct framing *framing, uint32_t id, struct draft *draft)
+static struct pfz_frame copy_unnamed(struct framing *framing, uint32_t id, struct draft *draft)
 {
 	struct pfz_redactor *work = framing->work;
 	const struct pfz_module_plan *home = &framing->modules[draft->raw->module];
@@ -187,7 +187,7 @@ static uint32_t copy_alias(struct pfz_redactor *work, const struct draft *draft,
 	return pfz_gate_pass(work, &alias);
 }
 
-static uint32_t copy_named(struct framing *framing, struct draft *draft)
+static struct pfz_frame copy_named(struct framing *framing, struct draft *draft)
 {
 	struct pfz_redactor *work = framing->work;
 	struct pfz_frame frame = { .name = pfz_gate_pass(work, &draft->name),
@@ -198,7 +198,7 @@ static uint32_t copy_named(struct framing *framing, struct draft *draft)
 	frame.module = draft->origin == PFZ_ORIGIN_JIT
 			       ? pfz_profile_module_at(work->to, PFZ_MARK_JIT, NULL, 0)
 			       : pfz_module_copy(work, framing->modules, draft->raw->module);
-	return pfz_profile_frame(work->to, frame);
+	return frame;
 }
 
 static void plan_frame(struct framing *framing, uint32_t id)
@@ -212,13 +212,23 @@ static void plan_frame(struct framing *framing, uint32_t id)
 		return;
 	const char *mark = draft.mark, *name = draft.name.clean;
 	plan->once = mark && strcmp(mark, PFZ_MARK_KERNEL) == 0;
-	if (!mark && !pfz_is_marker(name) && draft.origin != PFZ_ORIGIN_UNNAMED && *name) {
-		plan->frame = copy_named(framing, &draft);
-		return;
+	bool is_mark = mark || pfz_is_marker(name);
+	bool is_named = !is_mark && draft.origin != PFZ_ORIGIN_UNNAMED && *name;
+	if (is_mark) {
+		plan->frame = pfz_profile_marker(work->to, mark ? mark : name);
+	} else {
+		struct pfz_frame frame =
+			is_named ? copy_named(framing, &draft) : copy_unnamed(framing, id, &draft);
+		// A name that was cleaned away to nothing was renamed too.
+		bool is_renamed = draft.name.is_pseudonym ||
+				  pfz_verdict_says(&draft.name.verdict, PFZ_ACTION_PSEUDONYM) ||
+				  frame.origin != draft.origin;
+		pfz_redact_place(work, &framing->modules[draft.raw->module], draft.raw, is_renamed,
+				 &frame);
+		plan->frame = pfz_profile_frame(work->to, frame);
 	}
-	plan->frame = mark || pfz_is_marker(name) ? pfz_profile_marker(work->to, mark ? mark : name)
-						  : copy_unnamed(framing, id, &draft);
-	pfz_redactor_removed(work, draft.name.removed);
+	if (!is_named)
+		pfz_redactor_removed(work, draft.name.removed);
 }
 
 void pfz_plan_frames(struct pfz_redactor *work)
@@ -231,9 +241,13 @@ void pfz_plan_frames(struct pfz_redactor *work)
 		return;
 	}
 	struct framing framing = { work, modules, roots };
-	for (uint32_t id = 0; id < raw->frames.len; id++)
-		if (work->plan.frames[id].used && raw->frames.at[id].start <= MAX_START)
-			modules[raw->frames.at[id].module].has_starts = true;
+	for (uint32_t id = 0; id < raw->frames.len; id++) {
+		const struct pfz_frame *frame = &raw->frames.at[id];
+		modules[frame->module].has_starts |=
+			work->plan.frames[id].used && frame->start <= MAX_START;
+		modules[frame->module].has_offsets |=
+			work->plan.frames[id].used && frame->place.offset;
+	}
 	for (uint32_t id = 0; id < raw->frames.len; id++)
 		if (work->plan.frames[id].used)
 			plan_frame(&framing, id);

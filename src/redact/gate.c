@@ -23,6 +23,7 @@ static const struct {
 	[PFZ_KIND_ROOT] = { PFZ_SHAPE_ROOT, PFZ_TEXT_FREE, PFZ_TEXT_FREE, PFZ_PSEUDONYM_THREAD },
 	[PFZ_KIND_EVENT] = { PFZ_SHAPE_PLAIN, PFZ_TEXT_FREE, PFZ_TEXT_PUBLIC },
 	[PFZ_KIND_DETAIL] = { PFZ_SHAPE_PLAIN, PFZ_TEXT_FILE, PFZ_TEXT_FILE },
+	[PFZ_KIND_SOURCE] = { PFZ_SHAPE_PLAIN, PFZ_TEXT_FILE, PFZ_TEXT_FILE },
 };
 
 static bool is_function(const struct pfz_name *name)
@@ -162,11 +163,11 @@ uint32_t pfz_gate_numbered(struct pfz_redactor *work, const char *stem, uint32_t
 	return let_through(work, pfz_buf_text(&text));
 }
 
-uint32_t pfz_gate_unnamed(struct pfz_redactor *work, uint32_t module, uint64_t start)
+struct pfz_frame pfz_gate_unnamed(struct pfz_redactor *work, uint32_t module, uint64_t start)
 {
-	uint32_t frame = pfz_profile_unnamed(work->to, module, start);
+	struct pfz_frame frame = pfz_frame_without_name(work->to, module, start);
 	if (has_passed(work, pfz_text(work->to, work->to->modules.at[module].name)))
-		let_through(work, pfz_frame_name(work->to, frame));
+		let_through(work, pfz_text(work->to, frame.name));
 	return frame;
 }
 
@@ -243,7 +244,11 @@ static bool seal_tables(struct sealing *sealing, const struct pfz_profile *draft
 						 it->module,
 						 it->origin,
 						 it->flags,
-						 it->start };
+						 it->start,
+						 admit(sealing, it->place.file),
+						 it->place.file_number,
+						 it->place.line,
+						 it->place.offset };
 	for (const struct pfz_thread *it = draft->threads.at;
 	     safe->threads.len < draft->threads.len; it++)
 		safe->threads.at[safe->threads.len++] =

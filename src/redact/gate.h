@@ -21,6 +21,7 @@ enum pfz_name_kind {
 	PFZ_KIND_ROOT, // a thread, as folded text names it
 	PFZ_KIND_EVENT,
 	PFZ_KIND_DETAIL, // of the machine
+	PFZ_KIND_SOURCE, // a source file's base name
 };
 
 struct pfz_name {
@@ -48,8 +49,8 @@ uint32_t pfz_gate_name(struct pfz_redactor *work, struct pfz_name *name);
 
 // The draft's string for `stem`, which has passed, with a dash and a number after it.
 uint32_t pfz_gate_numbered(struct pfz_redactor *work, const char *stem, uint32_t number);
-// pfz_profile_unnamed() in the draft.
-uint32_t pfz_gate_unnamed(struct pfz_redactor *work, uint32_t module, uint64_t start);
+// What pfz_profile_unnamed() would add to the draft.
+struct pfz_frame pfz_gate_unnamed(struct pfz_redactor *work, uint32_t module, uint64_t start);
 // The draft's string for `digits` if that is a build-id, and otherwise the empty one.
 uint32_t pfz_gate_build_id(struct pfz_redactor *work, const char *digits);
 // The draft's string for the sender's own words, which leave as they are.

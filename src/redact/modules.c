@@ -45,6 +45,11 @@ const struct pfz_module_plan *pfz_module_plan(struct pfz_redactor *work,
 		pfz_gate_is_public(work, pfz_text(work->raw, raw->build_id), is_system(raw));
 	plan->shows_starts = plan->shows_build && !plan->is_unseen &&
 			     pfz_policy_keeps(work->policy, PFZ_SET_UNNAMED);
+	plan->shows_unseen = plan->shows_build && !plan->is_unseen &&
+			     (!pfz_module_is_private(raw) ||
+			      pfz_policy_keeps(work->policy, PFZ_SET_PRIVATE_FUNCTIONS));
+	plan->shows_offsets = plan->shows_unseen && plan->shows_starts &&
+			      pfz_policy_keeps(work->policy, PFZ_SET_DETAIL);
 	return plan;
 }
 
@@ -52,7 +57,8 @@ static uint32_t copy_build_id(struct pfz_redactor *work, const struct pfz_module
 			      const struct pfz_module_plan *plan)
 {
 	const struct pfz_policy *policy = work->policy;
-	bool needed = plan->has_starts && plan->shows_starts;
+	bool needed = (plan->has_starts && plan->shows_starts) ||
+		      (plan->has_offsets && plan->shows_offsets);
 	if (plan->shows_build && (pfz_policy_keeps(policy, PFZ_SET_BUILD_IDS) ||
 				  (needed && !pfz_policy_keeps_least(policy, PFZ_SET_BUILD_IDS))))
 		return pfz_gate_build_id(work, pfz_text(work->raw, raw->build_id));
@@ -118,7 +124,7 @@ static uint32_t copy_with_needed_id(struct pfz_profile *to, const struct pfz_pro
 	return pfz_profile_frame(to, pfz_frame_copy(to, from, id, pfz_profile_module(to, module)));
 }
 
-// Rules and rare stacks can take away the last unnamed function that a build-id was kept for.
+// Rules and rare stacks can take away the last start or offset that a build-id was kept for.
 bool pfz_drop_idle_build_ids(struct pfz_redactor *work, struct pfz_error *err)
 {
 	const struct pfz_profile *profile = work->to;
@@ -128,7 +134,9 @@ bool pfz_drop_idle_build_ids(struct pfz_redactor *work, struct pfz_error *err)
 	if (!needed)
 		return pfz_fail_nomem(err);
 	for (size_t i = 0; i < profile->frames.len; i++)
-		needed[profile->frames.at[i].module] |= profile->frames.at[i].start != PFZ_NO_START;
+		needed[profile->frames.at[i].module] |=
+			profile->frames.at[i].start != PFZ_NO_START ||
+			profile->frames.at[i].place.offset;
 	bool any = false;
 	for (size_t i = 0; i < profile->modules.len; i++) {
 		if (!needed[i] && profile->modules.at[i].build_id != PFZ_NO_TEXT) {

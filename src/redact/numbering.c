@@ -1,7 +1,10 @@
 // Numbers stand for the names of threads and probes, so their order must owe nothing to those
 // names, or to the order of the samples. They go by weight, and then by what the bundle shows.
+// Files of one name are numbered likewise. Places decide only where functions do not, so a thread
+// has the same number with lines and without.
 #include <sodium.h>
 
+#include "profile/places.h"
 #include "redact/redaction.h"
 
 // A label, and all that bears it.
@@ -11,7 +14,27 @@ struct rank {
 	uint32_t id;	 // its place before sorting
 	uint32_t number; // of the label within its group
 	uint64_t major, minor, content;
+	uint64_t places; // the content again, with them
 };
+
+// A hash of each node's whole stack, and the stacks to sum it over.
+struct hashed {
+	uint64_t *nodes;
+	VEC(struct pfz_stack) stacks;
+};
+
+struct contents {
+	struct hashed functions; // it borrows the profile's stacks, if that has no places
+	uint64_t *places;	 // the hashes with places, for the profile's own stacks; or NULL
+};
+
+static void contents_fini(struct contents *contents)
+{
+	free(contents->functions.nodes);
+	if (contents->places)
+		free(contents->functions.stacks.at);
+	free(contents->places);
+}
 
 // A fixed key: the result must be the same in every run.
 static uint64_t hash_bytes(const void *data, size_t len)
@@ -35,19 +58,44 @@ static uint64_t mix_text(uint64_t hash, const struct pfz_profile *profile, uint3
 	return mix(hash, hash_bytes(text->data, text->len));
 }
 
-// A hash of each node's whole stack, or NULL.
-static uint64_t *hash_nodes(const struct pfz_profile *profile)
+static uint64_t mix_place(uint64_t hash, const struct pfz_profile *profile,
+			  const struct pfz_frame *frame)
 {
+	hash = mix_text(mix(hash, frame->flags), profile, frame->place.file);
+	return mix(hash, pfz_pair(frame->place.line, frame->place.offset));
+}
+
+enum depth {
+	FUNCTIONS,
+	PLACES,
+	NUMBERED_PLACES,
+};
+
+// A hash of each node's whole stack, or NULL.
+static uint64_t *hash_nodes(const struct pfz_redactor *work, enum depth depth)
+{
+	const struct pfz_profile *profile = work->to;
 	AUTO_FREE uint64_t *frames = pfz_array(profile->frames.len, sizeof(*frames));
 	AUTO_FREE uint64_t *nodes = pfz_array(profile->tree.nodes.len, sizeof(*nodes));
-	if (!frames || !nodes)
+	AUTO_FREE bool *has_starts = pfz_array(profile->modules.len, sizeof(*has_starts));
+	if (!frames || !nodes || !has_starts)
 		return NULL;
+	for (uint32_t i = 0; i < profile->frames.len; i++)
+		has_starts[profile->frames.at[i].module] |=
+			profile->frames.at[i].start != PFZ_NO_START;
+	// Any other build-id is there for offsets alone.
+	bool all_ids = depth != FUNCTIONS || pfz_policy_keeps(work->policy, PFZ_SET_BUILD_IDS);
 	for (uint32_t i = 0; i < profile->frames.len; i++) {
 		const struct pfz_frame *frame = &profile->frames.at[i];
 		const struct pfz_module *module = pfz_frame_module(profile, i);
-		uint64_t hash = mix(pfz_pair(frame->origin, frame->flags), module->flags);
-		hash = mix_text(mix_text(hash, profile, module->name), profile, module->build_id);
-		frames[i] = mix_text(hash, profile, frame->name);
+		uint64_t hash = mix(pfz_pair(frame->origin, frame->flags & ~PFZ_PLACE_FLAGS),
+				    module->flags);
+		hash = mix_text(mix_text(hash, profile, module->name), profile,
+				all_ids || has_starts[frame->module] ? module->build_id
+								     : PFZ_NO_TEXT);
+		hash = mix_text(hash, profile, frame->name);
+		hash = depth == FUNCTIONS ? hash : mix_place(hash, profile, frame);
+		frames[i] = depth == NUMBERED_PLACES ? mix(hash, frame->place.file_number) : hash;
 	}
 	for (size_t i = 1; i < profile->tree.nodes.len; i++)
 		nodes[i] = mix(nodes[profile->tree.nodes.at[i].parent],
@@ -72,7 +120,9 @@ static int compare_ranks(const void *left, const void *right)
 		return PFZ_COMPARE(other->major, one->major);
 	if (one->minor != other->minor)
 		return PFZ_COMPARE(other->minor, one->minor);
-	return PFZ_COMPARE(one->content, other->content);
+	if (one->content != other->content)
+		return PFZ_COMPARE(one->content, other->content);
+	return PFZ_COMPARE(one->places, other->places);
 }
 
 static int compare_numbers(const void *left, const void *right)
@@ -100,7 +150,7 @@ static bool exchange_labels(struct rank *ranks, size_t count)
 }
 
 static bool renumber_events(struct pfz_profile *profile, const uint32_t *kinds,
-			    const uint64_t *nodes)
+			    const struct contents *contents)
 {
 	size_t count = profile->events.len;
 	AUTO_FREE struct rank *ranks = pfz_array(count, sizeof(*ranks));
@@ -118,9 +168,13 @@ static bool renumber_events(struct pfz_profile *profile, const uint32_t *kinds,
 				       event->weight,
 				       mix(event->rate, pfz_pair(event->unit, event->weighted)) };
 	}
-	for (size_t i = 0; i < profile->stacks.len; i++)
-		ranks[profile->stacks.at[i].event].content +=
-			hash_stack(profile, nodes, &profile->stacks.at[i]);
+	const struct hashed *functions = &contents->functions;
+	for (size_t i = 0; i < functions->stacks.len; i++)
+		ranks[functions->stacks.at[i].event].content +=
+			hash_stack(profile, functions->nodes, &functions->stacks.at[i]);
+	for (size_t i = 0; contents->places && i < profile->stacks.len; i++)
+		ranks[profile->stacks.at[i].event].places +=
+			hash_stack(profile, contents->places, &profile->stacks.at[i]);
 	bool ok = exchange_labels(ranks, count);
 	for (uint32_t i = 0; ok && i < count; i++) {
 		profile->events.at[i].name = ranks[i].label;
@@ -149,12 +203,13 @@ static uint32_t main_event(const struct pfz_profile *profile)
 	return best;
 }
 
-static void weigh_threads(const struct pfz_profile *profile, const uint64_t *nodes,
+static void weigh_threads(const struct pfz_profile *profile, const struct contents *contents,
 			  const uint32_t *rank_of, struct rank *ranks)
 {
 	uint32_t shown = main_event(profile);
-	for (size_t i = 0; i < profile->stacks.len; i++) {
-		const struct pfz_stack *stack = &profile->stacks.at[i];
+	const uint64_t *nodes = contents->functions.nodes;
+	for (size_t i = 0; i < contents->functions.stacks.len; i++) {
+		const struct pfz_stack *stack = &contents->functions.stacks.at[i];
 		if (rank_of[stack->thread] == PFZ_NONE)
 			continue;
 		struct rank *rank = &ranks[rank_of[stack->thread]];
@@ -162,6 +217,13 @@ static void weigh_threads(const struct pfz_profile *profile, const uint64_t *nod
 		rank->minor += stack->samples;
 		rank->content += mix_text(hash_stack(profile, nodes, stack), profile,
 					  profile->events.at[stack->event].name);
+	}
+	for (size_t i = 0; contents->places && i < profile->stacks.len; i++) {
+		const struct pfz_stack *stack = &profile->stacks.at[i];
+		if (rank_of[stack->thread] != PFZ_NONE)
+			ranks[rank_of[stack->thread]].places +=
+				mix_text(hash_stack(profile, contents->places, stack), profile,
+					 profile->events.at[stack->event].name);
 	}
 }
 
@@ -180,7 +242,7 @@ static void relabel_threads(struct pfz_profile *profile, const uint32_t *rank_of
 	}
 }
 
-static bool renumber_threads(struct pfz_profile *profile, const uint64_t *nodes)
+static bool renumber_threads(struct pfz_profile *profile, const struct contents *contents)
 {
 	AUTO_FREE uint32_t *rank_of = pfz_array(profile->threads.len, sizeof(*rank_of));
 	AUTO_FREE struct rank *ranks = pfz_array(profile->threads.len, sizeof(*ranks));
@@ -201,7 +263,7 @@ static bool renumber_threads(struct pfz_profile *profile, const uint64_t *nodes)
 		if (!pfz_map_put(&known, key, rank_of[i]))
 			return false;
 	}
-	weigh_threads(profile, nodes, rank_of, ranks);
+	weigh_threads(profile, contents, rank_of, ranks);
 	if (!exchange_labels(ranks, count))
 		return false;
 	relabel_threads(profile, rank_of, ranks);
@@ -218,12 +280,104 @@ static bool has_choice(const struct pfz_redactor *work)
 	       pfz_intern_find(&work->to->strings, second, strlen(second)) != PFZ_NONE;
 }
 
+// Each file of the draft has a number of its own so far, which is its place in `ranks`.
+static bool weigh_files(const struct pfz_redactor *work, struct rank *ranks)
+{
+	const struct pfz_profile *profile = work->to;
+	AUTO_FREE uint64_t *nodes = hash_nodes(work, PLACES);
+	AUTO_FREE uint64_t *samples = pfz_array(profile->tree.nodes.len, sizeof(*samples));
+	if (!nodes || !samples)
+		return false;
+	for (size_t i = 0; i < profile->stacks.len; i++)
+		samples[profile->stacks.at[i].node] += profile->stacks.at[i].samples;
+	for (size_t i = profile->tree.nodes.len - 1; i > PFZ_ROOT; i--) {
+		const struct pfz_node *node = &profile->tree.nodes.at[i];
+		const struct pfz_frame_place *place = &profile->frames.at[node->key].place;
+		samples[node->parent] += samples[i];
+		if (place->file == PFZ_NO_TEXT)
+			continue;
+		struct rank *rank = &ranks[place->file_number];
+		rank->group = place->file;
+		rank->major += samples[i];
+		rank->content += mix(nodes[i], samples[i]);
+	}
+	return true;
+}
+
+// Renumbers in place, and so must intern the frames again. They stay distinct, under the same ids.
+static bool renumber_files(const struct pfz_redactor *work)
+{
+	struct pfz_profile *profile = work->to;
+	size_t count = work->source_identities.items.len, frame_count = profile->frames.len;
+	AUTO_FREE struct rank *ranks = pfz_array(count, sizeof(*ranks));
+	AUTO_FREE uint32_t *numbers = pfz_array(count, sizeof(*numbers));
+	if (!ranks || !numbers || !weigh_files(work, ranks))
+		return false;
+	for (uint32_t i = 0; i < count; i++)
+		ranks[i].id = i;
+	pfz_sort(ranks, count, sizeof(*ranks), compare_ranks);
+	for (size_t i = 0; i < count; i++) {
+		if (i && ranks[i - 1].group == ranks[i].group)
+			numbers[ranks[i].id] = numbers[ranks[i - 1].id] + 1;
+		else
+			numbers[ranks[i].id] =
+				i + 1 < count && ranks[i + 1].group == ranks[i].group;
+	}
+	pfz_intern_fini(&profile->frame_ids);
+	profile->frame_ids = (struct pfz_intern){ 0 };
+	profile->frames.len = 0;
+	for (size_t i = 0; i < frame_count; i++) {
+		struct pfz_frame frame = profile->frames.at[i];
+		if (frame.place.file != PFZ_NO_TEXT)
+			frame.place.file_number = numbers[frame.place.file_number];
+		pfz_profile_frame(profile, frame);
+	}
+	return profile->frames.len == frame_count;
+}
+
+// Makes one of the stacks that differ by places alone.
+static bool join_stacks(const struct pfz_profile *profile, struct hashed *functions)
+{
+	AUTO(pfz_map_fini) struct pfz_map known = { 0 };
+	AUTO_FREE uint32_t *twins = pfz_places_twins(profile);
+	for (size_t i = 0; twins && i < profile->stacks.len; i++) {
+		struct pfz_stack stack = profile->stacks.at[i];
+		uint64_t key =
+			pfz_pair(stack.event * PFZ_MAX_THREADS + stack.thread, twins[stack.node]);
+		uint32_t id = pfz_map_get(&known, key);
+		if (id < functions->stacks.len) {
+			functions->stacks.at[id].samples += stack.samples;
+			functions->stacks.at[id].weight += stack.weight;
+		} else if (!pfz_map_put(&known, key, (uint32_t)functions->stacks.len) ||
+			   !VEC_PUSH(&functions->stacks, stack)) {
+			return false;
+		}
+	}
+	return twins != NULL;
+}
+
+static bool hash_contents(const struct pfz_redactor *work, struct contents *contents)
+{
+	contents->functions.nodes = hash_nodes(work, FUNCTIONS);
+	if (!pfz_profile_has_places(work->to)) {
+		contents->functions.stacks.at = work->to->stacks.at;
+		contents->functions.stacks.len = work->to->stacks.len;
+		return contents->functions.nodes != NULL;
+	}
+	contents->places = hash_nodes(work, NUMBERED_PLACES);
+	return contents->functions.nodes && contents->places &&
+	       join_stacks(work->to, &contents->functions);
+}
+
 bool pfz_renumber(struct pfz_redactor *work, struct pfz_error *err)
 {
+	if (work->source_identities.items.len && !renumber_files(work))
+		return pfz_fail_nomem(err);
 	if (!has_choice(work))
 		return true;
-	AUTO_FREE uint64_t *nodes = hash_nodes(work->to);
-	return (nodes && renumber_events(work->to, work->event_kinds.at, nodes) &&
-		renumber_threads(work->to, nodes)) ||
+	AUTO(contents_fini) struct contents contents = { 0 };
+	return (hash_contents(work, &contents) &&
+		renumber_events(work->to, work->event_kinds.at, &contents) &&
+		renumber_threads(work->to, &contents)) ||
 	       pfz_fail_nomem(err);
 }

@@ -157,6 +157,9 @@ static bool take_option_rule(const struct pfz_statement *statement, void *contex
 static bool read_options(const struct pfz_policy_options *options, struct loading *loading,
 			 struct pfz_error *err)
 {
+	if (options->lines &&
+	    !pfz_syntax_read_line("detail=lines", pfz_wording(PFZ_FLAG_SET), take, loading, err))
+		return false;
 	for (const char *const *text = options->settings; text && *text; text++) {
 		if (!strchr(*text, '='))
 			return pfz_fail(err, PFZ_POLICY, "%s: '%.60s' is not KEY=VALUE",
@@ -263,6 +266,11 @@ static bool read_layer(struct pfz_policy *policy, const struct pfz_policy_option
 	// A bundle names the tightest that any layer started from.
 	if (!layer || find_builtin(loading.base) < find_builtin(policy->base))
 		policy->base = loading.base;
+	// Whoever asked for lines would otherwise send a bundle in the belief that it has them.
+	if (layer && pfz_policy_keeps_lines(policy) && loading.settings[PFZ_SET_DETAIL] &&
+	    !warn(&loading, loading.layer->site, "the site's policy",
+		  " does not say detail = lines, so no lines leave", err))
+		return false;
 	for (size_t i = 0; i < PFZ_SET_COUNT; i++) {
 		policy->settings[i] = PFZ_MAX(policy->settings[i], loading.settings[i]);
 		policy->tightest[i] |= (unsigned)(loading.settings[i] >= PFZ_KEEP_PSEUDONYMS)

@@ -27,6 +27,7 @@ enum pfz_setting {
 	PFZ_SET_WEIGHTS,
 	PFZ_SET_AMOUNTS,
 	PFZ_SET_ABOUT,
+	PFZ_SET_DETAIL,
 	// These change nothing by themselves, so a bundle does not count them as a change.
 	PFZ_SET_ALLOW_SYSTEM,
 	PFZ_SET_FATAL_WARNINGS,

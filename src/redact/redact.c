@@ -15,6 +15,8 @@ static void redactor_fini(struct pfz_redactor *work)
 		pfz_intern_fini(&work->public_names[i]);
 	free(work->unseen);
 	pfz_intern_fini(&work->concealed_files);
+	pfz_map_fini(&work->source_files);
+	pfz_intern_fini(&work->source_identities);
 	free(work->event_kinds.at);
 }
 

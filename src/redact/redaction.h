@@ -57,6 +57,8 @@ struct pfz_redactor {
 	struct pfz_intern public_names[PFZ_MAX_LAYERS];
 	bool *unseen; // by raw frame: it has no name for a function rule to see
 	struct pfz_intern concealed_files; // the names of programs and modules that rules took away
+	struct pfz_map source_files;	   // from a raw path and an origin to what leaves of it
+	struct pfz_intern source_identities; // of the files that the input tells apart
 	VEC(uint32_t) event_kinds; // for each new event, what it was renamed after, or PFZ_NONE
 };
 
@@ -95,7 +97,7 @@ void pfz_plan_events(struct pfz_redactor *work);
 bool pfz_is_amount(const struct pfz_profile *profile, const struct pfz_event *event);
 // Rounds such weights in the draft, and says whether any changed.
 bool pfz_round_amounts(struct pfz_redactor *work);
-// numbering.c: hands out the numbers of threads and events anew, by weight.
+// numbering.c: hands out the numbers of source files, threads and events anew, by weight.
 bool pfz_renumber(struct pfz_redactor *work, struct pfz_error *err);
 // about.c
 void pfz_redact_about(struct pfz_redactor *work);

@@ -23,6 +23,7 @@ static const struct {
 	[PFZ_SET_WEIGHTS] = { "weights", { "periods", "amounts", "samples" } },
 	[PFZ_SET_AMOUNTS] = { "amounts", { "exact", "rounded", "coarse" } },
 	[PFZ_SET_ABOUT] = { "about", { "machine", "run", "minimal" } },
+	[PFZ_SET_DETAIL] = { "detail", { "lines", "functions" } },
 	[PFZ_SET_ALLOW_SYSTEM] = { "allow-system", { "yes", "no" } },
 	[PFZ_SET_FATAL_WARNINGS] = { "fatal-warnings", { "no", "yes" } },
 	[PFZ_KEY_PROCESS] = { "process" },
@@ -33,6 +34,11 @@ static const struct {
 const char *pfz_policy_setting(size_t index)
 {
 	return index < PFZ_KEY_EXTENDS ? settings[index].key : NULL;
+}
+
+bool pfz_policy_keeps_lines(const struct pfz_policy *policy)
+{
+	return pfz_policy_keeps(policy, PFZ_SET_DETAIL);
 }
 
 bool pfz_setting_find(const char *word, unsigned *key, struct pfz_error *err)

@@ -1,4 +1,5 @@
-// Folding rare calls into their callers.
+// Folding rare calls into their callers, and taking rare places away.
+#include "profile/places.h"
 #include "profile/removal.h"
 #include "rules/reshape.h"
 
@@ -20,12 +21,27 @@ struct pruning {
 	struct pfz_profile *profile;
 	struct tally *tallies;
 	const struct pfz_reshape *plan;
-	uint64_t min_samples, steps;
+	uint64_t min_samples, steps, removed;
+	uint32_t *twins; // while calls are counted in a profile with places: see pfz_places_twins()
+	VEC(uint32_t) tail;
 	// For the current group, whose sizes are samples or else weights:
 	bool by_share;
 	uint64_t min_size;
-	bool folded;
 };
+
+// Deals with a stack, once its group has been counted.
+typedef void stack_pruner(struct pruning *pruning, struct pfz_stack *stack);
+
+static void pruning_fini(struct pruning *pruning)
+{
+	free(pruning->twins);
+	free(pruning->tail.at);
+}
+
+static struct tally *tally_of(const struct pruning *pruning, uint32_t node)
+{
+	return &pruning->tallies[pruning->twins ? pruning->twins[node] : node];
+}
 
 static int compare_members(const void *left, const void *right)
 {
@@ -47,7 +63,7 @@ static void tally_stack(struct pruning *pruning, const struct pfz_stack *stack, 
 {
 	const struct pfz_node *nodes = pruning->profile->tree.nodes.at;
 	for (uint32_t node = stack->node; node != PFZ_ROOT; node = nodes[node].parent) {
-		struct tally *tally = &pruning->tallies[node];
+		struct tally *tally = tally_of(pruning, node);
 		if (tally->group != group)
 			*tally = (struct tally){ .group = group };
 		if (tally->size >= pruning->min_size)
@@ -61,7 +77,7 @@ static void fold_stack(struct pruning *pruning, struct pfz_stack *stack)
 {
 	struct pfz_profile *profile = pruning->profile;
 	uint32_t node = stack->node;
-	while (node != PFZ_ROOT && pruning->tallies[node].size < pruning->min_size) {
+	while (node != PFZ_ROOT && tally_of(pruning, node)->size < pruning->min_size) {
 		const struct pfz_node *at = &profile->tree.nodes.at[node];
 		if (at->depth == 1 && profile->frames.at[at->key].origin == PFZ_ORIGIN_MARKER)
 			break;
@@ -69,7 +85,7 @@ static void fold_stack(struct pruning *pruning, struct pfz_stack *stack)
 	}
 	if (node == stack->node)
 		return;
-	pruning->folded = true;
+	pruning->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_RARE_STACKS);
 	stack->node =
 		node != PFZ_ROOT
 			? node
@@ -77,8 +93,30 @@ static void fold_stack(struct pruning *pruning, struct pfz_stack *stack)
 					   pfz_profile_marker(profile, pruning->plan->emptied));
 }
 
+// The stack keeps its functions, but from its first rare node on they have no places.
+static void unplace_stack(struct pruning *pruning, struct pfz_stack *stack)
+{
+	struct pfz_profile *profile = pruning->profile;
+	uint32_t node = stack->node;
+	if (!VEC_RESERVE(&pruning->tail, profile->tree.nodes.at[node].depth + 1)) {
+		pfz_profile_out_of_memory(profile);
+		return;
+	}
+	size_t count = 0;
+	for (; node != PFZ_ROOT && tally_of(pruning, node)->size < pruning->min_size;
+	     node = profile->tree.nodes.at[node].parent)
+		pruning->tail.at[count++] = profile->tree.nodes.at[node].key;
+	pruning->steps += count;
+	while (count--)
+		node = pfz_profile_node(profile, node,
+					pfz_frame_at(profile, pruning->tail.at[count],
+						     (struct pfz_frame_place){ 0 }, 0));
+	pruning->removed |= node != stack->node ? PFZ_REMOVAL_BIT(PFZ_REMOVED_PLACES) : 0;
+	stack->node = node;
+}
+
 // Leaves equal stacks unmerged, so the profile is fit only to be copied.
-static bool fold_rare(struct pruning *pruning, struct pfz_error *err)
+static bool prune_rare(struct pruning *pruning, stack_pruner *prune, struct pfz_error *err)
 {
 	struct pfz_profile *profile = pruning->profile;
 	struct pfz_stack *stacks = profile->stacks.at;
@@ -104,18 +142,31 @@ static bool fold_rare(struct pruning *pruning, struct pfz_error *err)
 					"finding rare stacks is past the limit of %u steps",
 					MAX_STEPS);
 		for (size_t i = start; i < end; i++)
-			fold_stack(pruning, &stacks[members[i].stack]);
+			prune(pruning, &stacks[members[i].stack]);
 	}
 	return pfz_profile_check(profile, err);
+}
+
+static bool prune_all(struct pruning *pruning, struct pfz_error *err)
+{
+	if (!pfz_profile_has_places(pruning->profile))
+		return prune_rare(pruning, fold_stack, err);
+	pruning->twins = pfz_places_twins(pruning->profile);
+	if (!pruning->twins)
+		return pfz_fail_nomem(err);
+	bool ok = prune_rare(pruning, fold_stack, err);
+	free(TAKE(pruning->twins));
+	return ok && prune_rare(pruning, unplace_stack, err);
 }
 
 bool pfz_reshape_prune(struct pfz_reshape *plan, struct pfz_profile **profile, uint64_t min_samples,
 		       struct pfz_error *err)
 {
+	AUTO(pruning_fini)
 	struct pruning pruning = { .profile = *profile, .plan = plan, .min_samples = min_samples };
-	if (min_samples > 1 && !fold_rare(&pruning, err))
+	if (min_samples > 1 && !prune_all(&pruning, err))
 		return false;
-	plan->removed |= pruning.folded ? PFZ_REMOVAL_BIT(PFZ_REMOVED_RARE_STACKS) : 0;
+	plan->removed |= pruning.removed;
 	if (!(plan->removed & ~PFZ_REMOVAL_BIT(PFZ_REMOVED_HIDDEN_FRAMES)))
 		return true;
 	struct pfz_profile *copy = pfz_rules_apply(&(struct pfz_rules){ 0 }, *profile, NULL, err);

@@ -6,6 +6,7 @@
 #include "base/hints.h"
 #include "base/lines.h"
 #include "profile/copy.h"
+#include "profile/places.h"
 #include "rules/reshape.h"
 
 #define HEADING "# pfz map "
@@ -159,7 +160,9 @@ static uint32_t restore_frame(struct restoring *work, uint32_t id)
 	struct pfz_frame frame =
 		pfz_frame_copy(work->to, work->from, id, pfz_profile_module(work->to, module));
 	if (frame.origin == PFZ_ORIGIN_UNNAMED)
-		return pfz_profile_unnamed(work->to, frame.module, frame.start);
+		return pfz_frame_at(work->to,
+				    pfz_profile_unnamed(work->to, frame.module, frame.start),
+				    frame.place, frame.flags & PFZ_PLACE_FLAGS);
 	frame.name =
 		restore(work, work->from->frames.at[id].name, &frame.flags, PFZ_FRAME_PSEUDONYM);
 	return pfz_profile_frame(work->to, frame);

@@ -1,5 +1,6 @@
 #include "rules/reshape.h"
 
+#include "profile/places.h"
 #include "profile/removal.h"
 
 #define LONGEST_CYCLE 32 // calls in one turn of a recursion that is collapsed
@@ -86,6 +87,20 @@ static uint32_t end_of_first_turn(const struct pfz_profile *profile, uint32_t ca
 	return PFZ_NONE;
 }
 
+// The work goes on at the place of the latest turn, and not at the call that began the recursion.
+static uint32_t at_place_of(struct pfz_profile *to, uint32_t node, uint32_t frame)
+{
+	struct pfz_node earlier = to->tree.nodes.at[node];
+	struct pfz_frame latest = to->frames.at[frame];
+	if (!pfz_has_place(&latest) && !pfz_has_place(&to->frames.at[earlier.key]))
+		return node;
+	if (latest.module != to->frames.at[earlier.key].module)
+		latest.place = (struct pfz_frame_place){ 0 };
+	return pfz_profile_node(
+		to, earlier.parent,
+		pfz_frame_at(to, earlier.key, latest.place, latest.flags & PFZ_PLACE_FLAGS));
+}
+
 static uint32_t call(struct pfz_reshape *plan, struct pfz_profile *to, uint32_t caller,
 		     const struct pfz_frame_plan *callee)
 {
@@ -100,7 +115,7 @@ static uint32_t call(struct pfz_reshape *plan, struct pfz_profile *to, uint32_t 
 		uint32_t earlier = end_of_first_turn(to, caller, callee->frame);
 		if (earlier != PFZ_NONE) {
 			plan->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_RECURSION);
-			return earlier;
+			return at_place_of(to, earlier, callee->frame);
 		}
 	}
 	return pfz_profile_node(to, caller, callee->frame);

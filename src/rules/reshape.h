@@ -44,8 +44,9 @@ bool pfz_reshape_obey(struct pfz_frame_plan *frame, const struct pfz_verdict *ve
 bool pfz_reshape_run(struct pfz_reshape *plan, struct pfz_profile *to, struct pfz_error *err);
 
 // Folds each call with fewer than `min_samples` into its caller, counting within one event and one
-// program. Then, if folding or dropping has left anything that no stack uses, replaces `*profile`
-// by a copy without it.
+// program, and whatever the places. Each place with fewer goes too, with those below it. Then, if
+// folding or dropping has left anything that no stack uses, replaces `*profile` by a copy without
+// it.
 bool pfz_reshape_prune(struct pfz_reshape *plan, struct pfz_profile **profile, uint64_t min_samples,
 		       struct pfz_error *err);
 

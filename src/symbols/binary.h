@@ -32,6 +32,12 @@ static inline const struct pfz_elf *pfz_binary_any(const struct pfz_binary *bina
 	return binary->runtime ? binary->runtime : binary->debug;
 }
 
+// The file to read DWARF from, which may have none, or be NULL.
+static inline struct pfz_elf *pfz_binary_dwarf(const struct pfz_binary *binary)
+{
+	return pfz_elf_has(binary->debug, ".debug_info") ? binary->debug : binary->runtime;
+}
+
 // The symbol or PLT stub at a load address, or NULL.
 const struct pfz_symbol *pfz_binary_symbol(const struct pfz_binary *binary, uint64_t address);
 

@@ -67,14 +67,17 @@ static enum pfz_dwarf_gap show_inflated(const struct pfz_elf *elf, size_t index)
 	return PFZ_DWARF_WHOLE;
 }
 
-static enum pfz_dwarf_gap begin(const struct pfz_elf *elf, Dwarf **dwarf)
+static enum pfz_dwarf_gap begin(const struct pfz_elf *elf, bool with_lines, Dwarf **dwarf)
 {
 	static const char *const names[] = {
 		".debug_info",	   ".debug_types",	 ".debug_abbrev",
 		".debug_str",	   ".debug_str_offsets", ".debug_addr",
 		".debug_line_str", ".debug_ranges",	 ".debug_rnglists",
 	};
-	size_t needed[PFZ_COUNT(names)];
+	// libdw tells where a unit's lines are only if it sees their section.
+	size_t needed[PFZ_COUNT(names) + 1] = {
+		[PFZ_COUNT(names)] = with_lines ? pfz_elf_find(elf, ".debug_line") : 0
+	};
 	for (size_t i = 0; i < PFZ_COUNT(names); i++)
 		needed[i] = pfz_elf_find(elf, names[i]);
 	hide(elf, pfz_elf_find(elf, ".gnu_debugaltlink"));
@@ -98,7 +101,7 @@ static enum pfz_dwarf_gap begin(const struct pfz_elf *elf, Dwarf **dwarf)
 }
 
 enum pfz_dwarf_gap pfz_dwarf_open(struct pfz_dwarf_file *file, struct pfz_locator *locator,
-				  const struct pfz_elf *debug)
+				  const struct pfz_elf *debug, bool with_lines)
 {
 	// libdw follows references of this kind into the wrong file.
 	if (pfz_elf_find(debug, ".debug_sup"))
@@ -109,11 +112,11 @@ enum pfz_dwarf_gap pfz_dwarf_open(struct pfz_dwarf_file *file, struct pfz_locato
 			file->supplement = find_beside(locator, debug);
 		if (!file->supplement)
 			return PFZ_DWARF_NO_SUPPLEMENT;
-		enum pfz_dwarf_gap gap = begin(file->supplement, &file->supplement_dwarf);
+		enum pfz_dwarf_gap gap = begin(file->supplement, false, &file->supplement_dwarf);
 		if (gap != PFZ_DWARF_WHOLE)
 			return gap;
 	}
-	enum pfz_dwarf_gap gap = begin(debug, &file->dwarf);
+	enum pfz_dwarf_gap gap = begin(debug, with_lines, &file->dwarf);
 	if (file->dwarf && file->supplement_dwarf)
 		dwarf_setalt(file->dwarf, file->supplement_dwarf);
 	return gap;

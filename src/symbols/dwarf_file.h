@@ -1,4 +1,4 @@
-// Opening a file's DWARF with libdw, which is shown only what inline frames need.
+// Opening a file's DWARF with libdw, which is shown only what inline frames and lines need.
 //
 // libdw would inflate every section that it knows, with no limit, and would open whatever path the
 // file names as its supplement. So the sections are inflated and the supplement is found here.
@@ -29,7 +29,7 @@ struct pfz_dwarf_file {
 
 // `file` must be zeroed. Afterwards the debug sections of `debug` are libdw's alone.
 enum pfz_dwarf_gap pfz_dwarf_open(struct pfz_dwarf_file *file, struct pfz_locator *locator,
-				  const struct pfz_elf *debug);
+				  const struct pfz_elf *debug, bool with_lines);
 void pfz_dwarf_close(struct pfz_dwarf_file *file);
 // The cause of a gap in words, with its remedy.
 const char *pfz_dwarf_gap_text(enum pfz_dwarf_gap gap);

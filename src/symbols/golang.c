@@ -10,22 +10,38 @@
 #define MODULE_TEXT 22
 #define MAX_CANDIDATES 16
 
+// Bytes into a function's record, after its entry. A list gives a value for each of its addresses.
+#define RECORD_FILES 16
+#define RECORD_LINES 20
+#define RECORD_LIST_COUNT 24
+#define RECORD_UNIT 28
+#define RECORD_LISTS 36
+#define INLINE_LIST 2UL
+#define NO_VALUE UINT32_MAX
+
 struct layout {
 	uint64_t count;
 	uint64_t text;	// added to each entry
 	uint64_t names; // the offsets of the three parts
 	uint64_t index;
 	uint64_t records;
-	unsigned field; // bytes in an entry or a record's offset
-	bool relative;	// entries count from `text`
+	uint64_t units, files, values; // the offsets of what gives lines, or 0
+	unsigned step;		       // the unit of addresses in `values`
+	bool has_start_line;	       // in each record
+	unsigned field;		       // bytes in an entry or a record's offset
+	bool relative;		       // entries count from `text`
 };
 
 static bool read_layout(struct cursor in, uint64_t text, struct layout *layout)
 {
 	uint32_t magic = cursor_u32(&in);
-	cursor_take(&in, 3);
+	cursor_take(&in, 2);
+	unsigned step = cursor_u8(&in);
 	unsigned word = cursor_u8(&in);
-	*layout = (struct layout){ .count = cursor_word(&in, word), .field = word };
+	*layout = (struct layout){ .count = cursor_word(&in, word),
+				   .field = word,
+				   .step = step,
+				   .has_start_line = magic == GO_1_20 };
 	layout->index = in.pos;
 	if (magic == GO_1_2)
 		return !in.bad && (word == 4 || word == 8);
@@ -40,7 +56,9 @@ static bool read_layout(struct cursor in, uint64_t text, struct layout *layout)
 		return false;
 	}
 	layout->names = cursor_word(&in, word);
-	cursor_take_items(&in, 3, word);
+	layout->units = cursor_word(&in, word);
+	layout->files = cursor_word(&in, word);
+	layout->values = cursor_word(&in, word);
 	layout->index = layout->records = cursor_word(&in, word);
 	return !in.bad && (word == 4 || word == 8);
 }
@@ -138,7 +156,7 @@ static uint64_t find_text(const struct pfz_elf *elf, const struct pfz_section *t
 }
 
 // Before Go 1.26, a C linker merges the table of a position-independent program into other data.
-static bool load_merged(struct pfz_symbols *symbols, const struct pfz_elf *elf)
+static struct pfz_go_table find_merged(const struct pfz_elf *elf)
 {
 	struct pfz_section data = pfz_elf_section(elf, ".data.rel.ro");
 	for (size_t at = 0, tried = 0; at < data.bytes.len && tried < MAX_CANDIDATES;
@@ -152,20 +170,83 @@ static bool load_merged(struct pfz_symbols *symbols, const struct pfz_elf *elf)
 		tried++;
 		uint64_t text = find_text(elf, &table, &layout);
 		if (text)
-			return pfz_golang_load(symbols, table.bytes, text);
+			return (struct pfz_go_table){ table.bytes, text };
 	}
-	return true;
+	return (struct pfz_go_table){ 0 };
 }
 
-bool pfz_golang_load_file(struct pfz_symbols *symbols, const struct pfz_elf *elf)
+struct pfz_go_table pfz_golang_find(const struct pfz_elf *elf)
 {
 	struct pfz_section table = pfz_elf_section(elf, ".gopclntab");
 	if (!table.bytes.len)
 		table = pfz_elf_section(elf, ".data.rel.ro.gopclntab");
 	struct layout layout;
 	if (!read_layout(table.bytes, 0, &layout))
-		return !pfz_elf_has(elf, ".go.buildinfo") || load_merged(symbols, elf);
-	return pfz_golang_load(symbols, table.bytes,
-			       layout.relative && !layout.text ? find_text(elf, &table, &layout)
-							       : 0);
+		return pfz_elf_has(elf, ".go.buildinfo") ? find_merged(elf)
+							 : (struct pfz_go_table){ 0 };
+	return (struct pfz_go_table){ table.bytes, layout.relative && !layout.text
+							   ? find_text(elf, &table, &layout)
+							   : 0 };
+}
+
+bool pfz_golang_load_file(struct pfz_symbols *symbols, const struct pfz_elf *elf)
+{
+	struct pfz_go_table table = pfz_golang_find(elf);
+	return pfz_golang_load(symbols, table.bytes, table.text);
+}
+
+static uint64_t word_at(struct cursor table, uint64_t offset, unsigned size)
+{
+	cursor_seek(&table, offset);
+	return cursor_word(&table, size);
+}
+
+// The value at byte `into` of a function, from its list of changes at `offset`; or NO_VALUE.
+static uint32_t value_at(struct cursor in, const struct layout *layout, uint64_t offset,
+			 uint64_t into)
+{
+	uint32_t value = NO_VALUE;
+	cursor_seek(&in, layout->values + offset);
+	for (uint64_t end = 0; offset;) {
+		uint32_t change = (uint32_t)cursor_uleb(&in);
+		uint64_t length = cursor_uleb(&in) * layout->step;
+		if (in.bad || (!change && end) || !length)
+			break;
+		value += change & 1 ? ~(change >> 1) : change >> 1;
+		end += length;
+		if (into < end)
+			return value;
+	}
+	return NO_VALUE;
+}
+
+struct pfz_source_line pfz_golang_line(const struct pfz_go_table *table, uint64_t address,
+				       bool *inlined)
+{
+	struct cursor in = table->bytes;
+	struct layout layout;
+	if (!read_layout(in, table->text, &layout) || !layout.values || layout.count > in.len ||
+	    (layout.relative && !layout.text))
+		return (struct pfz_source_line){ 0 };
+	uint64_t entry = address - layout.text, pair = 2 * (uint64_t)layout.field;
+	size_t after;
+	PFZ_COUNT_UP_TO(after, (size_t)layout.count + 1, i,
+			word_at(in, layout.index + i * pair, layout.field) <= entry);
+	if (!after || after > layout.count)
+		return (struct pfz_source_line){ 0 };
+	uint64_t slot = layout.index + (after - 1) * pair,
+		 into = entry - word_at(in, slot, layout.field);
+	uint64_t record =
+		layout.records + word_at(in, slot + layout.field, layout.field) + layout.field;
+	uint32_t file = value_at(in, &layout, word_at(in, record + RECORD_FILES, 4), into);
+	uint32_t line = value_at(in, &layout, word_at(in, record + RECORD_LINES, 4), into);
+	uint64_t list = record + RECORD_LISTS + (layout.has_start_line ? 4 : 0) + 4 * INLINE_LIST;
+	*inlined = word_at(in, record + RECORD_LIST_COUNT, 4) > INLINE_LIST &&
+		   value_at(in, &layout, word_at(in, list, 4), into) != NO_VALUE;
+	uint64_t unit = word_at(in, record + RECORD_UNIT, 4);
+	cursor_seek(&in, layout.files + word_at(in, layout.units + 4 * (unit + file), 4));
+	const char *path = cursor_string(&in);
+	return in.bad || file == NO_VALUE || line == NO_VALUE
+		       ? (struct pfz_source_line){ 0 }
+		       : (struct pfz_source_line){ path, line };
 }

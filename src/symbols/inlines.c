@@ -34,6 +34,8 @@ enum search {
 
 struct unit {
 	struct ranges functions[ALL_FUNCTIONS + 1];
+	struct pfz_line_table lines;
+	bool has_lines, is_skeleton;
 	bool split; // most of it is in another file, and that is yet to be noted
 };
 
@@ -43,7 +45,9 @@ struct pfz_inlines {
 	struct pfz_trouble *trouble;
 	struct pfz_elf *debug;
 	struct pfz_dwarf_file file;
-	bool opened;
+	bool opened, with_lines;
+	struct pfz_line_sections line_sections;
+	struct pfz_arena paths;
 	atomic_bool loading;
 	enum pfz_dwarf_gap gap;
 	struct ranges unit_ranges;
@@ -54,7 +58,8 @@ struct pfz_inlines {
 	struct pfz_map scoped_name_ids; // by where the declaration is in memory
 };
 
-struct pfz_inlines *pfz_inlines_new(struct pfz_locator *locator, struct pfz_elf *debug)
+struct pfz_inlines *pfz_inlines_new(struct pfz_locator *locator, struct pfz_elf *debug,
+				    bool with_lines)
 {
 	if (!pfz_elf_has(debug, ".debug_info"))
 		return NULL;
@@ -63,7 +68,8 @@ struct pfz_inlines *pfz_inlines_new(struct pfz_locator *locator, struct pfz_elf 
 		*inlines = (struct pfz_inlines){ .lock = PTHREAD_MUTEX_INITIALIZER,
 						 .locator = locator,
 						 .trouble = &locator->trouble,
-						 .debug = debug };
+						 .debug = debug,
+						 .with_lines = with_lines };
 	return inlines;
 }
 
@@ -75,7 +81,9 @@ void pfz_inlines_free(struct pfz_inlines *inlines)
 	for (size_t i = 0; i < inlines->units.len; i++) {
 		free(inlines->units.at[i].functions[OUTER_FUNCTIONS].all.at);
 		free(inlines->units.at[i].functions[ALL_FUNCTIONS].all.at);
+		pfz_line_table_fini(&inlines->units.at[i].lines);
 	}
+	pfz_arena_fini(&inlines->paths);
 	for (size_t i = 0; i < inlines->calls.len; i++)
 		free(inlines->calls.at[i].all.at);
 	free(inlines->calls.at);
@@ -195,7 +203,15 @@ static const struct ranges *read_once(struct pfz_inlines *inlines, struct ranges
 
 static bool open_units(struct pfz_inlines *inlines)
 {
-	inlines->gap = pfz_dwarf_open(&inlines->file, inlines->locator, inlines->debug);
+	// Once libdw has the file, its compressed sections are out of reach.
+	if (inlines->with_lines)
+		inlines->line_sections = (struct pfz_line_sections){
+			pfz_elf_section(inlines->debug, ".debug_line").bytes,
+			pfz_elf_section(inlines->debug, ".debug_line_str").bytes,
+			pfz_elf_section(inlines->debug, ".debug_str").bytes,
+		};
+	inlines->gap = pfz_dwarf_open(&inlines->file, inlines->locator, inlines->debug,
+				      inlines->with_lines);
 	if (inlines->gap != PFZ_DWARF_WHOLE)
 		return true;
 	Dwarf_CU *at = NULL;
@@ -206,6 +222,7 @@ static bool open_units(struct pfz_inlines *inlines)
 	while (!(status = dwarf_get_units(inlines->file.dwarf, at, &at, NULL, &type, &die, NULL))) {
 		struct unit unit = { .split = type == DW_UT_skeleton ||
 					      type == DW_UT_split_compile };
+		unit.is_skeleton = unit.split;
 		uint32_t number = (uint32_t)inlines->units.len;
 		if ((type == DW_UT_compile || unit.split) &&
 		    (!VEC_PUSH(&inlines->units, unit) ||
@@ -291,21 +308,56 @@ static const struct range *function_at(const struct ranges *functions, const str
 	return NULL;
 }
 
-static size_t name_calls(struct pfz_inlines *inlines, const struct ranges *calls, uint64_t address,
-			 const char *names[PFZ_MAX_INLINES])
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned name, Dwarf_Word otherwise)
 {
-	size_t count = 0;
+	Dwarf_Attribute attribute;
+	Dwarf_Word value;
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) == 0 ? value : otherwise;
+}
+
+// That of the unit which `range` is of. It stays empty where lines are not wanted.
+static struct pfz_line_table *lines_in(struct pfz_inlines *inlines, const struct range *range)
+{
+	struct unit *unit = &inlines->units.at[range->rank];
+	Dwarf_Attribute home;
+	Dwarf_Die root;
+	if (inlines->with_lines && !unit->has_lines &&
+	    dwarf_offdie(inlines->file.dwarf, range->die, &root))
+		pfz_line_table_read(&unit->lines, &inlines->line_sections,
+				    number_of(&root, DW_AT_stmt_list, UINT64_MAX),
+				    dwarf_formstring(dwarf_attr(&root, DW_AT_comp_dir, &home)));
+	unit->has_lines = true;
+	return &unit->lines;
+}
+
+static struct pfz_source_line line_of_call(struct pfz_inlines *inlines,
+					   struct pfz_line_table *lines, const struct range *call)
+{
+	Dwarf_Die die;
+	if (!inlines->with_lines || !dwarf_offdie(inlines->file.dwarf, call->die, &die))
+		return (struct pfz_source_line){ 0 };
+	return (struct pfz_source_line){
+		pfz_line_table_path(lines, number_of(&die, DW_AT_call_file, UINT64_MAX),
+				    &inlines->paths),
+		(uint32_t)number_of(&die, DW_AT_call_line, 0),
+	};
+}
+
+static void name_calls(struct pfz_inlines *inlines, const struct ranges *calls,
+		       struct pfz_line_table *lines, uint64_t address,
+		       struct pfz_inline_stack *found)
+{
 	uint32_t below = UINT32_MAX;
-	for (struct range *call = innermost(calls, address); call && count < PFZ_MAX_INLINES;
+	for (struct range *call = innermost(calls, address); call && found->count < PFZ_MAX_INLINES;
 	     call = enclosing(calls, call->outer, address)) {
 		if (call->rank >= below)
 			continue;
 		const char *name = name_of(inlines, call);
 		if (name && *name)
-			names[count++] = name;
+			found->names[found->count++] = name;
+		found->lines[found->count] = line_of_call(inlines, lines, call);
 		below = call->rank;
 	}
-	return count;
 }
 
 static void open_once(struct pfz_inlines *inlines)
@@ -350,32 +402,40 @@ void pfz_inlines_list(struct pfz_inlines *inlines, struct pfz_buf *names)
 	}
 }
 
-static size_t look_up(struct pfz_inlines *inlines, uint64_t address,
-		      const char *names[PFZ_MAX_INLINES])
+// Whether the unit of `range` has a function at `address`.
+static bool look_in(struct pfz_inlines *inlines, const struct range *range, uint64_t address,
+		    struct pfz_inline_stack *found)
 {
-	open_once(inlines);
-	const struct range *range = innermost(&inlines->unit_ranges, address);
-	for (unsigned tried = 0; range && tried < MAX_CLAIMS; tried++) {
-		for (enum search search = OUTER_FUNCTIONS; search <= ALL_FUNCTIONS; search++) {
-			const struct range *function =
-				function_at(functions_in(inlines, range, search), range, address);
-			if (function)
-				return name_calls(inlines, calls_in(inlines, function), address,
-						  names);
-		}
-		range = enclosing(&inlines->unit_ranges, range->outer, address);
+	const struct range *function = NULL;
+	for (enum search search = OUTER_FUNCTIONS; !function && search <= ALL_FUNCTIONS; search++)
+		function = function_at(functions_in(inlines, range, search), range, address);
+	struct pfz_line_table *lines = lines_in(inlines, range);
+	// Assembly has lines and no functions, and so has a unit that was split.
+	if (function || !found->lines[0].path) {
+		found->lines[0] = pfz_line_table_find(lines, address, &inlines->paths);
+		found->may_lack_calls = !function && inlines->units.at[range->rank].is_skeleton;
 	}
-	return 0;
+	if (function)
+		name_calls(inlines, calls_in(inlines, function), lines, address, found);
+	pfz_allocated(inlines->trouble, !lines->no_memory);
+	return function != NULL;
 }
 
-size_t pfz_inlines_at(struct pfz_inlines *inlines, uint64_t address,
-		      const char *names[PFZ_MAX_INLINES])
+void pfz_inlines_at(struct pfz_inlines *inlines, uint64_t address, struct pfz_inline_stack *found)
 {
+	found->count = 0;
+	found->lines[0] = (struct pfz_source_line){ 0 };
+	found->may_lack_calls = false;
+	if (!inlines)
+		return;
 	pfz_lock_soon(&inlines->lock);
 	// libdw reports a failed allocation as it does damage, after which frames would be missing.
 	errno = 0;
-	size_t count = look_up(inlines, address, names);
+	open_once(inlines);
+	const struct range *range = innermost(&inlines->unit_ranges, address);
+	for (unsigned tried = 0;
+	     range && tried < MAX_CLAIMS && !look_in(inlines, range, address, found); tried++)
+		range = enclosing(&inlines->unit_ranges, range->outer, address);
 	pfz_allocated(inlines->trouble, errno != ENOMEM);
 	pthread_mutex_unlock(&inlines->lock);
-	return count;
 }

@@ -39,7 +39,7 @@ static void add_functions(struct pfz_buf *names, struct pfz_elf *elf, struct pfz
 	pfz_allocated(&locator->trouble, pfz_golang_load_file(&go, elf));
 	for (size_t i = 0; i < go.all.len; i++)
 		add(names, go.all.at[i].name, strlen(go.all.at[i].name));
-	struct pfz_inlines *inlines = pfz_inlines_new(locator, elf);
+	struct pfz_inlines *inlines = pfz_inlines_new(locator, elf, false);
 	if (inlines)
 		pfz_inlines_list(inlines, names);
 	pfz_inlines_free(inlines);

@@ -53,7 +53,13 @@ static uint32_t add_function(struct pfz_flame *flame, struct pfz_flame_function 
 {
 	// A process's key takes in the NUL, which keeps the program `sort` apart from the function.
 	size_t len = strlen(function.name) + (function.kind == PFZ_FLAME_PROCESS);
-	uint32_t id = pfz_intern_add(&flame->names, function.name, len);
+	AUTO_BUF struct pfz_buf key = { 0 };
+	if (function.file)
+		pfz_buf_printf(&key, "%s%c%s:%u", function.name, '\0', function.file,
+			       function.line);
+	uint32_t id = key.failed ? PFZ_NONE
+		      : key.len	 ? pfz_intern_add(&flame->names, key.data, key.len)
+				 : pfz_intern_add(&flame->names, function.name, len);
 	if (id == PFZ_NONE)
 		return PFZ_NONE;
 	if (id == flame->functions.len) {
@@ -75,7 +81,10 @@ static uint32_t function_of(struct builder *builder, uint32_t frame)
 			.name = pfz_frame_name(profile, frame),
 			.module = pfz_text(profile, pfz_frame_module(profile, frame)->name),
 			.kind = kind_of(profile, frame),
+			.line = profile->frames.at[frame].place.line,
 		};
+		if (function.line)
+			function.file = pfz_text(profile, profile->frames.at[frame].place.file);
 		builder->function_of[frame] = add_function(builder->flame, function) + 1;
 	}
 	return builder->function_of[frame] - 1;

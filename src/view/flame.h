@@ -32,6 +32,8 @@ struct pfz_flame_function {
 	const char *name;
 	const char *module; // lives as long as its profile; "" if none, or if several have the name
 	enum pfz_flame_kind kind;
+	const char *file; // NULL unless the frame has a line, which then keeps it apart
+	uint32_t line;
 };
 
 struct pfz_flame {

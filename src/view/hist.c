@@ -12,6 +12,7 @@ struct rows {
 	const struct pfz_histogram *histogram;
 	size_t count; // that are shown
 	struct pfz_comparison comparison;
+	const char *heading; // of the names, or NULL
 };
 
 static void put_data_row(struct pfz_sheet *sheet, const struct rows *rows,
@@ -31,10 +32,14 @@ static bool put_data(struct pfz_buf *out, const struct rows *rows, struct pfz_er
 	return pfz_sheet_end(&sheet, err);
 }
 
-static void add_name_heading(struct pfz_table *table)
+static void add_name_heading(struct pfz_table *table, const struct rows *rows)
 {
 	const char *word = pfz_grouping_word(table->options->by);
-	pfz_buf_printf(pfz_table_cell(table, PFZ_INK_BOLD), "%c%s", word[0] - 'a' + 'A', word + 1);
+	if (rows->heading)
+		pfz_table_text(table, PFZ_INK_BOLD, rows->heading);
+	else
+		pfz_buf_printf(pfz_table_cell(table, PFZ_INK_BOLD), "%c%s", word[0] - 'a' + 'A',
+			       word + 1);
 	pfz_table_end_row(table);
 }
 
@@ -49,7 +54,7 @@ static void fill_shares(struct pfz_table *table, const struct rows *rows)
 		pfz_table_text(table, PFZ_INK_BOLD, "Self time");
 	}
 	pfz_table_bar(table, 0, 0);
-	add_name_heading(table);
+	add_name_heading(table, rows);
 	for (size_t i = 0; i < rows->count; i++) {
 		const struct pfz_bin *bin = &rows->histogram->bins.at[i];
 		double total = pfz_percent(bin->total[PFZ_AFTER].weight, whole);
@@ -101,7 +106,7 @@ static void fill_changes(struct pfz_table *table, const struct rows *rows)
 	pfz_table_end_row(table);
 	for (int twice = 0; twice < 2; twice++)
 		add_change_headings(table, (const char *const[]){ "before", "after", "change " });
-	add_name_heading(table);
+	add_name_heading(table, rows);
 	for (size_t i = 0; i < rows->count; i++) {
 		const struct pfz_bin *bin = &rows->histogram->bins.at[i];
 		add_change(table, rows, bin->total);
@@ -138,17 +143,34 @@ static bool put_text(struct pfz_buf *out, const struct rows *rows, struct pfz_er
 	return true;
 }
 
+struct pfz_comparison pfz_sort_bins(const struct pfz_view_input *in,
+				    struct pfz_histogram *histogram, enum pfz_order order)
+{
+	struct pfz_comparison comparison = { 0 };
+	if (pfz_compares(in)) {
+		comparison = pfz_comparison_of(in->sides, in->options->absolute,
+					       pfz_histogram_tests(histogram));
+		pfz_histogram_sort_changes(histogram, order, &comparison);
+	} else {
+		pfz_histogram_sort(histogram, order);
+	}
+	return comparison;
+}
+
+bool pfz_put_bins(struct pfz_buf *out, const struct pfz_view_input *in,
+		  const struct pfz_histogram *histogram, const struct pfz_comparison *comparison,
+		  const char *heading, struct pfz_error *err)
+{
+	struct rows rows = { in, histogram, PFZ_MIN(histogram->bins.len, in->options->top_n),
+			     *comparison, heading };
+	return put_text(out, &rows, err);
+}
+
 bool pfz_put_histogram(struct pfz_buf *out, const struct pfz_view_input *in,
 		       struct pfz_histogram *histogram, enum pfz_order order, struct pfz_error *err)
 {
 	struct rows rows = { in, histogram, PFZ_MIN(histogram->bins.len, in->options->top_n) };
-	if (pfz_compares(in)) {
-		rows.comparison = pfz_comparison_of(in->sides, in->options->absolute,
-						    pfz_histogram_tests(histogram));
-		pfz_histogram_sort_changes(histogram, order, &rows.comparison);
-	} else {
-		pfz_histogram_sort(histogram, order);
-	}
+	rows.comparison = pfz_sort_bins(in, histogram, order);
 	return in->options->format == PFZ_FORMAT_NATIVE ? put_text(out, &rows, err)
 							: put_data(out, &rows, err);
 }

@@ -1,4 +1,4 @@
-// pprof's gzipped protocol buffer. A frame is one location, and a name is one function.
+// pprof's gzipped protocol buffer. A frame is one location, and a name in a file is one function.
 #include "view/exports.h"
 
 #define ZLIB_CONST
@@ -32,7 +32,9 @@ enum {
 	LOCATION_MAPPING = 2,
 	LOCATION_LINE = 4,
 	LINE_FUNCTION = 1,
+	LINE_NUMBER = 2,
 	FUNCTION_NAME = 2,
+	FUNCTION_FILE = 4,
 };
 
 struct writer {
@@ -43,7 +45,8 @@ struct writer {
 	uint32_t string_count;
 	// Ids in the file, by id in the profile; 0 until written. Only what the stacks use goes
 	// out.
-	uint32_t *strings, *functions, *mappings, *locations;
+	uint32_t *strings, *mappings, *locations;
+	struct pfz_map functions; // by name and file
 	uint32_t mapping_count, function_count, location_count;
 	uint32_t program_key, thread_key;
 };
@@ -55,7 +58,7 @@ static void writer_fini(struct writer *w)
 	pfz_buf_fini(&w->inner);
 	pfz_buf_fini(&w->text);
 	free(w->strings);
-	free(w->functions);
+	pfz_map_fini(&w->functions);
 	free(w->mappings);
 	free(w->locations);
 }
@@ -128,23 +131,30 @@ static uint32_t mapping_id(struct writer *w, uint32_t id)
 }
 
 // There is no system name, for pprof would take it for a mangled one and shorten the name.
-static uint32_t function_id(struct writer *w, uint32_t name)
+static uint32_t function_id(struct writer *w, const struct pfz_frame *frame)
 {
-	if (w->functions[name])
-		return w->functions[name];
+	uint64_t key = pfz_pair(frame->name, frame->place.file);
+	uint32_t known = pfz_map_get(&w->functions, key);
+	if (known != PFZ_NONE)
+		return known;
 	put_number(&w->message, ANY_ID, ++w->function_count);
-	put_number(&w->message, FUNCTION_NAME, string_id(w, name));
+	put_number(&w->message, FUNCTION_NAME, string_id(w, frame->name));
+	if (frame->place.file != PFZ_NO_TEXT)
+		put_number(&w->message, FUNCTION_FILE, string_id(w, frame->place.file));
 	put_part(&w->file, PROFILE_FUNCTION, &w->message);
-	return w->functions[name] = w->function_count;
+	w->file.failed |= !pfz_map_put(&w->functions, key, w->function_count);
+	return w->function_count;
 }
 
 static uint32_t add_location(struct writer *w, uint32_t id)
 {
 	const struct pfz_frame *frame = &w->profile->frames.at[id];
-	uint32_t mapping = mapping_id(w, frame->module), function = function_id(w, frame->name);
+	uint32_t mapping = mapping_id(w, frame->module), function = function_id(w, frame);
 	put_number(&w->message, ANY_ID, ++w->location_count);
 	put_number(&w->message, LOCATION_MAPPING, mapping);
 	put_number(&w->inner, LINE_FUNCTION, function);
+	if (frame->place.line)
+		put_number(&w->inner, LINE_NUMBER, frame->place.line);
 	put_part(&w->message, LOCATION_LINE, &w->inner);
 	put_part(&w->file, PROFILE_LOCATION, &w->message);
 	return w->locations[id] = w->location_count;
@@ -243,11 +253,10 @@ bool pfz_view_pprof(const struct pfz_view_input *in, struct pfz_buf *out, struct
 		.profile = profile,
 		.event = &profile->events.at[pfz_shown(in)->event],
 		.strings = pfz_array(profile->strings.items.len, sizeof(uint32_t)),
-		.functions = pfz_array(profile->strings.items.len, sizeof(uint32_t)),
 		.mappings = pfz_array(profile->modules.len, sizeof(uint32_t)),
 		.locations = pfz_array(profile->frames.len, sizeof(uint32_t)),
 	};
-	if (!w.strings || !w.functions || !w.mappings || !w.locations)
+	if (!w.strings || !w.mappings || !w.locations)
 		return pfz_fail_nomem(err);
 	add_header(&w);
 	add_main_mapping(&w);

@@ -12,7 +12,11 @@ static void write_frames(struct pfz_buf *out, const struct pfz_flame *flame)
 		const struct pfz_flame_function *function = &flame->functions.at[i];
 		pfz_buf_puts(out, i ? ",\n{\"name\":" : "\n{\"name\":");
 		pfz_quote_json(out, function->name);
-		if (*function->module) {
+		if (function->file) {
+			pfz_buf_puts(out, ",\"file\":");
+			pfz_quote_json(out, function->file);
+			pfz_buf_printf(out, ",\"line\":%u", function->line);
+		} else if (*function->module) {
 			pfz_buf_puts(out, ",\"file\":");
 			pfz_quote_json(out, function->module);
 		}

@@ -3,6 +3,7 @@
 
 #include "base/hints.h"
 #include "view/exports.h"
+#include "view/lines.h"
 #include "view/text_views.h"
 
 #define MANY_STACKS 20000
@@ -30,12 +31,16 @@ static const struct pfz_view views[] = {
 	{ "graph-callers", pfz_view_graph, 0, PFZ_SCOPE_CALLERS, PFZ_NEEDS_STAND_IN },
 	{ "graph-callees", pfz_view_graph, 0, PFZ_SCOPE_CALLEES, PFZ_NEEDS_STAND_IN },
 	{ "flamegraph", pfz_view_flamegraph, PFZ_VIEW_COMPARES },
-	{ "html", pfz_view_html, PFZ_VIEW_COMPARES },
-	{ "pprof", pfz_view_pprof, PFZ_VIEW_BINARY },
-	{ "speedscope", pfz_view_speedscope },
+	{ "html", pfz_view_html, PFZ_VIEW_COMPARES, .places = PFZ_PLACES_BESIDE,
+	  .shows_source = true },
+	{ "pprof", pfz_view_pprof, PFZ_VIEW_BINARY, .places = PFZ_PLACES_USED },
+	{ "speedscope", pfz_view_speedscope, .places = PFZ_PLACES_USED },
 	{ "sql", pfz_view_sql, .needs = PFZ_NEEDS_CATEGORIES },
 	{ "bundles", pfz_view_bundles, EACH, .needs = PFZ_NEEDS_NO_STACKS },
 	{ "outliers", pfz_view_outliers, EACH, .needs = PFZ_NEEDS_NO_STACKS },
+	{ "lines", pfz_view_lines, TABLE, .places = PFZ_PLACES_NEEDED },
+	{ "source", pfz_view_source, PFZ_VIEW_TEXT, .places = PFZ_PLACES_NEEDED,
+	  .shows_source = true },
 };
 
 const struct pfz_view *pfz_view_find(const char *name)
@@ -70,6 +75,8 @@ bool pfz_view_check(const char *name, const struct pfz_view_options *options, bo
 			      name);
 		return pfz_advise(err, PFZ_WHY_OWN_FORMAT);
 	}
+	if (view->write == pfz_view_source && !options->source_folder)
+		return pfz_fail(err, PFZ_USAGE, "the view of source needs a folder");
 	if (compare && !(view->flags & PFZ_VIEW_COMPARES)) {
 		pfz_error_set(err, PFZ_USAGE, "%s%s cannot show a comparison",
 			      pfz_wording(PFZ_FLAG), name);

@@ -106,6 +106,18 @@ def bench_recordings() -> None:
                              for label in columns[name])])
 
 
+def bench_lines() -> None:
+    rows = [["", "pfbundle", "pfbundle --lines", "Bundle with lines"]]
+    for name in RECORDINGS:
+        path = recording(name)
+        plain, lines = compare({"plain": Command(bundling(path)), "lines": Command(
+            bundling(path, "--lines", output="lines.pfz"))}, RUNS).values()
+        size, bundled = path.stat().st_size, Path("lines.pfz").stat().st_size
+        rows.append([name, shown(plain), f"{shown(lines)} ({lines.seconds / plain.seconds:.1f}×)",
+                     f"{bundled / 1000:.0f} kB (1/{size // bundled:,})"])
+    table("The cost of lines", rows)
+
+
 def bench_forms() -> None:
     rows = [["", "Pipe", "Pipe alone", "-z", "zstd alone"]]
     other, frame = Path("other.data"), Path("other.zst")
@@ -236,7 +248,7 @@ def bench_growth() -> None:
 
 PARTS: dict[str, Callable[[], None]] = {
     "recordings": bench_recordings, "forms": bench_forms, "release": bench_release,
-    "scale": bench_scale, "growth": bench_growth,
+    "scale": bench_scale, "growth": bench_growth, "lines": bench_lines,
     "text": bench_text, "runtimes": partial(bench_runtimes, BUILD, RUNS),
     "views": bench_views, "merge": bench_merge,
     "merge-growth": partial(bench_merge_growth, BUILD, RUNS)}

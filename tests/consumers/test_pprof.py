@@ -1,8 +1,10 @@
 """Go's pprof reads --pprof."""
 import re
+from pathlib import Path
 
 from export_inputs import HOSTILE, SHOP, SLOW_SHOP, busy_bundle, hostile_bundle
 from harness import bundle_of, info, pfopen, run
+from lines import bundle_with_lines
 
 
 def exported(path, *args):
@@ -51,3 +53,11 @@ def test_two_exports_compare():
 
 def test_hostile_names():
     assert set(top(exported(hostile_bundle()))[1]) == {"main", *HOSTILE.values()}
+
+
+def test_a_listing_has_the_weight_of_each_line():
+    Path("src").mkdir()
+    Path("src/app.c").write_text("one\ntwo\nthree\nfour\n")
+    path = bundle_with_lines({"main app.c:1;work app.c:3": 7, "main app.c:1;work app.c:4": 2})
+    listing = pprof("-list", "work", "-source_path", "src", exported(path))
+    assert re.search(r" 7 +7 +3:three\n +2 +2 +4:four", listing), listing

@@ -13,6 +13,10 @@ class Frame(NamedTuple):
     origin: str
     flags: frozenset[str]
     start: int | None
+    file: bytes = b""
+    file_number: int = 0
+    line: int = 0
+    offset: int = 0
 
 
 class Stack(NamedTuple):
@@ -55,7 +59,9 @@ def frames_of(files: dict[str, str]) -> dict[int, Frame]:
     return {
         number: Frame(text(row["name"]), text(modules[int(row["module"])]["name"]), row["origin"],
                       frozenset(row["flags"].split(",")) - {""},
-                      int(row["start"], 16) if row["start"] else None)
+                      int(row["start"], 16) if row["start"] else None,
+                      text(row.get("file", "")), int(row.get("file_number") or 0),
+                      int(row.get("line") or 0), int(row.get("offset") or "0", 16))
         for number, row in table(files["frames.tsv"]).items()
     }
 

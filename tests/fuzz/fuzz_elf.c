@@ -1,5 +1,5 @@
-// Any bytes as a mapped binary: its symbols, PLT, unwind tables, ARM prologues and inline
-// frames.
+// Any bytes as a mapped binary: its symbols, PLT, unwind tables, ARM prologues, inline frames
+// and lines.
 #include "fuzz.h"
 #include "symbols/inlines.h"
 #include "unwind/prologue.h"
@@ -43,10 +43,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (size_t list = 0; list < PFZ_COUNT(lists); list++)
 		for (size_t i = 0; i < PFZ_MIN(lists[list]->all.len, MAX_FUNCTIONS); i++)
 			visit(&binary, &tables, lists[list]->all.at[i].address + 2 * i);
-	struct pfz_inlines *inlines = pfz_inlines_new(&locator, image);
+	struct pfz_inlines *inlines = pfz_inlines_new(&locator, image, true);
 	for (size_t i = 0; inlines && i < PFZ_MIN(binary.functions.all.len, MAX_FUNCTIONS); i++) {
-		const char *names[PFZ_MAX_INLINES];
-		pfz_inlines_at(inlines, binary.functions.all.at[i].address, names);
+		struct pfz_inline_stack found;
+		pfz_inlines_at(inlines, binary.functions.all.at[i].address, &found);
 	}
 	pfz_inlines_free(inlines);
 	return 0;

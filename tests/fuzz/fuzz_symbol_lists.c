@@ -24,5 +24,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		find_each(&kallsyms.code, 2 * size);
 	if (pfz_golang_load(&go, cursor_of(data, size, false), 0x1000) && pfz_symbols_finish(&go))
 		find_each(&go, size);
+	const struct pfz_go_table table = { cursor_of(data, size, false), 0x1000 };
+	for (size_t i = 0; i < PFZ_MIN(go.all.len, 16); i++)
+		pfz_golang_line(&table, go.all.at[i].address + i, &(bool){ false });
 	return 0;
 }

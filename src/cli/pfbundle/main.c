@@ -50,6 +50,7 @@ static struct pfz_policy_options policy_options(const struct cli_args *args)
 		.notes = cli_values(args, OPT_NOTE),
 		.allow = cli_values(args, OPT_ALLOW),
 		.fatal_warnings = cli_has(args, OPT_FATAL_WARNINGS),
+		.lines = cli_has(args, OPT_LINES),
 	};
 }
 
@@ -94,6 +95,7 @@ static bool gather(struct job *job, struct pfz_error *err)
 	static char label[] = "reading";
 	struct pfz_read_options reading = job->request.reading;
 	reading.identities = job->identities;
+	reading.lines = pfz_policy_keeps_lines(job->policy);
 	reading.bytes_read = &job->bytes_read;
 	if (job->request.records) {
 		job->raw = cli_record(&job->request.recording, &reading, err);

@@ -20,6 +20,10 @@ static const struct cli_option options[OPT_COUNT] = {
 				  "standard output." },
 	[OPT_POLICY] = { "policy", 0, "NAME|FILE", "use strict, default, internal or a policy file",
 			 CLI_BRIEF, .choice = pfz_policy_builtin },
+	[OPT_LINES] = { "lines", 0, NULL, "keep source lines too, or offsets in stripped code",
+			CLI_BRIEF,
+			.details =
+				"It is the setting detail=lines. A file leaves by its base name. Counts by line show which branches ran." },
 	[OPT_SET] = { "set", 0, "KEY=VALUE", "change one setting of the policy", CLI_REPEATS,
 		      .choice = pfz_policy_setting },
 	[OPT_RULE] = { "rule", 0, "'ACTION FIELD REGEX'", "add a rule to the policy", CLI_REPEATS,

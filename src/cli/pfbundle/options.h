@@ -12,6 +12,7 @@ enum pfbundle_option {
 	OPT_REDACT,
 	OPT_PREVIEW,
 	OPT_POLICY,
+	OPT_LINES,
 	OPT_SET,
 	OPT_RULE,
 	OPT_ALLOW,

@@ -132,6 +132,7 @@ static bool read_view_options(struct pfz_view_options *options, const struct cli
 	options->absolute = cli_has(args, OPT_ABSOLUTE);
 	options->threads = cli_has(args, OPT_THREADS);
 	options->tree_leaf = cli_has(args, OPT_TREE_LEAF);
+	options->source_folder = cli_value(args, OPT_SOURCE);
 	options->sql_table = cli_value(args, OPT_SQL_TABLE);
 	options->sql_date = cli_value(args, OPT_SQL_DATE);
 	return true;
@@ -153,7 +154,9 @@ static const char *implied_view(const struct plan *plan, const struct cli_args *
 
 static void choose_views(struct plan *plan, const struct cli_args *args)
 {
-	bool chosen[VIEW_COUNT] = { [OPT_CATEGORIES] = cli_has(args, OPT_SQL) }, prints = false;
+	bool chosen[VIEW_COUNT] = { [OPT_CATEGORIES] = cli_has(args, OPT_SQL),
+				    [OPT_SOURCE] = cli_has(args, OPT_HTML) },
+	     prints = false;
 	for (size_t i = 0; i < args->given_count; i++) {
 		size_t option = args->given[i].option;
 		if (option >= VIEW_COUNT || chosen[option])

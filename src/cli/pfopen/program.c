@@ -21,6 +21,11 @@ static const struct cli_option options[] = {
 				       "With no matcher, it starts from the sampled functions." },
 	[OPT_TREE_CALLEES] = { "tree-callees", 0, NULL, "the tree of what the match calls",
 			       .alias = "tree-callee" },
+	[OPT_LINES] = { "lines", 0, NULL, "the hottest source lines, if the sender kept them",
+			CLI_BRIEF },
+	[OPT_SOURCE] = { "source", 0, "DIR", "the hot functions' source, with shares in the margin",
+			 .details =
+				 "Files are found under DIR by name, and nothing outside it is opened. With --html, the source goes into the page instead." },
 	[OPT_CATEGORIES] = { "categories", 0, "NAME|FILE",
 			     "weight by category: general, pharo or a file",
 			     .details =

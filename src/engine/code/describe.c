@@ -1,5 +1,6 @@
 // Working out what is at a place, the first time that it is met.
 #include "engine/code/frames.h"
+#include "engine/code/places.h"
 #include "engine/code/sites.h"
 #include "profile/entry.h"
 #include "profile/runtime.h"
@@ -129,23 +130,16 @@ static void name(struct pfz_sites *sites, struct pfz_object *object, const char 
 		  site);
 }
 
-static void add_inlines(struct pfz_sites *sites, struct pfz_object *object, uint64_t address,
-			struct pfz_site *site)
+static void add_inlines(struct pfz_sites *sites, struct pfz_object *object,
+			const struct pfz_inline_stack *found, struct pfz_site *site)
 {
-	if (pfz_sites_do_without(sites, pfz_inlines_are_loading(object->inlines))) {
-		site->flags |= PFZ_SITE_TIMED; // so that no cache keeps it
-		return;
-	}
-	const char *names[PFZ_MAX_INLINES];
-	size_t count = object->inlines && !(object->facts.module_flags & PFZ_MODULE_JIT)
-			       ? pfz_inlines_at(object->inlines, address, names)
-			       : 0;
+	size_t count = found->count;
 	if (!count || !pfz_allocated(&sites->objects->locator.trouble,
 				     VEC_RESERVE(&sites->inlined, sites->inlined.len + count + 1)))
 		return;
 	uint32_t *frames = sites->inlined.at + sites->inlined.len;
 	for (size_t i = 0; i < count; i++) {
-		struct pfz_code_name code = { .text = names[i],
+		struct pfz_code_name code = { .text = found->names[i],
 					      .origin = PFZ_ORIGIN_SYMBOL,
 					      .flags = PFZ_FRAME_INLINE };
 		frames[i] = function_of(sites, object, &code, 0).frame;
@@ -154,6 +148,26 @@ static void add_inlines(struct pfz_sites *sites, struct pfz_object *object, uint
 	site->frames = (uint32_t)sites->inlined.len;
 	site->count = (uint16_t)(count + 1);
 	sites->inlined.len += count + 1;
+}
+
+static void add_detail(struct pfz_sites *sites, struct pfz_object *object, uint64_t address,
+		       struct pfz_site *site)
+{
+	struct pfz_inline_stack found;
+	if (pfz_sites_do_without(sites, pfz_inlines_are_loading(object->inlines))) {
+		site->flags |= PFZ_SITE_TIMED; // so that no cache keeps it
+		return;
+	}
+	if (object->facts.module_flags & PFZ_MODULE_JIT)
+		return;
+	if (sites->objects->lines)
+		pfz_places_find(sites->objects, object, address, &found);
+	else
+		pfz_inlines_at(object->inlines, address, &found);
+	add_inlines(sites, object, &found, site);
+	if (sites->objects->lines && site->count == found.count + 1)
+		pfz_places_give(sites->objects, object, address, &found,
+				found.count ? &sites->inlined.at[site->frames] : &site->frames);
 }
 
 static struct pfz_unwind_rule rule_for(const struct pfz_place *place, uint64_t address,
@@ -218,7 +232,7 @@ static void describe_code(struct pfz_sites *sites, const struct pfz_place *place
 				      .origin = PFZ_ORIGIN_SYMBOL };
 	name_code(sites, object, code,
 		  start != PFZ_START_UNKNOWN && start >= base ? start - base : PFZ_NO_START, site);
-	add_inlines(sites, object, address, site);
+	add_detail(sites, object, address, site);
 }
 
 static void describe_file(struct pfz_sites *sites, const struct pfz_place *place,

@@ -33,6 +33,7 @@ bool pfz_objects_init(struct pfz_objects *objects, const struct pfz_read_options
 {
 	*objects = (struct pfz_objects){
 		.no_inline = options->no_inline,
+		.lines = options->lines,
 		.kernel_facts = { .build_id = "", .release = "" },
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.profile = profile,
@@ -166,11 +167,11 @@ static void open_file(struct pfz_objects *objects, struct pfz_object *object)
 	object->arch = pfz_arch_of_machine(pfz_binary_any(binary)->header.e_machine);
 	struct pfz_error err;
 	pfz_allocated(trouble, pfz_unwind_tables_open(&object->tables, binary, &err));
-	if (!objects->no_inline)
-		object->inlines =
-			pfz_inlines_new(&objects->locator, pfz_elf_has(binary->debug, ".debug_info")
-								   ? binary->debug
-								   : binary->runtime);
+	if (objects->lines)
+		object->go = pfz_golang_find(binary->runtime);
+	if (!objects->no_inline || objects->lines)
+		object->inlines = pfz_inlines_new(&objects->locator, pfz_binary_dwarf(binary),
+						  objects->lines);
 }
 
 // The kernel's list names a module best. The module's own file is for when it cannot.

@@ -6,6 +6,7 @@
 #include <pfz/input.h>
 
 #include "profile/profile.h"
+#include "symbols/golang.h"
 #include "symbols/inlines.h"
 #include "symbols/jit.h"
 #include "symbols/kernel.h"
@@ -51,6 +52,7 @@ struct pfz_object {
 	struct pfz_binary binary;
 	struct pfz_unwind_tables tables;
 	struct pfz_inlines *inlines;
+	struct pfz_go_table go;	     // only where lines are asked for
 	const struct pfz_arch *arch; // its own, or NULL
 	struct pfz_jit jit;
 	bool has_own_names; // or else a JIT has its ancestor's
@@ -70,7 +72,7 @@ struct pfz_pending_name {
 
 struct pfz_objects {
 	struct pfz_locator locator;
-	bool no_inline;
+	bool no_inline, lines;
 	// The reader settles these before any object is opened.
 	struct pfz_kernel_facts kernel_facts;
 	const struct pfz_arch *arch; // the kernel's, or NULL

@@ -2,6 +2,7 @@
 
 #include "engine/resolve.h"
 #include "import/imported.h"
+#include "profile/places.h"
 
 #define MAX_ENTRIES (4U << 20) // in each table
 #define MAX_CALLS (512U << 20) // frames in all samples, since one byte can name thousands
@@ -17,10 +18,17 @@ enum {
 	MAPPING_BUILD_ID = 6,
 	FUNCTION_NAME = 2,
 	FUNCTION_SYSTEM_NAME = 3,
+	FUNCTION_FILE = 4,
 	LOCATION_MAPPING = 2,
 	LOCATION_ADDRESS = 3,
 	LOCATION_LINE = 4,
 	LINE_FUNCTION = 1,
+	LINE_NUMBER = 2,
+};
+
+struct pfz_pprof_function {
+	uint32_t name; // in `strings`
+	uint32_t file; // the profile's string, where lines are wanted
 };
 
 struct pfz_pprof_mapping {
@@ -122,15 +130,20 @@ bool pfz_pprof_add_function(struct pfz_pprof_code *code, struct cursor message,
 	if (!enter(&code->function_ids, code->functions.len, message, &fields, err))
 		return false;
 	uint64_t index = fields.of[fields.of[FUNCTION_NAME] ? FUNCTION_NAME : FUNCTION_SYSTEM_NAME];
+	struct pfz_pprof_function function = { .name = (uint32_t)index };
+	if (code->options->lines && fields.of[FUNCTION_FILE] < code->strings.len)
+		function.file = pfz_place_in_file(code->profile,
+						  code->strings.at[fields.of[FUNCTION_FILE]], 0)
+					.file;
 	return pfz_pprof_string(code, index, &name, err) &&
-	       (VEC_PUSH(&code->functions, (uint32_t)index) || pfz_fail_nomem(err));
+	       (VEC_PUSH(&code->functions, function) || pfz_fail_nomem(err));
 }
 
 // Many lines name one function, whose name may be long, so its frame is worked out once.
 static uint32_t frame_of(struct pfz_pprof_code *code, uint32_t function, uint32_t module,
 			 bool inlined)
 {
-	uint32_t name = code->functions.at[function];
+	uint32_t name = code->functions.at[function].name;
 	uint64_t key = pfz_pair(name * 2 + inlined, module);
 	uint32_t frame = pfz_map_get(&code->frame_ids, key);
 	if (frame != PFZ_NONE)
@@ -142,18 +155,28 @@ static uint32_t frame_of(struct pfz_pprof_code *code, uint32_t function, uint32_
 	return frame;
 }
 
+static uint32_t frame_at(struct pfz_pprof_code *code, uint32_t function, uint64_t line,
+			 uint32_t module, bool inlined)
+{
+	uint32_t frame = frame_of(code, function, module, inlined);
+	struct pfz_frame_place place = { .file = code->functions.at[function].file,
+					 .line = line <= PFZ_MAX_SOURCE_LINE ? (uint32_t)line : 0 };
+	return place.file == PFZ_NO_TEXT ? frame : pfz_frame_at(code->profile, frame, place, 0);
+}
+
 // All the lines of a location but its last are inlined.
 static bool add_lines(struct pfz_pprof_code *code, struct cursor message, uint32_t module,
 		      struct pfz_error *err)
 {
 	struct pfz_proto_field field;
-	struct pfz_proto_numbers line;
+	struct pfz_proto_numbers line = { 0 };
 	uint32_t function = PFZ_NONE;
 	while (pfz_proto_next(&message, &field)) {
 		if (field.number != LOCATION_LINE)
 			continue;
 		if (function != PFZ_NONE && !code->options->no_inline &&
-		    !VEC_PUSH(&code->frames, frame_of(code, function, module, true)))
+		    !VEC_PUSH(&code->frames,
+			      frame_at(code, function, line.of[LINE_NUMBER], module, true)))
 			return pfz_fail_nomem(err);
 		if (!pfz_proto_read_numbers(field.bytes, &line))
 			return pfz_damaged(err, "a field is broken");
@@ -162,7 +185,8 @@ static bool add_lines(struct pfz_pprof_code *code, struct cursor message, uint32
 			return pfz_damaged(err, "a function is missing");
 	}
 	return function == PFZ_NONE ||
-	       VEC_PUSH(&code->frames, frame_of(code, function, module, false)) ||
+	       VEC_PUSH(&code->frames,
+			frame_at(code, function, line.of[LINE_NUMBER], module, false)) ||
 	       pfz_fail_nomem(err);
 }
 

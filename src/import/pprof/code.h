@@ -15,7 +15,7 @@ struct pfz_pprof_code {
 
 	VEC(struct span) strings;
 	VEC(struct pfz_pprof_mapping) mappings;
-	VEC(uint32_t) functions; // their names, in `strings`
+	VEC(struct pfz_pprof_function) functions;
 	VEC(struct pfz_pprof_location) locations;
 	VEC(uint32_t) frames; // of all locations, each from its innermost out
 	struct pfz_map mapping_ids, function_ids, location_ids, frame_ids;

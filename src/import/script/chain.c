@@ -1,9 +1,11 @@
 #include "import/script/chain.h"
 
 #include "import/imported.h"
+#include "import/places.h"
 #include "import/script/line.h"
 #include "import/vetting.h"
 #include "profile/entry.h"
+#include "profile/places.h"
 
 // Past this, the lines seen so far are forgotten, so that memory never follows the input's length.
 #define MAX_CACHED_BYTES ((size_t)24 << 20)
@@ -141,6 +143,7 @@ static uint32_t adopt(struct pfz_script_chain *chain, uint32_t frame, uint32_t m
 		return adopted;
 	adopted = pfz_import_frame(profile, span_of(pfz_frame_name(profile, frame)), module,
 				   PFZ_FRAME_INLINE);
+	adopted = pfz_frame_at(profile, adopted, profile->frames.at[frame].place, 0);
 	if (!pfz_map_put(&chain->adopted, pfz_pair(frame, module), adopted))
 		pfz_profile_out_of_memory(profile);
 	return adopted;
@@ -198,6 +201,21 @@ void pfz_script_chain_mark_inlined(struct pfz_script_chain *chain)
 {
 	if (chain->may_be_inlined && !chain->inlined)
 		chain->inlined = 1;
+}
+
+void pfz_script_chain_place(struct pfz_script_chain *chain, struct span text)
+{
+	if (!chain->with_places || !chain->frames.len)
+		return;
+	struct span inside;
+	text = span_trim(text);
+	while (span_ends(text, ")") &&
+	       span_drop_group(&text, &inside)) // "inlined", or a discriminator
+		text = span_trim(text);
+	uint32_t *frame = &chain->frames.at[chain->frames.len - 1];
+	struct pfz_frame_place place = pfz_import_place(chain->profile, text);
+	if (place.file != PFZ_NO_TEXT && !pfz_has_place(&chain->profile->frames.at[*frame]))
+		*frame = pfz_frame_at(chain->profile, *frame, place, 0);
 }
 
 void pfz_script_chain_clear(struct pfz_script_chain *chain)

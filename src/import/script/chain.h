@@ -14,10 +14,10 @@ struct pfz_script_place {
 	bool calls;    // its caller made a call; a signal or the kernel interrupts one anywhere
 };
 
-// Set the first two members and leave the rest zero. Failures are the profile's faults.
+// Set the first three members and leave the rest zero. Failures are the profile's faults.
 struct pfz_script_chain {
 	struct pfz_profile *profile;
-	bool no_inline;
+	bool no_inline, with_places;
 
 	VEC(uint32_t) frames; // leaf first
 	bool expects_return;  // the next line is a return address
@@ -41,6 +41,8 @@ bool pfz_script_chain_knows(const struct pfz_script_chain *chain, struct span pl
 void pfz_script_chain_add(struct pfz_script_chain *chain, struct span address, struct span text);
 // Says that the last line was an inlined function.
 void pfz_script_chain_mark_inlined(struct pfz_script_chain *chain);
+// Gives the last line the place that -F +srcline printed after it.
+void pfz_script_chain_place(struct pfz_script_chain *chain, struct span text);
 // Empties the chain.
 void pfz_script_chain_clear(struct pfz_script_chain *chain);
 // Returns the chain's node in the profile, and empties it.

@@ -8,7 +8,8 @@ void pfz_script_fini(struct pfz_script *script)
 	pfz_tasks_fini(&script->tasks);
 	pfz_script_chain_fini(&script->chain);
 	pfz_deferred_fini(&script->deferred);
-	struct pfz_buf *texts[] = { &script->head, &script->code, &script->thread, &script->event };
+	struct pfz_buf *texts[] = { &script->head, &script->code, &script->source, &script->thread,
+				    &script->event };
 	for (size_t i = 0; i < PFZ_COUNT(texts); i++)
 		pfz_buf_fini(texts[i]);
 }
@@ -45,6 +46,7 @@ static void take_head(struct pfz_script *script, const struct pfz_script_head *h
 		script->latest = PFZ_MAX(script->latest, head->seconds);
 	}
 	pfz_script_keep(script, &script->code, head->code);
+	pfz_buf_cut(&script->source, 0);
 }
 
 void pfz_script_finish_sample(struct pfz_script *script)
@@ -65,6 +67,7 @@ void pfz_script_finish_sample(struct pfz_script *script)
 			pfz_script_chain_add(&script->chain, address, place);
 		else
 			pfz_script_chain_add(&script->chain, span_of(""), span_of(""));
+		pfz_script_chain_place(&script->chain, span_of_buf(&script->source));
 	}
 	if (!script->named) {
 		script->sample.thread = pfz_perf_text_task(

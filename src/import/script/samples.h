@@ -27,11 +27,12 @@ struct pfz_script {
 	bool tabbed, without_tid;
 	double earliest, latest;
 
-	bool open;	     // a sample has begun
-	bool ignored;	     // what has begun is some other record
-	bool closed;	     // a blank line has followed it
-	struct pfz_buf head; // its line, where nothing has yet shown that to be a head
-	struct pfz_buf code; // the place in its head, which counts only where no chain follows
+	bool open;	       // a sample has begun
+	bool ignored;	       // what has begun is some other record
+	bool closed;	       // a blank line has followed it
+	struct pfz_buf head;   // its line, where nothing has yet shown that to be a head
+	struct pfz_buf code;   // the place in its head, which counts only where no chain follows
+	struct pfz_buf source; // the line that -F +srcline printed for that
 	uint64_t head_line, first_line; // of `head`; of the sample
 	enum pfz_script_part part;
 	uint64_t cookie;

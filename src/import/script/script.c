@@ -127,6 +127,11 @@ static bool read_extra(struct pfz_script *script, struct span line)
 	if (!script->open || script->closed || !indent || line.at[0] == '\t' ||
 	    (indent > SOURCE_INDENT && !script->tabbed))
 		return false;
+	if (indent == SOURCE_INDENT && script->chain.frames.len)
+		pfz_script_chain_place(&script->chain, line);
+	else if (indent == SOURCE_INDENT && script->chain.with_places && !script->in_arguments &&
+		 !script->source.len)
+		pfz_script_keep(script, &script->source, line);
 	if (span_ends(line, " (inlined)"))
 		pfz_script_chain_mark_inlined(&script->chain);
 	return true;
@@ -258,7 +263,9 @@ bool pfz_perf_script_read(struct pfz_source *source, const struct pfz_read_optio
 {
 	AUTO(pfz_script_fini)
 	struct pfz_script script = { .tasks.profile = into,
-				     .chain = { .profile = into, .no_inline = options->no_inline },
+				     .chain = { .profile = into,
+						.no_inline = options->no_inline,
+						.with_places = options->lines },
 				     .earliest = DBL_MAX };
 	if (!pfz_text_read(source, options, into, "perf script text", read_line, &script, err))
 		return false;

@@ -5,6 +5,7 @@
 #include "query/significance.h"
 #include "view/flame.h"
 #include "view/html/json.h"
+#include "view/html/lines.h"
 
 static void put_thread(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t id)
 {
@@ -179,6 +180,8 @@ bool pfz_html_data(const struct pfz_view_input *in, struct pfz_buf *out, struct 
 	write_functions(out, &flame);
 	write_aliases(out, in, &flame);
 	write_nodes(out, &flame.tree);
+	if (!pfz_html_lines(in, out, err))
+		return false;
 	close_with(out, "}");
 	return true;
 }

@@ -34,7 +34,17 @@
  */
 
 /**
+ * @typedef {object} Passage the lines of one function in one file
+ * @property {number} event
+ * @property {string} name
+ * @property {string} file
+ * @property {string} remark why there is no source, or why it may be the wrong one
+ * @property {[number, number, number, string][]} lines number, total and self weight, text
+ */
+
+/**
  * @typedef {object} Data
+ * @property {Passage[]} [passages]
  * @property {string} version
  * @property {string} matcher
  * @property {boolean} absolute a comparison is of weights, and not of shares

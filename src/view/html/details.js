@@ -5,6 +5,7 @@ import { state, update } from "./state.js";
 import { button, byId, having, make } from "./dom.js";
 import { bounded, formatCount, spellings } from "./format.js";
 import { changeCell, figuresOf, nameParts, shareCell } from "./figures.js";
+import { linesOf } from "./lines.js";
 
 /** @typedef {{fn: number, amount: import("./selection.js").Amount}} Entry */
 
@@ -94,6 +95,7 @@ function neighbourhood(fn) {
 		make("div", "actions", button("action", focus(true), "Graph callers"),
 			button("action", focus(false), "Graph callees"),
 			having(button("action", copyChosen, "Copy name"), { id: "copy" })),
+		...linesOf(fn),
 		make("h3", "", "Called by"), entryList("callers", neighbours(fn, true), measured.total.weight),
 		make("h3", "", "Calls"), entryList("callees", neighbours(fn, false), measured.total.weight)];
 }

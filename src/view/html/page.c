@@ -29,6 +29,7 @@ PFZ_EMBED(flame_js, "src/view/html/flame.js");
 PFZ_EMBED(grid_js, "src/view/html/grid.js");
 PFZ_EMBED(tree_js, "src/view/html/tree.js");
 PFZ_EMBED(functions_js, "src/view/html/functions.js");
+PFZ_EMBED(lines_js, "src/view/html/lines.js");
 PFZ_EMBED(details_js, "src/view/html/details.js");
 PFZ_EMBED(about_js, "src/view/html/about.js");
 PFZ_EMBED(search_js, "src/view/html/search.js");
@@ -40,8 +41,8 @@ PFZ_EMBED(main_js, "src/view/html/main.js");
 static const char *const modules[] = {
 	data_js,	noise_js,  selection_js, branch_js,  pattern_js,   state_js,
 	dom_js,		format_js, colors_js,	 figures_js, locate_js,	   flame_layout_js,
-	flame_paint_js, flame_js,  grid_js,	 tree_js,    functions_js, details_js,
-	about_js,	search_js, pickers_js,	 address_js, main_js,
+	flame_paint_js, flame_js,  grid_js,	 tree_js,    functions_js, lines_js,
+	details_js,	about_js,  search_js,	 pickers_js, address_js,   main_js,
 };
 
 // Inline modules cannot import each other, so they become one: `import` lines and the word `export`

@@ -1,0 +1,64 @@
+#include "import/places.h"
+
+#include "profile/classify.h"
+#include "profile/copy.h"
+#include "profile/places.h"
+
+static bool drop_number(struct span *text, uint64_t *number)
+{
+	struct span before, digits;
+	if (!span_split_last(*text, ":", &before, &digits) || !span_decimal(digits, number))
+		return false;
+	*text = before;
+	return true;
+}
+
+struct pfz_frame_place pfz_import_place(struct pfz_profile *profile, struct span text)
+{
+	uint64_t line, before_column;
+	if (!drop_number(&text, &line) || span_starts(text, "??"))
+		return (struct pfz_frame_place){ 0 };
+	if (drop_number(&text, &before_column))
+		line = before_column;
+	// What follows these in a URL is data, and may look like a file's name.
+	for (size_t i = 0; i < text.len; i++)
+		if (is_one_of(text.at[i], "?#"))
+			text.len = i;
+	return pfz_place_in_file(profile, span_find(text, "data:") ? span_of("") : text, line);
+}
+
+// The part of a name that says where its function is; or an empty one.
+static struct span place_in(struct span name)
+{
+	static const char *const kinds[] = { "JS",	 "LazyCompile", "InterpretedFunction",
+					     "Function", "Script",	NULL };
+	struct span before, after;
+	if (span_split(name, ":", &before, &after) && span_among(before, kinds)) {
+		if (span_split(after, " ", &before, &after))
+			return span_starts(after, "node:") ? span_of("") : after;
+	} else if (pfz_classify(name) == PFZ_NAME_SCRIPT && span_drop(&name, ")") &&
+		   span_split(name, " (", &before, &after)) {
+		return after;
+	}
+	return span_of("");
+}
+
+static uint32_t copy_with_place(struct pfz_profile *to, const struct pfz_profile *from, uint32_t id,
+				void *context PFZ_UNUSED)
+{
+	const struct pfz_frame *frame = &from->frames.at[id];
+	struct pfz_frame copy =
+		pfz_frame_copy(to, from, id, pfz_copy_module(to, from, frame->module));
+	if (frame->origin >= PFZ_ORIGIN_JIT && !pfz_has_place(frame))
+		copy.place = pfz_import_place(to, place_in(span_of(pfz_frame_name(from, id))));
+	return pfz_profile_frame(to, copy);
+}
+
+bool pfz_import_places_from_names(struct pfz_profile *profile, struct pfz_error *err)
+{
+	for (uint32_t id = 0; id < profile->frames.len; id++)
+		if (profile->frames.at[id].origin >= PFZ_ORIGIN_JIT &&
+		    place_in(span_of(pfz_frame_name(profile, id))).len)
+			return pfz_profile_remap(profile, copy_with_place, NULL, err);
+	return true;
+}

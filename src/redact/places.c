@@ -1,0 +1,90 @@
+// A place tells which code it is, to whoever has the source or the debug file. So it leaves only
+// with a function that leaves under its own name, and only where it can name no other.
+#include "redact/places.h"
+
+#include "base/ascii.h"
+#include "profile/places.h"
+
+#define LONGEST_FILE_NAME 255
+
+// Compilers read files with no ending, such as <vector>. Elsewhere only an ending shows that the
+// text is a file's name, and no part of a URL or of evaluated code.
+static bool is_file_name(const char *name, enum pfz_origin origin)
+{
+	size_t len = 0;
+	while (pfz_is_word(name[len]) || (uint8_t)name[len] >= 0x80 ||
+	       (name[len] && strchr(origin == PFZ_ORIGIN_SYMBOL ? ".+-@ " : ".+-", name[len])))
+		len++;
+	const char *ending = strrchr(name, '.');
+	return !name[len] && len <= LONGEST_FILE_NAME &&
+	       (ending ? pfz_is_letter(ending[1]) : len && origin <= PFZ_ORIGIN_SYMBOL);
+}
+
+// The draft's string for the base name of the file, or the empty one. Each path is judged once.
+static uint32_t copy_file(struct pfz_redactor *work, uint32_t path, enum pfz_origin origin)
+{
+	uint32_t file = pfz_map_get(&work->source_files, pfz_pair(path, origin));
+	if (file != PFZ_NONE)
+		return file;
+	const char *base = pfz_base_name(pfz_text(work->raw, path)), *windows = strrchr(base, '\\');
+	struct pfz_name name = { PFZ_KIND_SOURCE, windows ? windows + 1 : base };
+	pfz_gate_judge(work, &name);
+	file = !name.removed && is_file_name(name.clean, origin) ? pfz_gate_pass(work, &name)
+								 : PFZ_NO_TEXT;
+	if (!pfz_map_put(&work->source_files, pfz_pair(path, origin), file))
+		pfz_profile_out_of_memory(work->to);
+	return file;
+}
+
+// It only keeps the files of one name apart, until numbering.c hands out the numbers that leave.
+static uint32_t number_for_now(struct pfz_redactor *work, const struct pfz_frame_place *raw)
+{
+	const uint32_t key[] = { raw->file, raw->file_number };
+	uint32_t id = pfz_intern_add(&work->source_identities, key, sizeof(key));
+	if (id == PFZ_NONE)
+		pfz_profile_out_of_memory(work->to);
+	return id;
+}
+
+static bool has_own_name(const struct pfz_redactor *work, const struct pfz_frame *frame)
+{
+	return !(work->to->modules.at[frame->module].flags & PFZ_MODULE_PSEUDONYM) &&
+	       !strstr(pfz_text(work->to, frame->name), PFZ_REMOVED_TEXT);
+}
+
+static struct pfz_frame_place copy_place(struct pfz_redactor *work,
+					 const struct pfz_module_plan *home,
+					 const struct pfz_frame *raw, const struct pfz_frame *frame)
+{
+	struct pfz_frame_place place = { 0 };
+	if (!pfz_policy_keeps(work->policy, PFZ_SET_DETAIL) || !has_own_name(work, frame))
+		return place;
+	if (raw->place.file == PFZ_NO_TEXT) {
+		if (home->shows_offsets && work->to->modules.at[frame->module].build_id)
+			place.offset = raw->place.offset;
+		return place;
+	}
+	// No rule has seen the name of the code at such a line.
+	bool is_unseen =
+		(raw->flags & PFZ_FRAME_MAYBE_INLINED) || frame->origin == PFZ_ORIGIN_UNNAMED;
+	if (is_unseen && !home->shows_unseen)
+		return place;
+	place.file = copy_file(work, raw->place.file, frame->origin);
+	if (place.file != PFZ_NO_TEXT) {
+		place.file_number = number_for_now(work, &raw->place);
+		place.line = raw->place.line;
+	}
+	return place;
+}
+
+void pfz_redact_place(struct pfz_redactor *work, const struct pfz_module_plan *home,
+		      const struct pfz_frame *raw, bool is_renamed, struct pfz_frame *frame)
+{
+	if (!pfz_has_place(raw))
+		return;
+	if (!is_renamed)
+		frame->place = copy_place(work, home, raw, frame);
+	frame->flags |= frame->place.file != PFZ_NO_TEXT ? raw->flags & PFZ_PLACE_FLAGS : 0;
+	if (!pfz_has_place(frame))
+		work->record->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_PLACES);
+}
