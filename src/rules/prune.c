@@ -23,7 +23,7 @@ struct pruning {
 	const struct pfz_reshape *plan;
 	uint64_t min_samples, steps, removed;
 	uint32_t *twins; // while calls are counted in a profile with places: see pfz_places_twins()
-	VEC(uint32_t) tail;
+	uint32_t *tail;	 // room for the frames of one stack
 	// For the current group, whose sizes are samples or else weights:
 	bool by_share;
 	uint64_t min_size;
@@ -35,7 +35,7 @@ typedef void stack_pruner(struct pruning *pruning, struct pfz_stack *stack);
 static void pruning_fini(struct pruning *pruning)
 {
 	free(pruning->twins);
-	free(pruning->tail.at);
+	free(pruning->tail);
 }
 
 static struct tally *tally_of(const struct pruning *pruning, uint32_t node)
@@ -98,18 +98,14 @@ static void unplace_stack(struct pruning *pruning, struct pfz_stack *stack)
 {
 	struct pfz_profile *profile = pruning->profile;
 	uint32_t node = stack->node;
-	if (!VEC_RESERVE(&pruning->tail, profile->tree.nodes.at[node].depth + 1)) {
-		pfz_profile_out_of_memory(profile);
-		return;
-	}
 	size_t count = 0;
 	for (; node != PFZ_ROOT && tally_of(pruning, node)->size < pruning->min_size;
 	     node = profile->tree.nodes.at[node].parent)
-		pruning->tail.at[count++] = profile->tree.nodes.at[node].key;
+		pruning->tail[count++] = profile->tree.nodes.at[node].key;
 	pruning->steps += count;
 	while (count--)
 		node = pfz_profile_node(profile, node,
-					pfz_frame_at(profile, pruning->tail.at[count],
+					pfz_frame_at(profile, pruning->tail[count],
 						     (struct pfz_frame_place){ 0 }, 0));
 	pruning->removed |= node != stack->node ? PFZ_REMOVAL_BIT(PFZ_REMOVED_PLACES) : 0;
 	stack->node = node;
@@ -152,7 +148,8 @@ static bool prune_all(struct pruning *pruning, struct pfz_error *err)
 	if (!pfz_profile_has_places(pruning->profile))
 		return prune_rare(pruning, fold_stack, err);
 	pruning->twins = pfz_places_twins(pruning->profile);
-	if (!pruning->twins)
+	pruning->tail = pfz_array(PFZ_MAX_DEPTH + 1, sizeof(*pruning->tail));
+	if (!pruning->twins || !pruning->tail)
 		return pfz_fail_nomem(err);
 	bool ok = prune_rare(pruning, fold_stack, err);
 	free(TAKE(pruning->twins));

@@ -144,12 +144,14 @@ struct machine {
 static void add_row(struct pfz_line_table *table, const struct machine *machine)
 {
 	struct pfz_line_row row = machine->row;
-	struct pfz_line_row *last =
-		table->rows.len > machine->first ? &table->rows.at[table->rows.len - 1] : NULL;
-	if (last && last->address == row.address)
-		*last = row;
-	else if ((!last || last->line != row.line || last->file != row.file) &&
-		 table->rows.len < MAX_ROWS)
+	if (table->rows.len > machine->first) {
+		struct pfz_line_row *last = &table->rows.at[table->rows.len - 1];
+		if (last->address == row.address)
+			*last = row;
+		if (last->line == row.line && last->file == row.file)
+			return;
+	}
+	if (table->rows.len < MAX_ROWS)
 		table->no_memory |= !VEC_PUSH(&table->rows, row);
 }
 

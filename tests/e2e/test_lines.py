@@ -1,4 +1,4 @@
-"""Lines from recordings: they agree with addr2line, and change nothing that is said of functions."""
+"""Lines from recordings agree with addr2line, and change nothing that is said of functions."""
 import json
 import re
 from collections import Counter
@@ -53,9 +53,9 @@ func stir(s int) int { return s*1103515245 + sink }
 
 //go:noinline
 func work(n int) {
-	for i := 0; i < n; i++ {
-		sink = stir(i)
-	}
+    for i := 0; i < n; i++ {
+        sink = stir(i)
+    }
 }
 
 func main() { work(1000) }
@@ -243,8 +243,8 @@ def test_threads_of_equal_weight_have_the_same_numbers_with_lines():
 def test_a_real_recording_agrees_with_perf_and_with_its_text():
     build(C, "app.c", "gcc", "-O1", "-g", "-fno-omit-frame-pointer")
     data = record("./app", options=("-F", "2000"))
-    text = run("perf", "script", "-i", data, "-F", "+srcline", "--comms", "app", "--dsos", Path("app").resolve(),
-               env={"PATH": "/usr/bin"}).out
+    text = run("perf", "script", "-i", data, "-F", "+srcline",
+               "--dsos", Path("app").resolve(), env={"PATH": "/usr/bin"}).out
     expected = Counter(re.findall(r"^  (app\.c:\d+)", text, re.M))
     assert len(expected) > 1
     for path in (bundle(data, "--lines"), bundle("-", "--lines", stdin=text)):
