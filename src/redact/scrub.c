@@ -99,11 +99,19 @@ void pfz_scrubber_fini(struct pfz_scrubber *scrubber)
 	pfz_buf_fini(&scrubber->spare);
 }
 
+// Letters, and the digits after them where they can be no group of an address or a UUID.
+static size_t word_length(const char *at)
+{
+	size_t letters = pfz_span(at, PFZ_LOWER | PFZ_UPPER);
+	size_t all = letters + pfz_span(at + letters, PFZ_LOWER | PFZ_UPPER | PFZ_DIGIT);
+	return all > letters && pfz_span(at, PFZ_HEX) < letters && at[all] != '_' ? all : letters;
+}
+
 // Most names are only words, scopes and types. They spell no place or address, so they are spared
 // the patterns, which take several times as long as all else that is done to a name.
 static bool is_only_words(const char *text)
 {
-	for (const char *at = text; *(at += pfz_span(at, PFZ_LOWER | PFZ_UPPER)); at++) {
+	for (const char *at = text; *(at += word_length(at)); at++) {
 		if (pfz_starts_with(at, "::"))
 			at++;
 		else if (!is_one_of(*at, "_<>(), *&~") ||

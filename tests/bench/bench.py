@@ -128,7 +128,7 @@ def bench_forms() -> None:
                          "ours": Command(bundling("-"), piped_from=other),
                          "alone": Command(["dd", "of=/dev/null", "bs=1M"], piped_from=other)}, RUNS)
         make_input("pack", path, other)
-        call("zstd", "-1", "--no-check", "-c", path, output=str(frame))
+        call("zstd", "-1", "--no-check", "-cf", path, output=str(frame))
         packed = compare({"file": Command(bundling(path)), "ours": Command(bundling(other)),
                           "alone": Command(["zstd", "-t", frame])}, RUNS)
         rows.append([name])
