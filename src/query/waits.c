@@ -17,7 +17,7 @@ static const char *const patterns[TRAIT_COUNT] = {
 	[TAKES_LOCK] = "pthread_(?:mutex|rwlock)_(?:timed|clock)?(?:rd|wr)?lock|lll_lock_wait|"
 		       "^_*(?:GI_+)?(?:flock|lockf(?:64)?|(?:libc_)?fcntl(?:64)?)(?:@|$)|"
 		       "(?:Mutex|RwLock)::(?:lock|read|write)|ObjectMonitor::[Ee]nter|"
-		       "^(?:LWLockAcquire|WaitOnLock|take_gil)$",
+		       "^(?:LWLockAcquire|ProcSleep|take_gil)$",
 };
 
 static bool find_traits(const struct pfz_profile *profile, enum trait trait, uint8_t *frames,

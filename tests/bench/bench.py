@@ -12,6 +12,7 @@ from measure import MB, Command, Cost, Words, compare, table
 from merge_growth import bench_merge_growth
 from release import RELEASE, released_build
 from runtimes import bench_runtimes
+from sampler import bench_sampler
 
 HERE = Path(__file__).resolve().parent
 WORKLOADS = HERE.parent / "workloads"
@@ -250,7 +251,7 @@ PARTS: dict[str, Callable[[], None]] = {
     "recordings": bench_recordings, "forms": bench_forms, "release": bench_release,
     "scale": bench_scale, "growth": bench_growth, "lines": bench_lines,
     "text": bench_text, "runtimes": partial(bench_runtimes, BUILD, RUNS),
-    "views": bench_views, "merge": bench_merge,
+    "views": bench_views, "merge": bench_merge, "sampler": partial(bench_sampler, BUILD, RUNS),
     "merge-growth": partial(bench_merge_growth, BUILD, RUNS)}
 if unknown := set(sys.argv[4:]) - set(PARTS):
     sys.exit(f"bench: there is no part {unknown.pop()}; the parts are: {' '.join(PARTS)}")
