@@ -1,4 +1,4 @@
-/** Writing and reading bundles. docs/format.md specifies them. */
+/** Writing and reading bundles. docs/reference/format.md specifies them. */
 #ifndef PFZ_BUNDLE_H
 #define PFZ_BUNDLE_H
 

@@ -1,4 +1,4 @@
-/** Policies, and reducing a profile to what one of them allows. See docs/policies.md. */
+/** Policies, and reducing a profile to what one of them allows. See docs/reference/policies.md. */
 #ifndef PFZ_REDACT_H
 #define PFZ_REDACT_H
 

@@ -1,4 +1,5 @@
-/** Asking questions of profiles, and the answers as text, data or pictures. See docs/queries.md. */
+/** Asking questions of profiles, and the answers as text, data or pictures. See
+ * docs/reference/queries.md. */
 #ifndef PFZ_VIEW_H
 #define PFZ_VIEW_H
 

@@ -248,10 +248,16 @@ static void put_places(struct page *page, const struct pfz_redaction *record)
 	}
 	for (size_t i = 0; i < safe->stacks.len; i++) {
 		const struct pfz_stack *stack = &safe->stacks.at[i];
-		if (stack->node == PFZ_ROOT)
+		uint32_t node = stack->node;
+		// A wait has the place of the code that waits.
+		while (node != PFZ_ROOT &&
+		       pfz_is_wait_marker(
+			       pfz_text(safe, safe->frames.at[safe->tree.nodes.at[node].key].name)))
+			node = safe->tree.nodes.at[node].parent;
+		if (node == PFZ_ROOT)
 			continue;
 		const struct pfz_frame_place *place =
-			&safe->frames.at[safe->tree.nodes.at[stack->node].key].place;
+			&safe->frames.at[safe->tree.nodes.at[node].key].place;
 		lines += place->line ? stack->samples : 0;
 		offsets += place->offset ? stack->samples : 0;
 	}

@@ -1,4 +1,5 @@
-// The words and limits of format 1, which docs/format.md specifies. Words are added, never changed.
+// The words and limits of format 1, which docs/reference/format.md specifies. Words are added,
+// never changed.
 #ifndef PFZ_BUNDLE_FORMAT_H
 #define PFZ_BUNDLE_FORMAT_H
 

@@ -1,4 +1,4 @@
-// Category files: lines of `NAME = MATCHER` or `NAME = FIELD REGEX`. See docs/queries.md.
+// Category files: lines of `NAME = MATCHER` or `NAME = FIELD REGEX`.
 #ifndef PFZ_QUERY_CATEGORIES_H
 #define PFZ_QUERY_CATEGORIES_H
 

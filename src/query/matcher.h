@@ -1,4 +1,4 @@
-// Matchers: patterns over the frames of a stack, in the language of docs/queries.md.
+// Matchers: patterns over the frames of a stack, in the language that pfopen(1) describes.
 #ifndef PFZ_QUERY_MATCHER_H
 #define PFZ_QUERY_MATCHER_H
 

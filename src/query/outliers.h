@@ -1,5 +1,10 @@
 // The profiles that differ from the rest, and the functions that make them differ.
-// docs/queries.md states the test.
+//
+// Each total and self share is tested alone, at a level of 0.01 divided by the number of shares.
+// The rest are the two thirds of the profiles nearest to the median, and each further one that fits
+// them. An outlier differs by a point or more, and clears two kinds of noise together. One is
+// sampling, by a G-test. The other is how the rest vary beyond sampling, by Student's t on the
+// arcsine of the share's root, with t at most 10.
 #ifndef PFZ_QUERY_OUTLIERS_H
 #define PFZ_QUERY_OUTLIERS_H
 

@@ -1,4 +1,4 @@
-// Rows of data, as JSON or as CSV. docs/queries.md gives the layouts.
+// Rows of data, as JSON or as CSV. docs/reference/queries.md gives the layouts.
 #ifndef PFZ_VIEW_SHEET_H
 #define PFZ_VIEW_SHEET_H
 

@@ -103,17 +103,23 @@ static bool put_groups(struct pfz_buf *out, const struct pfz_view_input *in, str
 	return true;
 }
 
-// The first of the top functions whose name can stand in a matcher as it is.
+// The function with most self weight whose name can stand in a matcher as it is.
 static const char *suggested_name(const struct pfz_histogram *histogram)
 {
 	static const char plain[] =
 		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_:.";
-	for (size_t i = 0; i < PFZ_MIN(histogram->bins.len, MOST_LISTED); i++) {
+	const char *best = "FUNCTION";
+	uint64_t most = 0;
+	for (size_t i = 0; i < histogram->bins.len; i++) {
 		const char *name = histogram->bins.at[i].name;
-		if (!name[strspn(name, plain)] && strlen(name) <= LONGEST_SUGGESTED_NAME)
-			return name;
+		uint64_t self = histogram->bins.at[i].self[PFZ_AFTER].weight;
+		if (self > most && !name[strspn(name, plain)] &&
+		    strlen(name) <= LONGEST_SUGGESTED_NAME) {
+			best = name;
+			most = self;
+		}
 	}
-	return "FUNCTION";
+	return best;
 }
 
 // Nothing is said if memory runs out.

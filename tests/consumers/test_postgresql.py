@@ -63,7 +63,8 @@ def database(server):
 
 
 def documented_query():
-    (query,) = re.findall(r"```sql\n(SELECT.*?)```", (ROOT / "docs/exports.md").read_text(), re.S)
+    page = (ROOT / "docs/reference/exports.md").read_text()
+    (query,) = re.findall(r"```sql\n(SELECT.*?)```", page, re.S)
     # What Grafana makes of its macro.
     return re.sub(r"\$__timeFilter\((.*?)\)",
                   r"\1 BETWEEN '2026-01-01T00:00:00Z' AND '2026-12-31T00:00:00Z'", query)

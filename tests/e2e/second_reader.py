@@ -1,4 +1,4 @@
-"""A reader of bundles that follows docs/format.md, and shares no code with pfz."""
+"""A reader of bundles that follows docs/reference/format.md, and shares no code with pfz."""
 import io
 import json
 import re

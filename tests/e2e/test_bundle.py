@@ -63,7 +63,7 @@ def test_stock_tools_show_plain_text_and_no_metadata():
 
 
 def test_the_specification_shows_real_rows_and_every_kind_of_removal():
-    spec = (ROOT / "docs/format.md").read_text()
+    spec = (ROOT / "docs/reference/format.md").read_text()
     files = second_reader.members(bundle_of(TEXT).read_bytes())
     for line in (files["frames.tsv"] + files["stacks.tsv"]).splitlines():
         assert line.split() in [shown.split() for shown in spec.splitlines()]

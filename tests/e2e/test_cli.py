@@ -138,7 +138,7 @@ def test_every_text_about_a_program_has_all_its_options(program):
 
 def test_the_examples_in_help_and_documents_use_real_options():
     texts = [run(program, "--help-all").out for program in (PFBUNDLE, PFOPEN)]
-    texts += [path.read_text() for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]]
+    texts += [path.read_text() for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]]
     for program in (PFBUNDLE, PFOPEN):
         commands = re.findall(rf"(?:^ *|\$ |`|\| |build/){program.name} ([^`|;\n]*)",
                               "\n".join(texts), re.M)

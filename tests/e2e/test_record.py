@@ -139,7 +139,8 @@ def test_the_recording_ends_with_its_process(busy):
 def test_the_recipe_in_the_guide_profiles_just_its_region(busy, monkeypatch):
     need_perf()
     recipe = {}
-    exec(re.search("```python\n(.*?)```", (ROOT / "docs/sending.md").read_text(), re.S)[1], recipe)
+    page = (ROOT / "docs/reference/recordings.md").read_text()
+    exec(re.search("```python\n(.*?)```", page, re.S)[1], recipe)
     monkeypatch.setenv("PATH", f"{PFBUNDLE.parent}:/usr/bin:/bin")
     for name in "before", "during":
         shutil.copy(busy, name)

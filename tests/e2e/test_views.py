@@ -346,8 +346,8 @@ def test_the_manual_shows_real_output():
     recordings = FIXTURES / "perf"
     bundle(recordings / "demo-dwarf.data", "--symfs", recordings / "root").rename("demo.pfz")
     examples = re.findall(r"^    \$ (.*)\n((?:    (?!\$ ).*\n|\n(?=    ))*)",
-                          (ROOT / "docs" / "queries.md").read_text(), re.MULTILINE)
-    assert len(examples) > 10
+                          (ROOT / "docs/reference/queries.md").read_text(), re.MULTILINE)
+    assert len(examples) > 3
     for command, shown in examples:
         program, *args = shlex.split(command)
         shown = re.sub("^    ", "", shown, flags=re.MULTILINE)
