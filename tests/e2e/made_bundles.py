@@ -1,4 +1,4 @@
-"""Bundles written straight from docs/reference/format.md, so that a test can put anything in one."""
+"""Bundles written straight from the specification, so that a test can put anything in one."""
 import io
 import itertools
 import json

@@ -252,7 +252,7 @@ def test_a_damaged_map_is_not_replaced():
 
 def test_the_files_that_an_auditor_must_read_are_few():
     model = (ROOT / "docs/reference/threat-model.md").read_text()
-    table = model.partition("## What an auditor reads")[2].partition("\n\n|")[2].partition("\n\n")[0]
+    table = re.search(r"## What an auditor reads.*?\n\n(\|.*?)\n\n", model, re.S)[1]
     paths = re.findall(r"`(\w+/\w+\.[ch])`", table)
     assert "redact/gate.c" in paths
     assert sum(len((ROOT / "src" / path).read_text().splitlines()) for path in paths) < 2500

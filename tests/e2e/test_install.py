@@ -37,7 +37,8 @@ def test_the_example_builds_against_the_installed_library_and_its_bundle_opens(m
     make("install", f"PREFIX={prefix}")
     monkeypatch.setenv("PKG_CONFIG_PATH", str(prefix / "lib/pkgconfig"))
     flags = shlex.split(run("pkg-config", "--cflags", "--libs", "pfz").out)
-    run("cc", "-std=c11", "-Wall", "-Werror", prefix / "share/doc/pfz/docs/reference/example.c", *flags, "-o",
+    example = prefix / "share/doc/pfz/docs/reference/example.c"
+    run("cc", "-std=c11", "-Wall", "-Werror", example, *flags, "-o",
         "example")
     Path("in").write_text("main;work 7\n")
     key = run(prefix / "bin/pfopen", "--keygen").out.strip()
