@@ -43,7 +43,6 @@ GATE_ONLY = re.compile(r"(?<!VEC)\(\s*(const\s+)?struct\s+pfz_safe_\w+\s*\*?\s*\
 WRITERS = re.compile(r"bundle/(\w*write|order)\.[ch]")
 RAW_TYPE = re.compile(r"struct\s+pfz_(profile|frame|module|thread|event|about)\b")
 # A string of the library names no flag and no program: src/base/hints.def does that.
-MAY_NAME_FLAGS = {"cli", "record"}
 TOKEN = re.compile(r"""//.*|'(?:[^'\\]|\\.)+'|"(?P<string>(?:[^"\\]|\\.)*)\"""")
 COMMAND_LINE = re.compile(r"(?<![\w?-])(--[a-z%]|-[fiorR](?![\w-]))|\bpf(open|bundle)\b")
 
@@ -68,7 +67,7 @@ def line_fault(name: str, line: str) -> str | None:
         if RAW_TYPE.search(line) and WRITERS.fullmatch(name):
             return "the bundle's writers take only the safe profile"
         strings = (re.sub(r"\\.", " ", token["string"] or "") for token in TOKEN.finditer(line))
-        if folder not in MAY_NAME_FLAGS and any(map(COMMAND_LINE.search, strings)):
+        if folder != "cli" and any(map(COMMAND_LINE.search, strings)):
             return "a text that names a flag or a program belongs in src/base/hints.def"
         return None
     header = include["private"] or include["public"]

@@ -5,13 +5,11 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "base/error.h"
+#include "base/hints.h"
 #include "base/util.h"
 #include "record/perf_args.h"
 #include "record/perf_run.h"
 
-#define INSTALL_HINT                                                                               \
-	"install it: linux-perf on Debian, linux-tools-$(uname -r) on Ubuntu, perf on most others"
 #define MAX_QUOTED_LINES 6
 
 static bool says(const struct pfz_record_report *report, const char *words)
@@ -100,20 +98,30 @@ static void explain_refusal(const struct pfz_record_report *report, bool attachi
 		pfz_error_set(err, PFZ_IO,
 			      "perf may not record, because kernel.perf_event_paranoid is %ld",
 			      level);
-		pfz_error_hint(err,
-			       "`sudo sysctl kernel.perf_event_paranoid=%ld` is the least that "
-			       "would do, and lasts until the next boot; or run pfbundle with sudo",
-			       needed);
+		pfz_error_hint(
+			err,
+			"`%s%ld` is the least that would do, and lasts until the next boot; %s",
+			pfz_wording(PFZ_SET_PARANOIA), needed, pfz_wording(PFZ_WHY_OR_ROOT));
 		return;
 	}
 	pfz_error_set(err, PFZ_IO,
 		      "perf may not record, though kernel.perf_event_paranoid=%ld allows it for a "
 		      "user's own processes",
 		      level);
-	pfz_error_hint(err,
-		       "%sa container needs --cap-add PERFMON, and SELinux or seccomp may "
-		       "forbid it too",
-		       attaching ? "run pfbundle as the owner of the process, or with sudo; " : "");
+	pfz_error_hint(err, "%s%s", attaching ? pfz_wording(PFZ_WHY_NOT_OWNER) : "",
+		       pfz_wording(PFZ_WHY_CONFINED));
+}
+
+static enum pfz_reason cure_for_perf(const struct pfz_record_report *report, const char *event)
+{
+	// Debian and Ubuntu have had a script in perf's place, which looks for the kernel's own.
+	if (says(report, "not found for kernel") || says(report, "is not installed"))
+		return PFZ_WHY_NO_PERF;
+	if (lacks_buffer(report))
+		return PFZ_WHY_LOCKED_MEMORY;
+	if (says(report, "callchain:") || says(report, "branch stack"))
+		return PFZ_WHY_PERF_STACKS;
+	return event ? PFZ_WHY_PERF_EVENT : PFZ_WHY_PERF_FAILS;
 }
 
 static void explain_perf(const struct pfz_record_report *report, bool attaching, const char *event,
@@ -124,18 +132,7 @@ static void explain_perf(const struct pfz_record_report *report, bool attaching,
 		return;
 	}
 	fail_with_quote(report, "perf could not record", err);
-	// Debian and Ubuntu have had a script in perf's place, which looks for the kernel's own.
-	if (says(report, "not found for kernel") || says(report, "is not installed"))
-		pfz_error_hint(err, INSTALL_HINT);
-	else if (lacks_buffer(report))
-		pfz_error_hint(err, "stop other recordings, or raise `ulimit -l`");
-	else if (says(report, "callchain:") || says(report, "branch stack"))
-		pfz_error_hint(err, "use --call-graph dwarf, dwarf,BYTES (65528 at most) or fp");
-	else if (event)
-		pfz_error_hint(err, "`perf list` shows this machine's events; cpu-clock is on all");
-	else
-		pfz_error_hint(err,
-			       "see whether `perf record -e cpu-clock -o /dev/null true` works");
+	(void)pfz_advise(err, cure_for_perf(report, event));
 }
 
 static bool check_processes(const struct pfz_record_report *report, const char *program,
@@ -153,11 +150,11 @@ static bool check_processes(const struct pfz_record_report *report, const char *
 		pfz_error_set(
 			err, PFZ_IO,
 			"this event or kind of stack needs perf, which is not installed or not on PATH");
-		return pfz_hint(err, INSTALL_HINT);
+		return pfz_advise(err, PFZ_WHY_NO_PERF);
 	}
 	if (report->perf_error) {
 		pfz_error_set_errno(err, report->perf_error, "cannot run perf");
-		return pfz_hint(err, "check PATH, or " INSTALL_HINT);
+		return pfz_advise(err, PFZ_WHY_NO_PERF);
 	}
 	if (report->system_error)
 		return pfz_fail_errno(err, report->system_error, "cannot record");
@@ -205,23 +202,20 @@ static bool is_filtered(void)
 static bool mend_refusal(const struct pfz_refusal *refusal, struct pfz_error *err)
 {
 	if (is_anothers(refusal->pid))
-		return pfz_hint(err, "the process is another user's, or forbids debuggers: run the "
-				     "same command with sudo");
+		return pfz_hint(err, "the process is another user's, or forbids debuggers: %s",
+				pfz_wording(PFZ_WHY_NEEDS_ROOT));
 	if (refusal->events == EACCES && pfz_kernel_setting("perf_event_paranoid", 2) > 2)
-		return pfz_hint(err, "`sudo sysctl kernel.perf_event_paranoid=2` lets users record "
-				     "their own processes until the next boot");
+		return pfz_hint(err,
+				"`%s2` lets users record their own processes until the next boot",
+				pfz_wording(PFZ_SET_PARANOIA));
 	if (refusal->ptrace && geteuid() && pfz_kernel_setting("yama/ptrace_scope", 0) > 0)
-		return pfz_hint(err,
-				"`sudo sysctl kernel.yama.ptrace_scope=0` lets users look into "
-				"their own processes until the next boot");
+		return pfz_advise(err, PFZ_WHY_YAMA);
 	if (is_filtered())
-		return pfz_hint(err,
-				"a seccomp filter forbids it: start the container with `docker run "
-				"--cap-add %s`, or record from the host",
-				refusal->events ? "PERFMON" : "SYS_PTRACE");
-	return pfz_hint(err,
-			geteuid() ? "run the same command with sudo"
-				  : "record from the host, or see what SELinux or AppArmor logs");
+		return pfz_advise(err, refusal->events ? PFZ_WHY_EVENTS_FILTERED
+						       : PFZ_WHY_PTRACE_FILTERED);
+	return geteuid() ? pfz_advise(err, PFZ_WHY_NEEDS_ROOT)
+			 : pfz_hint(err,
+				    "record from the host, or see what SELinux or AppArmor logs");
 }
 
 bool pfz_record_explain_refusal(const struct pfz_refusal *refusal, const char *event,
@@ -240,9 +234,8 @@ bool pfz_record_explain_refusal(const struct pfz_refusal *refusal, const char *e
 	}
 	pfz_error_set_errno(err, error, "cannot sample %s", event);
 	if (error == EMFILE)
-		return pfz_hint(err,
-				"each thread needs a descriptor for each CPU: raise `ulimit -Hn`");
+		return pfz_advise(err, PFZ_WHY_DESCRIPTORS);
 	if (error == ENOBUFS)
-		return pfz_hint(err, "stop other recordings, or raise `ulimit -l`");
+		return pfz_advise(err, PFZ_WHY_LOCKED_MEMORY);
 	return mend_refusal(refusal, err);
 }
