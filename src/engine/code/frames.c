@@ -13,7 +13,11 @@
 #define UNNAMED_KEY ((uint64_t)1 << 63) // no pointer has this bit
 #define ENTRY_POINT (1U << 31)		// in a value of an object's `frames`
 #define PENDING (1U << 31) // among a frame's flags; its name is an index into `pending`
-#define TIME_STEP_BITS 28  // about a quarter of a second
+// The samples at one address share a pending name for a span of time. Spans start at a millisecond
+// and grow to two seconds, so that memory does not follow the samples.
+#define SHORTEST_SPAN_BITS 20
+#define LONGEST_SPAN_BITS 31
+#define NAMES_FOR_EACH_SPAN 4096
 
 static uint32_t file_module(const struct pfz_objects *objects, const struct pfz_object *object)
 {
@@ -119,26 +123,49 @@ uint32_t pfz_frame_unnamed(struct pfz_objects *objects, struct pfz_object *objec
 	return frame;
 }
 
+// Widens the span of `name` to `time`, unless that would make it too long.
+static bool take_in(const struct pfz_objects *objects, struct pfz_pending_name *name, uint64_t time)
+{
+	uint64_t first = PFZ_MIN(name->first, time), last = PFZ_MAX(name->last, time);
+	size_t bits = SHORTEST_SPAN_BITS + objects->pending.len / NAMES_FOR_EACH_SPAN;
+	if ((last - first) >> PFZ_MIN(bits, LONGEST_SPAN_BITS))
+		return false;
+	name->first = first;
+	name->last = last;
+	return true;
+}
+
+static uint32_t add_pending(struct pfz_objects *objects, struct pfz_object *object,
+			    uint64_t address, uint64_t time)
+{
+	char index[24];
+	snprintf(index, sizeof(index), "%zu", objects->pending.len);
+	struct pfz_frame frame = { .name = pfz_profile_string(objects->profile, index),
+				   .origin = PFZ_ORIGIN_JIT,
+				   .flags = PENDING };
+	struct pfz_pending_name name = { object, address, time, time,
+					 pfz_profile_frame(objects->profile, frame) };
+	if (pfz_allocated(&objects->locator.trouble, VEC_PUSH(&objects->pending, name)))
+		remember(objects, object, address, (uint32_t)objects->pending.len - 1);
+	return name.frame;
+}
+
 uint32_t pfz_frame_pending(struct pfz_objects *objects, struct pfz_object *object, uint64_t address,
 			   uint64_t time)
 {
-	time |= ((uint64_t)1 << TIME_STEP_BITS) - 1;
-	uint64_t key = address ^ time >> TIME_STEP_BITS << 48;
 	pfz_lock_soon(&objects->lock);
-	uint32_t id = pfz_map_get(&object->frames, key);
-	if (id == PFZ_NONE) {
-		char index[24];
-		snprintf(index, sizeof(index), "%zu", objects->pending.len);
-		struct pfz_frame frame = { .name = pfz_profile_string(objects->profile, index),
-					   .origin = PFZ_ORIGIN_JIT,
-					   .flags = PENDING };
-		id = remember(objects, object, key, pfz_profile_frame(objects->profile, frame));
-		pfz_allocated(&objects->locator.trouble,
-			      VEC_PUSH(&objects->pending,
-				       (struct pfz_pending_name){ object, address, time }));
-	}
+	uint32_t newest = pfz_map_get(&object->frames, address);
+	uint32_t frame = newest < objects->pending.len &&
+					 take_in(objects, &objects->pending.at[newest], time)
+				 ? objects->pending.at[newest].frame
+				 : add_pending(objects, object, address, time);
 	pthread_mutex_unlock(&objects->lock);
-	return id;
+	return frame;
+}
+
+static const struct pfz_jit_code *code_at(const struct pfz_pending_name *place, uint64_t time)
+{
+	return pfz_jit_find(pfz_jit_names(place->object), place->address, time, &(bool){ false });
 }
 
 static uint32_t settle(struct pfz_profile *to, const struct pfz_profile *from, uint32_t frame,
@@ -149,9 +176,9 @@ static uint32_t settle(struct pfz_profile *to, const struct pfz_profile *from, u
 		return pfz_copy_frame(to, from, frame);
 	const struct pfz_pending_name *place =
 		&objects->pending.at[strtoul(pfz_frame_name(from, frame), NULL, 10)];
-	const struct pfz_jit_code *code = pfz_jit_find(pfz_jit_names(place->object), place->address,
-						       place->time, &(bool){ false });
-	if (!code)
+	const struct pfz_jit_code *code = code_at(place, place->first);
+	// Where the code was replaced within the span, its samples cannot be told apart.
+	if (!code || strcmp(code->name, code_at(place, place->last)->name) != 0)
 		return pfz_profile_marker(to, PFZ_MARK_JIT);
 	AUTO_BUF struct pfz_buf name = { 0 };
 	pfz_demangle(&name, code->name);

@@ -67,7 +67,9 @@ struct pfz_object {
 
 struct pfz_pending_name {
 	struct pfz_object *object;
-	uint64_t address, time;
+	uint64_t address;
+	uint64_t first, last; // the times of its samples
+	uint32_t frame;
 };
 
 struct pfz_objects {
