@@ -103,18 +103,36 @@ static bool judge_by_matchers(const struct pfz_categories *categories,
 }
 
 // perf marks an event that leaves the kernel out with the modifier u, and no k.
+static bool leaves_kernel_out(const char *event)
+{
+	const char *modifiers = strrchr(event, ':');
+	return modifiers && !modifiers[1 + strspn(modifiers + 1, "uhIGHpPSDWeb")] &&
+	       strchr(modifiers, 'u');
+}
+
+// ptrace never stops a thread inside the kernel. Other profilers do not say whether they looked
+// there, and do not mark waits.
 static void note_unseen(struct pfz_column *column, const struct pfz_profile *profile)
 {
+	const struct pfz_about *about = &profile->about;
 	column->wall = PFZ_NONE;
-	column->kernel_unseen = profile->about.figures[PFZ_FIGURE_UNSAMPLED_KERNEL];
+	column->unseen_in_wall = (about->imported ? PFZ_UNSEEN_KERNEL | PFZ_UNSEEN_WAITS : 0U) |
+				 (about->figures[PFZ_FIGURE_TRACED] ? PFZ_UNSEEN_KERNEL : 0U);
+	bool kernel_unseen = about->figures[PFZ_FIGURE_UNSAMPLED_KERNEL];
 	for (uint32_t i = 0; i < profile->events.len; i++) {
 		const char *name = pfz_text(profile, profile->events.at[i].name);
-		const char *modifiers = strrchr(name, ':');
 		if (strcmp(name, "wall") == 0)
 			column->wall = i;
-		if (modifiers && !modifiers[1 + strspn(modifiers + 1, "uhIGHpPSDWeb")])
-			column->kernel_unseen |= strchr(modifiers, 'u') != NULL;
+		kernel_unseen |= leaves_kernel_out(name);
 	}
+	column->unseen_in_others = column->unseen_in_wall | PFZ_UNSEEN_WAITS |
+				   (kernel_unseen ? PFZ_UNSEEN_KERNEL : 0U);
+}
+
+static unsigned unseen_in(const struct pfz_column *column)
+{
+	return column->side.event == column->wall ? column->unseen_in_wall
+						  : column->unseen_in_others;
 }
 
 bool pfz_column_fill(struct pfz_column *column, const struct pfz_categories *categories,
@@ -234,7 +252,7 @@ static bool is_beside_the_point(const struct pfz_breakdown *breakdown,
 {
 	unsigned unseen = row->weight ? 0 : PFZ_UNSEEN_WAITS;
 	for (size_t i = 0; unseen && i < breakdown->columns.len; i++)
-		unseen &= pfz_column_unseen(breakdown->columns.at[i]);
+		unseen &= unseen_in(breakdown->columns.at[i]);
 	return unseen &&
 	       (unseen & pfz_category_asks_for(breakdown->categories, row->category, true));
 }
@@ -275,6 +293,14 @@ bool pfz_breakdown_fill(struct pfz_breakdown *breakdown, size_t parts, struct pf
 	for (size_t i = 0; ok && i < breakdown->columns.len; i++)
 		ok = count_column(breakdown, i);
 	return ok || pfz_fail_nomem(err);
+}
+
+bool pfz_breakdown_measured(const struct pfz_breakdown *breakdown,
+			    const struct pfz_breakdown_row *row, size_t column)
+{
+	return pfz_breakdown_cell(breakdown, row, column).weight ||
+	       !(pfz_category_asks_for(breakdown->categories, row->category, false) &
+		 unseen_in(breakdown->columns.at[column]));
 }
 
 void pfz_breakdown_fini(struct pfz_breakdown *breakdown)

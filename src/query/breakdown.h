@@ -20,17 +20,10 @@ struct pfz_portion {
 struct pfz_column {
 	struct pfz_side side; // of its profile, only the frames and threads are read
 	VEC(struct pfz_portion) portions;
-	uint32_t wall;	    // that event, or PFZ_NONE
-	bool kernel_unseen; // in its other events
+	uint32_t wall; // that event, or PFZ_NONE
+	// Of enum pfz_unseen, what was not measured:
+	unsigned unseen_in_wall, unseen_in_others;
 };
-
-// Of enum pfz_unseen, what the column's event has not measured.
-static inline unsigned pfz_column_unseen(const struct pfz_column *column)
-{
-	if (column->side.event == column->wall)
-		return 0;
-	return PFZ_UNSEEN_WAITS | (column->kernel_unseen ? PFZ_UNSEEN_KERNEL : 0U);
-}
 
 // Fills in the portions of every event. Unless `detailed`, they keep no frame or thread apart.
 bool pfz_column_fill(struct pfz_column *column, const struct pfz_categories *categories,
@@ -61,6 +54,10 @@ struct pfz_breakdown {
 void pfz_breakdown_fini(struct pfz_breakdown *breakdown);
 // Makes the rows and cells, with at most `parts` parts for each category.
 bool pfz_breakdown_fill(struct pfz_breakdown *breakdown, size_t parts, struct pfz_error *err);
+
+// False for a cell that is empty, and that its column's event could not have filled.
+bool pfz_breakdown_measured(const struct pfz_breakdown *breakdown,
+			    const struct pfz_breakdown_row *row, size_t column);
 
 static inline struct pfz_tally pfz_breakdown_cell(const struct pfz_breakdown *breakdown,
 						  const struct pfz_breakdown_row *row,

@@ -44,6 +44,7 @@ static void put_json_rows(struct pfz_sheet *sheet, const struct grid *grid,
 		pfz_sheet_text(sheet, "bundle", name_of(grid, i));
 		pfz_sheet_share(sheet, NULL, pfz_breakdown_cell(grid->breakdown, row, i),
 				side_of(grid, i)->whole);
+		pfz_sheet_flag(sheet, "measured", pfz_breakdown_measured(grid->breakdown, row, i));
 		pfz_sheet_end_row(sheet);
 	}
 }
@@ -58,6 +59,13 @@ static void put_csv_row(struct pfz_sheet *sheet, const struct grid *grid,
 		pfz_buf_printf(&prefix, "%s ", name_of(grid, i));
 		pfz_sheet_share(sheet, prefix.data, pfz_breakdown_cell(grid->breakdown, row, i),
 				side_of(grid, i)->whole);
+	}
+	// These come last, for readers that count columns.
+	for (size_t i = 0; i < grid->breakdown->columns.len; i++) {
+		pfz_buf_cut(&prefix, 0);
+		pfz_buf_printf(&prefix, "%s measured", name_of(grid, i));
+		pfz_sheet_flag(sheet, pfz_buf_text(&prefix),
+			       pfz_breakdown_measured(grid->breakdown, row, i));
 	}
 	sheet->out->failed |= prefix.failed;
 	pfz_sheet_end_row(sheet);
@@ -100,13 +108,11 @@ static void add_row(struct pfz_table *table, const struct grid *grid,
 	pfz_buf_printf(pfz_table_cell(table, ink), row->part ? "  %s" : "%s",
 		       row->part ? row->part : row->name);
 	double share = 0;
-	unsigned asks_for =
-		pfz_category_asks_for(grid->breakdown->categories, row->category, false);
 	for (size_t i = first; i < end; i++) {
 		uint64_t weight = pfz_breakdown_cell(grid->breakdown, row, i).weight;
 		struct pfz_buf *cell = pfz_table_cell(table, ink);
 		share = pfz_percent(weight, side_of(grid, i)->whole.weight);
-		if (!weight && (asks_for & pfz_column_unseen(grid->breakdown->columns.at[i]))) {
+		if (!pfz_breakdown_measured(grid->breakdown, row, i)) {
 			pfz_buf_puts(cell, "not measured");
 			continue;
 		}

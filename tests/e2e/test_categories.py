@@ -2,7 +2,7 @@
 from pathlib import Path
 
 import pytest
-from harness import ROOT, pfopen
+from harness import ROOT, bundle, pfopen
 from made_bundles import Frame, Stack, data, made
 
 
@@ -41,10 +41,22 @@ def test_a_column_for_each_bundle_and_a_breakdown():
         "Total         8 100.0%  1 100.0%"]
     assert pfopen(*args, "--csv").out.splitlines()[:2] == [
         "category,old.pfz weight,old.pfz samples,old.pfz percent,"
-        "new.pfz weight,new.pfz samples,new.pfz percent", "heap,4,4,50.0000,1,1,100.0000"]
+        "new.pfz weight,new.pfz samples,new.pfz percent,old.pfz measured,new.pfz measured",
+        "heap,4,4,50.0000,1,1,100.0000,true,true"]
     assert pfopen(*args[1:], "--diff", "old.pfz").out == pfopen(*args).out
     assert split("old.pfz", args[-1], "{free|y}") == {"heap": 1, "Unclassified": 4, "Total": 5}
     assert "'heap', 5" in pfopen(*args, "--sql").out
+
+
+def test_what_another_profiler_may_not_have_measured_is_not_zero():
+    Path("stacks.folded").write_text("main;malloc 3\n")
+    args = bundle("stacks.folded"), "--categories", "general"
+    unmeasured = {"kernel", "locking", "I/O"}
+    lines = pfopen(*args).out.splitlines()
+    assert {line.split()[0] for line in lines if "not measured" in line} == unmeasured
+    assert {row["category"] for row in data(*args)["rows"] if not row["measured"]} == unmeasured
+    lines = pfopen(*args, "--csv").out.splitlines()
+    assert {line.split(",")[0] for line in lines if line.endswith(",false")} == unmeasured
 
 
 SHIPPED = {
