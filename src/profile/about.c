@@ -16,4 +16,5 @@ const char *const pfz_figure_keys[PFZ_FIGURE_COUNT] = {
 	[PFZ_FIGURE_WAITING] = "time_waiting",
 	[PFZ_FIGURE_UNSAMPLED_KERNEL] = "time_unsampled",
 	[PFZ_FIGURE_TRACED] = "traced_inputs",
+	[PFZ_FIGURE_CUT_BY_MAX_DUMP] = "cut_by_max_dump",
 };

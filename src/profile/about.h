@@ -22,7 +22,8 @@ enum pfz_figure {
 	PFZ_FIGURE_RUNNABLE, // no thread had a CPU, but one was waiting for it
 	PFZ_FIGURE_WAITING,  // all were blocked
 	PFZ_FIGURE_UNSAMPLED_KERNEL,
-	PFZ_FIGURE_TRACED, // recordings that were sampled through ptrace
+	PFZ_FIGURE_TRACED,	    // recordings that were sampled through ptrace
+	PFZ_FIGURE_CUT_BY_MAX_DUMP, // those of CUT_BY_DUMP that no larger copy could mend
 	PFZ_FIGURE_COUNT,
 };
 

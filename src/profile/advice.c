@@ -82,9 +82,17 @@ static void advise_on_time(struct advice_list *list, const struct pfz_profile *p
 	double waiting = time_percent(about, PFZ_FIGURE_WAITING);
 	double in_kernel =
 		pfz_percent(about->figures[PFZ_FIGURE_UNSAMPLED_KERNEL], busy_time(about));
-	if (waiting > 50 && !pfz_profile_sees_waits(profile))
+	double queued = time_percent(about, PFZ_FIGURE_RUNNABLE);
+	// Time in the queue for a CPU depends on the machine's load, and so counts for neither
+	// side.
+	if (about->figures[PFZ_FIGURE_WAITING] > busy_time(about) &&
+	    !pfz_profile_sees_waits(profile))
 		ADD(list, "waiting", PFZ_WHY_WAITING,
-		    "this program was mostly waiting, for %.0f%% of the time", waiting);
+		    "this program was mostly waiting, for %.0f%% of the time", waiting + queued);
+	if (queued >= 10 && pfz_profile_sees_waits(profile))
+		ADD(list, "queued", PFZ_WHY_QUEUED,
+		    "it was queued for a CPU for %.0f%% of the time, where its callers are seldom known",
+		    queued);
 	if (in_kernel >= 20 && time_percent(about, PFZ_FIGURE_UNSAMPLED_KERNEL) >= 5)
 		ADD(list, "kernel-unsampled", PFZ_WHY_KERNEL_UNSAMPLED,
 		    "%.0f%% of its CPU time was in the kernel, which needs root", in_kernel);
@@ -97,7 +105,13 @@ static void advise_on_stacks(struct advice_list *list, const uint64_t *figures,
 			     enum pfz_runtime runtime)
 {
 	bool go = runtime == PFZ_RUNTIME_GO, jvm = runtime == PFZ_RUNTIME_JVM;
-	add_share(list, "dump-size", figures[PFZ_FIGURE_CUT_BY_DUMP], 1,
+	uint64_t cut = figures[PFZ_FIGURE_CUT_BY_DUMP];
+	uint64_t too_deep = PFZ_MIN(cut, figures[PFZ_FIGURE_CUT_BY_MAX_DUMP]);
+	add_share(
+		list, "deep-stacks", too_deep, 5,
+		"of the stacks are deeper than the largest stack dump, and lack their outer callers",
+		go ? PFZ_WHY_GO_CHAINS : PFZ_WHY_DEEP_STACKS);
+	add_share(list, "dump-size", cut - too_deep, 1,
 		  "of the stacks were cut by the size of the stack dump",
 		  go ? PFZ_WHY_GO_CHAINS : PFZ_WHY_DUMP_SIZE);
 	add_share(list, "frame-pointers", figures[PFZ_FIGURE_BROKEN_CHAIN], 5,

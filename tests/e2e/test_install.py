@@ -96,6 +96,7 @@ def test_setup_installs_only_what_is_missing(missing, installed):
     ("age/a.c", 'count--; puts("---"); // as "--force" does', 0),
     ("age/a.c", 'puts("add --force");', 1),
     ("age/a.c", 'puts("add -f");', 1),
+    ("record/a.c", 'puts("add --wall");', 1),
     ("view/a.c", r'puts("try\npfopen");', 1),
     ("new/a.c", "", 1),
 ])

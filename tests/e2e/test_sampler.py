@@ -55,6 +55,26 @@ def test_page_faults_have_stacks(user):
     assert any(";_dl_start" in stack or "ld-" in stack for stack in folded(user.out))
 
 
+@on_x86_64
+def test_code_that_a_jit_replaces_keeps_its_own_samples(user):
+    user.need_events()
+    user.build("rejit", "-fno-omit-frame-pointer")
+    user.record("--", "./rejit")
+    assert 0.8 < seconds_in(user.out, "often") / seconds_in(user.out, "main") < 0.95
+    assert 0.04 < seconds_in(user.out, "seldom") / seconds_in(user.out, "main") < 0.15
+
+
+@pytest.mark.parametrize("options, key", [
+    ([], "deep-stacks"), (["--call-graph", "dwarf,65528"], "deep-stacks"),
+    (["--call-graph", "dwarf,32768"], "dump-size")])
+@either_way
+def test_a_larger_dump_is_advised_only_where_there_is_one(user, options, key, refused):
+    said = user.record(*options, "--", "./waits", "deep", refused=refused).err
+    assert advice(user.out) & {"deep-stacks", "dump-size"} == {key}
+    for text in said, pfopen(user.out).out:
+        assert ("dwarf,65528" in text) == (key == "dump-size")
+
+
 @either_way
 def test_a_service_takes_in_the_descendants_that_p_warns_of(user, refused):
     need_attaching()
@@ -116,6 +136,7 @@ def test_a_frame_pointer_is_found_or_else_the_stack_is_truncated(user, compiler,
 def test_no_system_call_is_interrupted(user, refused):
     assert user.record("--wall", "--", "./waits", "interruptions", refused=refused).out == "0\n"
     assert seconds_in(user.out, "compute") > 0.05 and seconds_in(user.out, "[blocked:poll]")
+    assert not refused or categories(user.out)["kernel"] == "not measured"
 
 
 def test_where_events_are_refused_ptrace_samples_and_says_so(user):
@@ -124,6 +145,7 @@ def test_where_events_are_refused_ptrace_samples_and_says_so(user):
     assert "ptrace" in advice(user.out) and info(user.out)["quality"]["traced_inputs"] == 1
     for function in "main", "second_thread":
         assert 0.15 < seconds_in(user.out, function) < 0.4
+    assert categories(user.out)["kernel"] == "not measured"
 
 
 def test_where_ptrace_is_refused_too_the_cure_is_named(user):

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #define MAX_SPACE_KEYS 4096
+#define MAX_DUMP (62 << 10) // a record has 64 KiB at most, and its other fields take some of that
 
 void perf_walker_fini(struct perf_walker *walker)
 {
@@ -369,7 +370,10 @@ bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pf
 		ending = ENDING_WHOLE;
 	if (ending != ENDING_WHOLE)
 		push_frames(walker, &walker->constants->truncated, 1);
-	if (ending != ENDING_WHOLE && ending != ENDING_SHORT && !walker->sites.did_without)
-		walker->figures[figures[ending]] += perf_job_samples(job);
+	if (ending == ENDING_WHOLE || ending == ENDING_SHORT || walker->sites.did_without)
+		return true;
+	walker->figures[figures[ending]] += perf_job_samples(job);
+	if (ending == ENDING_CUT_BY_DUMP && walker->sample.stack.len >= MAX_DUMP)
+		walker->figures[PFZ_FIGURE_CUT_BY_MAX_DUMP] += perf_job_samples(job);
 	return true;
 }
