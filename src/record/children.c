@@ -42,6 +42,9 @@ bool pfz_child_hold(const struct pfz_record_options *options, struct pfz_held *h
 	if (pid == 0) {
 		if (options->keep_stdout)
 			dup2(STDERR_FILENO, STDOUT_FILENO);
+		// A JVM must outlive Ctrl-C to be asked for its names, and leaves ignored what is.
+		if (options->perfmap)
+			signal(SIGINT, SIG_IGN);
 		if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) != 0) {
 			prctl(PR_SET_DUMPABLE, 1); // or only root could attach to it
 			raise(SIGSTOP);
