@@ -215,6 +215,14 @@ static void put_origin(struct page *page, const struct pfz_profile *safe, enum p
 	put_words(page, caution);
 }
 
+static void put_merged_jit(struct page *page, const struct pfz_profile *safe)
+{
+	if (!(safe->about.removed & PFZ_REMOVAL_BIT(PFZ_REMOVED_JIT_NAMES)))
+		return;
+	start_row(page, "Check");
+	put_words(page, pfz_wording(PFZ_WHY_JIT_MERGED));
+}
+
 static void put_roots(struct page *page, const struct pfz_profile *safe)
 {
 	AUTO_FREE bool *is_root = pfz_profile_folded_roots(safe);
@@ -310,6 +318,7 @@ bool pfz_redaction_summary(const struct pfz_redaction *record, struct pfz_bytes 
 	put_places(&page, record);
 	put_removed(&page, pfz_removals_to_tell(safe, record->removed));
 	put_origin(&page, safe, PFZ_ORIGIN_JIT, "JIT name", pfz_wording(PFZ_WHY_JIT_NAMES));
+	put_merged_jit(&page, safe);
 	put_origin(&page, safe, PFZ_ORIGIN_IMPORTED, "imported name",
 		   pfz_wording(PFZ_WHY_IMPORTED_NAMES));
 	put_roots(&page, safe);

@@ -3,6 +3,7 @@
 const char *const pfz_figure_keys[PFZ_FIGURE_COUNT] = {
 	[PFZ_FIGURE_LOST] = "lost",
 	[PFZ_FIGURE_CUT_BY_DUMP] = "cut_by_dump_size",
+	[PFZ_FIGURE_CUT_BY_DEPTH] = "cut_by_max_depth",
 	[PFZ_FIGURE_BROKEN_CHAIN] = "broken_chains",
 	[PFZ_FIGURE_NO_UNWIND_INFO] = "no_unwind_info",
 	[PFZ_FIGURE_NO_CHAIN] = "no_call_chain",

@@ -9,6 +9,7 @@
 enum pfz_figure {
 	PFZ_FIGURE_LOST,	     // samples that the kernel dropped
 	PFZ_FIGURE_CUT_BY_DUMP,	     // stacks that were longer than the copy that perf took
+	PFZ_FIGURE_CUT_BY_DEPTH,     // frame-pointer chains that the kernel's limit ended
 	PFZ_FIGURE_BROKEN_CHAIN,     // frame-pointer chains that ran into data
 	PFZ_FIGURE_NO_UNWIND_INFO,   // stacks that stopped in code with no unwind table at hand
 	PFZ_FIGURE_NO_CHAIN,	     // samples recorded without a call chain

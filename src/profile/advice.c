@@ -114,6 +114,9 @@ static void advise_on_stacks(struct advice_list *list, const uint64_t *figures,
 	add_share(list, "dump-size", cut - too_deep, 1,
 		  "of the stacks were cut by the size of the stack dump",
 		  go ? PFZ_WHY_GO_CHAINS : PFZ_WHY_DUMP_SIZE);
+	add_share(list, "chain-depth", figures[PFZ_FIGURE_CUT_BY_DEPTH], 1,
+		  "of the stacks were cut by the limit on a call chain's length",
+		  go ? PFZ_WHY_GO_CHAIN_LIMIT : PFZ_WHY_CHAIN_LIMIT);
 	add_share(list, "frame-pointers", figures[PFZ_FIGURE_BROKEN_CHAIN], 5,
 		  "of the stacks break off in code with no frame pointers",
 		  go	? PFZ_WHY_CGO_FRAME_POINTERS
@@ -124,7 +127,7 @@ static void advise_on_stacks(struct advice_list *list, const uint64_t *figures,
 		  go ? PFZ_WHY_GO_CHAINS : PFZ_WHY_UNWIND_TABLES);
 	add_share(list, "jit-frames", figures[PFZ_FIGURE_CUT_IN_JIT], 5,
 		  "of the stacks stop in JIT code that keeps no frame pointer",
-		  jvm ? PFZ_WHY_JVM_FRAME_POINTERS : PFZ_WHY_JIT_FRAMES);
+		  jvm ? PFZ_WHY_JVM_JIT_FRAMES : PFZ_WHY_JIT_FRAMES);
 	add_share(list, "call-chains", figures[PFZ_FIGURE_NO_CHAIN], 5,
 		  "of the samples have no call chain", go ? PFZ_WHY_GO_CHAINS : PFZ_WHY_NO_CHAINS);
 }
@@ -205,7 +208,10 @@ size_t pfz_quality_advise(const struct pfz_profile *profile, const struct pfz_qu
 					 : PFZ_WHY_CUT_INPUT,
 		    "the recording was killed or cut short");
 	if (list.samples < FEW_SAMPLES && !about->approximate)
-		ADD(&list, "few-samples", lost ? PFZ_WHY_FEW_SAMPLES_KEPT : PFZ_WHY_FEW_SAMPLES,
+		ADD(&list, "few-samples",
+		    lost	      ? PFZ_WHY_FEW_SAMPLES_KEPT
+		    : about->imported ? PFZ_WHY_FEW_SAMPLES_IMPORTED
+				      : PFZ_WHY_FEW_SAMPLES,
 		    "only %" PRIu64 " sample%s, so the shares are rough", list.samples,
 		    list.samples == 1 ? "" : "s");
 	return list.len;

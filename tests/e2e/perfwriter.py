@@ -40,6 +40,7 @@ class Event:
     branch_options: int = 0
     registers: int = 0
     clock: int = 0
+    max_stack: int = 0
 
 
 def padded(text: Text, to: int = 8) -> bytes:
@@ -153,9 +154,9 @@ class Recording:
         flags = (event.flags | SAMPLE_ID_ALL | COMM_EXEC).to_bytes(8, "little")
         if self.order == ">":
             flags = bytes(int(f"{byte:08b}"[::-1], 2) for byte in flags)
-        raw = self.pack("IIQQQQ8s24xQQIi", event.type, self.attr_size, event.config, event.period,
-                        event.fields, event.read_format, flags, event.branch_options,
-                        event.registers, 8192, event.clock)
+        raw = self.pack("IIQQQQ8s24xQQIi12xH", event.type, self.attr_size, event.config,
+                        event.period, event.fields, event.read_format, flags, event.branch_options,
+                        event.registers, 8192, event.clock, event.max_stack)
         return raw.ljust(144, b"\0").ljust(self.attr_size, b"\x77")[:self.attr_size]
 
     def all_features(self) -> dict[int, bytes]:

@@ -227,3 +227,9 @@ def test_files_of_other_projects(name, samples):
     if not path.exists():
         pytest.skip("../shared/data is not there")
     assert {event: pair[0] for event, pair in totals(bundle(path)).items()} == samples
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_advice_on_few_samples_names_no_flag_of_perf(name):
+    advice = {row["key"]: row["remedy"] for row in info(piped(SAMPLES[name]))["advice"]}
+    assert "run the profiler for longer" in advice["few-samples"]

@@ -102,6 +102,15 @@ def test_pseudonyms_for_jit_functions():
     assert leaves(bundle(path, "--set", "jit=merged")) == {"[jit]": 7}
 
 
+def test_a_policy_that_merges_names_points_to_pseudonyms():
+    path, strict = bundled({"JS:*canary /x.js:1:1": 90, FIRST: 90}), ("--policy", "strict", "-f")
+    summary = " ".join(pfbundle(path, *strict, "-o", "out.pfz").err.split())
+    assert list(leaves("out.pfz")) == ["[jit]"]
+    setting = re.search(r"--set jit=\w+", summary)[0].split()
+    assert "--set" not in pfbundle(path, *strict, *setting, "-o", "out.pfz").err
+    assert len(leaves("out.pfz")) == 2 and b"canary" not in contents("out.pfz")
+
+
 def test_names_that_the_policy_took_call_for_no_advice():
     def keys(path):
         return [row["key"] for row in info(path)["advice"]]

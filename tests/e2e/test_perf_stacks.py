@@ -1,5 +1,6 @@
 """Address spaces, and each way in which perf gives a stack."""
 import struct
+from pathlib import Path
 
 import pytest
 
@@ -184,6 +185,20 @@ def test_losses_that_are_reported_twice_count_once():
     assert info(bundle(data.write()))["quality"]["lost"] == 40
 
 
+def cut_at_largest_dump(program, data):
+    data.events[0] = Event(fields=USUAL | REGS | STACK, registers=0xFF0FFF)
+    registers = {IP: program.at("descend", into=9), SP: STACK_AT, BP: STACK_AT + 65280}
+    data.sample(100, [], ip=registers[IP], registers=registers, stack=bytes(65280), dump=65280,
+                count=200)
+
+
+def cut_by_depth(frames, asked=0):
+    def make(program, data):
+        data.events[0] = Event(max_stack=asked)
+        data.sample(100, program.chain(*["descend"] * frames), count=300)
+    return make
+
+
 def cut_by_dump(program, data):
     data.events[0] = Event(fields=USUAL | REGS | STACK, registers=0xFF0FFF)
     registers = {IP: program.at("descend", into=9), SP: STACK_AT, BP: STACK_AT + 64}
@@ -213,14 +228,28 @@ def replaced(program, data):
 
 @pytest.mark.parametrize("make, remedy", [
     (cut_by_dump, "dwarf,65528"), (no_chains, "no call chain"), (lost, "-m 1024"),
+    (cut_at_largest_dump, "deeper than the largest"), (cut_by_depth(127), "max_stack"),
+    (cut_by_depth(1024), "max_stack"), (cut_by_depth(20, asked=20), "max_stack"),
+    (cut_by_depth(126), "-fno-omit"), (cut_by_depth(127, asked=200), "-fno-omit"),
     (replaced, "was replaced"), (cut_in_jit, "keep frame pointers"),
     (lambda program, data: data.sample(100, program.chain("bottom"), count=300),
      "-fno-omit-frame-pointer"),
     (lambda program, data: data.sample(100, program.chain("main")), "only 1 sample,"),
-], ids=["dump", "chains", "lost", "replaced", "jit", "frame-pointers", "few"])
+], ids=["dump", "chains", "lost", "largest-dump", "usual-depth", "raised-depth", "asked-depth",
+        "under-usual-depth", "under-asked-depth", "replaced", "jit", "frame-pointers", "few"])
 def test_both_sides_get_the_one_remedy_that_fits(make, remedy):
     program, data = started()
     make(program, data)
     assert remedy in pfbundle(data.write(), "--symfs", DEMO_ROOT, "-o", "out.pfz").err
     assert remedy in pfopen("out.pfz").out
     assert len([row for row in info("out.pfz")["advice"] if row["key"] != "jit-names"]) == 1
+
+
+@pytest.mark.parametrize("frames, cut", [(126, 0), (127, 1)])
+def test_the_limit_on_a_chain_shows_without_its_binary(frames, cut):
+    program, data = started()
+    data.sample(100, program.chain(*["descend"] * frames))
+    Path("empty").mkdir()
+    path = bundle(data.write(), "--symfs", "empty")
+    assert info(path)["quality"]["cut_by_max_depth"] == cut
+    assert pfopen(path, "--folded").out.count("[truncated]") == cut

@@ -3,19 +3,22 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
-from harness import bundle, folded, info, need, need_perf, pfbundle, record, run
+from harness import PFBUNDLE, bundle, folded, info, need, need_perf, pfbundle, record, run
+from operator_account import setting
 
 RUNTIMES = Path(os.environ.get("PFZ_RUNTIMES", "/nonexistent"))
 DWARF, CHAINS = ("-F", "999", "--call-graph", "dwarf,32768"), ("-F", "999", "-g")
-OF_RUNTIMES = {"jit-names", "jit-frames", "frame-pointers", "unwind-tables"}
+ENDLESS = 1000
+OF_RUNTIMES = {"jit-names", "jit-frames", "frame-pointers", "unwind-tables", "chain-depth"}
 
-# So many values are live in burn() that the compiler takes the frame pointer for one.
+# So many values are live in burn() that the compiler takes the frame pointer for one. The work
+# is counted in rounds and not timed, so that a busy machine gives the same shares.
 JAVA = """public class Work {
     static long sink;
     static long burn(long a) {
@@ -24,9 +27,14 @@ JAVA = """public class Work {
         return a;
     }
     public static void main(String[] words) {
-        System.out.println("started");
-        long end = System.currentTimeMillis() + Long.parseLong(words[0]);
-        while (System.currentTimeMillis() < end) sink = burn(sink);
+        descend(Integer.parseInt(words[1]), Integer.parseInt(words[0]));
+    }
+    static void descend(int depth, int rounds) {
+        if (depth > 0) descend(depth - 1, rounds);
+        else while (rounds-- > 0) {
+            for (int i = 0; i < 10000; i++) sink = burn(sink);
+            System.out.println("round");
+        }
     }
 }""" % (", ".join(f"v{i} = a + {i}" for i in range(15)),
         "".join(f"v{i} += v{(i + 1) % 15} ^ a; a += v{i};" for i in range(15)))
@@ -114,15 +122,20 @@ def java(tmp_path_factory):
     folder = tmp_path_factory.mktemp("java")
     (folder / "Work.java").write_text(JAVA)
     run(program("javac"), folder / "Work.java")
-    return lambda *flags, ms=1000: [program("java"), *flags, "-cp", str(folder), "Work", str(ms)]
+    return lambda *flags, rounds=8, depth=0: [program("java"), *flags, "-cp", str(folder), "Work",
+                                              str(rounds), str(depth)]
+
+
+def await_rounds(lines, count):
+    for _ in range(count):
+        assert lines.readline()
 
 
 @pytest.fixture
 def running_java(java):
     need_perf()
-    with subprocess.Popen(java(ms=60000), env={}, stdout=subprocess.PIPE) as process:
-        process.stdout.readline()
-        time.sleep(0.5)
+    with subprocess.Popen(java(rounds=ENDLESS), env={}, stdout=subprocess.PIPE) as process:
+        await_rounds(process.stdout, 3)
         yield process.pid
         process.terminate()
     Path(f"/tmp/perf-{process.pid}.map").unlink(missing_ok=True)
@@ -131,10 +144,25 @@ def running_java(java):
 @pytest.mark.parametrize("options, key", [(DWARF, "jit-frames"), (CHAINS, "frame-pointers")])
 def test_java_with_its_flags(java, options, key):
     before = profiled(*java(), options=options)
-    assert set(before.advice) == {"jit-names", key} and "--call-graph dwarf" in before.advice[key]
+    assert set(before.advice) == {"jit-names", key}
+    assert ("--call-graph dwarf" in before.advice[key]) == (options == CHAINS)
     flags = before.words("jit-names", r"-XX:\S+") + before.words(key, r"-XX:\+\w+")
-    after = profiled(*java(*flags))
+    after = profiled(*java(*flags), options=options)
     assert not after.advice and after.share(r"JavaMain;.*Work\.burn") > 0.5
+
+
+def test_java_deeper_than_a_chain_and_than_any_dump(java):
+    flags = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit",
+             "-XX:+PreserveFramePointer")
+    if setting("perf_event_max_stack", 127) > 200:
+        pytest.skip("this kernel gives long chains (see kernel.perf_event_max_stack)")
+    before = profiled(*java(*flags, depth=200), options=CHAINS)
+    assert set(before.advice) == {"chain-depth"}
+    options = ("-F", "299", *before.words("chain-depth", r"--call-graph [\w,]+\d")[0].split())
+    after = profiled(*java(*flags, depth=200), options=options)
+    assert not after.advice and after.share(r"JavaMain;.*Work\.burn") > 0.5
+    summary = pfbundle(record(*java(*flags, depth=3000), options=options), "-o", "out.pfz").err
+    assert "deeper than the largest" in summary and "--call-graph dwarf" not in summary
 
 
 def test_java_with_no_restart(running_java):
@@ -142,7 +170,7 @@ def test_java_with_no_restart(running_java):
     [command] = Result(bundle(data)).words("jit-names", r"`(.*)`")
     run(*command.replace("PID", str(running_java)).split())
     after = Result(bundle(data))
-    assert "jit-names" not in after.advice and after.share(r"Work\.(burn|main)") > 0.8
+    assert "jit-names" not in after.advice and after.share(r"Work\.(burn|descend)") > 0.8
 
 
 def recorded(*options, path="/usr/bin:/bin"):
@@ -152,28 +180,41 @@ def recorded(*options, path="/usr/bin:/bin"):
 
 def test_java_under_record(running_java):
     target = ("-p", running_java, "--duration", "0.4")
-    [flag] = re.findall(r"add (--\w+)", recorded(*target))
+    [flag] = re.findall(r"record with (--\w+) and", recorded(*target))
     assert "needs jcmd on PATH" in recorded(*target, flag, path="/nonexistent")
     assert "Java methods" not in recorded(*target, flag)
-    assert Result("out.pfz").share(r"Work\.(burn|main)") > 0.8
+    assert Result("out.pfz").share(r"Work\.(burn|descend)") > 0.8
     os.kill(running_java, 0)
 
 
-def test_a_java_command_is_asked_before_it_is_stopped(java):
-    script = ("sh", "-c", 'echo $$ >pid; exec "$@"', "sh")
-    recorded("--perfmap", "--duration", "1.5", "--", *script, *java(ms=60000))
-    Path(f"/tmp/perf-{Path('pid').read_text().strip()}.map").unlink()
-    assert Result("out.pfz").share(r"Work\.(burn|main)") > 0.4
+@pytest.mark.parametrize("send", [os.kill, os.killpg], ids=["pfbundle-alone", "ctrl-c"])
+def test_a_java_command_is_asked_before_it_is_stopped(java, send):
+    command = [PFBUNDLE, "--record", "--perfmap", "--no-inline", "-o", "out.pfz", "--",
+               "sh", "-c", 'echo $$ >pid; exec "$@"', "sh", *java(rounds=ENDLESS)]
+    with subprocess.Popen(command, env={"PATH": "/usr/bin:/bin"}, stdout=subprocess.PIPE,
+                          start_new_session=True) as process:
+        await_rounds(process.stdout, 8)
+        send(process.pid, signal.SIGINT)
+        assert process.wait() == 0
+    pid = Path("pid").read_text().strip()
+    Path(f"/tmp/perf-{pid}.map").unlink()
+    assert not Path("/proc", pid).exists()
+    assert Result("out.pfz").share(r"Work\.(burn|descend)") > 0.4
 
 
 def test_perfmap_says_when_it_gets_nothing(java):
-    assert "no JVM that was still running" in recorded("--perfmap", "--", *java(ms=100))
-    closed = java("-XX:+DisableAttachMechanism", ms=60000)
-    assert "got no names" in recorded("--perfmap", "--duration", "1", "--", *closed)
+    assert "no JVM that was still running" in recorded("--perfmap", "--", *java(rounds=1))
+    closed = java("-XX:+DisableAttachMechanism", rounds=ENDLESS)
+    with subprocess.Popen(closed, env={}, stdout=subprocess.PIPE) as process:
+        await_rounds(process.stdout, 1)
+        try:
+            assert "got no names" in recorded("--perfmap", "--duration", "0.4", "-p", process.pid)
+        finally:
+            process.terminate()
 
 
 def test_a_runtime_is_known_by_what_it_maps_though_the_policy_hides_that(java):
-    data = record(*java(ms=300), options=DWARF)
+    data = record(*java(rounds=4), options=DWARF)
     hidden = ("--rule", "pseudonym module .", "--rule", "pseudonym program .")
     assert "jcmd PID" in pfbundle(data, *hidden, "-o", "out.pfz").err
     assert "/tmp/perf-PID.map" in Result("out.pfz").advice["jit-names"]

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 
-#define KNOWN_ATTR_BYTES 96
+#define KNOWN_ATTR_BYTES 112
 #define MAX_IDS (4U << 20)
 
 void perf_attrs_fini(struct perf_attrs *attrs)
@@ -42,6 +42,8 @@ static void decode(struct perf_attr *attr, struct cursor stored)
 	attr->user_registers = cursor_u64(&in);
 	cursor_u32(&in); // the size of the stack dump, which each sample repeats
 	attr->clock = (int32_t)cursor_u32(&in);
+	cursor_seek(&in, 108);
+	attr->max_stack = cursor_u16(&in);
 }
 
 bool perf_attrs_add(struct perf_attrs *attrs, struct cursor attr, struct cursor ids,

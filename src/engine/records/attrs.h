@@ -18,6 +18,7 @@ struct perf_attr {
 	uint64_t flags;
 	uint64_t user_registers;
 	int32_t clock;
+	uint16_t max_stack;	    // entries of a call chain; 0 leaves it to the kernel
 	char name[ATTR_NAME_BYTES]; // as the recording spells it, or ""; for the reading thread
 				    // alone
 };

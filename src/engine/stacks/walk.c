@@ -4,6 +4,7 @@
 
 #define MAX_SPACE_KEYS 4096
 #define MAX_DUMP (62 << 10) // a record has 64 KiB at most, and its other fields take some of that
+#define USUAL_MAX_STACK 127
 
 void perf_walker_fini(struct perf_walker *walker)
 {
@@ -200,15 +201,28 @@ bool perf_walk_may_start_thread(const struct perf_walker *walker, unsigned flags
 	       walker->sample.pid != walker->sample.tid;
 }
 
-// The kernel stops quietly both at a chain's true end and at a frame pointer that it cannot follow.
+// The kernel's own frames count towards its limit, unless the user's `depth` came separately.
+static size_t chain_length(const struct perf_walker *walker, size_t depth)
+{
+	size_t length = 0;
+	for (struct cursor chain = walker->sample.chain; cursor_left(&chain);)
+		length += cursor_u64(&chain) < CONTEXT_FIRST;
+	return walker->job->deferred_size ? depth : length;
+}
+
+// The kernel stops quietly at a chain's true end, at a frame pointer that it cannot follow, and at
+// its limit, which a recording states only if it asked for one.
 // Without a name for the last frame it gets the benefit of the doubt: unless the code is at hand,
 // and is not where the C library might be starting a thread.
 static enum perf_ending judge_end(const struct perf_walker *walker, unsigned flags, size_t depth)
 {
 	bool unknowable = (flags & PFZ_SITE_UNNAMED) && (flags & PFZ_SITE_NO_FILE);
-	return depth > 1 && (unknowable || perf_walk_may_start_thread(walker, flags))
-		       ? ENDING_WHOLE
-		       : ENDING_BROKEN_CHAIN;
+	size_t length = chain_length(walker, depth), asked = walker->job->attr->max_stack;
+	if (length == (asked ? asked : USUAL_MAX_STACK))
+		return ENDING_CUT_BY_DEPTH;
+	if (depth > 1 && (unknowable || perf_walk_may_start_thread(walker, flags)))
+		return ENDING_WHOLE;
+	return !asked && length > USUAL_MAX_STACK ? ENDING_CUT_BY_DEPTH : ENDING_BROKEN_CHAIN;
 }
 
 static enum perf_ending walk_chain(struct perf_walker *walker, struct cursor words)
@@ -247,7 +261,8 @@ static enum perf_ending walk_chain(struct perf_walker *walker, struct cursor wor
 		flags = site->flags;
 	}
 	perf_run_end(&run, walker);
-	return kind == PFZ_UNWIND_END ? ENDING_WHOLE : judge_end(walker, flags, depth);
+	bool whole = kind == PFZ_UNWIND_END || (walker->seen & PFZ_SITE_ENTRY_POINT);
+	return whole ? ENDING_WHOLE : judge_end(walker, flags, depth);
 }
 
 // Where the user's code was. The last call's target is a last resort, for it may have jumped on.
@@ -336,6 +351,7 @@ bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pf
 {
 	static const enum pfz_figure figures[] = {
 		[ENDING_CUT_BY_DUMP] = PFZ_FIGURE_CUT_BY_DUMP,
+		[ENDING_CUT_BY_DEPTH] = PFZ_FIGURE_CUT_BY_DEPTH,
 		[ENDING_BROKEN_CHAIN] = PFZ_FIGURE_BROKEN_CHAIN,
 		[ENDING_NO_UNWIND_INFO] = PFZ_FIGURE_NO_UNWIND_INFO,
 		[ENDING_IN_JIT] = PFZ_FIGURE_CUT_IN_JIT,
