@@ -28,12 +28,19 @@ static inline void pfz_json_append(json_t **to, json_t *value)
 		json_decref(TAKE(*to));
 }
 
+// jansson passes over a failure to write a key, so it must stay in the buffer.
+static inline int pfz_json_collect(const char *text, size_t len, void *out)
+{
+	pfz_buf_add(out, text, len);
+	return 0;
+}
+
 // Appends `value` and a line break.
 static inline void pfz_json_dump(const json_t *value, struct pfz_buf *out)
 {
-	AUTO_FREE char *text = value ? json_dumps(value, JSON_INDENT(2)) : NULL;
-	out->failed |= !text;
-	pfz_buf_printf(out, "%s\n", text ? text : "");
+	if (!value || json_dump_callback(value, pfz_json_collect, out, JSON_INDENT(2)) != 0)
+		out->failed = true;
+	pfz_buf_putc(out, '\n');
 }
 
 #endif

@@ -219,6 +219,23 @@ static bool has_room_to_parse(size_t len)
 	return fits;
 }
 
+struct feed {
+	struct cursor text;
+	bool no_memory;
+};
+
+// jansson reports some failed allocations as bad syntax, and passes over others. Only errno tells
+// of them, and the next number clears that, so it is looked at before each byte.
+static size_t feed_byte(void *to, size_t room PFZ_UNUSED, void *context)
+{
+	struct feed *feed = context;
+	feed->no_memory |= errno == ENOMEM;
+	if (feed->no_memory || !cursor_left(&feed->text))
+		return 0;
+	*(uint8_t *)to = cursor_u8(&feed->text);
+	return 1;
+}
+
 bool pfz_manifest_read(struct cursor text, struct pfz_profile *into,
 		       struct pfz_bundle_events *events, struct pfz_strays *strays,
 		       struct pfz_error *err)
@@ -226,11 +243,11 @@ bool pfz_manifest_read(struct cursor text, struct pfz_profile *into,
 	if (!has_room_to_parse(text.len))
 		return pfz_fail_nomem(err);
 	json_error_t fault;
-	// jansson reports some failed allocations as bad syntax, and passes over others.
+	struct feed feed = { .text = text };
 	errno = 0;
 	json_auto_t *manifest =
-		json_loadb((const char *)text.base, text.len, JSON_REJECT_DUPLICATES, &fault);
-	if (errno == ENOMEM)
+		json_load_callback(feed_byte, &feed, JSON_REJECT_DUPLICATES, &fault);
+	if (feed.no_memory || errno == ENOMEM)
 		return pfz_fail_nomem(err);
 	if (!manifest)
 		return pfz_fail(err, PFZ_CORRUPT, "line %d: this is not valid JSON", fault.line);

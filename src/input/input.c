@@ -1,6 +1,8 @@
 // The table of input formats, and the one path by which every input is read.
 #include "input/input.h"
 
+#include <errno.h>
+
 #include "base/hints.h"
 #include "bundle/read.h"
 #include "engine/perfdata/perfdata.h"
@@ -96,8 +98,11 @@ static bool prepare(struct pfz_source *source, const struct format **format, str
 			return pfz_hint(err, "check that the command which wrote it succeeded");
 		}
 	}
+	errno = 0; // a test for a format can only say no when memory runs out
 	if (!*format)
 		*format = detect(source, cursor_split(&head, PFZ_MIN(head.len, HEAD_BYTES)));
+	if (errno == ENOMEM)
+		return pfz_fail_nomem(err);
 	if (!*format) {
 		pfz_error_set(err, PFZ_UNSUPPORTED, "this is not a profile in a known format");
 		return hint_formats(err);

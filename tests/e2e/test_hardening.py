@@ -42,11 +42,22 @@ def preload(tmp_path_factory):
 ], ids=["bundle", "preview", "recording", "open", "diff"])
 def test_a_failed_allocation_gives_the_whole_result_or_an_error_and_nothing(command, preload):
     Path("in.folded").write_text("main;work 7\n")
+    fail_allocations(command, preload, TRIALS)
 
+
+def test_no_failed_allocation_changes_a_manifest_as_it_is_written_and_read(preload):
+    event = "probe:" + "_".join(["long"] * 20)
+    Path("in.txt").write_text(f"app 1 1.000000: {event}:\n\t1100 main+0x10 (/opt/app)\n\n")
+    command = (PFBUNDLE, "in.txt", "--policy", "internal", "--preview")
+    assert event in run(*command).out
+    fail_allocations(command, preload, 1000000)
+
+
+def fail_allocations(command, preload, trials):
     def attempt(number):
         done = run(*command, status=None,
                    env={**os.environ, "LD_PRELOAD": str(preload), "FAIL_ALLOCATION": str(number)})
-        made = {path: path.read_bytes() for path in Path().iterdir() if path.name != "in.folded"}
+        made = {path: path.read_bytes() for path in Path().iterdir() if path.stem != "in"}
         for path in made:
             path.unlink()
         return done, made
@@ -55,7 +66,7 @@ def test_a_failed_allocation_gives_the_whole_result_or_an_error_and_nothing(comm
     assert good.returncode == 0, good.err
     count = int(re.search(r"allocations: (\d+)", good.err)[1])
     failures = 0
-    for number in range(1, count + 1, max(1, count // TRIALS)):
+    for number in range(1, count + 1, max(1, count // trials)):
         done, made = attempt(number)
         if done.returncode < 0 and re.search(CARELESS, done.err):
             assert (done.stdout, made) == (b"", {})
