@@ -1,5 +1,8 @@
 // Before inputs are compared: finding out how their recordings differ, and saying what is done
 // about it. query/alike.h does the reducing.
+#include <inttypes.h>
+
+#include "profile/removal.h"
 #include "query/events.h"
 #include "receiver/query.h"
 
@@ -155,6 +158,38 @@ bool pfz_query_compare_sides(struct pfz_query *query, struct pfz_error *err)
 				       "taken as a real change, since they have the same event",
 				       sides[side].name, sides[!side].name, kernel[!side]);
 	return true;
+}
+
+// A count of samples stands for so much time only at one rate.
+void pfz_query_compare_rates(struct pfz_query *query)
+{
+	const struct pfz_input *known = NULL;
+	for (const struct pfz_input *it = query->inputs.at;
+	     it < query->inputs.at + query->inputs.len; it++) {
+		if (it->event == PFZ_NONE || (!query->by_samples && it->events[it->event].weighted))
+			continue;
+		uint64_t rate = it->events[it->event].rate;
+		if (rate && known && rate != known->events[known->event].rate) {
+			pfz_query_warn(query,
+				       "samples are compared, but %s has %" PRIu64
+				       " a second and %s %" PRIu64
+				       ", so the counts differ where the work does not",
+				       known->name, known->events[known->event].rate, it->name,
+				       rate);
+			return;
+		}
+		if (!rate && !it->events[it->event].weighted &&
+		    (query->sides[it->side].profile->about.removed &
+		     PFZ_REMOVAL_BIT(PFZ_REMOVED_PERIODS))) {
+			pfz_query_warn(
+				query,
+				"a policy left %s only its counts of samples, so this comparison "
+				"holds only if both sides were recorded at one rate",
+				it->name);
+			return;
+		}
+		known = rate ? it : known;
+	}
 }
 
 bool pfz_query_compare_members(struct pfz_query *query, struct pfz_members *members,

@@ -78,6 +78,7 @@ bool pfz_query_prepare(struct pfz_query *query, struct pfz_error *err);
 bool pfz_dataset_name(struct pfz_query *query, struct pfz_dataset *dataset, struct pfz_error *err);
 bool pfz_query_choose_events(struct pfz_query *query, struct pfz_error *err);
 bool pfz_query_compare_sides(struct pfz_query *query, struct pfz_error *err);
+void pfz_query_compare_rates(struct pfz_query *query);
 bool pfz_query_compare_members(struct pfz_query *query, struct pfz_members *members,
 			       struct pfz_error *err);
 double pfz_query_time_scale(const struct pfz_query *query, uint64_t duration_ns,

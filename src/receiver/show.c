@@ -145,6 +145,8 @@ static bool advise(struct job *job, struct pfz_query *query, const struct pfz_vi
 							job->options.format == PFZ_FORMAT_NATIVE);
 	if (!query->options.quiet && (in_full || !query->debug_advice.len))
 		pfz_namer_advise(query->namer, in_full, &query->debug_advice);
+	if (job->options.absolute && pfz_compares(&job->in))
+		pfz_query_compare_rates(query);
 	job->in.hides_threads =
 		query->pooled_threads && (job->options.threads || job->options.by == PFZ_BY_THREAD);
 	if (job->in.hides_threads)

@@ -119,6 +119,19 @@ def test_an_absolute_limit_judges_weights():
     pfopen(twice, "--diff", slow, "--absolute", "--fail-over", "150")
 
 
+def test_counts_at_other_or_unknown_rates_are_not_compared_in_silence():
+    slow, fast = (of_event("cpu-clock", rate, 10**9, unit="nanoseconds", rate=rate)
+                  for rate in (250, 1000))
+    compare = ["--hist", "--absolute", "--diff"]
+    assert not pfopen(fast, *compare, slow).err
+    assert not pfopen(fast, *compare, fast, "--weight", "samples").err
+    warning = pfopen(fast, *compare, slow, "--weight", "samples").err
+    assert "250" in warning and "1000" in warning
+    slow, fast = (bundle(path, "--policy", "strict") for path in (slow, fast))
+    assert "recorded at one rate" in pfopen(fast, *compare, slow).err
+    assert not pfopen(fast, "--hist", "--diff", slow).err
+
+
 def test_numbered_threads_are_not_paired():
     def swapped(gc, net, *args):
         text = "".join(f"{name} 1/{tid} 1.000000: cpu-clock:\n\t10a0 spin (/bin/app)\n\n" * count
