@@ -46,6 +46,7 @@ const struct pfz_module_plan *pfz_module_plan(struct pfz_redactor *work,
 	plan->shows_starts = plan->shows_build && !plan->is_unseen &&
 			     pfz_policy_keeps(work->policy, PFZ_SET_UNNAMED);
 	plan->shows_unseen = plan->shows_build && !plan->is_unseen &&
+			     !pfz_verdict_says(&plan->verdict, PFZ_ACTION_FOLD) &&
 			     (!pfz_module_is_private(raw) ||
 			      pfz_policy_keeps(work->policy, PFZ_SET_PRIVATE_FUNCTIONS));
 	plan->shows_offsets = plan->shows_unseen && plan->shows_starts &&

@@ -52,6 +52,15 @@ static bool has_own_name(const struct pfz_redactor *work, const struct pfz_frame
 	       !strstr(pfz_text(work->to, frame->name), PFZ_REMOVED_TEXT);
 }
 
+// A list of public names lets (anonymous) pass without naming it, so it must name the script.
+static bool is_vouched_for(const struct pfz_redactor *work, const struct pfz_frame *raw,
+			   const struct pfz_frame *frame)
+{
+	const char *name = pfz_text(work->to, frame->name);
+	return !(pfz_anonymous_tag(name) || (*name == '(' && pfz_is_own_word(name))) ||
+	       pfz_gate_is_public(work, pfz_base_name(pfz_text(work->raw, raw->place.file)), false);
+}
+
 static struct pfz_frame_place copy_place(struct pfz_redactor *work,
 					 const struct pfz_module_plan *home,
 					 const struct pfz_frame *raw, const struct pfz_frame *frame)
@@ -67,7 +76,7 @@ static struct pfz_frame_place copy_place(struct pfz_redactor *work,
 	// No rule has seen the name of the code at such a line.
 	bool is_unseen =
 		(raw->flags & PFZ_FRAME_MAYBE_INLINED) || frame->origin == PFZ_ORIGIN_UNNAMED;
-	if (is_unseen && !home->shows_unseen)
+	if ((is_unseen && !home->shows_unseen) || !is_vouched_for(work, raw, frame))
 		return place;
 	place.file = copy_file(work, raw->place.file, frame->origin);
 	if (place.file != PFZ_NO_TEXT) {

@@ -63,7 +63,8 @@ def test_no_place_leaves_for_a_function_that_does_not(data, options, inline):
 
 @pytest.mark.parametrize("options", [
     ("--rule", "hide function ^veiled$"), ("--allow", "public.txt"), ("--policy", "strict"),
-    ("--set", "build-ids=none"), ("--set", "unnamed=modules"), ("--rule", "pseudonym module app")])
+    ("--set", "build-ids=none"), ("--set", "unnamed=modules"), ("--rule", "pseudonym module app"),
+    ("--rule", "fold module app")])
 def test_no_offset_leaves_where_it_could_name_what_was_held_back(data, options):
     Path("public.txt").write_text("app\nmain\nouter\n")
     run("strip", "--strip-debug", "app")
@@ -126,3 +127,30 @@ def test_scripts_give_the_lines_in_their_names():
     assert folded(path) == folded(bundle_of(text))
     assert_clean(path, [FOLDER, FILE])
     assert b"app.js" not in contents(bundle_of(text, "--lines", "--set", "jit=merged"))
+
+
+@pytest.mark.parametrize("policy", ["default", "internal"])
+def test_a_list_must_name_the_script_of_an_anonymous_function(policy):
+    text = f"main;JS:~run /app/app.js:12:3;JS:~ /app/{FILE}.js:{LINE}:1 3\n" \
+           "main;JS:~ /app/app.js:5:1 2\n"
+    options = ["--lines", "--policy", policy, "--set", "jit=names", "--allow", "public.txt"]
+    Path("public.txt").write_text("main\nrun\napp.js\n")
+    loose = bundle_of(text, *options[:-2])
+    assert_found(contents(loose), [FILE, LINE])
+    pfbundle("--check", loose, *options, status=3)
+    for path in (bundle_of(text, *options), bundle(loose, *options)):
+        assert_clean(path, [FILE, LINE])
+        assert self_by_place(path) == {"?": 3, "app.js:5": 2}
+        pfbundle("--check", path, *options)
+
+
+@pytest.mark.parametrize("options", [("--rule", "hide function ^veiled$"), ("--allow", "names")])
+def test_inlined_code_that_perf_calls_by_its_hosts_name_loses_its_line(options):
+    Path("names").write_text("app\nouter\n")
+    host = "\t            17ee outer+0x4e (/opt/app)\n"
+    Path("in.txt").write_text(
+        f"app 1 1.000000: cycles:\n{host}  {FILE}.h:{LINE}\n{host}  honest.c:11\n\n")
+    loose = bundle("in.txt", "--lines")
+    assert_found(contents(loose), [FILE, LINE])
+    for source in ("in.txt", loose):
+        assert_clean(bundle(source, "--lines", *options), [FILE, LINE], ["honest.c"])

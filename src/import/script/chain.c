@@ -143,7 +143,8 @@ static uint32_t adopt(struct pfz_script_chain *chain, uint32_t frame, uint32_t m
 		return adopted;
 	adopted = pfz_import_frame(profile, span_of(pfz_frame_name(profile, frame)), module,
 				   PFZ_FRAME_INLINE);
-	adopted = pfz_frame_at(profile, adopted, profile->frames.at[frame].place, 0);
+	adopted = pfz_frame_at(profile, adopted, profile->frames.at[frame].place,
+			       profile->frames.at[frame].flags & PFZ_PLACE_FLAGS);
 	if (!pfz_map_put(&chain->adopted, pfz_pair(frame, module), adopted))
 		pfz_profile_out_of_memory(profile);
 	return adopted;
@@ -178,9 +179,10 @@ void pfz_script_chain_add(struct pfz_script_chain *chain, struct span address, s
 		pfz_profile_out_of_memory(chain->profile);
 		return;
 	}
-	if (chain->inlined || place->module == PFZ_NO_MODULE) {
+	if (chain->inlined || place->module == PFZ_NO_MODULE || chain->with_places) {
 		uint64_t previous = chain->address;
 		span_hexadecimal(address, &chain->address);
+		chain->repeats = chain->frames.len && chain->address == previous;
 		if (chain->address != previous)
 			release_inlined(chain);
 		else if (place->module != PFZ_NO_MODULE)
@@ -203,6 +205,16 @@ void pfz_script_chain_mark_inlined(struct pfz_script_chain *chain)
 		chain->inlined = 1;
 }
 
+// perf gives inlined code that has no linkage name the name of its host. So one address comes twice
+// with one name, and the first of its lines is that of a function which the text does not name.
+static void doubt_callee(struct pfz_profile *profile, uint32_t *callee, uint32_t caller)
+{
+	struct pfz_frame inner = profile->frames.at[*callee];
+	if (*callee != caller && inner.name == profile->frames.at[caller].name &&
+	    inner.place.file != PFZ_NO_TEXT)
+		*callee = pfz_frame_at(profile, *callee, inner.place, PFZ_FRAME_MAYBE_INLINED);
+}
+
 void pfz_script_chain_place(struct pfz_script_chain *chain, struct span text)
 {
 	if (!chain->with_places || !chain->frames.len)
@@ -216,6 +228,8 @@ void pfz_script_chain_place(struct pfz_script_chain *chain, struct span text)
 	struct pfz_frame_place place = pfz_import_place(chain->profile, text);
 	if (place.file != PFZ_NO_TEXT && !pfz_has_place(&chain->profile->frames.at[*frame]))
 		*frame = pfz_frame_at(chain->profile, *frame, place, 0);
+	if (chain->repeats && chain->frames.len > 1)
+		doubt_callee(chain->profile, frame - 1, *frame);
 }
 
 void pfz_script_chain_clear(struct pfz_script_chain *chain)

@@ -23,7 +23,8 @@ struct pfz_script_chain {
 	bool expects_return;  // the next line is a return address
 	bool may_be_inlined;  // the last line has no module
 	size_t inlined;	      // how many at the end wait for the function that they are part of
-	uint64_t address;     // of the last line, while that is inlined or has no module
+	uint64_t address; // of the last line, if it is inlined, has no module or may get a place
+	bool repeats;	  // the line before had that address too
 
 	struct pfz_intern lines;	       // without their addresses
 	struct pfz_script_shortcut *shortcuts; // to recent ones, by a quicker hash
