@@ -207,3 +207,22 @@ def test_the_example_policy_keeps_its_relay():
     policy = FIXTURES.parents[1] / "policies/relay-example.policy"
     assert programs(bundle(*machine("make", 30), "--policy", policy)) == {"relay": 300,
                                                                           "[other]": 932}
+
+
+@pytest.mark.parametrize("options, named", [
+    ([], True), (["--policy", "strict"], True), (["--policy", "internal"], True),
+    (["--rule", "pseudonym program ^Qz7"], False), (["--rule", "hide program ^Qz7"], False),
+    (["--rule", "pseudonym module ^Qz7"], False), (["--allow", "public.txt"], False)])
+def test_a_deleted_program_leaves_its_base_name_like_any_other(options, named):
+    name, secrets = "Qz7KxW2jVb", [NEVER["folder"], NEVER["data file"]]
+    Path("public.txt").write_text("main\n")
+    data = Recording()
+    data.start(PID, f"/srv/{NEVER['folder']}/{name} (deleted)", name="main")
+    data.mmap(PID, DATA, 0x1000, f"/srv/{NEVER['data file']} (deleted)")
+    data.sample(PID, [USER, DATA + 8, TEXT + 8], count=6)
+    source = data.write()
+    assert_found(source.read_bytes(), [name, *secrets])
+    path = bundle(source, *options)
+    assert_clean(path, secrets + [name] * (not named), [name] * named)
+    assert b"deleted" not in contents(path)
+    pfbundle("--check", path, *options)
