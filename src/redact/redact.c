@@ -24,6 +24,7 @@ static bool redactor_init(struct pfz_redactor *work, struct pfz_error *err)
 {
 	const struct pfz_policy *policy = work->policy;
 	work->judge.rules = &policy->rules;
+	work->judge.spares_labels = true;
 	work->judge.matched = pfz_array(policy->rules.list.len, sizeof(bool));
 	work->record = calloc(1, sizeof(*work->record));
 	work->unseen = pfz_array(work->raw->frames.len, sizeof(bool));

@@ -1,6 +1,8 @@
 // Finding a rule that does not say what it was plainly meant to. Left alone, it would hide nothing.
 #include "base/span.h"
+#include "profile/module.h"
 #include "redact/gate.h"
+#include "rules/labels.h"
 
 #define SPECIAL "\\^$.|?*+()[]{}"
 
@@ -23,7 +25,7 @@ static bool meets_more(struct trial *trial)
 	for (uint32_t i = 0; match != PFZ_MATCH_ERROR && !trial->met && i < names->items.len; i++) {
 		const char *name = pfz_intern_text(names, i);
 		match = pfz_regex_find(regex, name, &ignored);
-		if (match == PFZ_MATCH_YES && !pfz_is_own_word(name) && !pfz_is_pseudonym(name) &&
+		if (match == PFZ_MATCH_YES && !pfz_is_own_word(name) && !pfz_is_label(name) &&
 		    pfz_regex_find(trial->rule->regex, name, &ignored) == PFZ_MATCH_NO)
 			trial->met = name;
 	}
@@ -128,6 +130,74 @@ static bool try_paths(struct trial *trial, struct span text)
 	       try_readings(trial, base, READING_COUNT);
 }
 
+// Whether `rule` matches a name that was judged in `field`, and that no rule for that field met.
+static bool would_meet(struct pfz_redactor *work, const struct pfz_rule *rule, enum pfz_field field,
+		       const char *name)
+{
+	const struct pfz_judged *judged = &work->judge.fields[field];
+	uint32_t id = pfz_intern_find(&judged->names, name, strlen(name));
+	return id < judged->verdicts.len && !pfz_is_label(name) &&
+	       memcmp(&judged->verdicts.at[id], &(struct pfz_verdict){ 0 },
+		      sizeof(struct pfz_verdict)) == 0 &&
+	       pfz_regex_find(rule->regex, name, &(struct pfz_error){ 0 }) == PFZ_MATCH_YES;
+}
+
+// Text often names no programs. What a rule for one was meant for is then a thread, a root of
+// folded text or an executable, and `*field` becomes the one that would see it. NULL if there is
+// none.
+static const char *find_lost_program(struct pfz_redactor *work, uint32_t index,
+				     enum pfz_field *field)
+{
+	const struct pfz_profile *raw = work->raw;
+	const struct pfz_rule *rule = &work->policy->rules.list.at[index];
+	const struct pfz_intern *roots = &work->judge.fields[PFZ_FIELD_THREAD].names;
+	bool any = false;
+	*field = PFZ_FIELD_THREAD;
+	for (size_t i = 0; i < raw->threads.len; i++) {
+		const char *program = pfz_text(raw, raw->threads.at[i].program);
+		const char *name = pfz_text(raw, raw->threads.at[i].name);
+		if (work->plan.threads[i].instead ||
+		    (*program && (strcmp(program, PFZ_PROGRAM_UNKNOWN) != 0 ||
+				  pfz_rule_means_label(rule, program))))
+			continue;
+		if (would_meet(work, rule, *field, name))
+			return name;
+		any = true;
+	}
+	if (!any || work->judge.matched[index])
+		return NULL;
+	for (uint32_t i = 0; i < roots->items.len; i++)
+		if (would_meet(work, rule, *field, pfz_intern_text(roots, i)))
+			return pfz_intern_text(roots, i);
+	*field = PFZ_FIELD_MODULE;
+	for (const struct pfz_module *it = raw->modules.at; it < raw->modules.at + raw->modules.len;
+	     it++)
+		if (!pfz_path_is_library(pfz_text(raw, it->name)) &&
+		    would_meet(work, rule, *field, pfz_text(raw, it->name)))
+			return pfz_text(raw, it->name);
+	return NULL;
+}
+
+static bool check_field(struct pfz_redactor *work, uint32_t index, struct pfz_error *err)
+{
+	const struct pfz_rule *rule = &work->policy->rules.list.at[index];
+	enum pfz_field field;
+	const char *name = rule->field == PFZ_FIELD_PROGRAM && rule->action != PFZ_ACTION_KEEP
+				   ? find_lost_program(work, index, &field)
+				   : NULL;
+	if (!name)
+		return true;
+	const char *action = pfz_action_words[rule->action];
+	pfz_error_set(
+		err, PFZ_POLICY,
+		"%s: the input does not say which program ran, so the rule '%s program %s' misses the %s '%.200s'",
+		rule->place, action, rule->pattern, pfz_field_words[field], name);
+	bool renames = field == PFZ_FIELD_MODULE && rule->action == PFZ_ACTION_HIDE;
+	return pfz_hint(err, "add: %s %s %s",
+			renames ? pfz_action_words[PFZ_ACTION_PSEUDONYM] : action,
+			pfz_field_words[field], rule->pattern);
+}
+
 bool pfz_check_spelling(struct pfz_redactor *work, uint32_t index, struct pfz_error *err)
 {
 	const struct pfz_rule *rule = &work->policy->rules.list.at[index];
@@ -150,5 +220,5 @@ bool pfz_check_spelling(struct pfz_redactor *work, uint32_t index, struct pfz_er
 						     : "");
 	}
 	pfz_buf_fini(&trial.pattern);
-	return !misspelt;
+	return !misspelt && check_field(work, index, err);
 }

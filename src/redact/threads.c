@@ -23,7 +23,8 @@ static bool is_thread_number(const char *name)
 static void find_concealed_files(struct pfz_redactor *work)
 {
 	const struct pfz_profile *raw = work->raw;
-	AUTO_JUDGE struct pfz_judge judge = { .rules = &work->policy->rules };
+	AUTO_JUDGE struct pfz_judge judge = { .rules = &work->policy->rules,
+					      .spares_labels = true };
 	for (size_t i = 0; i < raw->threads.len + raw->modules.len; i++) {
 		bool is_module = i >= raw->threads.len;
 		const char *name =
@@ -103,14 +104,19 @@ static uint32_t number_thread(struct pfz_redactor *work, struct numbers *numbers
 	return label;
 }
 
+static bool has_number(const struct pfz_profile *raw, const struct pfz_thread *thread)
+{
+	return (thread->flags & PFZ_THREAD_LABELLED) &&
+	       is_thread_number(pfz_text(raw, thread->name));
+}
+
 static void name_thread(struct pfz_redactor *work, struct numbers *numbers,
 			const struct pfz_thread *raw, const struct pfz_verdict *verdict,
 			struct pfz_thread *thread)
 {
 	const char *name = pfz_text(work->raw, raw->name);
-	bool labelled = raw->flags & PFZ_THREAD_LABELLED;
-	bool is_number = labelled && is_thread_number(name);
-	bool is_pseudonym = labelled && pfz_is_pseudonym(name);
+	bool is_number = has_number(work->raw, raw);
+	bool is_pseudonym = (raw->flags & PFZ_THREAD_LABELLED) && pfz_is_pseudonym(name);
 	bool keeps_names = pfz_policy_keeps(work->policy, PFZ_SET_THREADS);
 	if (!*name)
 		return;
@@ -136,7 +142,8 @@ static void name_thread(struct pfz_redactor *work, struct numbers *numbers,
 	thread->flags |= judged.is_pseudonym ? PFZ_THREAD_LABELLED : 0;
 }
 
-static void plan_thread(struct pfz_redactor *work, struct numbers *numbers, uint32_t id)
+// Returns what is removed from a stack of the thread, as a set of bits.
+static uint64_t plan_thread(struct pfz_redactor *work, struct numbers *numbers, uint32_t id)
 {
 	const struct pfz_thread *raw = &work->raw->threads.at[id];
 	struct pfz_thread_plan *plan = &work->plan.threads[id];
@@ -144,32 +151,38 @@ static void plan_thread(struct pfz_redactor *work, struct numbers *numbers, uint
 	if (plan->instead) {
 		thread.program = pfz_profile_string(work->to, PFZ_MARK_OTHER);
 		plan->thread = pfz_profile_thread(work->to, thread);
-		return;
+		return 0;
 	}
 	// Until programs are chosen, a later redaction must know how they ran.
 	if (work->record->choice == PFZ_CHOSE_ALL)
 		thread.flags = raw->flags &
 			       (PFZ_THREAD_COMMAND | PFZ_THREAD_BYSTANDER | PFZ_THREAD_KERNEL);
-	struct pfz_thread_verdicts verdicts = pfz_judge_thread(
-		&work->judge, pfz_text(work->raw, raw->program), pfz_text(work->raw, raw->name));
+	struct pfz_thread_verdicts verdicts =
+		pfz_judge_thread(&work->judge, pfz_text(work->raw, raw->program),
+				 pfz_text(work->raw, raw->name), has_number(work->raw, raw));
 	name_program(work, raw, &verdicts.program, &thread);
 	name_thread(work, numbers, raw, &verdicts.name, &thread);
 	plan->thread = pfz_profile_thread(work->to, thread);
-	if (pfz_verdict_says(&verdicts.stacks, PFZ_ACTION_DROP)) {
-		plan->instead = PFZ_MARK_REDACTED;
-		work->plan.removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_DROPPED_STACKS);
-	} else if (pfz_verdict_says(&verdicts.stacks, PFZ_ACTION_FOLD)) {
-		plan->instead = work->plan.emptied;
-		work->plan.removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_FOLDED_CALLS);
-	}
+	bool drops = pfz_verdict_says(&verdicts.stacks, PFZ_ACTION_DROP);
+	if (!drops && !pfz_verdict_says(&verdicts.stacks, PFZ_ACTION_FOLD))
+		return 0;
+	plan->instead = PFZ_MARK_REDACTED;
+	return PFZ_REMOVAL_BIT(drops ? PFZ_REMOVED_DROPPED_STACKS : PFZ_REMOVED_FOLDED_CALLS);
+}
+
+static bool is_redacted(const struct pfz_profile *raw, const struct pfz_stack *stack)
+{
+	const struct pfz_node *node = &raw->tree.nodes.at[stack->node];
+	return node->depth == 1 && strcmp(pfz_frame_name(raw, node->key), PFZ_MARK_REDACTED) == 0;
 }
 
 void pfz_plan_threads(struct pfz_redactor *work)
 {
 	const struct pfz_profile *raw = work->raw;
 	AUTO_FREE bool *planned = pfz_array(raw->threads.len, sizeof(*planned));
+	AUTO_FREE uint64_t *losses = pfz_array(raw->threads.len, sizeof(*losses));
 	struct numbers numbers = { 0 };
-	if (!planned) {
+	if (!planned || !losses) {
 		pfz_profile_out_of_memory(work->to);
 		return;
 	}
@@ -178,8 +191,10 @@ void pfz_plan_threads(struct pfz_redactor *work)
 	for (size_t i = 0; i < raw->stacks.len; i++) {
 		uint32_t id = raw->stacks.at[i].thread;
 		if (!planned[id])
-			plan_thread(work, &numbers, id);
+			losses[id] = plan_thread(work, &numbers, id);
 		planned[id] = true;
+		if (losses[id] && !is_redacted(raw, &raw->stacks.at[i]))
+			work->plan.removed |= losses[id];
 	}
 	pfz_intern_fini(&numbers.groups);
 	pfz_map_fini(&numbers.counts);

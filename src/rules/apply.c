@@ -8,7 +8,7 @@ static void plan_thread(struct pfz_reshape *plan, struct pfz_judge *judge, struc
 	struct pfz_thread thread = plan->from->threads.at[id];
 	const char *program = pfz_text(plan->from, thread.program);
 	const char *name = pfz_text(plan->from, thread.name);
-	struct pfz_thread_verdicts verdicts = pfz_judge_thread(judge, program, name);
+	struct pfz_thread_verdicts verdicts = pfz_judge_thread(judge, program, name, false);
 	if (pfz_verdict_removes(&verdicts.program))
 		program = PFZ_PROGRAM_UNKNOWN;
 	thread.program = pfz_profile_string(to, program);

@@ -1,5 +1,7 @@
 #include "rules/verdict.h"
 
+#include "rules/labels.h"
+
 void pfz_judge_fini(struct pfz_judge *judge)
 {
 	for (size_t i = 0; i < PFZ_FIELD_COUNT; i++) {
@@ -22,9 +24,11 @@ static uint16_t earlier(uint16_t one, uint16_t other)
 }
 
 // Every rule runs, even after a `keep`, so that one that cannot finish always shows.
-static struct pfz_verdict run_rules(struct pfz_judge *judge, enum pfz_field field, const char *name)
+static struct pfz_verdict run_rules(struct pfz_judge *judge, enum pfz_field field, const char *name,
+				    bool is_label)
 {
 	struct pfz_verdict verdict = { 0 };
+	is_label = judge->spares_labels && (is_label || pfz_is_label(name));
 	for (uint32_t i = 0; i < judge->rules->list.len; i++) {
 		const struct pfz_rule *rule = &judge->rules->list.at[i];
 		if (rule->field != field)
@@ -34,7 +38,7 @@ static struct pfz_verdict run_rules(struct pfz_judge *judge, enum pfz_field fiel
 			pfz_error_prefix(&judge->fault, "%s", rule->place);
 			break;
 		}
-		if (match == PFZ_MATCH_NO)
+		if (match == PFZ_MATCH_NO || (is_label && !pfz_rule_means_label(rule, name)))
 			continue;
 		uint16_t *first = &verdict.first[rule->layer][rule->action];
 		*first = earlier(*first, (uint16_t)(i + 1));
@@ -50,8 +54,9 @@ struct pfz_verdict pfz_judge(struct pfz_judge *judge, enum pfz_field field, cons
 		return (struct pfz_verdict){ 0 };
 	struct pfz_judged *judged = &judge->fields[field];
 	uint32_t id = pfz_intern_add(&judged->names, name, strlen(name));
-	if (id == PFZ_NONE || (id == judged->verdicts.len &&
-			       !VEC_PUSH(&judged->verdicts, run_rules(judge, field, name)))) {
+	if (id == PFZ_NONE ||
+	    (id == judged->verdicts.len &&
+	     !VEC_PUSH(&judged->verdicts, run_rules(judge, field, name, false)))) {
 		pfz_error_set(&judge->fault, PFZ_NOMEM, "out of memory");
 		return (struct pfz_verdict){ 0 };
 	}
@@ -59,11 +64,12 @@ struct pfz_verdict pfz_judge(struct pfz_judge *judge, enum pfz_field field, cons
 }
 
 struct pfz_thread_verdicts pfz_judge_thread(struct pfz_judge *judge, const char *program,
-					    const char *name)
+					    const char *name, bool is_label)
 {
 	struct pfz_thread_verdicts verdicts = {
 		.program = pfz_judge(judge, PFZ_FIELD_PROGRAM, program),
-		.name = pfz_judge(judge, PFZ_FIELD_THREAD, name),
+		.name = is_label ? run_rules(judge, PFZ_FIELD_THREAD, name, true)
+				 : pfz_judge(judge, PFZ_FIELD_THREAD, name),
 	};
 	verdicts.stacks = pfz_verdict_join(verdicts.program, verdicts.name);
 	// A kept program shields its threads from later rules. A kept thread shields its stacks,

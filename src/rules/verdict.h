@@ -10,10 +10,11 @@ struct pfz_verdict {
 	uint16_t first[PFZ_MAX_LAYERS][PFZ_ACTION_COUNT];
 };
 
-// Set the first two members, and leave the rest zero. A failure stays in `fault`.
+// Set the first three members, and leave the rest zero. A failure stays in `fault`.
 struct pfz_judge {
 	const struct pfz_rules *rules;
-	bool *matched; // NULL, or an entry for each rule
+	bool *matched;	    // NULL, or an entry for each rule
+	bool spares_labels; // no rule meets a pseudonym or another label of ours by chance
 	struct pfz_error fault;
 
 	struct pfz_judged {
@@ -34,8 +35,9 @@ struct pfz_thread_verdicts {
 	struct pfz_verdict stacks;	  // on what the thread ran
 };
 
+// `is_label` says that a policy gave the thread its name.
 struct pfz_thread_verdicts pfz_judge_thread(struct pfz_judge *judge, const char *program,
-					    const char *name);
+					    const char *name, bool is_label);
 
 struct pfz_verdict pfz_verdict_join(struct pfz_verdict one, struct pfz_verdict other);
 

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import (FIXTURES, ROOT, SHARED, bundle, contents, needs_shared, pfbundle, pfopen, run)
+from harness import (FIXTURES, ROOT, SHARED, bundle, contents, folded, needs_shared, pfbundle,
+                     pfopen, run)
 from keys import age_key
-from test_policy import redact, rules
+from test_policy import APP, redact, rules, script
 
 DEMO = [FIXTURES / "perf/demo-dwarf.data", "--symfs", FIXTURES / "perf/root"]
 
@@ -152,3 +153,25 @@ def test_pfopen_warns_of_an_unknown_member():
     assert "member" not in pfopen(redact(), "--hist").err
     assert "unknown member 'perf.data'" in pfopen(
         repacked(redact(), appending("perf.data", "x")), "--hist").err
+
+
+@pytest.mark.parametrize("policy", ["strict", "internal"])
+@pytest.mark.parametrize("rule", [
+    "drop function [0-9a-f]{2}$", "hide function act", "fold function \\d", "hide function .",
+    "drop thread read", "fold thread .", "fold program .", "drop program .", "drop program gram"])
+def test_a_rule_finds_nothing_to_do_in_its_own_bundle(rule, policy):
+    options = ["--policy", policy, "--set", "threads=numbers",
+               *rules(rule, "pseudonym function ^main$", "drop function ^login$")]
+    path = redact(*options)
+    assert not verdict(path, *options, status=0)
+    assert contents(bundle(path, *options)) == contents(path)
+
+
+@pytest.mark.parametrize("rule", ["hide function ^fn-", "hide function .", "drop thread thread-1"])
+def test_a_rule_that_is_meant_for_a_label_meets_it(rule):
+    assert verdict(redact(*rules("pseudonym function ^main$")), *rules(rule), status=3)
+
+
+def test_a_real_thread_is_judged_whatever_its_name():
+    path = bundle(script([(1, "thread-1", [("main", APP)])]), *rules("drop thread read"))
+    assert folded(path) == {"[program];[redacted]": 1}

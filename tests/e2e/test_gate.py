@@ -79,6 +79,21 @@ def test_a_misspelt_rule_stops_the_run_and_shows_the_right_one(rule, right):
     assert stacks_of(redact(*rules(f"{head} {right}"))) != PLAIN
 
 
+@pytest.mark.parametrize("text, field", [
+    ("Qz7billing 7 1.000000: cycles:\n\t1100 settle+0x10 (/usr/lib/libz.so.1)\n\n", "thread"),
+    ("    settle\n    -                Qz7billing (7)\n        9\n", "thread"),
+    ("Qz7billing;settle 3\n", "thread"),
+    ("@[\n\t401100 settle+26 (/opt/Qz7billing)\n]: 7\n", "module")])
+def test_a_program_rule_stops_where_the_input_names_no_program(text, field):
+    Path("in.txt").write_text(text)
+    options = ["in.txt", "--policy", "internal"]
+    assert_found(contents(bundle(*options)), ["Qz7billing"])
+    options += rules("drop program ^Qz7billing$")
+    done = pfbundle(*options, "-o", "out.pfz", status=1)
+    assert f"add: drop {field} ^Qz7billing$\n" in done.err and not Path("out.pfz").exists()
+    assert_clean(bundle(*options, *rules(f"drop {field} ^Qz7billing$")), ["Qz7billing"])
+
+
 def test_a_rule_for_a_long_thread_name_is_misspelt():
     cut = script([(1, "billing-for-acm", [("main", APP)])])
     done = pfbundle(cut, *rules("drop thread ^billing-for-acme$"), "--preview", status=1)
