@@ -6,7 +6,7 @@
 #ifndef PFZ_PROFILE_ANONYMOUS_H
 #define PFZ_PROFILE_ANONYMOUS_H
 
-#include "base/util.h"
+#include "base/span.h"
 
 #define PFZ_ANONYMOUS "(anonymous)"
 #define PFZ_TAG_START " #"
@@ -14,15 +14,24 @@
 #define PFZ_TAG_PLACE_DIGITS 8
 #define PFZ_TAG_BYTES (sizeof(PFZ_TAG_START) - 1 + PFZ_TAG_KEY_DIGITS + PFZ_TAG_PLACE_DIGITS)
 
+// Python qualifies a lambda by the function around it, if there is one. C# makes up names for
+// lambdas, local functions and async methods, of which no more than a class may be an identifier.
+static inline bool pfz_is_anonymous(struct span name)
+{
+	return span_starts(name, PFZ_ANONYMOUS) || span_starts(name, "<lambda>") ||
+	       span_starts(name, "<genexpr>") || span_ends(name, "+") || span_ends(name, "::") ||
+	       span_ends(name, "+::MoveNext");
+}
+
 // The tag that ends `name`, from PFZ_TAG_START on; or NULL.
 static inline const char *pfz_anonymous_tag(const char *name)
 {
-	if (!pfz_starts_with(name, PFZ_ANONYMOUS) ||
-	    strlen(name) < strlen(PFZ_ANONYMOUS) + PFZ_TAG_BYTES)
+	if (strlen(name) < PFZ_TAG_BYTES)
 		return NULL;
 	const char *tag = name + strlen(name) - PFZ_TAG_BYTES,
 		   *digits = tag + strlen(PFZ_TAG_START);
-	return pfz_starts_with(tag, PFZ_TAG_START) && !digits[strspn(digits, "0123456789abcdef")]
+	return pfz_starts_with(tag, PFZ_TAG_START) && !digits[strspn(digits, "0123456789abcdef")] &&
+			       pfz_is_anonymous(span_between(name, tag))
 		       ? tag
 		       : NULL;
 }

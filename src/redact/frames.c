@@ -145,8 +145,8 @@ static void draft_name(struct framing *framing, uint32_t id, struct draft *draft
 		pfz_gate_judge(work, &draft->name);
 	else
 		judge(work, draft, PFZ_FIELD_FUNCTION, draft->name.given);
-	if (draft->origin == PFZ_ORIGIN_JIT && pfz_starts_with(draft->name.clean, PFZ_ANONYMOUS))
-		pfz_jit_tag(policy->key, draft->name.given, draft->name.tag);
+	if (draft->origin == PFZ_ORIGIN_JIT)
+		pfz_jit_tag(policy->key, draft->name.given, draft->name.clean, draft->name.tag);
 	draft->mark = merged_into(policy, draft);
 	if (policy->rules.list.len)
 		judge_other_names(work, draft);

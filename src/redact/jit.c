@@ -111,13 +111,34 @@ static bool has_line_number(const char *name)
 	return colon && pfz_is_digit(colon[1]);
 }
 
-void pfz_jit_tag(const struct pfz_pseudonym_key *key, const char *name, char tag[PFZ_TAG_BYTES + 1])
+// The part of a name that tells one anonymous function from another, or nothing. It leaves out the
+// tier, which changes as the function grows hot: V8 puts that first, and .NET last.
+static struct span place_of(const char *name, const char *clean)
 {
-	if (!has_line_number(name) && !pfz_anonymous_tag(name))
+	const char *blank = strchr(name, ' '), *parameters_end = strrchr(name, ')');
+	if (pfz_anonymous_tag(name) ||
+	    (pfz_starts_with(clean, PFZ_ANONYMOUS) && has_line_number(name)))
+		return span_of(blank ? blank : name);
+	if (pfz_starts_with(name, "py::"))
+		return span_of(name);
+	bool is_dotnet = parameters_end && (strstr(name, "+<") || strstr(name, "::<"));
+	return span_between(name, is_dotnet ? parameters_end : name);
+}
+
+void pfz_jit_tag(const struct pfz_pseudonym_key *key, const char *name, const char *clean,
+		 char tag[PFZ_TAG_BYTES + 1])
+{
+	if (!pfz_is_anonymous(span_of(clean)))
 		return;
-	// V8's kind and tier come before the first blank, and change as the function grows hot.
-	const char *place = strchr(name, ' '), *kind = PFZ_TAG_START;
+	struct span part = place_of(name, clean);
+	char place[LONGEST_READ];
+	const char *kind = PFZ_TAG_START;
+	if (!part.len)
+		return;
+	// A long place differs from another at its end.
+	part = span_after(part, part.len - PFZ_MIN(part.len, sizeof(place) - 1));
+	snprintf(place, sizeof(place), "%.*s", (int)part.len, part.at);
 	snprintf(tag, PFZ_TAG_BYTES + 1, "%.*s%.*s", (int)strlen(kind) + PFZ_TAG_KEY_DIGITS,
 		 pfz_pseudonym_of(key, kind, "").text, PFZ_TAG_PLACE_DIGITS,
-		 pfz_pseudonym_of(key, kind, place ? place : name).text + strlen(kind));
+		 pfz_pseudonym_of(key, kind, place).text + strlen(kind));
 }

@@ -49,6 +49,29 @@ def test_anonymous_functions_stay_apart_and_their_tiers_do_not():
     assert not re.search(rb"canary|index|\b7731\b", contents(path))
 
 
+@pytest.mark.parametrize("form, shown", [
+    ("py::<lambda>:/srv/canary/{place}/x.py", "<lambda>"),
+    ("py::<genexpr>:/srv/canary/{place}/x.py", "<genexpr>"),
+    ("instance bool [canary] Program+<>c::<<Main>$>b__0_{place}(int32)[{tier}]", "Program+"),
+    ("instance void [canary] Work+<>c::<Canary2>b__1_{place}()[{tier}]", "Work+"),
+    ("int32 [canary] Program::<<Main>$>g__Canary|0_{place}(int32)[{tier}]", "Program::"),
+    ("instance void [canary] Work+<Canary2Async>d__{place}::MoveNext()[{tier}]", "Work+::MoveNext"),
+])
+def test_those_of_python_and_dotnet_stay_apart_too(form, shown):
+    def made():
+        return bundled({form.format(place=1, tier="QuickJitted"): 3,
+                        form.format(place=1, tier="OptimizedTier1"): 3,
+                        form.format(place=2, tier="QuickJitted"): 1})
+
+    path = made()
+    assert sorted(leaves(path).values()) == [1, 6 if "tier" in form else 3]
+    assert all(re.fullmatch(re.escape(shown) + " #[0-9a-f]{12}", name) for name in leaves(path))
+    assert b"canary" not in contents(path).lower()
+    assert leaves(bundle(path)) == leaves(path)
+    pfbundle("--check", path)
+    assert list(leaves(path, made())) == [shown]
+
+
 def test_a_tag_cannot_be_guessed_without_the_key():
     assert leaves(bundled({FIRST: 1})) != leaves(bundled({FIRST: 1}))
     keyed = ("--pseudonym-key", "key")

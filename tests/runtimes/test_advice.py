@@ -54,7 +54,11 @@ CSHARP = """class Work {
     static double sink;
     [System.Runtime.CompilerServices.MethodImpl(8)]
     static void Burn() { for (int i = 0; i < 100000; i++) sink += System.Math.Sqrt(i); }
-    static void Main() { for (int i = 0; i < 2000; i++) Burn(); }
+    static void Run2() {
+        System.Action[] calls = { () => { Burn(); sink++; }, () => { Burn(); sink--; } };
+        for (int i = 0; i < 2000; i++) calls[i % 2]();
+    }
+    static void Main() { Run2(); sink = 0; }
 }"""
 GO = """package main
 import "runtime"
@@ -269,7 +273,9 @@ def test_dotnet():
     run(dotnet, compiler, "-o", f"-r:{library}", "-out:Work.dll", "Work.cs", env={})
     before = profiled(dotnet, "Work.dll")
     after = profiled(dotnet, "Work.dll", env=dict(before.words("jit-names", r"(\w+)=(\w+)")))
-    assert not after.advice and after.share(r"Work::Main;Work::Burn") > 0.5
+    assert not after.advice and after.share(r"Work::Main;.*Work::Burn") > 0.5
+    assert len({name for stack in after.stacks
+                for name in re.findall(r";(Work\+ #\w+);Work::Burn", stack)}) == 2
 
 
 def build_go(source, *flags, **variables):
