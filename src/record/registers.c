@@ -24,6 +24,7 @@ static const uint8_t narrow_places[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 1
 #define NARROW_SP PFZ_MIN(13, PFZ_REGISTER_COUNT - 1)
 #define NARROW_PC PFZ_MIN(15, PFZ_REGISTER_COUNT - 1)
 #endif
+static const uint8_t sp_numbers[] = { [false] = PFZ_REGISTER_SP, [true] = NARROW_SP };
 
 #define MAX_NARROW_BYTES 72 // of all that ptrace gives
 
@@ -44,7 +45,7 @@ static bool runs_narrow_program(pid_t tid)
 void pfz_registers_of_blocked(struct pfz_registers *registers, pid_t tid, uint64_t sp, uint64_t pc)
 {
 	forget(registers, (sp | pc) <= UINT32_MAX && runs_narrow_program(tid));
-	registers->sp = registers->values[registers->narrow ? NARROW_SP : PFZ_REGISTER_SP] = sp;
+	registers->sp = registers->values[sp_numbers[registers->narrow]] = sp;
 	registers->values[PFZ_REGISTER_PC] = pc;
 }
 
@@ -65,7 +66,7 @@ bool pfz_registers_of_stopped(struct pfz_registers *registers, pid_t tid)
 			narrow ? all.narrow[narrow_places[i]] : all.wide[wide_places[i]];
 	if (narrow)
 		registers->values[PFZ_REGISTER_PC] = registers->values[NARROW_PC];
-	registers->sp = registers->values[narrow ? NARROW_SP : PFZ_REGISTER_SP];
+	registers->sp = registers->values[sp_numbers[narrow]];
 	return true;
 }
 

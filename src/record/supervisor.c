@@ -17,8 +17,9 @@
 #define SCAN_INTERVAL (100 * PFZ_MS)
 #define POLLED_SCAN_INTERVAL (20 * PFZ_MS) // only a scan finds a new thread to go round
 #define SCAN_REST_FACTOR 50		   // scans take a fiftieth of a CPU at most
-#define REMINDER PFZ_SECOND // perf before 5.9 can sleep through the signal that should end it
-#define LAST_STOPS PFZ_SECOND
+// How long the last ptrace stops may take, and when perf is reminded: before 5.9 it can sleep
+// through the signal that should end it.
+#define PATIENCE PFZ_SECOND
 
 enum watched {
 	SIGNALS,
@@ -51,7 +52,7 @@ static void end(struct supervisor *self)
 	if (self->ending)
 		return;
 	self->ending = true;
-	self->deadline = pfz_now() + (self->uses_perf ? REMINDER : LAST_STOPS);
+	self->deadline = pfz_now() + PATIENCE;
 	pfz_perf_run_stop(&self->perf, self->report);
 }
 
@@ -173,7 +174,7 @@ static void meet_deadline(struct supervisor *self)
 		kill(self->perf.pid, SIGINT);
 	// A thread that is stuck in the kernel, or has died, will not stop.
 	self->sampler.threads.stopping = 0;
-	self->deadline = pfz_now() + REMINDER;
+	self->deadline = pfz_now() + PATIENCE;
 }
 
 // Does what is due, and returns when more will be.

@@ -179,7 +179,7 @@ static void review_rule(struct pfz_redactor *work, uint32_t index, const struct 
 static void review_unseen(struct pfz_redactor *work)
 {
 	const struct pfz_profile *raw = work->raw;
-	if (!memchr(work->unseen, true, raw->frames.len))
+	if (!memchr(work->unseen, 1, raw->frames.len))
 		return;
 	AUTO_FREE uint32_t *homes =
 		pfz_array(raw->tree.nodes.len, sizeof(*homes)); // a module, or 0

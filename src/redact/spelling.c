@@ -95,7 +95,7 @@ static bool spell(struct pfz_buf *out, struct span text, enum reading reading, e
 
 static bool try_readings(struct trial *trial, struct span text, size_t count)
 {
-	for (int any_case = 0; any_case <= (count > 1); any_case++) {
+	for (int any_case = 0; any_case < (count > 1 ? 2 : 1); any_case++) {
 		for (enum reading reading = 0; reading < count; reading++) {
 			pfz_buf_cut(&trial->pattern, 0);
 			pfz_buf_puts(&trial->pattern, any_case ? "(?i)" : "");
