@@ -13,6 +13,26 @@ static bool drop_number(struct span *text, uint64_t *number)
 	return true;
 }
 
+// The address of a page may end in anything, such as /users/bob.jones.
+static bool is_page(struct span url)
+{
+	static const char *const scripts[] = { "js",  "mjs", "cjs",  "jsx", "ts",
+					       "tsx", "vue", "wasm", NULL };
+	struct span stem, ending;
+	return (span_find(url, "http://") || span_find(url, "https://")) &&
+	       !(span_split_last(url, ".", &stem, &ending) && span_among(ending, scripts));
+}
+
+struct span pfz_import_source_path(struct span text)
+{
+	// What follows these in a URL is data, and may look like a file's name. With a blank after
+	// them, what precedes them may be the rest of a function's name.
+	for (size_t i = 0; i < text.len; i++)
+		if (is_one_of(text.at[i], "?#"))
+			text.len = span_find(span_after(text, i), " ") ? 0 : i;
+	return span_find(text, "data:") || is_page(text) ? span_of("") : text;
+}
+
 struct pfz_frame_place pfz_import_place(struct pfz_profile *profile, struct span text)
 {
 	uint64_t line, before_column;
@@ -20,11 +40,7 @@ struct pfz_frame_place pfz_import_place(struct pfz_profile *profile, struct span
 		return (struct pfz_frame_place){ 0 };
 	if (drop_number(&text, &before_column))
 		line = before_column;
-	// What follows these in a URL is data, and may look like a file's name.
-	for (size_t i = 0; i < text.len; i++)
-		if (is_one_of(text.at[i], "?#"))
-			text.len = i;
-	return pfz_place_in_file(profile, span_find(text, "data:") ? span_of("") : text, line);
+	return pfz_place_in_file(profile, pfz_import_source_path(text), line);
 }
 
 // The part of a name that says where its function is; or an empty one.

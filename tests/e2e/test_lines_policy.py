@@ -7,6 +7,7 @@ import pytest
 from binaries import compiled
 from canary import assert_clean, assert_found
 from harness import bundle, bundle_of, contents, folded, pfbundle, pfopen, run
+from import_samples import message
 from lines import bundle_with_lines, script_of, self_by_place
 from perfwriter import USER, Recording
 
@@ -109,10 +110,17 @@ def test_a_site_must_agree_to_lines_and_the_user_is_told(data):
     (f"/srv/{FOLDER}/a.c", "a.c:3"), (f"C:\\{FOLDER}\\a.cs", "a.cs:3"),
     (f"https://example.org/{FOLDER}/a.js?key=/{FILE}.js", "a.js:3"),
     (f"https://example.org/{FOLDER}", "?"), (f"data:text/javascript,{FOLDER}/{FILE}.js", "?"),
+    (f"https://example.org/users/{FILE}.jones", "?"), (f"/files/{FILE}.pdf?x=1 /srv/a.js", "?"),
     (f"select {FILE}.a", "?"), ("10.11.12.13.js", "?"), (f"{FILE}@example.org", "?")])
 def test_only_what_looks_like_a_file_leaves_from_text(file, kept):
     assert_found(script_of({f"f {file}:3": 1}).encode(), [file])
+    pprof = message(
+        (1, message((1, 1), (2, 2))), (2, message((1, [1, 2]), (2, 1))),
+        *((4, message((1, id), (4, message((1, id), (2, 3))))) for id in (1, 2)),
+        *((5, message((1, id), (2, 2 * id + 1), (4, 2 * id + 2))) for id in (1, 2)),
+        *((6, text.encode()) for text in ("", "samples", "count", "f", file, "main", "m.c")))
     for path in (bundle_with_lines({f"main m.c:1;f {file}:3": 1}),
+                 bundle("-", "--lines", stdin=pprof),
                  bundle_of(f"main;JS:*g m.js:1:1;JS:*f {file}:3:14 1\n", "--lines")):
         assert self_by_place(path) == {kept: 1}
         assert_clean(path, [FOLDER, FILE])

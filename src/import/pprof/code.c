@@ -2,6 +2,7 @@
 
 #include "engine/resolve.h"
 #include "import/imported.h"
+#include "import/places.h"
 #include "profile/places.h"
 
 #define MAX_ENTRIES (4U << 20) // in each table
@@ -132,9 +133,12 @@ bool pfz_pprof_add_function(struct pfz_pprof_code *code, struct cursor message,
 	uint64_t index = fields.of[fields.of[FUNCTION_NAME] ? FUNCTION_NAME : FUNCTION_SYSTEM_NAME];
 	struct pfz_pprof_function function = { .name = (uint32_t)index };
 	if (code->options->lines && fields.of[FUNCTION_FILE] < code->strings.len)
-		function.file = pfz_place_in_file(code->profile,
-						  code->strings.at[fields.of[FUNCTION_FILE]], 0)
-					.file;
+		function.file =
+			pfz_place_in_file(
+				code->profile,
+				pfz_import_source_path(code->strings.at[fields.of[FUNCTION_FILE]]),
+				0)
+				.file;
 	return pfz_pprof_string(code, index, &name, err) &&
 	       (VEC_PUSH(&code->functions, function) || pfz_fail_nomem(err));
 }
