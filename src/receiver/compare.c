@@ -6,7 +6,7 @@
 #include "query/events.h"
 #include "receiver/query.h"
 
-#define MOST_CUT_DIFFERENCE 10 // percentage points
+#define MOST_DIFFERENCE 10     // percentage points
 #define LEAST_KERNEL_TO_TELL 5 // percent
 
 static const char *event_name(const struct pfz_query *query, const struct pfz_input *input)
@@ -80,14 +80,13 @@ static void compare_policies(struct pfz_query *query)
 			pfz_text(query->names, other->policy));
 }
 
-struct cut_range {
+struct share_range {
 	double least, most;
 	const char *least_name, *most_name;
 };
 
-static void widen(struct cut_range *range, const char *name, const struct pfz_quality *quality)
+static void widen(struct share_range *range, const char *name, double share)
 {
-	double share = pfz_percent(quality->truncated, quality->samples);
 	if (!range->least_name || share < range->least) {
 		range->least = share;
 		range->least_name = name;
@@ -98,9 +97,29 @@ static void widen(struct cut_range *range, const char *name, const struct pfz_qu
 	}
 }
 
-static bool cuts_differ(struct pfz_query *query, const struct cut_range *range, const char *outcome)
+struct flaws {
+	struct share_range cut, unnamed;
+};
+
+static void note_flaws(struct flaws *flaws, const char *name, const struct pfz_quality *quality)
 {
-	if (range->most - range->least <= MOST_CUT_DIFFERENCE)
+	widen(&flaws->cut, name, pfz_percent(quality->truncated, quality->samples));
+	widen(&flaws->unnamed, name, pfz_percent(quality->unnamed, quality->samples));
+}
+
+// Warns of each flaw that the inputs have in different measure, and says whether cut stacks are
+// one.
+static bool compare_flaws(struct pfz_query *query, const struct flaws *flaws, const char *outcome)
+{
+	const struct share_range *range = &flaws->unnamed;
+	if (range->most - range->least > MOST_DIFFERENCE)
+		pfz_query_warn(
+			query,
+			"%.0f%% of the samples are unnamed in %s and %.0f%% in %s, so the same "
+			"code may differ by its names alone",
+			range->most, range->most_name, range->least, range->least_name);
+	range = &flaws->cut;
+	if (range->most - range->least <= MOST_DIFFERENCE)
 		return false;
 	pfz_query_warn(query, "%.0f%% of the stacks are truncated in %s and %.0f%% in %s, so %s",
 		       range->most, range->most_name, range->least, range->least_name, outcome);
@@ -134,7 +153,7 @@ static double kernel_percent(const struct pfz_dataset *dataset)
 bool pfz_query_compare_sides(struct pfz_query *query, struct pfz_error *err)
 {
 	struct pfz_dataset *sides = query->sides;
-	struct cut_range cuts = { 0 };
+	struct flaws flaws = { 0 };
 	double kernel[PFZ_SIDES];
 	for (size_t side = 0; side < PFZ_SIDES; side++)
 		if (!pfz_alike_survey(&query->alike, sides[side].profile, err))
@@ -147,10 +166,10 @@ bool pfz_query_compare_sides(struct pfz_query *query, struct pfz_error *err)
 				      err) ||
 		    !pfz_quality_measure(sides[side].profile, &quality, err))
 			return false;
-		widen(&cuts, sides[side].name, &quality);
+		note_flaws(&flaws, sides[side].name, &quality);
 		kernel[side] = kernel_percent(&sides[side]);
 	}
-	cuts_differ(query, &cuts, "the total shares of outer functions cannot be compared");
+	compare_flaws(query, &flaws, "the total shares of outer functions cannot be compared");
 	for (size_t side = 0; side < PFZ_SIDES; side++)
 		if (kernel[side] <= 0 && kernel[!side] >= LEAST_KERNEL_TO_TELL)
 			pfz_query_warn(query,
@@ -195,10 +214,11 @@ void pfz_query_compare_rates(struct pfz_query *query)
 bool pfz_query_compare_members(struct pfz_query *query, struct pfz_members *members,
 			       struct pfz_error *err)
 {
-	struct cut_range cuts = { 0 };
+	struct flaws flaws = { 0 };
 	for (size_t i = 0; i < query->inputs.len; i++)
 		if (query->inputs.at[i].event != PFZ_NONE)
-			widen(&cuts, query->inputs.at[i].name, &query->inputs.at[i].member.quality);
-	members->self_only = cuts_differ(query, &cuts, "only self shares are compared");
+			note_flaws(&flaws, query->inputs.at[i].name,
+				   &query->inputs.at[i].member.quality);
+	members->self_only = compare_flaws(query, &flaws, "only self shares are compared");
 	return compare_inputs(query, err);
 }

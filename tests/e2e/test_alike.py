@@ -132,6 +132,14 @@ def test_counts_at_other_or_unknown_rates_are_not_compared_in_silence():
     assert not pfopen(fast, "--hist", "--diff", slow).err
 
 
+def test_code_that_only_some_bundles_name_is_warned_of():
+    named = [made("main;work 100") for _ in range(4)]
+    stripped = made([Stack(["main", unnamed("app", "0x10", "ab" * 20)], 100)], name="stripped.pfz")
+    for view in (["--diff", named[0]], [*named, "--outliers"]):
+        assert "100% of the samples are unnamed in stripped.pfz" in pfopen(stripped, *view).err
+    assert "are unnamed" not in pfopen(stripped, "--diff", stripped).err
+
+
 def test_numbered_threads_are_not_paired():
     def swapped(gc, net, *args):
         text = "".join(f"{name} 1/{tid} 1.000000: cpu-clock:\n\t10a0 spin (/bin/app)\n\n" * count
