@@ -11,7 +11,9 @@
 
 #define MAX_RING ((size_t)8 << 20)
 #define MAX_RINGS ((size_t)32 << 20) // for all CPUs, unless that leaves each under ROOMY_RING
-#define ROOMY_RING ((size_t)1 << 20) // it holds enough of the largest dumps
+#define ROOMY_RING ((size_t)1 << 20)
+#define FREE_RING                                                                                  \
+	((size_t)512 << 10)	     // any user may lock this, and it will do for the largest dumps
 #define MIN_RING ((size_t)128 << 10) // it holds two records
 #define SMALL_DUMP 32768
 #define MAX_PASSES 8 // over the threads, of a program that never stops starting more
@@ -187,7 +189,7 @@ int pfz_rings_open(struct pfz_rings *rings, struct pfz_plan *plan, struct pfz_fa
 	if (error)
 		return error;
 	if (plan->dwarf && !plan->dump)
-		plan->dump = rings->bytes >= ROOMY_RING ? PFZ_MAX_DUMP : SMALL_DUMP;
+		plan->dump = rings->bytes >= FREE_RING ? PFZ_MAX_DUMP : SMALL_DUMP;
 	rings->wall_period = plan->wall_period;
 	bool build_ids = true; // since Linux 5.12
 	do {
