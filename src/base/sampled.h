@@ -21,6 +21,8 @@ enum pfz_activity {
 	PFZ_ACTIVITY_POLL,
 	PFZ_ACTIVITY_CHILD,
 	PFZ_ACTIVITY_COUNT,
+	// Running, but ptrace never caught it at that. This alone is also in samples of CPU time.
+	PFZ_ACTIVITY_MISSED,
 };
 
 #define PFZ_ACTIVITY_SHIFT 8

@@ -66,7 +66,8 @@ static void add_times(const struct perf_recording *recording, struct pfz_about *
 	if (!times->elapsed || !recording->attrs.all.len)
 		return;
 	uint64_t busy = whole_percent((double)times->busy, (double)times->elapsed), unsampled = 0;
-	if (perf_attr_has(recording->attrs.all.at[0], ATTR_EXCLUDE_KERNEL))
+	// ptrace stops a thread only as it leaves the kernel.
+	if (times->traced || perf_attr_has(recording->attrs.all.at[0], ATTR_EXCLUDE_KERNEL))
 		unsampled = whole_percent((double)busy * (double)times->kernel,
 					  100 * ((double)times->user + (double)times->kernel));
 	about->figures[PFZ_FIGURE_ON_CPU] = busy - unsampled;

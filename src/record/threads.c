@@ -9,6 +9,9 @@
 #define LONG_WAIT PFZ_SECOND
 #define MAX_MAPS_AGE (250 * PFZ_MS) // a JIT can make code without changing the size of its memory
 #define STAT_STEP (10 * PFZ_MS)	    // of the kernel time that /proc reports
+// How many samples' worth of CPU time ptrace may have yet to find a place for:
+#define MAX_CARRIED 5	// more would let one chance sample take the blame for all of it
+#define MISSED_AT_END 2 // less is just the last sample's rounding
 
 struct pfz_watched {
 	pid_t pid, tid; // the tid is 0 once it has ended
@@ -220,7 +223,7 @@ static void stop(struct pfz_threads *threads, struct pfz_watched *thread)
 static void pay_unseen(struct pfz_threads *threads, struct pfz_watched *thread, uint64_t now)
 {
 	struct pfz_credit credit = { .time = now, .activity = PFZ_ACTIVITY_RUNNABLE };
-	if (threads->wall_period && !thread->name[0])
+	if (!thread->name[0])
 		describe(threads, thread, now);
 	pay(threads, thread, NULL, credit, thread->last.queued, &thread->queued);
 	struct pfz_stat stat;
@@ -238,12 +241,31 @@ static void clear_stopping(struct pfz_threads *threads, struct pfz_watched *thre
 	thread->stopping = false;
 }
 
+// CPU time that has found no place counts all the same, once `least` of it is due.
+static void pay_missed(struct pfz_threads *threads, struct pfz_watched *thread, uint64_t least)
+{
+	uint64_t period = threads->trace_period;
+	if (!period || !thread->name[0] || thread->last.ran < thread->traced + least)
+		return;
+	struct pfz_credit credit = { .event = PFZ_ID_CPU,
+				     .pid = thread->pid,
+				     .tid = thread->tid,
+				     .time = pfz_now(),
+				     .period =
+					     (thread->last.ran - thread->traced) / period * period,
+				     .activity = PFZ_ACTIVITY_MISSED };
+	thread->traced += credit.period;
+	pfz_snapshot_write(NULL, &credit, threads->stream);
+	pay(threads, thread, NULL, credit, thread->traced, &thread->traced_wall);
+}
+
 static void retire(struct pfz_threads *threads, struct pfz_watched *thread)
 {
 	struct pfz_member *member = pfz_family_find(threads->family, thread->pid);
 	if (member)
 		member->listed_threads = 0; // another may have taken its place in the count
 	end_wait(threads, thread);
+	pay_missed(threads, thread, MISSED_AT_END * threads->trace_period);
 	clear_stopping(threads, thread);
 	thread->tid = 0;
 }
@@ -269,6 +291,8 @@ static void visit(struct pfz_threads *threads, struct pfz_watched *thread)
 					 .activity = PFZ_ACTIVITY_RUNNABLE },
 		    counts.queued, &thread->queued);
 	end_wait(threads, thread);
+	pay_missed(threads, thread,
+		   MAX_CARRIED * PFZ_MAX(threads->trace_period, counts.ran - thread->last.ran));
 	thread->last = counts;
 	pay_unseen(threads, thread, now);
 	bool due =
@@ -290,36 +314,49 @@ void pfz_threads_visit(struct pfz_threads *threads)
 			visit(threads, &threads->all.at[i]);
 }
 
-// A thread that has only just woken, or was about to block, did not spend its CPU time there.
-static bool is_at_a_wait(const struct pfz_watched *thread, bool narrow)
+// The CPU time, in whole periods, that the place where the thread has stopped stands for. What is
+// not due here is left for the next place.
+static uint64_t take_due(const struct pfz_threads *threads, struct pfz_watched *thread, bool narrow)
 {
+	uint64_t period = threads->trace_period, ran = thread->last.ran + period / 2;
+	uint64_t due = PFZ_MAX((ran - thread->traced) / period, 1) * period;
 	struct pfz_call call;
-	if (!pfz_call_read(&call, thread->pid, thread->tid) || call.running)
-		return false;
+	if (!pfz_call_read(&call, thread->pid, thread->tid) || call.running || call.number < 0)
+		return due;
+	// A thread that has only just woken, or was about to block, did not spend its CPU time
+	// there.
 	enum pfz_activity activity = pfz_call_activity(&call, narrow);
-	return activity != PFZ_ACTIVITY_IO && activity != PFZ_ACTIVITY_BLOCKED;
+	struct pfz_stat stat;
+	if ((activity != PFZ_ACTIVITY_IO && activity != PFZ_ACTIVITY_BLOCKED) ||
+	    !pfz_proc_stat(thread->pid, thread->tid, &stat))
+		return 0;
+	// A call that wakes another thread often loses the CPU to it, so a busy machine keeps
+	// threads in such calls. All calls together get no more than the time that was spent in the
+	// kernel.
+	uint64_t in_kernel = stat.own.kernel + period / 2;
+	due = PFZ_MIN(due, (in_kernel - PFZ_MIN(in_kernel, thread->in_kernel)) / period * period);
+	thread->in_kernel += due;
+	return due;
 }
 
 static void sample_stopped(struct pfz_threads *threads, struct pfz_watched *thread)
 {
 	struct pfz_registers registers;
-	if (!pfz_registers_of_stopped(&registers, thread->tid) ||
-	    is_at_a_wait(thread, registers.narrow))
+	if (!pfz_registers_of_stopped(&registers, thread->tid))
 		return;
+	uint64_t due = take_due(threads, thread, registers.narrow);
 	AUTO_FREE struct pfz_snapshot *snapshot =
-		pfz_snapshot_take(thread->tid, &registers, threads->dump);
+		due ? pfz_snapshot_take(thread->tid, &registers, threads->dump) : NULL;
 	if (!snapshot)
 		return;
-	uint64_t period = threads->trace_period, ran = thread->last.ran + period / 2;
 	struct pfz_credit credit = { .event = PFZ_ID_CPU,
 				     .pid = thread->pid,
 				     .tid = thread->tid,
 				     .time = pfz_now(),
-				     .period =
-					     PFZ_MAX((ran - thread->traced) / period, 1) * period };
-	thread->traced += credit.period;
+				     .period = due };
+	thread->traced += due;
 	pfz_snapshot_write(snapshot, &credit, threads->stream);
-	pay(threads, thread, snapshot, credit, thread->last.ran, &thread->traced_wall);
+	pay(threads, thread, snapshot, credit, thread->traced, &thread->traced_wall);
 }
 
 void pfz_threads_take_stop(struct pfz_threads *threads, pid_t tid, int status)
@@ -343,5 +380,6 @@ void pfz_threads_finish(struct pfz_threads *threads)
 		if (pfz_stream_is_full(threads->stream))
 			pfz_stream_flush(threads->stream);
 		end_wait(threads, &threads->all.at[i]);
+		pay_missed(threads, &threads->all.at[i], MISSED_AT_END * threads->trace_period);
 	}
 }

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,27 @@ def setting(name, otherwise):
 def need_attaching():
     if setting("yama/ptrace_scope", 0):
         pytest.skip("Yama lets a user look only into children (kernel.yama.ptrace_scope)")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def wait_until_blocked(pid):
+    """Until all the threads of the process are asleep, and none has run since the last look."""
+    looks = [None]
+
+    def is_still():
+        threads = sorted(Path(f"/proc/{pid}/task").iterdir())
+        looks.append([line for thread in threads
+                      for line in (thread / "status").read_text().splitlines()
+                      if line.startswith("State:") or "ctxt_switches" in line])
+        return looks[-1] == looks[-2] and looks[-1].count("State:\tS (sleeping)") == len(threads)
+
+    wait_until(is_still)
 
 
 class Operator:
@@ -44,7 +66,10 @@ class Operator:
     def record(self, *args, refused=None, **options):
         """Record into `out`, under a filter if `refused` is "events" or "both"."""
         under = ["./refuse", refused] if refused else []
-        return self.run(*under, "./pfbundle", "--record", "-f", "-o", self.out, *args, **options)
+        # LeakSanitizer itself needs ptrace.
+        env = {"ASAN_OPTIONS": "detect_leaks=0"} if refused == "both" else None
+        return self.run(*under, "./pfbundle", "--record", "-f", "-o", self.out, *args, env=env,
+                        **options)
 
     def need_events(self):
         if "ptrace" in self.record("--", "./busy", "0.05", status=None).err:
@@ -52,11 +77,12 @@ class Operator:
 
     @contextlib.contextmanager
     def started(self, *command):
-        """A program that is ready once it prints a line, and ends with its input."""
+        """A program that is ready once it prints a line and blocks, and ends with its input."""
         with subprocess.Popen([str(word) for word in command], stdin=subprocess.PIPE,
                               stdout=subprocess.PIPE, **self.options) as child:
             try:
                 assert child.stdout.readline()
+                wait_until_blocked(child.pid)
                 yield child
             finally:
                 child.kill()

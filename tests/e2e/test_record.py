@@ -6,12 +6,12 @@ import shutil
 import signal
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
 from harness import FIXTURES, PFBUNDLE, ROOT, folded, info, need, need_perf, pfbundle, run
 from keys import age_key
+from operator_account import wait_until
 
 FOR_EVER = "1000"
 NOBODY = 65534
@@ -54,13 +54,6 @@ def processes_here():
             if (entry / "cwd").readlink() == Path.cwd() and int(entry.name) != os.getpid():
                 found.append(int(entry.name))
     return found
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @contextlib.contextmanager

@@ -3,6 +3,7 @@ import os
 import platform
 import pty
 import re
+import resource
 import shutil
 import subprocess
 from pathlib import Path
@@ -75,14 +76,23 @@ def test_a_larger_dump_is_advised_only_where_there_is_one(user, options, key, re
         assert ("dwarf,65528" in text) == (key == "dump-size")
 
 
+def test_the_default_dump_is_the_largest_without_locked_memory(user):
+    user.need_events()
+    if setting("perf_event_mlock_kb", 0) < 516:
+        pytest.skip("users get smaller rings than usual here (kernel.perf_event_mlock_kb)")
+    user.record("--", "./waits", "deep",
+                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_MEMLOCK, (65536, 65536)))
+    assert advice(user.out) & {"deep-stacks", "dump-size"} == {"deep-stacks"}
+
+
 @either_way
 def test_a_service_takes_in_the_descendants_that_p_warns_of(user, refused):
     need_attaching()
     with user.started("./waits", "family") as server:
-        said = user.record("-p", server.pid, "--duration", "0.4", refused=refused, status=1).err
+        said = user.record("-p", server.pid, "--duration", "1", refused=refused, status=1).err
         assert "were not recorded: use --service" in said
-        said = user.record("--service", server.pid, "--duration", "0.4", refused=refused).err
-    assert "were not recorded" not in said and seconds_in(user.out, "compute") > 0
+        said = user.record("--service", server.pid, "--duration", "1", refused=refused).err
+    assert "were not recorded" not in said and seconds_in(user.out, "count_up") > 0
 
 
 @on_x86_64
@@ -102,7 +112,7 @@ def test_wall_time_is_shared_out_as_the_program_measures_it(user, program, refus
 def test_a_deadlock_shows_through_an_idle_pool(user):
     need_attaching()
     with user.started("./waits-fp", "deadlock", 50) as stuck:
-        user.record("--wall", "-p", stuck.pid, "--duration", "0.3")
+        user.record("--wall", "-p", stuck.pid, "--duration", "1")
     assert seconds_in(user.out, "idle_worker") > 20 * seconds_in(user.out, "take_both") > 0
     assert "--no-idle" in pfopen(user.out).out and "take_both" in pfopen(user.out, "--no-idle").out
     left = [stack for stack in folded(user.out, "--no-idle") if "[blocked" in stack]
@@ -121,7 +131,7 @@ def test_a_frame_pointer_is_found_or_else_the_stack_is_truncated(user, compiler,
     source = Path(__file__).parents[1] / "fixtures/record/waits.c"
     run(compiler, level, "-pthread", "-fno-omit-frame-pointer", source, "-o", user.home / "frames")
     with user.started("./frames", "frames") as target:
-        user.record("--wall", "-p", target.pid, "--duration", "0.1")
+        user.record("--wall", "-p", target.pid, "--duration", "0.5")
     stacks = folded(user.out)
     assert not any("stale" in stack for stack in stacks if "[blocked" in stack)
     found = {re.search(r"([^;]+);(fixed|growing)_frame", stack).groups(): count
@@ -135,7 +145,7 @@ def test_a_frame_pointer_is_found_or_else_the_stack_is_truncated(user, compiler,
 @either_way
 def test_no_system_call_is_interrupted(user, refused):
     assert user.record("--wall", "--", "./waits", "interruptions", refused=refused).out == "0\n"
-    assert seconds_in(user.out, "compute") > 0.05 and seconds_in(user.out, "[blocked:poll]")
+    assert seconds_in(user.out, "compute") and seconds_in(user.out, "[blocked:poll]")
     assert not refused or categories(user.out)["kernel"] == "not measured"
 
 
@@ -146,6 +156,17 @@ def test_where_events_are_refused_ptrace_samples_and_says_so(user):
     for function in "main", "second_thread":
         assert 0.15 < seconds_in(user.out, function) < 0.4
     assert categories(user.out)["kernel"] == "not measured"
+
+
+def test_ptrace_does_not_blame_the_call_in_which_a_thread_queues(user):
+    user.record("--", "./waits", "turns", refused="events")
+    assert seconds_in(user.out, "give_way") < 0.1 and seconds_in(user.out, "compute")
+
+
+def test_cpu_time_that_ptrace_misses_still_counts(user):
+    used = float(user.record("--", "./waits", "twitch", refused="events").out)
+    assert used / 2 < seconds_in(user.out, "waits") < used * 1.2
+    assert seconds_in(user.out, "[unknown]") and "call-chains" not in advice(user.out)
 
 
 def test_where_ptrace_is_refused_too_the_cure_is_named(user):
@@ -181,6 +202,11 @@ def test_time_in_a_kernel_that_cannot_be_sampled_is_told(user):
     assert quality["time_unsampled"] > 2 * quality["time_on_cpu"]
     assert 0.2 < seconds_in(user.out, "[kernel]") < 0.4
     assert categories(user.out, "--event", "cpu-clock")["kernel"] == "not measured"
+
+
+def test_time_in_the_kernel_is_told_under_ptrace_too(user):
+    user.record("--", "./waits", "kernel", refused="events")
+    assert "kernel-unsampled" in advice(user.out)
 
 
 def test_names_come_from_a_container_that_has_ended(user):

@@ -4,13 +4,12 @@ import os
 import signal
 import socket
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from harness import folded, pfbundle
-from operator_account import need_attaching, new_operator
+from operator_account import need_attaching, new_operator, wait_until
 
 either_way = pytest.mark.parametrize("refused", [None, "events"], ids=["events", "ptrace"])
 NGINX = """daemon off; worker_processes 2; pid nginx.pid; events {{}}
@@ -27,13 +26,6 @@ def user():
     need_attaching()
     with new_operator() as operator:
         yield operator
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @contextlib.contextmanager
@@ -108,7 +100,7 @@ def test_a_runaway_query_of_postgresql(user, postgres, refused):
     said = user.record("-p", postgres, "--duration", "0.5", refused=refused, status=None).err
     assert "use --service" in said
     user.record("--service", postgres, "--duration", "1", refused=refused)
-    assert samples(user, "ExecuteDoStmt") > 0.8 * samples(user, "postgres") > 2
+    assert samples(user, "plpgsql_exec_function") > 0.8 * samples(user, "postgres") > 2
 
 
 @either_way

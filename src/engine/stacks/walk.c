@@ -338,7 +338,11 @@ static enum perf_ending walk_sample(struct perf_walker *walker)
 // A thread that was not seen running ends in a marker. Some have no stack before that.
 static enum perf_ending walk_activity(struct perf_walker *walker, enum pfz_activity activity)
 {
-	push_frames(walker, &walker->constants->activities[activity], 1);
+	const struct perf_constants *constants = walker->constants;
+	push_frames(walker,
+		    activity == PFZ_ACTIVITY_MISSED ? &constants->unknown
+						    : &constants->activities[activity],
+		    1);
 	if (!walker->sample.abi)
 		return ENDING_WHOLE;
 	if (walker->job->misc & PFZ_MISC_LONG_WAIT)

@@ -27,7 +27,8 @@ struct perf_job {
 static inline enum pfz_activity perf_job_activity(const struct perf_job *job)
 {
 	unsigned activity = job->misc >> PFZ_ACTIVITY_SHIFT & PFZ_ACTIVITY_MASK;
-	return job->attr->type == PFZ_WALL_EVENT && activity < PFZ_ACTIVITY_COUNT
+	return activity == PFZ_ACTIVITY_MISSED ||
+			       (job->attr->type == PFZ_WALL_EVENT && activity < PFZ_ACTIVITY_COUNT)
 		       ? (enum pfz_activity)activity
 		       : PFZ_ACTIVITY_RUNNING;
 }
