@@ -133,8 +133,8 @@ static const struct cli_option options[OPT_COUNT] = {
 	[OPT_FREQUENCY] = { "frequency", 'F', "HZ", "samples a second; the default is 999" },
 	[OPT_CALL_GRAPH] = { "call-graph", 0, "MODE", "dwarf, the default; dwarf,BYTES; fp; or lbr",
 			     .details =
-				     "dwarf copies 65528 bytes of the stack, or half that if locked "
-				     "memory is short. fp is cheaper, but needs frame pointers. lbr "
+				     "dwarf copies 65528 bytes of the stack; half that if locked memory "
+				     "is very short, and 16384 where perf records. fp is cheaper, but needs frame pointers. lbr "
 				     "needs Intel hardware." },
 	[OPT_EVENT] = { "event", 'e', "EVENT", "the default is cycles, or else cpu-clock",
 			.details = "Those two, task-clock and page-faults are built in. Other "

@@ -55,7 +55,7 @@ struct perf_constants {
 // Well inside the profile's limit, with room for one more site's inline frames.
 #define MAX_FRAMES 32768
 #define RECENT_BITS 12
-#define MAX_TRAIL 128
+#define MAX_SCOUTS 32
 
 // Set `constants` and the objects of `sites`, and leave the rest zero.
 struct perf_walker {
@@ -76,10 +76,6 @@ struct perf_walker {
 	struct pfz_site *recent;
 	struct pfz_map space_keys;
 	uint64_t space_version, sites_version;
-	// Where the last unwound stack had its frames. The next most likely has many in the same
-	// places.
-	uint64_t trail[MAX_TRAIL];
-	size_t trail_len;
 };
 
 // How the user part of a stack ended.
@@ -97,6 +93,8 @@ enum perf_ending {
 void perf_walker_fini(struct perf_walker *walker);
 // Adds the job's stack to `frames`. False if the sample cannot be decoded.
 bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pfz_error *err);
+// Brings what up to MAX_SCOUTS jobs will read into the cache.
+void perf_walk_scout(struct perf_walker *walker, const struct perf_job *jobs, size_t count);
 
 // For the two ways of walking user code:
 

@@ -6,7 +6,6 @@
 
 #define NMI_UNKNOWN UINT64_MAX // what x86-64 reports for a register that an NMI could not see
 #define AARCH64_PC 32
-#define INNER_BYTES 2048 // of a stack, in which the calls change from one sample to the next
 
 static const struct pfz_arch *arch_of_task(const struct perf_walker *walker)
 {
@@ -114,20 +113,6 @@ static enum pfz_step step_out(struct perf_walker *walker, struct pfz_unwinder *u
 	return has_row ? pfz_unwind_by_row(unwinder, &row) : PFZ_STEP_FAILED;
 }
 
-// Each frame's place follows from the last one's, so unwinding waits for memory once a frame,
-// unless the places can be guessed and fetched together.
-static void fetch_trail(struct perf_walker *walker, const struct pfz_unwinder *unwinder)
-{
-	for (size_t at = 0; at < PFZ_MIN(unwinder->stack.len, INNER_BYTES); at += 64)
-		__builtin_prefetch(unwinder->stack.base + at);
-	for (size_t i = 0; i < walker->trail_len; i++) {
-		uint64_t offset = walker->trail[i] - unwinder->arch->word - unwinder->stack_start;
-		if (offset >= INNER_BYTES && offset < unwinder->stack.len)
-			__builtin_prefetch(unwinder->stack.base + offset);
-	}
-	walker->trail_len = 0;
-}
-
 // Takes the usual steps from `site` on, and returns the first site that it left alone.
 static const struct pfz_site *stride_on(struct perf_walker *walker, struct pfz_unwinder *unwinder,
 					const struct pfz_site *site, unsigned *flags)
@@ -136,16 +121,13 @@ static const struct pfz_site *stride_on(struct perf_walker *walker, struct pfz_u
 	if (!pfz_stride_begin(&stride, unwinder))
 		return site;
 	struct perf_run run = perf_run_begin(walker);
-	size_t steps = walker->trail_len;
 	unsigned last_flags = *flags;
 	while (site && perf_run_fits(&run, site) && pfz_stride_step(&stride, &site->rule)) {
 		perf_run_push(&run, walker, site);
 		last_flags = site->flags;
-		walker->trail[steps++ % MAX_TRAIL] = stride.sp;
 		site = perf_walk_find(walker, stride.pc, true);
 	}
 	*flags = last_flags;
-	walker->trail_len = PFZ_MIN(steps, MAX_TRAIL);
 	perf_run_end(&run, walker);
 	pfz_stride_end(&stride, unwinder);
 	return site;
@@ -155,7 +137,6 @@ static const struct pfz_site *stride_on(struct perf_walker *walker, struct pfz_u
 static enum pfz_step unwind(struct perf_walker *walker, struct pfz_unwinder *unwinder, bool by_rows,
 			    unsigned *flags)
 {
-	fetch_trail(walker, unwinder);
 	const struct pfz_site *site = perf_walk_find(walker, unwinder->pc, false);
 	*flags = 0;
 	while (perf_walk_push(walker, site) && site) {

@@ -104,16 +104,6 @@ static void report(struct perf_workers *workers, uint64_t offset, const struct p
 	workers->failed = true;
 }
 
-static void prefetch(const struct perf_job *job)
-{
-	for (size_t at = 0; at < PFZ_MIN(job->size, 1024); at += 64)
-		__builtin_prefetch(job->body + at);
-	// One line of each page, for finding a page takes longer than reading from it.
-	for (size_t at = 4096; at < job->size; at += 4096)
-		__builtin_prefetch(job->body + at);
-	__builtin_prefetch(job->body + job->size - 16);
-}
-
 // Loading a binary's symbols or DWARF takes long, and all threads tend to need the same one at
 // once. One that would have to wait first tries the jobs ahead, only to load what else they need.
 static bool walk(struct perf_walker *walker, const struct perf_job *job, const struct perf_job *end,
@@ -144,8 +134,9 @@ static void work(struct perf_worker *worker, const struct perf_batch *batch)
 		for (worker->walker.frames.len = 0;
 		     ok && next < batch->count && worker->walker.frames.len < MAX_HELD_FRAMES;
 		     next++) {
-			if (next + 1 < batch->count)
-				prefetch(&batch->jobs[next + 1]);
+			if (next % MAX_SCOUTS == 0)
+				perf_walk_scout(&worker->walker, &batch->jobs[next],
+						PFZ_MIN(MAX_SCOUTS, batch->count - next));
 			ok = walk(&worker->walker, &batch->jobs[next], batch->jobs + batch->count,
 				  &err);
 			ends[next] = worker->walker.frames.len;
