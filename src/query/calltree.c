@@ -2,6 +2,8 @@
 
 #include "query/graft.h"
 
+#define FETCHED_STACKS 16
+
 struct builder {
 	struct pfz_calltree *tree;
 	const struct pfz_profile *profile;
@@ -101,14 +103,41 @@ static uint32_t place(struct builder *builder, const struct pfz_stack *stack, ui
 }
 
 struct queued {
-	uint32_t thread_label, stack;
+	uint32_t thread_label, leaf, stack;
 };
 
-static int compare_queued(const void *left, const void *right)
+// A stable counting sort, by leaf or by thread label. Those are below `limit`.
+static bool sort_queue(struct queued **queue, size_t count, bool by_leaf, size_t limit)
 {
-	const struct queued *a = left, *b = right;
-	return PFZ_COMPARE(pfz_pair(a->thread_label, a->stack),
-			   pfz_pair(b->thread_label, b->stack));
+	AUTO_FREE uint32_t *starts = pfz_array(limit + 1, sizeof(*starts));
+	struct queued *from = *queue, *to = starts ? pfz_array(count, sizeof(*to)) : NULL;
+	if (!to)
+		return false;
+	for (size_t i = 0; i < count; i++)
+		starts[(by_leaf ? from[i].leaf : from[i].thread_label) + 1]++;
+	for (size_t key = 1; key < limit; key++)
+		starts[key] += starts[key - 1];
+	for (size_t i = 0; i < count; i++)
+		to[starts[by_leaf ? from[i].leaf : from[i].thread_label]++] = from[i];
+	free(from);
+	*queue = to;
+	return true;
+}
+
+// Climbing one stack waits for memory at most frames. Climbing several in step overlaps the waits.
+static void fetch_callers(const struct pfz_profile *profile, const struct queued *queue,
+			  size_t count)
+{
+	uint32_t at[FETCHED_STACKS];
+	for (size_t i = 0; i < count; i++)
+		at[i] = profile->stacks.at[queue[i].stack].node;
+	for (uint32_t any = 1; any;) {
+		any = 0;
+		for (size_t i = 0; i < count; i++) {
+			any |= at[i] = profile->tree.nodes.at[at[i]].parent;
+			__builtin_prefetch(&profile->tree.nodes.at[at[i]]);
+		}
+	}
 }
 
 static bool add_side(struct pfz_calltree *tree, const struct pfz_side *sides, size_t side,
@@ -123,6 +152,7 @@ static bool add_side(struct pfz_calltree *tree, const struct pfz_side *sides, si
 		return pfz_fail_nomem(err);
 	if (!pfz_graft_init(&builder.graft, &profile->tree, err))
 		return false;
+	bool inverted = labeling.extent == PFZ_EXTENT_INVERTED;
 	size_t count = 0;
 	for (uint32_t i = 0; i < profile->stacks.len; i++) {
 		if (profile->stacks.at[i].event != sides[side].event)
@@ -131,12 +161,22 @@ static bool add_side(struct pfz_calltree *tree, const struct pfz_side *sides, si
 					  profile->stacks.at[i].thread);
 		if (label == PFZ_NONE)
 			return pfz_fail_nomem(err);
-		queue[count++] = (struct queued){ label, i };
+		uint32_t node = inverted ? profile->stacks.at[i].node : PFZ_ROOT;
+		queue[count++] = (struct queued){
+			label, node == PFZ_ROOT ? 0 : profile->tree.nodes.at[node].key + 1, i
+		};
 	}
-	// A thread's stacks come together, so that they can share their outer frames.
-	if (labeling.thread && labeling.frame && profile->threads.len > 1)
-		pfz_sort(queue, count, sizeof(*queue), compare_queued);
+	// A thread's stacks come together, so that they can share their outer frames. Those of a
+	// leaf do in an inverted tree, so that the nodes of a branch lie together in memory.
+	if ((inverted && !sort_queue(&queue, count, true, profile->frames.len + 1)) ||
+	    (labeling.thread && labeling.frame &&
+	     !sort_queue(&queue, count, false, tree->labels.items.len)))
+		return pfz_fail_nomem(err);
+	if (inverted && !pfz_map_reserve(&tree->trie.later_children, count))
+		return pfz_fail_nomem(err);
 	for (size_t i = 0; i < count; i++) {
+		if (inverted && i % FETCHED_STACKS == 0)
+			fetch_callers(profile, &queue[i], PFZ_MIN(FETCHED_STACKS, count - i));
 		const struct pfz_stack *stack = &profile->stacks.at[queue[i].stack];
 		uint32_t node = place(&builder, stack, queue[i].thread_label);
 		if (node == PFZ_NONE ||

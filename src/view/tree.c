@@ -1,4 +1,5 @@
 // Call trees, plain or compared with a base.
+#include "base/span.h"
 #include "profile/quality.h"
 #include "query/walk.h"
 #include "view/figures.h"
@@ -172,28 +173,29 @@ static const struct tail *tail_of(struct printer *printer, struct pfz_buf *out,
 {
 	struct tail *tail = &printer->tails[row->self->samples > 0];
 	size_t sides = printer->tree.side_count;
-	if (tail->row.total && tail->row.cut == row->cut &&
-	    same_tallies(tail->row.total, row->total, sides) &&
-	    same_tallies(tail->row.self, row->self, sides))
-		return tail;
-	pfz_buf_cut(&tail->text, 0);
-	tail->ink = put_figures(printer, &tail->text, row);
-	tail->row = *row;
-	out->failed |= tail->text.failed;
+	if (!tail->row.total || tail->row.cut != row->cut ||
+	    !same_tallies(tail->row.total, row->total, sides) ||
+	    !same_tallies(tail->row.self, row->self, sides)) {
+		pfz_buf_cut(&tail->text, 0);
+		tail->ink = put_figures(printer, &tail->text, row);
+		out->failed |= tail->text.failed;
+	}
+	tail->row.total = row->total;
+	tail->row.self = row->self;
+	tail->row.cut = row->cut;
 	return tail;
 }
 
-// Returns its width.
-static size_t put_indent(const struct printer *printer, struct pfz_buf *out, uint32_t depth)
+// Says where an indent starts again, and returns the rest of it.
+static struct span start_indent(const struct printer *printer, struct pfz_buf *out, uint32_t depth)
 {
-	size_t start = out->len, levels = depth;
+	size_t levels = depth;
 	if (depth >= printer->indent_levels) {
 		levels %= printer->indent_levels;
 		pfz_buf_printf(out, "+%zu ", depth - levels);
 	}
-	pfz_buf_add(out, printer->indent.data + 2 * (printer->indent_levels - levels),
-		    2 * levels + 2);
-	return out->len - start;
+	return (struct span){ printer->indent.data + 2 * (printer->indent_levels - levels),
+			      2 * levels + 2 };
 }
 
 static void put_terminal_row(struct printer *printer, struct pfz_buf *out, const struct row *row,
@@ -202,7 +204,10 @@ static void put_terminal_row(struct printer *printer, struct pfz_buf *out, const
 	const struct pfz_view_options *options = printer->in->options;
 	bool hot = pfz_percent(row->self->weight, pfz_shown(printer->in)->whole.weight) >= 5;
 	pfz_ink_on(out, options, PFZ_INK_FAINT);
-	size_t used = put_indent(printer, out, row->depth) + tail->text.len;
+	size_t start = out->len;
+	struct span indent = start_indent(printer, out, row->depth);
+	pfz_buf_add(out, indent.at, indent.len);
+	size_t used = out->len - start + tail->text.len;
 	pfz_ink_off(out, options, PFZ_INK_FAINT);
 	pfz_ink_on(out, options, hot ? PFZ_INK_BOLD : PFZ_INK_PLAIN);
 	pfz_put_fitted(out, options, row->name, pfz_room_after(options, used));
@@ -222,12 +227,14 @@ static void put_row(struct printer *printer, struct pfz_buf *out, const struct r
 	if (printer->in->options->columns) {
 		put_terminal_row(printer, out, row, tail);
 	} else {
-		put_indent(printer, out, row->depth);
-		char *room = pfz_buf_room(out, row->name_len + tail->text.len);
+		struct span indent = start_indent(printer, out, row->depth);
+		size_t len = indent.len + row->name_len + tail->text.len;
+		char *room = pfz_buf_room(out, len);
 		if (!room)
 			return;
-		memcpy(mempcpy(room, row->name, row->name_len), tail->text.data, tail->text.len);
-		out->len += row->name_len + tail->text.len;
+		room = mempcpy(mempcpy(room, indent.at, indent.len), row->name, row->name_len);
+		memcpy(room, tail->text.data, tail->text.len);
+		out->len += len;
 	}
 	pfz_buf_putc(out, '\n');
 }
