@@ -13,7 +13,7 @@ enum {
 
 static pthread_mutex_t ledger = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t end;
-static long total;
+static long total, revenue;
 
 static int by_id(const void *a, const void *b)
 {
@@ -36,6 +36,15 @@ STEP static long import_batch(unsigned seed)
 	return duplicates;
 }
 
+// This work is needed.
+STEP static long price_batch(unsigned seed)
+{
+	long sum = 0;
+	for (int i = 0; i < ORDERS * 150; i++)
+		sum += rand_r(&seed) % 100;
+	return sum;
+}
+
 // The sleep stands for a server's answer.
 STEP static void notify_auditor(void)
 {
@@ -43,18 +52,19 @@ STEP static void notify_auditor(void)
 		perror("auditor");
 }
 
-STEP static void commit(long duplicates)
+STEP static void commit(long duplicates, long price)
 {
 	pthread_mutex_lock(&ledger);
 	notify_auditor();
 	total += duplicates;
+	revenue += price;
 	pthread_mutex_unlock(&ledger);
 }
 
 static void *importer(void *unused)
 {
 	for (unsigned batch = 0; batch < BATCHES; batch++)
-		commit(import_batch(batch));
+		commit(import_batch(batch), price_batch(batch));
 	pthread_barrier_wait(&end);
 	return unused;
 }
@@ -74,6 +84,6 @@ int main(void)
 			return 1;
 	for (int i = 0; i < 2 + IDLE_THREADS; i++)
 		pthread_join(threads[i], NULL);
-	printf("%ld duplicates\n", total);
+	printf("%ld duplicates, revenue %ld\n", total, revenue);
 	return 0;
 }

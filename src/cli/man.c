@@ -6,7 +6,8 @@
 static const struct cli_section exit_status = {
 	"EXIT STATUS",
 	"0\tDone.\n"
-	"1\tFailed. No output file was made or changed.\n"
+	"1\tFailed. No output file was made or changed, but pfbundle --record may have saved its "
+	"recording under another name.\n"
 	"2\tWrong usage.\n"
 	"3\tA limit given to pfopen's --fail-over was passed, or pfbundle's --check found an offence.",
 };

@@ -16,9 +16,9 @@ def user():
         yield operator
 
 
-def shell(user, command, **options):
-    return user.run("/bin/bash", "-c", command, env={"PATH": f"{user.home}:/usr/bin:/bin"},
-                    **options)
+def shell(user, command, under=(), **options):
+    return user.run(*under, "/bin/bash", "-c", command,
+                    env={"PATH": f"{user.home}:/usr/bin:/bin"}, **options)
 
 
 def words(text):
@@ -26,10 +26,11 @@ def words(text):
     return set(re.findall(r"[a-z][\w.:]*\w\w|^\d$", text, re.I | re.M))
 
 
-@pytest.mark.parametrize("guide", ["finding.md", "approving.md"])
-def test_a_worked_case(user, guide):
+@pytest.mark.parametrize("guide, under", [
+    ("finding.md", []), ("finding.md", ["./refuse", "events"]), ("approving.md", [])],
+    ids=["finding", "finding-by-ptrace", "approving"])
+def test_a_worked_case(user, guide, under):
     need("zstd")
-    user.need_events()
     steps = re.findall(r"^    \$ (.*)\n((?:    (?!\$ ).*\n)*)", (ROOT / "docs" / guide).read_text(),
                        re.M)
     assert len(steps) > 10
@@ -41,7 +42,7 @@ def test_a_worked_case(user, guide):
             exports += f"{command}; "
         else:
             # A command whose output is shown is judged by that.
-            done = shell(user, exports + command, status=None if shown else 0)
+            done = shell(user, exports + command, under, status=None if shown else 0)
             assert words(textwrap.dedent(shown)) <= words(done.err + done.out), command
 
 
@@ -53,7 +54,7 @@ def test_sending(user, page):
     key = shell(user, "pfopen --keygen -o key").out.strip()
     shutil.copy(FIXTURES / "perf/demo-dwarf.data", user.home / "perf.data")
     shell(user, "cc -O2 -g -pthread orders.c -o program")
-    with user.started("/bin/sh", "-c", "echo; exec ./busy 600") as service:
+    with user.started("/bin/sh", "-c", "echo; while :; do ./busy 0.2; done") as service:
         for command in commands:
             for placeholder, value in {"age1...": key, "PID": service.pid, "30": 0.3}.items():
                 command = command.replace(f" {placeholder}", f" {value}")

@@ -117,7 +117,8 @@ static const struct cli_option options[OPT_COUNT] = {
 				 "the disk. See RECORDING." },
 	[OPT_PID] = { "pid", 'p', "PID[,PID]",
 		      "record running processes, but not the children that they have",
-		      .details = "A warning tells if those children were busy." },
+		      .details = "Children that they start later are recorded. A warning tells if "
+				 "the present ones were busy." },
 	[OPT_SERVICE] = { "service", 0, "PID[,PID]", "record a process and all its descendants",
 			  .details = "That is those that run already, and those to come." },
 	[OPT_WALL] = { "wall", 0, NULL, "sample blocked threads too, to see where they wait",
@@ -134,7 +135,8 @@ static const struct cli_option options[OPT_COUNT] = {
 	[OPT_CALL_GRAPH] = { "call-graph", 0, "MODE", "dwarf, the default; dwarf,BYTES; fp; or lbr",
 			     .details =
 				     "dwarf copies 65528 bytes of the stack; half that if locked memory "
-				     "is very short, and 16384 where perf records. fp is cheaper, but needs frame pointers. lbr "
+				     "is very short, and 16384 where perf records. fp is cheaper, but "
+				     "needs frame pointers. lbr "
 				     "needs Intel hardware." },
 	[OPT_EVENT] = { "event", 'e', "EVENT", "the default is cycles, or else cpu-clock",
 			.details = "Those two, task-clock and page-faults are built in. Other "

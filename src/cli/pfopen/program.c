@@ -144,7 +144,7 @@ static const struct cli_option options[] = {
 				    "compare, the status is 1." },
 
 	[OPT_JSON] = { "json", 0, NULL, "a table or tree as JSON", CLI_BRIEF, "Output",
-		       .details = "With no view, it is the histogram by self weight." },
+		       .details = "With no view, it is the summary's histogram." },
 	[OPT_CSV] = { "csv", 0, NULL, "a table or tree as CSV" },
 	[OPT_BY] = { "by", 0, "function|module|thread|program|bundle",
 		     "what a row is, or what to break categories into", .alias = "group-by",
