@@ -114,6 +114,8 @@ class ChromiumReport(Report):
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [
             {"name": "prefers-color-scheme", "value": scheme},
             {"name": "prefers-reduced-motion", "value": motion}]})
+        # A full history drops the steps that no real click made, and a test's are such.
+        self.driver.execute_cdp_cmd("Page.resetNavigationHistory", {})
         self.requests()
         super().open(path, *args)
 

@@ -90,7 +90,8 @@ void perf_walk_scout(struct perf_walker *walker, const struct perf_job *jobs, si
 	for (size_t i = 0; i < count; i++)
 		fetch_ends(&jobs[i]);
 	for (size_t i = 0; i < count; i++)
-		out += is_usual(walker, &jobs[i]) && set_out(&scouts[out], &jobs[i], arch);
+		if (is_usual(walker, &jobs[i]) && set_out(&scouts[out], &jobs[i], arch))
+			out++;
 	walker->sites.impatient = true;
 	for (size_t depth = 0; out > 1 && depth < MAX_DEPTH; depth++) {
 		for (size_t i = 0; i < out;) {
