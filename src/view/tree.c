@@ -103,14 +103,48 @@ static int heaviest_first(const void *left, const void *right, void *context)
 	return pfz_calltree_by_label(left, right, context);
 }
 
+static inline bool same_tallies(const struct pfz_tally *a, const struct pfz_tally *b, size_t sides)
+{
+	for (size_t side = 0; a != b && side < sides; side++)
+		if (a[side].weight != b[side].weight || a[side].samples != b[side].samples ||
+		    a[side].squares < b[side].squares || a[side].squares > b[side].squares)
+			return false;
+	return true;
+}
+
+// Most rows are only children or rare stacks, and have the figures of a row just above. Where they
+// have not, the tail comes back empty.
+static inline struct tail *tail_for(struct printer *printer, const struct row *row)
+{
+	struct tail *tail = &printer->tails[row->self->samples > 0];
+	size_t sides = printer->tree.side_count;
+	if (!tail->row.total || tail->row.cut != row->cut ||
+	    !same_tallies(tail->row.total, row->total, sides) ||
+	    !same_tallies(tail->row.self, row->self, sides))
+		pfz_buf_cut(&tail->text, 0);
+	tail->row.total = row->total;
+	tail->row.self = row->self;
+	tail->row.cut = row->cut;
+	return tail;
+}
+
 static void put_data_row(struct printer *printer, const struct row *row)
 {
-	pfz_sheet_number(&printer->sheet, "depth", row->depth);
-	pfz_sheet_text(&printer->sheet, "name", row->name);
-	pfz_sheet_weights(&printer->sheet, printer->in, &printer->comparison, row->total,
-			  row->self);
-	pfz_sheet_flag(&printer->sheet, "cut", row->cut);
-	pfz_sheet_end_row(&printer->sheet);
+	struct pfz_sheet *sheet = &printer->sheet;
+	struct tail *tail = tail_for(printer, row);
+	pfz_sheet_number(sheet, "depth", row->depth);
+	pfz_sheet_text(sheet, "name", row->name);
+	size_t start = sheet->out->len;
+	if (tail->text.len && !tail->text.failed) {
+		pfz_buf_add(sheet->out, tail->text.data, tail->text.len);
+	} else {
+		pfz_sheet_weights(sheet, printer->in, &printer->comparison, row->total, row->self);
+		pfz_sheet_flag(sheet, "cut", row->cut);
+		if (!sheet->heading)
+			pfz_buf_add(&tail->text, pfz_buf_text(sheet->out) + start,
+				    sheet->out->len - start);
+	}
+	pfz_sheet_end_row(sheet);
 }
 
 // A narrow terminal has room for the outcome only.
@@ -158,34 +192,6 @@ static enum pfz_ink put_figures(struct printer *printer, struct pfz_buf *out, co
 	return total == PFZ_INK_FAINT ? self : total;
 }
 
-static inline bool same_tallies(const struct pfz_tally *a, const struct pfz_tally *b, size_t sides)
-{
-	for (size_t side = 0; a != b && side < sides; side++)
-		if (a[side].weight != b[side].weight || a[side].squares < b[side].squares ||
-		    a[side].squares > b[side].squares)
-			return false;
-	return true;
-}
-
-// Most rows are only children or rare stacks, and have the figures of a row just above.
-static const struct tail *tail_of(struct printer *printer, struct pfz_buf *out,
-				  const struct row *row)
-{
-	struct tail *tail = &printer->tails[row->self->samples > 0];
-	size_t sides = printer->tree.side_count;
-	if (!tail->row.total || tail->row.cut != row->cut ||
-	    !same_tallies(tail->row.total, row->total, sides) ||
-	    !same_tallies(tail->row.self, row->self, sides)) {
-		pfz_buf_cut(&tail->text, 0);
-		tail->ink = put_figures(printer, &tail->text, row);
-		out->failed |= tail->text.failed;
-	}
-	tail->row.total = row->total;
-	tail->row.self = row->self;
-	tail->row.cut = row->cut;
-	return tail;
-}
-
 // Says where an indent starts again, and returns the rest of it.
 static struct span start_indent(const struct printer *printer, struct pfz_buf *out, uint32_t depth)
 {
@@ -223,7 +229,10 @@ static void put_row(struct printer *printer, struct pfz_buf *out, const struct r
 		put_data_row(printer, row);
 		return;
 	}
-	const struct tail *tail = tail_of(printer, out, row);
+	struct tail *tail = tail_for(printer, row);
+	if (!tail->text.len)
+		tail->ink = put_figures(printer, &tail->text, row);
+	out->failed |= tail->text.failed;
 	if (printer->in->options->columns) {
 		put_terminal_row(printer, out, row, tail);
 	} else {

@@ -55,7 +55,7 @@ def run_once(command: str) -> tuple[float, float, float]:
 
 
 def losses(build: Path) -> str:
-    shown = subprocess.check_output([build / "pfopen", "out.pfz", "--info", "--json"])
+    shown = subprocess.check_output([build / "pfopen", "out.pfz", "-q", "--info", "--json"])
     quality = json.loads(shown)["quality"]
     return (f"{100 * quality['cut_by_dump_size'] / quality['samples']:.1f}% cut, "
             f"{quality['lost_percent']:.1f}% lost")

@@ -244,8 +244,29 @@ void pfz_script_parse_head(struct span line, bool with_tid, struct pfz_script_he
 	}
 }
 
+// The digits of an address that is padded as perf does it, or 0. Their number changes from line to
+// line, so a loop that stopped at the first would be guessed wrong.
+static size_t padded_digits(struct span line)
+{
+	uint8_t digits = 0, odd = 0;
+	if (line.len < ADDRESS_WIDTH + 2 || line.at[0] != '\t' || line.at[ADDRESS_WIDTH + 1] != ' ')
+		return 0;
+	for (size_t i = 0; i < ADDRESS_WIDTH; i++) {
+		uint8_t hex = is_hex(line.at[i + 1]);
+		digits += hex;
+		odd |= (uint8_t)((hex ^ 1) & ((line.at[i + 1] != ' ') | is_hex(line.at[i])));
+	}
+	return odd ? 0 : digits;
+}
+
 bool pfz_script_split_frame(struct span line, struct span *address, struct span *place)
 {
+	size_t digits = padded_digits(line);
+	if (digits) {
+		*address = (struct span){ line.at + 1 + ADDRESS_WIDTH - digits, digits };
+		*place = span_after(line, ADDRESS_WIDTH + 2);
+		return true;
+	}
 	line = span_after(line, span_leading(line, is_blank));
 	span_take(&line, "0x");
 	*address = (struct span){ line.at, span_leading(line, is_hex) };
