@@ -42,8 +42,9 @@ def ours(path):
 
 
 def perfs(recording):
-    text = run("perf", "script", "-i", recording, "--no-inline", "-F", "ip,sym").out
-    return Counter(comparable(reversed(re.findall(r"^\s+\w+ (.*)$", sample, re.M)))
+    """The tid keeps a sample in the text even where perf finds no frame for it."""
+    text = run("perf", "script", "-i", recording, "--no-inline", "-F", "tid,ip,sym").out
+    return Counter(comparable(reversed(re.findall(r"^\t *\w+ (.*)$", sample, re.M)))
                    for sample in text.split("\n\n") if sample.strip())
 
 
