@@ -259,8 +259,7 @@ static void put_places(struct page *page, const struct pfz_redaction *record)
 		uint32_t node = stack->node;
 		// A wait has the place of the code that waits.
 		while (node != PFZ_ROOT &&
-		       pfz_is_wait_marker(
-			       pfz_text(safe, safe->frames.at[safe->tree.nodes.at[node].key].name)))
+		       pfz_is_wait_marker(pfz_frame_name(safe, safe->tree.nodes.at[node].key)))
 			node = safe->tree.nodes.at[node].parent;
 		if (node == PFZ_ROOT)
 			continue;

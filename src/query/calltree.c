@@ -169,7 +169,7 @@ static bool add_side(struct pfz_calltree *tree, const struct pfz_side *sides, si
 	// A thread's stacks come together, so that they can share their outer frames. Those of a
 	// leaf do in an inverted tree, so that the nodes of a branch lie together in memory.
 	if ((inverted && !sort_queue(&queue, count, true, profile->frames.len + 1)) ||
-	    (labeling.thread && labeling.frame &&
+	    (labeling.thread && labeling.frame && profile->threads.len > 1 &&
 	     !sort_queue(&queue, count, false, tree->labels.items.len)))
 		return pfz_fail_nomem(err);
 	if (inverted && !pfz_map_reserve(&tree->trie.later_children, count))

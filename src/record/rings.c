@@ -12,8 +12,8 @@
 #define MAX_RING ((size_t)8 << 20)
 #define MAX_RINGS ((size_t)32 << 20) // for all CPUs, unless that leaves each under ROOMY_RING
 #define ROOMY_RING ((size_t)1 << 20)
-#define FREE_RING                                                                                  \
-	((size_t)512 << 10)	     // any user may lock this, and it will do for the largest dumps
+// Any user may lock this much, and it will do for the largest dumps.
+#define FREE_RING ((size_t)512 << 10)
 #define MIN_RING ((size_t)128 << 10) // it holds two records
 #define SMALL_DUMP 32768
 #define MAX_PASSES 8 // over the threads, of a program that never stops starting more

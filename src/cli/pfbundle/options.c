@@ -128,7 +128,8 @@ static const struct cli_option options[OPT_COUNT] = {
 			  .details =
 				  "It runs jcmd PID Compiler.perfmap as the recording ends. jcmd "
 				  "wakes the JVM with SIGQUIT, and it leaves /tmp/perf-PID.map. "
-				  "A command starts with SIGINT ignored, so that it outlives Ctrl-C until it has been asked." },
+				  "A command starts with SIGINT ignored, so that it outlives "
+				  "Ctrl-C until it has been asked." },
 	[OPT_DURATION] = { "duration", 0, "SECONDS", "stop after this long",
 			   .details = "A unit may follow, as in 500ms, 2m or 1h." },
 	[OPT_FREQUENCY] = { "frequency", 'F', "HZ", "samples a second; the default is 999" },

@@ -86,13 +86,22 @@ void perf_sample_rest(const struct perf_attr *attr, struct cursor *in, struct pe
 	sample->stack_is_full = size && valid >= size;
 }
 
+struct cursor perf_sample_register_bytes(const struct perf_attr *attr,
+					 const struct perf_sample *sample, unsigned number)
+{
+	struct cursor in = sample->registers;
+	if (number < 64 && (attr->user_registers >> number & 1))
+		cursor_seek(&in,
+			    8 * words_in(attr->user_registers & (((uint64_t)1 << number) - 1)));
+	else
+		cursor_spoil(&in);
+	return in;
+}
+
 bool perf_sample_register(const struct perf_attr *attr, const struct perf_sample *sample,
 			  unsigned number, uint64_t *value)
 {
-	if (number >= 64 || !(attr->user_registers >> number & 1))
-		return false;
-	struct cursor in = sample->registers;
-	cursor_seek(&in, 8 * words_in(attr->user_registers & (((uint64_t)1 << number) - 1)));
+	struct cursor in = perf_sample_register_bytes(attr, sample, number);
 	*value = cursor_u64(&in);
 	return !in.bad;
 }

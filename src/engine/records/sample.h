@@ -28,7 +28,10 @@ struct perf_sample {
 void perf_sample_head(const struct perf_attr *attr, struct cursor *in, struct perf_sample *sample);
 // Reads the others. `in` is bad if the record is too short for them.
 void perf_sample_rest(const struct perf_attr *attr, struct cursor *in, struct perf_sample *sample);
-// The register with that number in perf's mask, if it was sampled.
+// A cursor at the register with that number in perf's mask. It is bad if that was not sampled.
+struct cursor perf_sample_register_bytes(const struct perf_attr *attr,
+					 const struct perf_sample *sample, unsigned number);
+// Its value, if it was sampled.
 bool perf_sample_register(const struct perf_attr *attr, const struct perf_sample *sample,
 			  unsigned number, uint64_t *value);
 

@@ -27,9 +27,8 @@ static void fetch_ends(const struct perf_job *job)
 static const uint8_t *register_at(const struct perf_job *job, const struct perf_sample *sample,
 				  unsigned number)
 {
-	uint64_t present = job->attr->user_registers, bit = (uint64_t)1 << number;
-	size_t index = (size_t)__builtin_popcountll(present & (bit - 1));
-	return present & bit ? sample->registers.base + index * sizeof(uint64_t) : NULL;
+	struct cursor in = perf_sample_register_bytes(job->attr, sample, number);
+	return cursor_take(&in, sizeof(uint64_t));
 }
 
 static bool set_out(struct scout *scout, const struct perf_job *job, const struct pfz_arch *arch)
