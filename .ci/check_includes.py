@@ -32,7 +32,7 @@ PUBLIC_FOLDERS = {"output": "base", "keys": "age", "input": "engine", "view": "q
                   "check": "audit"}
 # All that the programs may borrow from base. The library's work they reach through include/pfz.
 CLI_HELPERS = {f"base/{name}.h" for name in (
-    "ascii", "buf", "error", "escape", "grouped", "hints", "limits", "nearest", "util", "vec")}
+    "ascii", "buf", "error", "escape", "grouped", "limits", "nearest", "util", "vec")}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"(?P<private>[^"]+)"|<(?P<public>[^>]+)>)')
 # Only the gate notes a text as judged, and only it makes a safe text or a safe profile.
@@ -42,9 +42,6 @@ GATE_ONLY = re.compile(r"(?<!VEC)\(\s*(const\s+)?struct\s+pfz_safe_\w+\s*\*?\s*\
 # These see nothing but the safe profile.
 WRITERS = re.compile(r"bundle/(\w*write|order)\.[ch]")
 RAW_TYPE = re.compile(r"struct\s+pfz_(profile|frame|module|thread|event|about)\b")
-# A string of the library names no flag and no program: src/base/hints.def does that.
-TOKEN = re.compile(r"""//.*|'(?:[^'\\]|\\.)+'|"(?P<string>(?:[^"\\]|\\.)*)\"""")
-COMMAND_LINE = re.compile(r"(?<![\w?-])(--[a-z%]|-[fiorR](?![\w-]))|\bpf(open|bundle)\b")
 
 
 def folder_of(include: re.Match[str]) -> str | None:
@@ -66,9 +63,6 @@ def line_fault(name: str, line: str) -> str | None:
             return "only src/redact/gate.c may make a safe profile"
         if RAW_TYPE.search(line) and WRITERS.fullmatch(name):
             return "the bundle's writers take only the safe profile"
-        strings = (re.sub(r"\\.", " ", token["string"] or "") for token in TOKEN.finditer(line))
-        if folder != "cli" and any(map(COMMAND_LINE.search, strings)):
-            return "a text that names a flag or a program belongs in src/base/hints.def"
         return None
     header = include["private"] or include["public"]
     if folder == "cli" and header.startswith("pfz/"):

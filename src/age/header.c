@@ -4,7 +4,6 @@
 
 #include "age/limits.h"
 #include "age/mismatch.h"
-#include "base/hints.h"
 
 #define VERSION_LINE PFZ_AGE_MAGIC "v1\n"
 
@@ -113,7 +112,7 @@ static bool parse_version(struct cursor *in, const struct pfz_age_header *header
 	if (pfz_age_skip(in, PFZ_AGE_MAGIC "v1\r")) {
 		pfz_error_set(err, PFZ_CORRUPT,
 			      "the encryption header is damaged: its line ends were converted");
-		return pfz_advise(err, PFZ_WHY_LINE_ENDS);
+		return pfz_hint(err, "send the file as binary, or make it with --armor");
 	}
 	if (pfz_age_skip(in, PFZ_AGE_MAGIC "v") && cursor_left(in) && !pfz_age_skip(in, "1")) {
 		pfz_error_set(err, PFZ_UNSUPPORTED,

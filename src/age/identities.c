@@ -7,7 +7,6 @@
 #include "age/keytext.h"
 #include "age/mismatch.h"
 #include "age/places.h"
-#include "base/hints.h"
 
 struct pfz_identities *pfz_identities_new(pfz_passphrase_fn *ask, void *context,
 					  struct pfz_error *err)
@@ -159,7 +158,7 @@ static bool unwrap_key_file(void *context, const struct pfz_age_header *header,
 		return unwrap_scrypt(unlocking->identities, unlocking->name, header->stanzas.at,
 				     secrets, err);
 	pfz_error_set(err, PFZ_WRONG_KEY, "this key file is encrypted, but not with a passphrase");
-	return pfz_advise(err, PFZ_WHY_BUNDLE_AS_KEY);
+	return pfz_hint(err, "if it is a bundle, -i takes the key that opens it instead");
 }
 
 static void unlock_source(struct pfz_identities *identities, struct pfz_identity *source)

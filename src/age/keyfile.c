@@ -6,7 +6,6 @@
 #include "age/keytext.h"
 #include "age/limits.h"
 #include "age/ssh.h"
-#include "base/hints.h"
 
 #define SHORTEST_KEY (sizeof(PFZ_AGE_IDENTITY_PREFIX) - 1 + PFZ_BECH32_TAIL)
 
@@ -43,7 +42,8 @@ static bool damaged(struct pfz_error *err)
 static bool useless_type(struct pfz_error *err)
 {
 	pfz_error_set(err, PFZ_UNSUPPORTED, "nothing can be encrypted to a key of this type");
-	return pfz_advise(err, PFZ_WHY_KEY_TYPE);
+	return pfz_hint(err,
+			"use an age key or an OpenSSH ed25519 key; `pfopen --keygen` makes one");
 }
 
 static bool take_ssh_key(struct pfz_key_file *file, struct cursor decoded, struct pfz_error *err)

@@ -1,7 +1,6 @@
 #include "age/mismatch.h"
 
 #include "age/keytext.h"
-#include "base/hints.h"
 
 static void quote_for_shell(struct pfz_buf *out, const char *word)
 {
@@ -28,13 +27,13 @@ bool pfz_point_to_age(const struct pfz_age_header *header, const char *why, cons
 	AUTO_BUF struct pfz_buf hint = { 0 }, path = { 0 };
 	pfz_buf_printf(&hint, "%s: age -d ", why);
 	if (key) {
-		pfz_buf_puts(&hint, pfz_wording(PFZ_AGE_KEY_FLAG));
+		pfz_buf_puts(&hint, "-i ");
 		quote_for_shell(&hint, key);
 		pfz_buf_putc(&hint, ' ');
 	}
 	if (header->path)
 		quote_for_shell(&path, header->path);
-	const char *end = pfz_wording(PFZ_AGE_PIPE);
+	const char *end = " | pfopen -";
 	bool fits = path.len && hint.len + path.len + strlen(end) < sizeof(err->hint);
 	return pfz_hint(err, "%s%s%s", pfz_buf_text(&hint), fits ? path.data : "FILE", end);
 }
@@ -42,9 +41,9 @@ bool pfz_point_to_age(const struct pfz_age_header *header, const char *why, cons
 static void explain_foreign_key(const struct pfz_identity *source,
 				const struct pfz_age_header *header, struct pfz_error *err)
 {
-	pfz_error_set(err, PFZ_UNSUPPORTED, "it is encrypted, and %s is %s, %s",
-		      pfz_key_text_name(source->path), source->file.foreign,
-		      pfz_wording(PFZ_WHY_FOREIGN_KEY));
+	pfz_error_set(err, PFZ_UNSUPPORTED,
+		      "it is encrypted, and %s is %s, which pfopen cannot use",
+		      pfz_key_text_name(source->path), source->file.foreign);
 	pfz_point_to_age(header, "the age program can", source->path, err);
 }
 
@@ -86,15 +85,15 @@ static void explain_search(const struct pfz_identities *identities,
 		pfz_buf_puts(&text, "it is encrypted, and no key was given");
 	const char *foreign = foreign_recipient(header);
 	if (foreign)
-		pfz_buf_printf(&text, "; it is for %s, %s", foreign,
-			       pfz_wording(PFZ_WHY_FOREIGN_KEY));
+		pfz_buf_printf(&text, "; it is for %s, which pfopen cannot use", foreign);
 	pfz_error_set(err, PFZ_WRONG_KEY, "%s", pfz_buf_text(&text));
 	if (foreign)
 		pfz_point_to_age(header, "the age program can", "KEY", err);
 	else
-		pfz_error_hint(err, "name the right %s %s",
-			       pfz_age_header_has(header, PFZ_STANZA_X25519) ? "secret" : "SSH",
-			       pfz_wording(PFZ_WHY_OTHER_KEY));
+		pfz_error_hint(
+			err,
+			"name the right %s key file with -i, or have the bundle made again for your public key",
+			pfz_age_header_has(header, PFZ_STANZA_X25519) ? "secret" : "SSH");
 }
 
 void pfz_explain_mismatch(const struct pfz_identities *identities,

@@ -5,7 +5,6 @@
 #include "age/bech32.h"
 #include "age/keytext.h"
 #include "age/ssh.h"
-#include "base/hints.h"
 
 // The first match wins.
 static const struct foreign_type {
@@ -25,7 +24,11 @@ static const struct foreign_type {
 static bool unsupported(const char *description, bool age_takes_it, struct pfz_error *err)
 {
 	pfz_error_set(err, PFZ_UNSUPPORTED, "%s is not supported", description);
-	return pfz_advise(err, age_takes_it ? PFZ_WHY_AGE_MUST_ENCRYPT : PFZ_WHY_RECIPIENT_TYPE);
+	return pfz_hint(
+		err, "%s",
+		age_takes_it
+			? "ask for an age1... or ssh-ed25519 key, or let age encrypt: pfbundle perf.data -o - | age -r KEY -o safe.pfz"
+			: "ask for an age1... or ssh-ed25519 key; `pfopen --keygen` makes one");
 }
 
 static bool damaged(const char *type, struct pfz_error *err)

@@ -5,7 +5,6 @@
 #include "age/keytext.h"
 #include "age/limits.h"
 #include "age/pubkey.h"
-#include "base/hints.h"
 #include "base/intern.h"
 
 #define MAX_WARNINGS 20 // for each list; the rest are counted
@@ -89,7 +88,7 @@ bool pfz_recipients_add(struct pfz_recipients *recipients, const char *text, str
 	// A second key would pass for the comment of the first, and its owner be left out.
 	if (strpbrk(line, "\r\n") && !pfz_key_text_is_secret(line)) {
 		pfz_error_set(err, PFZ_CORRUPT, "this is several lines, not one public key");
-		return pfz_advise(err, PFZ_WHY_KEY_LIST);
+		return pfz_hint(err, "give a list of keys as a file, with -R");
 	}
 	return add_line(recipients, line, err);
 }

@@ -4,7 +4,6 @@
 #include "audit/check.h"
 #include "audit/listing.h"
 #include "base/escape.h"
-#include "base/hints.h"
 #include "profile/places.h"
 
 static void put_listing(struct pfz_buf *out, const char *title, struct pfz_listing *listing)
@@ -293,8 +292,7 @@ bool pfz_redaction_preview(const struct pfz_redaction *record, const struct pfz_
 	if (record->again)
 		pfz_buf_printf(
 			&out,
-			"The input is a bundle already. This shows a NEW bundle, made by redacting it a second\ntime, and not what that file holds. To see and judge the file itself: %s\n\n",
-			pfz_wording(PFZ_WHY_PREVIEW_OF_BUNDLE));
+			"The input is a bundle already. This shows a NEW bundle, made by redacting it a second\ntime, and not what that file holds. To see and judge the file itself: pfbundle --check FILE\n\n");
 	pfz_buf_puts(&out, "== What would leave ==\n\n");
 	pfz_listing_sites(&out, record->policy, "Under the site's policy ");
 	pfz_list_contents(&out, decoded);

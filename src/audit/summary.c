@@ -1,7 +1,6 @@
 // The few lines that every run shows. People paste them, so they name nothing that was removed.
 #include "audit/listing.h"
 #include "base/escape.h"
-#include "base/hints.h"
 #include "profile/places.h"
 #include "profile/quality.h"
 #include "profile/roots.h"
@@ -159,7 +158,7 @@ static void put_removed(struct page *page, uint64_t removed)
 static void put_programs(struct page *page, const struct pfz_redaction *record)
 {
 	const char *const reasons[] = {
-		[PFZ_CHOSE_ALL] = pfz_wording(PFZ_WHY_ALL_PROGRAMS),
+		[PFZ_CHOSE_ALL] = "every program stays; choose some with --process REGEX.",
 		[PFZ_CHOSE_NAMED] = "those that were asked for stay.",
 		[PFZ_CHOSE_COMMAND] = "the recorded command and its children stay.",
 		[PFZ_CHOSE_BUSIEST] = "only the busiest program stays.",
@@ -185,7 +184,7 @@ static void put_programs(struct page *page, const struct pfz_redaction *record)
 		       pfz_percent(record->other_samples, pfz_profile_samples(safe)));
 	put_item(page, "");
 	put_words(page, "is one " PFZ_MARK_OTHER ". Choose others with");
-	pfz_buf_puts(&page->item, pfz_wording(PFZ_WHY_OTHER_PROGRAMS));
+	pfz_buf_puts(&page->item, "--process REGEX");
 	put_item(page, ".");
 }
 
@@ -220,7 +219,9 @@ static void put_merged_jit(struct page *page, const struct pfz_profile *safe)
 	if (!(safe->about.removed & PFZ_REMOVAL_BIT(PFZ_REMOVED_JIT_NAMES)))
 		return;
 	start_row(page, "Check");
-	put_words(page, pfz_wording(PFZ_WHY_JIT_MERGED));
+	put_words(
+		page,
+		"The policy made each JIT function [jit]. --set jit=pseudonyms tells them apart, without their names.");
 }
 
 static void put_roots(struct page *page, const struct pfz_profile *safe)
@@ -316,10 +317,11 @@ bool pfz_redaction_summary(const struct pfz_redaction *record, struct pfz_bytes 
 	put_modules(&page, safe);
 	put_places(&page, record);
 	put_removed(&page, pfz_removals_to_tell(safe, record->removed));
-	put_origin(&page, safe, PFZ_ORIGIN_JIT, "JIT name", pfz_wording(PFZ_WHY_JIT_NAMES));
+	put_origin(&page, safe, PFZ_ORIGIN_JIT, "JIT name",
+		   "A script can compute such a name from its data; --preview lists them.");
 	put_merged_jit(&page, safe);
 	put_origin(&page, safe, PFZ_ORIGIN_IMPORTED, "imported name",
-		   pfz_wording(PFZ_WHY_IMPORTED_NAMES));
+		   "Only their shape shows what they are; --preview lists them.");
 	put_roots(&page, safe);
 	put_quality(&page, safe, &quality);
 	pfz_buf_putc(&page.text, '\n');

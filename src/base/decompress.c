@@ -6,8 +6,6 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "base/hints.h"
-
 #define MOST_AT_ONCE ((size_t)1 << 30) // zlib counts in 32 bits
 #define ZSTD_WINDOW_MIB 128	       // the library's own limit
 
@@ -81,7 +79,7 @@ static bool decode_zstd(struct pfz_decompressor *state, ZSTD_inBuffer *in, ZSTD_
 		return !ZSTD_isError(result) || damaged(ZSTD_getErrorName(result), err);
 	pfz_error_set(err, PFZ_LIMIT, "the zstd window is past the limit of %d MiB",
 		      ZSTD_WINDOW_MIB);
-	return pfz_advise(err, PFZ_WHY_ZSTD_WINDOW);
+	return pfz_hint(err, "decompress it first: zstd -d --long=31");
 }
 
 static const struct pfz_codec {

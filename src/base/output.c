@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
-#include "base/hints.h"
 #include "base/util.h"
 
 // How far a file has come, which says how to take it back.
@@ -79,7 +78,7 @@ static bool refuse_existing(const struct target *target, struct pfz_error *err)
 	if (target->output->flags & PFZ_OUTPUT_NEVER_REPLACE)
 		return pfz_hint(err,
 				"it is never overwritten: move it away, or choose another name");
-	return pfz_advise(err, PFZ_WHY_OUTPUT_EXISTS);
+	return pfz_hint(err, "add -f to replace it, or choose another name");
 }
 
 // Makes `temporary` the path of `name` in the target's folder.

@@ -1,7 +1,6 @@
 #include "bundle/read.h"
 
 #include "age/age.h"
-#include "base/hints.h"
 #include "bundle/compress.h"
 #include "bundle/members.h"
 #include "bundle/tar.h"
@@ -31,16 +30,18 @@ static bool fail_stranger(struct cursor head, struct pfz_error *err)
 	}
 	if (is_recording(head)) {
 		pfz_error_set(err, PFZ_CORRUPT, "this is a raw perf recording, not a bundle");
-		return pfz_advise(err, PFZ_WHY_NOT_BUNDLED);
+		return pfz_hint(err, "make a bundle of it first: pfbundle FILE -o safe.pfz");
 	}
 	size_t len = PFZ_MIN(head.len, 1024);
 	if (memmem(head.base, len, "AGE-SECRET-KEY-", 15) ||
 	    memmem(head.base, len, "PRIVATE KEY-----", 16)) {
 		pfz_error_set(err, PFZ_CORRUPT, "this is a secret key, not a bundle");
-		return pfz_advise(err, PFZ_WHY_KEY_AS_BUNDLE);
+		return pfz_hint(err, "give a key with -i: pfopen -i KEY BUNDLE");
 	}
 	pfz_error_set(err, PFZ_CORRUPT, "this is not a bundle");
-	return pfz_hint(err, "if it is a profiler's output, %s", pfz_wording(PFZ_WHY_NOT_BUNDLED));
+	return pfz_hint(
+		err,
+		"if it is a profiler's output, make a bundle of it first: pfbundle FILE -o safe.pfz");
 }
 
 static bool read_tar(struct pfz_bundle_parts *parts, struct pfz_profile *into,
@@ -122,8 +123,9 @@ static bool read_stored(struct pfz_source *source, struct pfz_buf *data, struct 
 {
 	if (source->is_folder) {
 		pfz_error_set(err, PFZ_IO, "this is a folder, not a bundle");
-		return pfz_hint(err, "if it is a perf recording, %s",
-				pfz_wording(PFZ_WHY_NOT_BUNDLED));
+		return pfz_hint(
+			err,
+			"if it is a perf recording, make a bundle of it first: pfbundle FILE -o safe.pfz");
 	}
 	struct cursor head;
 	if (!pfz_source_peek(source, PFZ_TAR_BLOCK, &head, err))
@@ -138,8 +140,9 @@ static bool read_stored(struct pfz_source *source, struct pfz_buf *data, struct 
 	else if (pfz_source_read_all(source, limit, data, err))
 		return true;
 	if (err->code == PFZ_LIMIT)
-		pfz_error_hint(err, "if it is a profiler's output, %s",
-			       pfz_wording(PFZ_WHY_NOT_BUNDLED));
+		pfz_error_hint(
+			err,
+			"if it is a profiler's output, make a bundle of it first: pfbundle FILE -o safe.pfz");
 	return false;
 }
 

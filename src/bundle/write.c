@@ -1,7 +1,6 @@
 #include <pfz/bundle.h>
 
 #include "age/age.h"
-#include "base/hints.h"
 #include "bundle/compress.h"
 #include "bundle/members.h"
 #include "bundle/tar.h"
@@ -22,7 +21,7 @@ static bool fits(const struct pfz_buf *part, size_t limit, const char *what, str
 	if (part->len <= limit)
 		return true;
 	pfz_error_set(err, PFZ_LIMIT, "%s would be past the limit of %zu MiB", what, limit >> 20);
-	return pfz_advise(err, PFZ_WHY_BUNDLE_SIZE);
+	return pfz_hint(err, "bundle fewer inputs, or fold rare stacks with --set min-samples=2");
 }
 
 static bool write_tar(const struct pfz_safe_profile *profile, struct pfz_buf *tar,

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/hints.h"
 #include "import/formats.h"
 #include "import/imported.h"
 #include "import/stack_text.h"
@@ -341,7 +340,7 @@ bool pfz_folded_read(struct pfz_source *source, const struct pfz_read_options *o
 	if (folded.rows && folded.rows_with_two_counts == folded.rows) {
 		pfz_error_set(err, PFZ_UNSUPPORTED,
 			      "every line has two counts, so this is a diff of two profiles");
-		return pfz_advise(err, PFZ_WHY_DIFF_INPUT);
+		return pfz_hint(err, "bundle each of the two, and compare them with pfopen --diff");
 	}
 	count_stacks(&folded, source->name);
 	return true;

@@ -1,5 +1,4 @@
 // The symbol table of OProfile's `opreport -l`.
-#include "base/hints.h"
 #include "import/formats.h"
 #include "import/imported.h"
 #include "import/tasks.h"
@@ -213,7 +212,7 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 	}
 	if (in->started && span_ends(line, "[self]")) {
 		pfz_error_set(err, PFZ_UNSUPPORTED, "this is a call graph, whose rows overlap");
-		return pfz_advise(err, PFZ_WHY_OPREPORT_GRAPH);
+		return pfz_hint(err, "run opreport -l without --callgraph");
 	}
 	// --details divides a symbol's samples among indented rows, one for each address.
 	if (in->started && table->addresses && span_leading(in->line, is_blank) > table->margin)

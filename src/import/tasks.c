@@ -1,7 +1,5 @@
 #include "import/tasks.h"
 
-#include "base/hints.h"
-
 // With a smaller share of the samples than one in this many, the recorded command only waited.
 #define WAITING_SHARE 20
 
@@ -183,9 +181,8 @@ static bool choose_flags(const struct pfz_tasks *tasks, uint32_t *flags, const c
 	if (split && subject != PFZ_NO_TEXT)
 		pfz_profile_warn(
 			tasks->profile,
-			"%s: the recording is system-wide and names only threads; '%s' is taken for the program (%s)",
-			input, pfz_text(tasks->profile, subject),
-			pfz_wording(PFZ_WHY_PROGRAM_GUESSED));
+			"%s: the recording is system-wide and names only threads; '%s' is taken for the program (--process chooses others)",
+			input, pfz_text(tasks->profile, subject));
 	return true;
 }
 

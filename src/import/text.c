@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "base/hints.h"
-
 #define LINES_PER_REPORT 16384
 #define MAX_PROMPT 200
 #define MAX_PROMPT_WORDS 3
@@ -148,7 +146,7 @@ static bool report_skipped(const struct pfz_text_input *in, const char *what, st
 		pfz_error_set(err, PFZ_CORRUPT,
 			      "line %" PRIu64 ": this is not %s, and no samples follow",
 			      in->first_ignored, what);
-		return pfz_advise(err, PFZ_WHY_FORMAT_UNKNOWN);
+		return pfz_hint(err, "check the file, or name its format with --from");
 	}
 	in->profile->about.figures[PFZ_FIGURE_SKIPPED_LINES] += in->skipped;
 	const char *name = in->lines.source->name;

@@ -1,5 +1,4 @@
 // The XML of `xctrace export`. Any element may be given once with an id, and later by reference.
-#include "base/hints.h"
 #include "import/formats.h"
 #include "import/imported.h"
 #include "import/tasks.h"
@@ -290,7 +289,9 @@ bool pfz_xctrace_read(struct pfz_source *source, const struct pfz_read_options *
 		return false;
 	if (!trace.tasks.stacks.len) {
 		pfz_error_set(err, PFZ_EMPTY, "there are no samples");
-		return pfz_advise(err, PFZ_WHY_XCTRACE_TABLE);
+		return pfz_hint(
+			err,
+			"export the samples of a run: xctrace export --input FILE.trace --xpath '//table[@schema=\"time-profile\"]'");
 	}
 	pfz_tasks_flush(&trace.tasks, source->name);
 	return true;

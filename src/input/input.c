@@ -3,7 +3,6 @@
 
 #include <errno.h>
 
-#include "base/hints.h"
 #include "bundle/read.h"
 #include "engine/perfdata/perfdata.h"
 #include "import/formats.h"
@@ -55,7 +54,7 @@ static bool hint_formats(struct pfz_error *err)
 	AUTO_BUF struct pfz_buf names = { 0 };
 	for (size_t i = 0; i < PFZ_COUNT(formats); i++)
 		pfz_buf_printf(&names, "%s%s", i ? ", " : "", formats[i].name);
-	return pfz_hint(err, "%s: %s", pfz_wording(PFZ_WHY_FORMAT_NAME), pfz_buf_text(&names));
+	return pfz_hint(err, "name one of the known formats with --from: %s", pfz_buf_text(&names));
 }
 
 static bool find_named(const char *name, const struct format **format, struct pfz_error *err)

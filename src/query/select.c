@@ -1,6 +1,5 @@
 #include "query/select.h"
 
-#include "base/hints.h"
 #include "profile/copy.h"
 #include "query/graft.h"
 
@@ -37,8 +36,7 @@ static uint32_t renamed(struct selector *selector, const char *name)
 		struct pfz_buf next = { 0 };
 		if (pfz_regex_replace(rename->pattern, name, rename->replacement, &next,
 				      &to->fault) == PFZ_MATCH_ERROR)
-			pfz_error_prefix(&to->fault, "%s to '%s'", pfz_wording(PFZ_FLAG_RENAME),
-					 rename->replacement);
+			pfz_error_prefix(&to->fault, "--rename to '%s'", rename->replacement);
 		pfz_buf_fini(&current);
 		current = next;
 		name = pfz_buf_text(&current);

@@ -2,7 +2,6 @@
 // shown as one, which is called "cpu".
 #include "query/events.h"
 
-#include "base/hints.h"
 #include "receiver/query.h"
 
 // One name of an event that measures CPU time, over all inputs.
@@ -277,10 +276,9 @@ static void warn_of_missing(struct pfz_query *query, size_t side)
 	if (count < sum->side.inputs)
 		pfz_query_warn(
 			query,
-			"the event %s is in only %zu of the %zu bundles%s, and events are never summed; %s",
+			"the event %s is in only %zu of the %zu bundles%s, and events are never summed; --info lists the others for --event",
 			pfz_text(sum->profile, event_of(sum)->name), count, sum->side.inputs,
-			side == PFZ_BEFORE ? " in the base" : "",
-			pfz_wording(PFZ_WHY_EVENT_NOT_IN_ALL));
+			side == PFZ_BEFORE ? " in the base" : "");
 }
 
 bool pfz_query_choose_events(struct pfz_query *query, struct pfz_error *err)

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/escape.h"
-#include "base/hints.h"
 #include "profile/copy.h"
 #include "profile/entry.h"
 #include "profile/places.h"
@@ -301,13 +300,14 @@ void pfz_namer_advise(const struct pfz_namer *namer, bool in_full, struct pfz_bu
 		    (pfz_binary_any(&file->binary) && !file->binary.exports_only))
 			continue;
 		if (!count++)
-			pfz_buf_puts(out, in_full ? pfz_wording(PFZ_WHY_DEBUG_FILES)
-						  : pfz_wording(PFZ_WHY_DEBUG_FILES_BRIEF));
+			pfz_buf_puts(
+				out,
+				in_full ? "some code has no names until --debug-dir holds the debug files with these build-ids.\n  To fetch them for --debug-dir ~/.cache/debuginfod_client:"
+					: "some code has no names until --debug-dir holds its debug files; --info says which");
 		if (in_full && count <= MAX_LISTED)
 			pfz_buf_printf(out, "\n    debuginfod-find debuginfo %s   # %s",
 				       file->build_id, file->module);
 	}
 	if (in_full && count > MAX_LISTED)
-		pfz_buf_printf(out, "\n    and %zu more, %s", count - MAX_LISTED,
-			       pfz_wording(PFZ_WHY_MORE_MODULES));
+		pfz_buf_printf(out, "\n    and %zu more, which --info lists", count - MAX_LISTED);
 }

@@ -1,6 +1,5 @@
 #include "receiver/places.h"
 
-#include "base/hints.h"
 #include "profile/places.h"
 #include "profile/quality.h"
 #include "profile/removal.h"
@@ -57,10 +56,11 @@ static bool warn_of_offsets(struct pfz_query *query, const struct pfz_dataset *d
 	}
 	double percent = pfz_percent(samples[most], dataset->side.all.samples);
 	if (percent >= LEAST_PERCENT_TO_TELL)
-		pfz_query_warn(query, "%.1f%% of the samples are at offsets in %s; %s %s", percent,
-			       pfz_text(profile, profile->modules.at[most].name),
-			       pfz_wording(PFZ_WHY_OFFSETS),
-			       pfz_text(profile, profile->modules.at[most].build_id));
+		pfz_query_warn(
+			query,
+			"%.1f%% of the samples are at offsets in %s; for lines, give --debug-dir the debug file with the build-id %s",
+			percent, pfz_text(profile, profile->modules.at[most].name),
+			pfz_text(profile, profile->modules.at[most].build_id));
 	return true;
 }
 
@@ -72,5 +72,5 @@ bool pfz_dataset_need_places(struct pfz_query *query, const struct pfz_dataset *
 	bool removed = dataset->profile->about.removed & PFZ_REMOVAL_BIT(PFZ_REMOVED_PLACES);
 	pfz_error_set(err, PFZ_EMPTY, "%s: it has functions and no lines%s", dataset->name,
 		      removed ? ", as the sender's policy removed them" : "");
-	return pfz_advise(err, PFZ_WHY_NO_LINES);
+	return pfz_hint(err, "ask the sender to make the bundle again with pfbundle --lines");
 }

@@ -1,7 +1,6 @@
 // From the profiles as they were added to the ones that views read:
 //
 //     names -> spellings -> event -> alike -> --process-name -> rules -> --rustc-query -> matcher
-#include "base/hints.h"
 #include "receiver/query.h"
 
 #include "query/rustc.h"
@@ -100,7 +99,7 @@ static bool keep_process(struct pfz_query *query, struct pfz_dataset *dataset,
 	for (size_t i = 0; i < profile->threads.len; i++) {
 		kept[i] = match_thread(query, profile, &profile->threads.at[i], err);
 		if (kept[i] == PFZ_MATCH_ERROR)
-			return pfz_within(err, "%s", pfz_wording(PFZ_FLAG_PROCESS_NAME));
+			return pfz_within(err, "--process-name");
 	}
 	for (size_t i = 0; i < profile->stacks.len; i++)
 		if (kept[profile->stacks.at[i].thread] == PFZ_MATCH_NO)
@@ -228,9 +227,9 @@ void pfz_query_list_programs(const struct pfz_query *query, struct pfz_buf *out)
 			pfz_buf_printf(out, "%s%.100s", i ? " or " : "match ", names[i]);
 		pfz_buf_puts(out, ": ");
 	}
-	pfz_buf_printf(out,
-		       "a program bears the name of its file, even if started through a link; %s",
-		       pfz_wording(PFZ_WHY_NO_SUCH_THREAD));
+	pfz_buf_printf(
+		out,
+		"a program bears the name of its file, even if started through a link; --hist --by thread lists the threads");
 }
 
 static void remark_on(struct pfz_query *query, size_t side)
@@ -276,10 +275,10 @@ static bool filter_sums(struct pfz_query *query, struct pfz_error *err)
 				       &query->pooled_threads, err))
 		return false;
 	if (count == PFZ_SIDES && query->picks_numbered_threads)
-		pfz_query_warn(query,
-			       "threads are numbered by weight, so '%s' may pick another thread on "
-			       "each side; %s",
-			       query->options.process_name, pfz_wording(PFZ_WHY_NUMBERED_THREADS));
+		pfz_query_warn(
+			query,
+			"threads are numbered by weight, so '%s' may pick another thread on each side; to compare threads, bundle with --set threads=names",
+			query->options.process_name);
 	for (size_t side = 0; side < count; side++)
 		if (!pfz_dataset_match(query, &sides[side], err))
 			return false;

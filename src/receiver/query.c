@@ -4,7 +4,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/hints.h"
 #include "query/shipped.h"
 
 // A wrong pattern on the command line is wrong usage.
@@ -39,8 +38,8 @@ static bool compile_rules(struct pfz_query *query, const struct pfz_query_option
 			  struct pfz_error *err)
 {
 	struct pfz_rules *rules = &query->rules;
-	if (!add_rules(rules, PFZ_ACTION_FOLD, options->folds, pfz_wording(PFZ_FLAG_FOLD), err) ||
-	    !add_rules(rules, PFZ_ACTION_HIDE, options->hides, pfz_wording(PFZ_FLAG_HIDE), err))
+	if (!add_rules(rules, PFZ_ACTION_FOLD, options->folds, "--fold", err) ||
+	    !add_rules(rules, PFZ_ACTION_HIDE, options->hides, "--hide", err))
 		return false;
 	query->typed_rules = rules->list.len;
 	for (const char *const *name = options->rules; name && *name; name++) {
@@ -59,12 +58,12 @@ static bool compile_renames(struct pfz_query *query, struct pfz_error *err)
 {
 	for (const char *const *pair = query->options.renames; pair && *pair; pair += 2) {
 		if (!pair[1])
-			return pfz_fail(err, PFZ_USAGE, "%s needs a pattern and a replacement",
-					pfz_wording(PFZ_FLAG_RENAME));
+			return pfz_fail(err, PFZ_USAGE,
+					"--rename needs a pattern and a replacement");
 		if (!VEC_PUSH(&query->renames, (struct pfz_rename){ .replacement = pair[1] }))
 			return pfz_fail_nomem(err);
 		if (!compile_pattern(&query->renames.at[query->renames.len - 1].pattern, pair[0],
-				     pfz_wording(PFZ_FLAG_RENAME), err))
+				     "--rename", err))
 			return false;
 	}
 	return true;
@@ -75,8 +74,8 @@ static bool compile(struct pfz_query *query, struct pfz_error *err)
 	const struct pfz_query_options *options = &query->options;
 	if (options->matcher && !pfz_matcher_parse(&query->matcher, options->matcher, err))
 		return false;
-	if (options->process_name && !compile_pattern(&query->process, options->process_name,
-						      pfz_wording(PFZ_FLAG_PROCESS_NAME), err))
+	if (options->process_name &&
+	    !compile_pattern(&query->process, options->process_name, "--process-name", err))
 		return false;
 	if (!compile_rules(query, options, err) || !compile_renames(query, err))
 		return false;

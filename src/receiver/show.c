@@ -1,5 +1,4 @@
 // From a prepared query to the bytes of one view.
-#include "base/hints.h"
 #include "receiver/query.h"
 
 #include "base/escape.h"
@@ -150,10 +149,9 @@ static bool advise(struct job *job, struct pfz_query *query, const struct pfz_vi
 	job->in.hides_threads =
 		query->pooled_threads && (job->options.threads || job->options.by == PFZ_BY_THREAD);
 	if (job->in.hides_threads)
-		pfz_query_warn(query,
-			       "threads are numbered by weight and cannot be paired, so each "
-			       "program's are shown as one, thread-*; %s",
-			       pfz_wording(PFZ_WHY_NUMBERED_THREADS));
+		pfz_query_warn(
+			query,
+			"threads are numbered by weight and cannot be paired, so each program's are shown as one, thread-*; to compare threads, bundle with --set threads=names");
 	return pfz_buf_check(&query->debug_advice, err);
 }
 
@@ -239,8 +237,8 @@ bool pfz_query_regressions(struct pfz_query *query, double points,
 		if (!query->process)
 			return pfz_fail(err, PFZ_EMPTY, "%s: there are no samples to compare",
 					query->sides[side].name);
-		pfz_error_set(err, PFZ_EMPTY, "%s: %s leaves no samples to compare",
-			      query->sides[side].name, pfz_wording(PFZ_FLAG_PROCESS_NAME));
+		pfz_error_set(err, PFZ_EMPTY, "%s: --process-name leaves no samples to compare",
+			      query->sides[side].name);
 		pfz_query_list_programs(query, &job.out);
 		return pfz_hint(err, "%s", pfz_buf_text(&job.out));
 	}

@@ -8,7 +8,6 @@
 
 #include "base/confined.h"
 #include "base/escape.h"
-#include "base/hints.h"
 #include "base/lines.h"
 #include "view/terminal.h"
 
@@ -110,7 +109,7 @@ bool pfz_sources_load(struct pfz_sources *sources, const char *folder,
 {
 	AUTO(pfz_drop_fd) int root = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (root < 0)
-		return pfz_fail_errno(err, errno, "%s %s", pfz_wording(PFZ_FLAG_SOURCE), folder);
+		return pfz_fail_errno(err, errno, "--source %s", folder);
 	char *const roots[] = { (char *)folder, NULL };
 	FTS *walk = gather_names(sources, profile)
 			    ? fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
@@ -128,6 +127,5 @@ bool pfz_sources_load(struct pfz_sources *sources, const char *folder,
 	}
 	int number = ok ? errno : ENOMEM;
 	fts_close(walk);
-	return !number ||
-	       pfz_fail_errno(err, number, "%s %s", pfz_wording(PFZ_FLAG_SOURCE), folder);
+	return !number || pfz_fail_errno(err, number, "--source %s", folder);
 }

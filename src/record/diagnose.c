@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "base/hints.h"
 #include "base/util.h"
 #include "record/perf_args.h"
 #include "record/perf_run.h"
@@ -100,28 +99,31 @@ static void explain_refusal(const struct pfz_record_report *report, bool attachi
 			      level);
 		pfz_error_hint(
 			err,
-			"`%s%ld` is the least that would do, and lasts until the next boot; %s",
-			pfz_wording(PFZ_SET_PARANOIA), needed, pfz_wording(PFZ_WHY_OR_ROOT));
+			"`sudo sysctl kernel.perf_event_paranoid=%ld` is the least that would do, and lasts until the next boot; or run pfbundle with sudo",
+			needed);
 		return;
 	}
 	pfz_error_set(err, PFZ_IO,
 		      "perf may not record, though kernel.perf_event_paranoid=%ld allows it for a "
 		      "user's own processes",
 		      level);
-	pfz_error_hint(err, "%s%s", attaching ? pfz_wording(PFZ_WHY_NOT_OWNER) : "",
-		       pfz_wording(PFZ_WHY_CONFINED));
+	pfz_error_hint(
+		err,
+		"%sa container needs --cap-add PERFMON, and SELinux or seccomp may forbid it too",
+		attaching ? "run pfbundle as the owner of the process, or with sudo; " : "");
 }
 
-static enum pfz_reason cure_for_perf(const struct pfz_record_report *report, const char *event)
+static const char *cure_for_perf(const struct pfz_record_report *report, const char *event)
 {
 	// Debian and Ubuntu have had a script in perf's place, which looks for the kernel's own.
 	if (says(report, "not found for kernel") || says(report, "is not installed"))
-		return PFZ_WHY_NO_PERF;
+		return "check PATH, or install it: linux-perf on Debian, linux-tools-$(uname -r) on Ubuntu, perf on most others";
 	if (lacks_buffer(report))
-		return PFZ_WHY_LOCKED_MEMORY;
+		return "stop other recordings, or raise `ulimit -l`";
 	if (says(report, "callchain:") || says(report, "branch stack"))
-		return PFZ_WHY_PERF_STACKS;
-	return event ? PFZ_WHY_PERF_EVENT : PFZ_WHY_PERF_FAILS;
+		return "use --call-graph dwarf, dwarf,BYTES (65528 at most) or fp";
+	return event ? "`perf list` shows this machine's events; cpu-clock is on all"
+		     : "see whether `perf record -e cpu-clock -o /dev/null true` works";
 }
 
 static void explain_perf(const struct pfz_record_report *report, bool attaching, const char *event,
@@ -132,7 +134,7 @@ static void explain_perf(const struct pfz_record_report *report, bool attaching,
 		return;
 	}
 	fail_with_quote(report, "perf could not record", err);
-	(void)pfz_advise(err, cure_for_perf(report, event));
+	pfz_error_hint(err, "%s", cure_for_perf(report, event));
 }
 
 static bool check_processes(const struct pfz_record_report *report, const char *program,
@@ -150,11 +152,15 @@ static bool check_processes(const struct pfz_record_report *report, const char *
 		pfz_error_set(
 			err, PFZ_IO,
 			"this event or kind of stack needs perf, which is not installed or not on PATH");
-		return pfz_advise(err, PFZ_WHY_NO_PERF);
+		return pfz_hint(
+			err,
+			"check PATH, or install it: linux-perf on Debian, linux-tools-$(uname -r) on Ubuntu, perf on most others");
 	}
 	if (report->perf_error) {
 		pfz_error_set_errno(err, report->perf_error, "cannot run perf");
-		return pfz_advise(err, PFZ_WHY_NO_PERF);
+		return pfz_hint(
+			err,
+			"check PATH, or install it: linux-perf on Debian, linux-tools-$(uname -r) on Ubuntu, perf on most others");
 	}
 	if (report->system_error)
 		return pfz_fail_errno(err, report->system_error, "cannot record");
@@ -202,18 +208,24 @@ static bool is_filtered(void)
 static bool mend_refusal(const struct pfz_refusal *refusal, struct pfz_error *err)
 {
 	if (is_anothers(refusal->pid))
-		return pfz_hint(err, "the process is another user's, or forbids debuggers: %s",
-				pfz_wording(PFZ_WHY_NEEDS_ROOT));
+		return pfz_hint(
+			err,
+			"the process is another user's, or forbids debuggers: run the same command with sudo");
 	if (refusal->events == EACCES && pfz_kernel_setting("perf_event_paranoid", 2) > 2)
-		return pfz_hint(err,
-				"`%s2` lets users record their own processes until the next boot",
-				pfz_wording(PFZ_SET_PARANOIA));
+		return pfz_hint(
+			err,
+			"`sudo sysctl kernel.perf_event_paranoid=2` lets users record their own processes until the next boot");
 	if (refusal->ptrace && geteuid() && pfz_kernel_setting("yama/ptrace_scope", 0) > 0)
-		return pfz_advise(err, PFZ_WHY_YAMA);
+		return pfz_hint(
+			err,
+			"`sudo sysctl kernel.yama.ptrace_scope=0` lets users look into their own processes until the next boot");
 	if (is_filtered())
-		return pfz_advise(err, refusal->events ? PFZ_WHY_EVENTS_FILTERED
-						       : PFZ_WHY_PTRACE_FILTERED);
-	return geteuid() ? pfz_advise(err, PFZ_WHY_NEEDS_ROOT)
+		return pfz_hint(
+			err, "%s",
+			refusal->events
+				? "a seccomp filter forbids it: start the container with `docker run --cap-add PERFMON`, or record from the host"
+				: "a seccomp filter forbids it: start the container with `docker run --cap-add SYS_PTRACE`, or record from the host");
+	return geteuid() ? pfz_hint(err, "run the same command with sudo")
 			 : pfz_hint(err,
 				    "record from the host, or see what SELinux or AppArmor logs");
 }
@@ -234,8 +246,9 @@ bool pfz_record_explain_refusal(const struct pfz_refusal *refusal, const char *e
 	}
 	pfz_error_set_errno(err, error, "cannot sample %s", event);
 	if (error == EMFILE)
-		return pfz_advise(err, PFZ_WHY_DESCRIPTORS);
+		return pfz_hint(err,
+				"each thread needs a descriptor for each CPU: raise `ulimit -Hn`");
 	if (error == ENOBUFS)
-		return pfz_advise(err, PFZ_WHY_LOCKED_MEMORY);
+		return pfz_hint(err, "stop other recordings, or raise `ulimit -l`");
 	return mend_refusal(refusal, err);
 }

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-#include "base/hints.h"
 #include "record/plan.h"
 
 #define DEFAULT_CALL_GRAPH "dwarf,16384" // twice perf's copy of the stack, as none of it is stored
@@ -25,9 +24,9 @@ static uint64_t buffer_pages(void)
 	return size / (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
-static void add(struct pfz_perf_args *args, enum pfz_reason flag, const char *value)
+static void add(struct pfz_perf_args *args, const char *flag, const char *value)
 {
-	args->words[args->count++] = pfz_wording(flag);
+	args->words[args->count++] = flag;
 	if (value)
 		args->words[args->count++] = value;
 }
@@ -45,26 +44,25 @@ bool pfz_perf_args_build(struct pfz_perf_args *args, const struct pfz_record_opt
 
 	args->words[args->count++] = "perf";
 	args->words[args->count++] = "record";
-	add(args, PFZ_PERF_OUTPUT, "-");
-	add(args, PFZ_PERF_NO_CACHE, NULL);
-	add(args, PFZ_PERF_NO_BUILD_ID_TABLE, NULL);
-	add(args, PFZ_PERF_NO_BUFFERING, NULL); // or all that it holds is lost if it is killed
-	add(args, PFZ_PERF_FREQUENCY, args->frequency);
-	add(args, PFZ_PERF_CALL_GRAPH,
-	    options->call_graph ? options->call_graph : DEFAULT_CALL_GRAPH);
+	add(args, "-o", "-");
+	add(args, "--no-buildid-cache", NULL);
+	add(args, "--no-buildid", NULL);
+	add(args, "--no-buffering", NULL); // or all that it holds is lost if it is killed
+	add(args, "-F", args->frequency);
+	add(args, "--call-graph", options->call_graph ? options->call_graph : DEFAULT_CALL_GRAPH);
 	if (options->event)
-		add(args, PFZ_PERF_EVENT, options->event);
+		add(args, "-e", options->event);
 	if (extras & PFZ_EXTRA_BUILD_IDS)
-		add(args, PFZ_PERF_BUILD_IDS, NULL);
+		add(args, "--buildid-mmap", NULL);
 	if (extras & PFZ_EXTRA_NO_BPF)
-		add(args, PFZ_PERF_NO_BPF, NULL);
+		add(args, "--no-bpf-event", NULL);
 	if (extras & PFZ_EXTRA_LARGE_BUFFER)
-		add(args, PFZ_PERF_PAGES, args->pages);
+		add(args, "-m", args->pages);
 	if (!(extras & PFZ_EXTRA_KERNEL_CHAINS))
-		add(args, PFZ_PERF_USER_CHAINS, NULL);
-	add(args, PFZ_PERF_PIDS, pfz_buf_text(&args->pids));
+		add(args, "--user-callchains", NULL);
+	add(args, "-p", pfz_buf_text(&args->pids));
 	// Every version of perf starts its workload once the events are on, and stops when that
 	// ends. So cat tells the supervisor of the one, and lets it bring about the other.
-	add(args, PFZ_PERF_COMMAND, access("/bin/cat", X_OK) == 0 ? "/bin/cat" : "cat");
+	add(args, "--", access("/bin/cat", X_OK) == 0 ? "/bin/cat" : "cat");
 	return !args->pids.failed;
 }

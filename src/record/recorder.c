@@ -9,7 +9,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "base/hints.h"
 #include "record/diagnose.h"
 #include "record/perf_args.h"
 #include "record/supervisor.h"
@@ -32,7 +31,7 @@ static bool check_target(const struct pfz_record_options *options, struct pfz_er
 		if (*pid > 0 && (kill(*pid, 0) == 0 || errno != ESRCH))
 			continue;
 		pfz_error_set(err, PFZ_IO, "there is no process %d", *pid);
-		return pfz_advise(err, PFZ_WHY_NO_PROCESS);
+		return pfz_hint(err, "`pgrep -l NAME` lists the ids of a program's processes");
 	}
 	return true;
 }

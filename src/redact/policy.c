@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 
 #include "base/embed.h"
-#include "base/hints.h"
 #include "redact/allow.h"
 
 #define SITE_POLICY "/etc/pfz/site.policy"
@@ -94,7 +93,7 @@ static bool take_extends(const struct pfz_statement *setting, struct loading *lo
 {
 	if (!loading->file_count) {
 		pfz_error_set(err, PFZ_POLICY, "only a policy file can extend another");
-		return pfz_advise(err, PFZ_WHY_EXTENDS_OPTION);
+		return pfz_hint(err, "use --policy");
 	}
 	if (loading->extends)
 		return pfz_fail(err, PFZ_POLICY, "a policy can extend only one other");
@@ -141,44 +140,37 @@ static bool take(const struct pfz_statement *statement, void *context, struct pf
 static bool take_option_setting(const struct pfz_statement *statement, void *context,
 				struct pfz_error *err)
 {
-	return statement->key
-		       ? take(statement, context, err)
-		       : pfz_fail(err, PFZ_POLICY, "%s", pfz_wording(PFZ_WHY_RULE_AS_SETTING));
+	return statement->key ? take(statement, context, err)
+			      : pfz_fail(err, PFZ_POLICY, "this is a rule; give it with --rule");
 }
 
 static bool take_option_rule(const struct pfz_statement *statement, void *context,
 			     struct pfz_error *err)
 {
-	return statement->key
-		       ? pfz_fail(err, PFZ_POLICY, "%s", pfz_wording(PFZ_WHY_SETTING_AS_RULE))
-		       : take(statement, context, err);
+	return statement->key ? pfz_fail(err, PFZ_POLICY, "this is a setting; give it with --set")
+			      : take(statement, context, err);
 }
 
 static bool read_options(const struct pfz_policy_options *options, struct loading *loading,
 			 struct pfz_error *err)
 {
-	if (options->lines &&
-	    !pfz_syntax_read_line("detail=lines", pfz_wording(PFZ_FLAG_SET), take, loading, err))
+	if (options->lines && !pfz_syntax_read_line("detail=lines", "--set", take, loading, err))
 		return false;
 	for (const char *const *text = options->settings; text && *text; text++) {
 		if (!strchr(*text, '='))
-			return pfz_fail(err, PFZ_POLICY, "%s: '%.60s' is not KEY=VALUE",
-					pfz_wording(PFZ_FLAG_SET), *text);
-		if (!pfz_syntax_read_line(*text, pfz_wording(PFZ_FLAG_SET), take_option_setting,
-					  loading, err))
+			return pfz_fail(err, PFZ_POLICY, "--set: '%.60s' is not KEY=VALUE", *text);
+		if (!pfz_syntax_read_line(*text, "--set", take_option_setting, loading, err))
 			return false;
 	}
 	for (const char *const *text = options->rules; text && *text; text++)
-		if (!pfz_syntax_read_line(*text, pfz_wording(PFZ_FLAG_RULE), take_option_rule,
-					  loading, err))
+		if (!pfz_syntax_read_line(*text, "--rule", take_option_rule, loading, err))
 			return false;
 	for (const char *const *text = options->processes; text && *text; text++) {
 		struct pfz_statement setting = { .key = pfz_policy_setting(PFZ_KEY_PROCESS),
 						 .value = *text,
-						 .place = pfz_wording(PFZ_FLAG_PROCESS) };
+						 .place = "--process" };
 		if (!**text)
-			return pfz_fail(err, PFZ_POLICY, "%s: the pattern is empty",
-					pfz_wording(PFZ_FLAG_PROCESS));
+			return pfz_fail(err, PFZ_POLICY, "--process: the pattern is empty");
 		if (!take(&setting, loading, err))
 			return pfz_within(err, "%s", setting.place);
 	}

@@ -1,5 +1,4 @@
 // Choosing the programs that stay, so that a recording does not tell what else the machine runs.
-#include "base/hints.h"
 #include "profile/quality.h"
 #include "redact/redaction.h"
 
@@ -103,10 +102,11 @@ static bool list_programs(const struct census *census, const char *problem, stru
 		pfz_buf_printf(&list, "\n  and %zu more", count - MAX_LISTED);
 	if (!count) {
 		pfz_error_set(err, PFZ_POLICY, "%s, for this input names no programs", problem);
-		return pfz_advise(err, PFZ_WHY_NO_PROGRAMS);
+		return pfz_hint(err,
+				"choose stacks by a rule, such as --rule 'drop function ^sshd$'");
 	}
 	pfz_error_set(err, PFZ_POLICY, "%s; it holds:%s", problem, pfz_buf_text(&list));
-	return pfz_advise(err, PFZ_WHY_WHICH_PROGRAMS);
+	return pfz_hint(err, "name the programs to keep with --process REGEX");
 }
 
 static bool choose_named(struct pfz_redactor *work, const struct census *census,

@@ -1,6 +1,5 @@
 // Checking the rules against what came out: a rule may have met nothing, or not met enough.
 #include "base/ascii.h"
-#include "base/hints.h"
 #include "profile/quality.h"
 #include "redact/gate.h"
 
@@ -48,9 +47,10 @@ static bool is_label(const char *text)
 static void warn_of_survivor(struct pfz_redactor *work, const struct pfz_rule *rule,
 			     const char *text, size_t len, const char *survivor)
 {
-	pfz_redactor_warn(work, "%s: '%.*s', which this rule removed, survives in '%.200s'; %s",
-			  rule->place, (int)PFZ_MIN(len, 100), text, survivor,
-			  pfz_wording(PFZ_WHY_SURVIVOR));
+	pfz_redactor_warn(
+		work,
+		"%s: '%.*s', which this rule removed, survives in '%.200s'; widen the rule or add one, and check with --preview",
+		rule->place, (int)PFZ_MIN(len, 100), text, survivor);
 }
 
 static bool find_matched_text(struct pfz_redactor *work, const struct pfz_rule *rule,
@@ -212,9 +212,9 @@ static void review_unseen(struct pfz_redactor *work)
 	if (total)
 		pfz_redactor_warn(
 			work,
-			"function rules could not see %.1f%% of the samples, which ran in or under code without names, most in %.100s. That code leaves as its module alone. Give its debug files with %s, or add a 'keep module' rule if all of it may be named",
+			"function rules could not see %.1f%% of the samples, which ran in or under code without names, most in %.100s. That code leaves as its module alone. Give its debug files with --debug-dir, or add a 'keep module' rule if all of it may be named",
 			PFZ_MAX(0.1, pfz_percent(total, pfz_profile_samples(raw))),
-			pfz_text(raw, raw->modules.at[most].name), pfz_wording(PFZ_FLAG_DEBUG_DIR));
+			pfz_text(raw, raw->modules.at[most].name));
 }
 
 static int compare_hits(const void *left, const void *right)

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
-#include "base/hints.h"
 #include "base/lines.h"
 #include "profile/copy.h"
 #include "profile/places.h"
@@ -81,7 +80,7 @@ void pfz_pseudonyms_write(const struct pfz_pseudonyms *table, struct pfz_buf *ou
 		sorted[i] = pfz_intern_text(&table->pseudonyms, i);
 	pfz_sort(sorted, table->names.len, sizeof(*sorted), compare_texts);
 	pfz_buf_printf(out, HEADING VERSION "\n# Private: do not send this with the bundle. %s\n",
-		       pfz_wording(PFZ_WHY_MAP_HEADING));
+		       "pfopen --map FILE restores the names.");
 	for (size_t i = 0; i < table->names.len; i++) {
 		pfz_buf_printf(out, "%s\t", sorted[i]);
 		write_name(out, pfz_pseudonyms_find(table, sorted[i]));
@@ -105,7 +104,7 @@ static bool read_entry(struct pfz_pseudonyms *table, char *line, struct pfz_erro
 	if (!*escaped || !pfz_is_pseudonym(line) ||
 	    !pfz_unescape(&name, escaped, strlen(escaped))) {
 		pfz_error_set(err, PFZ_CORRUPT, "expected a pseudonym and a name");
-		return pfz_advise(err, PFZ_WHY_NOT_A_MAP);
+		return pfz_hint(err, "give the file that pfbundle --map wrote");
 	}
 	if (table->names.len == PFZ_MAX_NAMES)
 		return pfz_fail(err, PFZ_LIMIT, "past the limit of %u names", PFZ_MAX_NAMES);
@@ -191,7 +190,8 @@ struct pfz_profile *pfz_pseudonyms_restore(const struct pfz_pseudonyms *table,
 		if (plan.frames[id].used)
 			plan.frames[id].frame = restore_frame(&work, id);
 	if (!work.restored)
-		pfz_profile_warn(to, "the map has none of this bundle's pseudonyms; %s",
-				 pfz_wording(PFZ_WHY_OTHER_MAP));
+		pfz_profile_warn(
+			to,
+			"the map has none of this bundle's pseudonyms; it may be from another run of pfbundle");
 	return pfz_reshape_run(&plan, to, err) ? TAKE(to) : NULL;
 }

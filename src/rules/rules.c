@@ -1,7 +1,6 @@
 // Gathering the rules of a view.
 #include "rules/rules.h"
 
-#include "base/hints.h"
 #include "rules/syntax.h"
 
 void pfz_rules_fini(struct pfz_rules *rules)
@@ -47,7 +46,7 @@ static bool take(const struct pfz_statement *statement, void *rules, struct pfz_
 	if (statement->action != PFZ_ACTION_PSEUDONYM)
 		return pfz_syntax_take_rule(statement, rules, err);
 	pfz_error_set(err, PFZ_POLICY, "a view makes no pseudonyms");
-	return pfz_advise(err, PFZ_WHY_VIEW_PSEUDONYM);
+	return pfz_hint(err, "to tighten a bundle, give it and this rule to pfbundle");
 }
 
 bool pfz_rules_read_file(struct pfz_rules *rules, const char *path, struct pfz_error *err)

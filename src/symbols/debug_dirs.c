@@ -6,8 +6,6 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "base/hints.h"
-
 bool pfz_debug_dirs_init(struct pfz_debug_dirs *dirs, const char *const *folders,
 			 struct pfz_trouble *trouble, struct pfz_error *err)
 {
@@ -17,8 +15,7 @@ bool pfz_debug_dirs_init(struct pfz_debug_dirs *dirs, const char *const *folders
 					 .lock = PTHREAD_MUTEX_INITIALIZER };
 	for (const char *const *folder = dirs->folders; *folder; folder++)
 		if (access(*folder, R_OK) != 0)
-			return pfz_fail_errno(err, errno, "%s %s", pfz_wording(PFZ_FLAG_DEBUG_DIR),
-					      *folder);
+			return pfz_fail_errno(err, errno, "--debug-dir %s", *folder);
 	return true;
 }
 

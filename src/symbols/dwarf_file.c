@@ -3,7 +3,10 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "base/hints.h"
+#define QUOTED(text) #text
+#define NUMBER(macro) QUOTED(macro)
+#define INFLATION_LIMIT                                                                            \
+	NUMBER(PFZ_SECTION_FREE_MIB) " MiB and " NUMBER(PFZ_SECTION_RATIO) " times its size"
 
 // The part of a real path that lies below an open folder, or NULL.
 static const char *path_below(int root, const char *path)
@@ -142,7 +145,8 @@ const char *pfz_dwarf_gap_text(enum pfz_dwarf_gap gap)
 	case PFZ_DWARF_UNKNOWN_METHOD:
 		return "a debug section has an unknown kind of compression; use zlib or zstd";
 	case PFZ_DWARF_TOO_LARGE:
-		return pfz_wording(PFZ_WHY_SECTION_INFLATES);
+		return "a compressed debug section would inflate past the limit of " INFLATION_LIMIT
+		       "; objcopy --decompress-debug-sections undoes the compression";
 	default:
 		return "the DWARF is damaged, or of an unknown version";
 	}

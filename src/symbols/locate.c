@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <zlib.h>
 
-#include "base/hints.h"
-
 #define SYSTEM_DEBUG "/usr/lib/debug"
 
 bool pfz_locator_init(struct pfz_locator *locator, const char *symfs, const char *const *debug_dirs,
@@ -21,8 +19,7 @@ bool pfz_locator_init(struct pfz_locator *locator, const char *symfs, const char
 	if (symfs) {
 		locator->symfs = open(symfs, O_PATH | O_DIRECTORY | O_CLOEXEC);
 		if (locator->symfs < 0)
-			return pfz_fail_errno(err, errno, "%s %s", pfz_wording(PFZ_FLAG_SYMFS),
-					      symfs);
+			return pfz_fail_errno(err, errno, "--symfs %s", symfs);
 		pfz_buf_puts(&locator->cache, "/.debug");
 	} else if (chosen && *chosen) {
 		pfz_buf_puts(&locator->cache, chosen);

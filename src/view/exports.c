@@ -1,6 +1,5 @@
 #include "view/exports.h"
 
-#include "base/hints.h"
 #include "view/text_views.h"
 
 const char *pfz_export_unit(const struct pfz_view_input *in, const struct pfz_event *event)
@@ -19,5 +18,5 @@ bool pfz_export_fits(const struct pfz_view_input *in, struct pfz_error *err)
 		return true;
 	pfz_error_set(err, PFZ_LIMIT, "the stacks are past the limit of %u frames for one export",
 		      PFZ_MAX_EXPORTED_FRAMES);
-	return pfz_advise(err, PFZ_WHY_EXPORT_SIZE);
+	return pfz_hint(err, "narrow them with a matcher or --min-samples, or use --html");
 }

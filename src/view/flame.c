@@ -1,6 +1,5 @@
 #include "view/flame.h"
 
-#include "base/hints.h"
 #include "query/graft.h"
 #include "query/labels.h"
 
@@ -97,7 +96,7 @@ static bool descend(struct builder *builder, uint32_t *node, uint32_t function)
 	if (tree->nodes.len > PFZ_MAX_NODES) {
 		pfz_error_set(builder->err, PFZ_LIMIT, "the picture is past the limit of %u calls",
 			      PFZ_MAX_NODES);
-		return pfz_advise(builder->err, PFZ_WHY_PICTURE_SIZE);
+		return pfz_hint(builder->err, "narrow it with a matcher or --min-samples");
 	}
 	*node = function == PFZ_NONE ? PFZ_NONE : pfz_trie_child(tree, *node, function);
 	return *node != PFZ_NONE || pfz_fail_nomem(builder->err);

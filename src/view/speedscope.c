@@ -1,5 +1,4 @@
 // speedscope's JSON: one sampled profile, with each stack under its program.
-#include "base/hints.h"
 #include "view/exports.h"
 
 #include "view/flame.h"
@@ -102,7 +101,7 @@ bool pfz_view_speedscope(const struct pfz_view_input *in, struct pfz_buf *out,
 	pfz_buf_printf(out,
 		       "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\n"
 		       "\"exporter\":\"%s\",\"name\":",
-		       pfz_wording(PFZ_NAME_EXPORTER));
+		       "pfopen@" PFZ_VERSION);
 	pfz_quote_json(out, in->title);
 	pfz_buf_puts(out, ",\"activeProfileIndex\":0,\n");
 	write_frames(out, &flame);

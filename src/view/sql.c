@@ -1,5 +1,4 @@
 // One PostgreSQL transaction that adds a run to a table for Grafana.
-#include "base/hints.h"
 #include "view/text_views.h"
 
 #include <time.h>
@@ -37,8 +36,7 @@ static bool quote_table(struct pfz_buf *out, const char *name, struct pfz_error 
 			break;
 		pfz_buf_putc(out, '.');
 	}
-	pfz_error_set(err, PFZ_USAGE, "%s takes NAME or SCHEMA.NAME",
-		      pfz_wording(PFZ_FLAG_SQL_TABLE));
+	pfz_error_set(err, PFZ_USAGE, "--sql-table takes NAME or SCHEMA.NAME");
 	return pfz_hint(err, "use up to %d letters, digits and underscores, with no digit first",
 			MAX_IDENTIFIER);
 }
@@ -59,19 +57,8 @@ static void write_setup(struct pfz_buf *out, const char *table)
 {
 	pfz_buf_printf(
 		out,
-		"BEGIN ISOLATION LEVEL READ COMMITTED;\n"
-		"SET LOCAL client_encoding = 'UTF8';\n"
-		"DO $$ BEGIN\n"
-		"  PERFORM pg_advisory_xact_lock(hashtext('%s'));\n"
-		"  IF to_regclass('%s') IS NULL THEN\n"
-		"    CREATE TABLE IF NOT EXISTS %s\n"
-		"      (id int, bench_id int, \"timestamp\" date, profile text, value double precision);\n"
-		"  ELSIF EXISTS (SELECT FROM pg_attribute WHERE attrelid = to_regclass('%s')\n"
-		"                AND attname = 'profile' AND atttypmod > 0) THEN\n"
-		"    ALTER TABLE %s ALTER profile TYPE text;\n"
-		"  END IF;\n"
-		"END $$;\n",
-		pfz_wording(PFZ_NAME_SQL_LOCK), table, table, table, table);
+		"BEGIN ISOLATION LEVEL READ COMMITTED;\nSET LOCAL client_encoding = 'UTF8';\nDO $$ BEGIN\n  PERFORM pg_advisory_xact_lock(hashtext('pfopen --sql'));\n  IF to_regclass('%s') IS NULL THEN\n    CREATE TABLE IF NOT EXISTS %s\n      (id int, bench_id int, \"timestamp\" date, profile text, value double precision);\n  ELSIF EXISTS (SELECT FROM pg_attribute WHERE attrelid = to_regclass('%s')\n                AND attname = 'profile' AND atttypmod > 0) THEN\n    ALTER TABLE %s ALTER profile TYPE text;\n  END IF;\nEND $$;\n",
+		table, table, table, table);
 }
 
 static void write_row(struct pfz_buf *out, size_t place, const char *name, uint64_t weight)
@@ -108,8 +95,7 @@ static bool write_run(const struct pfz_view_input *in, const struct row *rows, s
 			 err))
 		return false;
 	if (in->options->sql_date && !is_date(in->options->sql_date)) {
-		pfz_error_set(err, PFZ_USAGE, "%s is not a day of the calendar",
-			      pfz_wording(PFZ_FLAG_SQL_DATE));
+		pfz_error_set(err, PFZ_USAGE, "--sql-date is not a day of the calendar");
 		return pfz_hint(err, "write it as YYYY-MM-DD, such as 2026-01-31");
 	}
 	write_setup(out, table.data);

@@ -1,7 +1,6 @@
 // The view for a first look: what ran, how far to trust it, the top functions, and where to go
 // next.
 #include "base/escape.h"
-#include "base/hints.h"
 #include "profile/quality.h"
 #include "query/events.h"
 #include "query/waits.h"
@@ -34,7 +33,7 @@ static bool put_events(struct pfz_buf *out, const struct pfz_view_input *in, str
 	for (size_t i = 0, listed = 0; i < whole->events.len && listed < MOST_LISTED; i++) {
 		if (ranked[i] == pfz_shown(in)->event || !whole->events.at[ranked[i]].samples)
 			continue;
-		pfz_buf_puts(&text, listed++ ? ", " : pfz_wording(PFZ_WHY_OTHER_EVENTS));
+		pfz_buf_puts(&text, listed++ ? ", " : "--event also shows ");
 		pfz_escape_visible(&text, pfz_text(whole, whole->events.at[ranked[i]].name));
 	}
 	pfz_put_field(out, in, "Events", &text);
@@ -137,8 +136,10 @@ static void put_idle_step(struct pfz_buf *out, const struct pfz_view_input *in)
 	if (!idle)
 		return;
 	AUTO_BUF struct pfz_buf text = { 0 };
-	pfz_buf_printf(&text, "%s, which are %.0f%% of this", pfz_wording(PFZ_NEXT_IDLE),
-		       pfz_percent(idle, side->all.samples));
+	pfz_buf_printf(
+		&text,
+		"--no-idle leaves out the threads that wait for work, which are %.0f%% of this",
+		pfz_percent(idle, side->all.samples));
 	pfz_put_field(out, in, "", &text);
 }
 
@@ -148,13 +149,14 @@ static void put_next_steps(struct pfz_buf *out, const struct pfz_view_input *in,
 	AUTO_BUF struct pfz_buf text = { 0 };
 	pfz_buf_putc(out, '\n');
 	if (in->matcher)
-		pfz_buf_puts(&text, pfz_wording(PFZ_NEXT_MATCH));
+		pfz_buf_puts(&text,
+			     "--tree-callers and --tree-callees follow the match up and down");
 	else
-		pfz_buf_printf(&text, "'{^%s$}' %s", suggested_name(histogram),
-			       pfz_wording(PFZ_NEXT_CALLERS));
+		pfz_buf_printf(&text, "'{^%s$}' --tree-callers shows who calls it",
+			       suggested_name(histogram));
 	pfz_put_field(out, in, "Next", &text);
 	put_idle_step(out, in);
-	pfz_buf_puts(&text, pfz_wording(PFZ_NEXT_TREE));
+	pfz_buf_puts(&text, "--tree shows the call tree, and --html FILE a page to explore");
 	pfz_put_field(out, in, "", &text);
 }
 

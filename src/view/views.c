@@ -1,7 +1,6 @@
 // The table of views. A new one is a file with its writer, a row here, and an option in src/cli.
 #include <sys/mman.h>
 
-#include "base/hints.h"
 #include "view/exports.h"
 #include "view/lines.h"
 #include "view/text_views.h"
@@ -71,16 +70,18 @@ bool pfz_view_check(const char *name, const struct pfz_view_options *options, bo
 	if (options->by > PFZ_BY_PROGRAM)
 		return pfz_fail(err, PFZ_USAGE, "there is no such grouping");
 	if (options->format != PFZ_FORMAT_NATIVE && !(view->flags & PFZ_VIEW_DATA)) {
-		pfz_error_set(err, PFZ_USAGE, "%s%s has a format of its own", pfz_wording(PFZ_FLAG),
-			      name);
-		return pfz_advise(err, PFZ_WHY_OWN_FORMAT);
+		pfz_error_set(err, PFZ_USAGE, "--%s has a format of its own", name);
+		return pfz_hint(
+			err,
+			"--json and --csv go with --info, --categories, --lines, histograms and trees");
 	}
 	if (view->write == pfz_view_source && !options->source_folder)
 		return pfz_fail(err, PFZ_USAGE, "the view of source needs a folder");
 	if (compare && !(view->flags & PFZ_VIEW_COMPARES)) {
-		pfz_error_set(err, PFZ_USAGE, "%s%s cannot show a comparison",
-			      pfz_wording(PFZ_FLAG), name);
-		return pfz_advise(err, PFZ_WHY_NO_COMPARISON);
+		pfz_error_set(err, PFZ_USAGE, "--%s cannot show a comparison", name);
+		return pfz_hint(
+			err,
+			"--diff goes with histograms, trees, --lines, --categories, --flamegraph and --html");
 	}
 	return true;
 }
@@ -104,7 +105,7 @@ bool pfz_view_fits(const struct pfz_buf *out, uint64_t more, struct pfz_error *e
 	else
 		pfz_error_set(err, PFZ_LIMIT, "the view is past the limit of %zu MiB",
 			      PFZ_MAX_VIEW_BYTES >> 20);
-	return pfz_advise(err, PFZ_WHY_VIEW_SIZE);
+	return pfz_hint(err, "narrow it with a matcher, --min-samples or --collapse-recursion");
 }
 
 // A view of many stacks can be tens of megabytes, and then page faults cost more than making it.

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "base/hints.h"
 #include "base/lines.h"
 
 static void read_status(struct pfz_object *object, const char *path)
@@ -122,9 +121,11 @@ static void pass_over(struct pfz_objects *objects, const struct pfz_wanted *file
 	snprintf(map, sizeof(map), MAP_PATH, file->pid);
 	const char *path = access(file->path, F_OK) == 0 ? file->path : map;
 	if (access(path, F_OK) == 0)
-		warn(objects, path, pfz_wording(PFZ_WHY_MAPS_MAY_BE_HERE));
+		warn(objects, path,
+		     "the recording's host name or kernel is not this machine's; if it was made here, add --symfs /");
 	else
-		warn(objects, "/tmp/perf-PID.map", pfz_wording(PFZ_WHY_MAPS_ELSEWHERE));
+		warn(objects, "/tmp/perf-PID.map",
+		     "the recording's host name or kernel is not this machine's; copy that machine's maps to DIR/tmp, and add --symfs DIR");
 }
 
 void pfz_jit_files_read(struct pfz_objects *objects, struct pfz_object *object)

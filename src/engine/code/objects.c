@@ -1,6 +1,5 @@
 #include "engine/code/objects.h"
 
-#include "base/hints.h"
 #include "engine/code/jit_files.h"
 #include "symbols/vdso.h"
 #include "unwind/arch.h"
@@ -11,20 +10,19 @@ static bool read_kallsyms(struct pfz_objects *objects, const char *path, struct 
 {
 	AUTO_SOURCE struct pfz_source source;
 	if (!pfz_source_open(&source, path, err))
-		return pfz_within(err, "%s", pfz_wording(PFZ_FLAG_KALLSYMS));
+		return pfz_within(err, "--kallsyms");
 	if (!pfz_kernel_give(&objects->kernel, &source, err))
-		return pfz_within(err, "%s %s", pfz_wording(PFZ_FLAG_KALLSYMS), path);
+		return pfz_within(err, "--kallsyms %s", path);
 	if (objects->kernel.kallsyms.code.all.len)
 		return true;
 	if (objects->kernel.kallsyms.hidden) {
 		pfz_profile_warn(
 			objects->profile,
-			"%s %s has only zeros for addresses, so it names nothing; copy /proc/kallsyms as root",
-			pfz_wording(PFZ_FLAG_KALLSYMS), path);
+			"--kallsyms %s has only zeros for addresses, so it names nothing; copy /proc/kallsyms as root",
+			path);
 		return true;
 	}
-	pfz_error_set(err, PFZ_CORRUPT, "%s %s: it holds no kernel symbols",
-		      pfz_wording(PFZ_FLAG_KALLSYMS), path);
+	pfz_error_set(err, PFZ_CORRUPT, "--kallsyms %s: it holds no kernel symbols", path);
 	return pfz_hint(err, "give a copy of /proc/kallsyms from the machine that recorded");
 }
 

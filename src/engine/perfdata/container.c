@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/hints.h"
 #include "engine/perfdata/perfdata.h"
 
 #define PIPE_HEADER_BYTES 16
@@ -296,7 +295,9 @@ static bool open_folder(struct perf_container *container, struct perf_recording 
 	if (fd < 0) {
 		pfz_error_set(err, PFZ_CORRUPT,
 			      "this folder is not a recording: it has no file named data");
-		return pfz_advise(err, PFZ_WHY_NO_DATA_FILE);
+		return pfz_hint(
+			err,
+			"name the perf.data file itself, or the folder that `perf record --threads` wrote");
 	}
 	AUTO_SOURCE struct pfz_source source;
 	pfz_source_from_fd(&source, fd, "data");
@@ -317,7 +318,9 @@ bool perf_container_open(struct perf_container *container, struct perf_recording
 		return false;
 	if (!recording->facts.has_threads_files)
 		return true;
-	pfz_error_set(err, PFZ_USAGE, "%s", pfz_wording(PFZ_WHY_PART_OF_FOLDER));
+	pfz_error_set(
+		err, PFZ_USAGE,
+		"this is one file of a recording made with --threads, and its samples are in the others");
 	return pfz_hint(err, "name the folder that holds it");
 }
 

@@ -1,6 +1,5 @@
 // A CPU profile of gperftools: words of the machine that wrote it, then its memory map as text.
 // `pprof --raw` puts a table of names before them.
-#include "base/hints.h"
 #include "import/formats.h"
 #include "import/gperftools/names.h"
 #include "import/imported.h"
@@ -104,7 +103,8 @@ static bool read_symbols(struct cpu_profile *cpu, struct pfz_error *err)
 		}
 	}
 	if (!span_take(&text, WORDS_HEADING "\n"))
-		return pfz_fail(err, PFZ_UNSUPPORTED, "%s", pfz_wording(PFZ_WHY_PPROF_RAW));
+		return pfz_fail(err, PFZ_UNSUPPORTED,
+				"this is the output of pprof --raw, but not for a CPU profile");
 	cpu->records = cursor_of(text.at, text.len, false);
 	return true;
 }

@@ -4,7 +4,6 @@
 // arguments, messages and all else are passed by their lengths.
 #include <inttypes.h>
 
-#include "base/hints.h"
 #include "import/formats.h"
 #include "import/imported.h"
 #include "import/jfr/stacks.h"
@@ -201,9 +200,10 @@ static bool report_depth(struct pfz_profile *profile, const char *name, struct p
 		return false;
 	double share = pfz_percent(quality.truncated, quality.samples);
 	if (share >= TRUNCATED_PERCENT)
-		pfz_profile_warn(profile,
-				 "%s: %.0f%% of the stacks were too deep for the recorder; %s",
-				 name, share, pfz_wording(PFZ_WHY_JFR_DEPTH));
+		pfz_profile_warn(
+			profile,
+			"%s: %.0f%% of the stacks were too deep for the recorder; start the JVM with -XX:FlightRecorderOptions:stackdepth=1024",
+			name, share);
 	return true;
 }
 

@@ -1,5 +1,4 @@
 // pprof's protobuf. Labels, comments, source paths and times are private, and are never read.
-#include "base/hints.h"
 #include "import/formats.h"
 #include "import/imported.h"
 #include "import/pprof/code.h"
@@ -208,7 +207,7 @@ static bool refuse_diff(struct pfz_error *err)
 {
 	pfz_error_set(err, PFZ_UNSUPPORTED,
 		      "a value is negative, so this is a diff of two profiles");
-	return pfz_advise(err, PFZ_WHY_DIFF_INPUT);
+	return pfz_hint(err, "bundle each of the two, and compare them with pfopen --diff");
 }
 
 // Over time the memory in use may fall, but nothing else can.

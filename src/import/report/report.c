@@ -1,6 +1,5 @@
 // The text of `perf report`: for each event a heading and a table, perhaps with a tree under each
 // row. Rows that were copied from the interactive view are read too.
-#include "base/hints.h"
 #include "import/formats.h"
 #include "import/imported.h"
 #include "import/perf_text.h"
@@ -107,8 +106,9 @@ static void read_heading(struct report *report, struct span text)
 		span_split(text, "{ ", &before, &text);
 		span_drop(&text, " }");
 		if (span_split(text, ", ", &text, &others))
-			pfz_profile_warn(report->tasks.profile, "%s",
-					 pfz_wording(PFZ_WHY_REPORT_GROUP));
+			pfz_profile_warn(
+				report->tasks.profile,
+				"only the first event of a group was read; perf report --no-group prints each apart");
 	}
 	pfz_buf_add(&table->event, text.at, text.len);
 }
@@ -261,7 +261,7 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 	if (pfz_columns_are_diff(line)) {
 		pfz_error_set(err, PFZ_UNSUPPORTED,
 			      "this is perf diff's comparison of two profiles");
-		return pfz_advise(err, PFZ_WHY_DIFF_INPUT);
+		return pfz_hint(err, "bundle each of the two, and compare them with pfopen --diff");
 	}
 	if (line.at[0] != '#' && pfz_columns_read_row(&report->columns, line, &cells)) {
 		in->started = true;
@@ -313,7 +313,9 @@ bool pfz_perf_report_read(struct pfz_source *source, const struct pfz_read_optio
 		return false;
 	if (report.tasks.stacks.len && !shows_code(&report.tasks)) {
 		pfz_error_set(err, PFZ_EMPTY, "no row gives a function any samples of its own");
-		return pfz_advise(err, PFZ_WHY_REPORT_PART);
+		return pfz_hint(
+			err,
+			"save the whole output of perf report --stdio, with its Symbol column");
 	}
 	if (report.stale)
 		pfz_profile_warn(into,

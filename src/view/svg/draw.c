@@ -1,6 +1,5 @@
 // A flame graph as plain SVG. It has no script, for issue trackers would strip it or refuse the
 // file.
-#include "base/hints.h"
 #include "view/exports.h"
 
 #include <inttypes.h>
@@ -198,8 +197,7 @@ bool pfz_view_flamegraph(const struct pfz_view_input *in, struct pfz_buf *out,
 	if (in->options->path &&
 	    (pfz_ends_with(in->options->path, ".png") || pfz_ends_with(in->options->path, ".pdf") ||
 	     pfz_ends_with(in->options->path, ".jpg"))) {
-		pfz_error_set(err, PFZ_USAGE, "%s writes only SVG",
-			      pfz_wording(PFZ_FLAG_FLAMEGRAPH));
+		pfz_error_set(err, PFZ_USAGE, "--flamegraph writes only SVG");
 		return pfz_hint(err, "give it a name that ends in .svg");
 	}
 	if (!pfz_svg_lay_out(&layout, in, err))
