@@ -4,9 +4,9 @@
 
 #include "age/age.h"
 #include "age/envelope.h"
+#include "age/key_paths.h"
 #include "age/keytext.h"
 #include "age/mismatch.h"
-#include "age/places.h"
 
 struct pfz_identities *pfz_identities_new(pfz_passphrase_fn *ask, void *context,
 					  struct pfz_error *err)

@@ -97,7 +97,7 @@ static void find_names(struct pfz_check *check)
 	for (size_t i = 0; i < held->frames.len; i++) {
 		judge_text(check, "function", held->frames.at[i].name, reach.frames[i]);
 		judge_text(check, "function", held->frames.at[i].alias, true);
-		judge_text(check, "source file", held->frames.at[i].place.file, true);
+		judge_text(check, "source file", held->frames.at[i].location.file, true);
 	}
 	judge_text(check, "architecture", held->about.arch, true);
 	judge_text(check, "kernel release", held->about.kernel_release, true);

@@ -4,7 +4,7 @@
 #include "audit/check.h"
 #include "audit/listing.h"
 #include "base/escape.h"
-#include "profile/places.h"
+#include "profile/locations.h"
 
 static void put_listing(struct pfz_buf *out, const char *title, struct pfz_listing *listing)
 {
@@ -159,11 +159,11 @@ static void put_places(struct pfz_buf *out, const struct pfz_profile *bundle)
 	AUTO_LISTING struct pfz_listing lines = { 0 }, offsets = { 0 };
 	AUTO_BUF struct pfz_buf text = { 0 };
 	for (uint32_t id = 0; id < bundle->frames.len; id++) {
-		const struct pfz_frame_place *place = &bundle->frames.at[id].place;
-		if (!pfz_has_place(&bundle->frames.at[id]))
+		const struct pfz_source_location *place = &bundle->frames.at[id].location;
+		if (!pfz_has_location(&bundle->frames.at[id]))
 			continue;
 		pfz_buf_cut(&text, 0);
-		pfz_put_place(&text, bundle, id, place->file_number);
+		pfz_put_location(&text, bundle, id, place->file_number);
 		pfz_buf_printf(&text, "  in %s", pfz_frame_name(bundle, id));
 		const char *copy = pfz_arena_copy(&texts, pfz_buf_text(&text), text.len);
 		out->failed |= !copy || text.failed;
@@ -208,7 +208,7 @@ static void put_settings(struct pfz_buf *out, const struct pfz_redaction *record
 		{ PFZ_REMOVED_PERIODS, PFZ_SET_WEIGHTS },
 		{ PFZ_REMOVED_EXACT_AMOUNTS, PFZ_SET_AMOUNTS },
 		{ PFZ_REMOVED_RUN_DETAILS, PFZ_SET_ABOUT },
-		{ PFZ_REMOVED_PLACES, PFZ_SET_DETAIL },
+		{ PFZ_REMOVED_LOCATIONS, PFZ_SET_DETAIL },
 		{ PFZ_REMOVED_ODD_TEXT, PFZ_SET_COUNT },
 		{ PFZ_REMOVED_PRIVATE_TEXT, PFZ_SET_COUNT },
 		{ PFZ_REMOVED_NOTE, PFZ_SET_COUNT },
@@ -225,7 +225,7 @@ static void put_settings(struct pfz_buf *out, const struct pfz_redaction *record
 							 : "name");
 		if (causes[i].setting == PFZ_SET_COUNT)
 			pfz_buf_puts(out, kind == PFZ_REMOVED_NOTE ? "strict" : "scrubbing");
-		else if (kind == PFZ_REMOVED_PLACES && pfz_policy_keeps_lines(record->policy))
+		else if (kind == PFZ_REMOVED_LOCATIONS && pfz_policy_keeps_lines(record->policy))
 			pfz_buf_puts(out, "what hides their functions, or by min-samples");
 		else if (programs && record->choice == PFZ_CHOSE_NAMED)
 			pfz_buf_puts(out, record->policy->processes.list.at[0].place);

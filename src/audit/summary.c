@@ -1,7 +1,7 @@
 // The few lines that every run shows. People paste them, so they name nothing that was removed.
 #include "audit/listing.h"
 #include "base/escape.h"
-#include "profile/places.h"
+#include "profile/locations.h"
 #include "profile/quality.h"
 #include "profile/roots.h"
 #include "redact/gate.h"
@@ -247,10 +247,10 @@ static void put_places(struct page *page, const struct pfz_redaction *record)
 	if (!pfz_policy_keeps_lines(record->policy))
 		return;
 	start_row(page, "Lines");
-	if (!pfz_profile_has_places(safe)) {
+	if (!pfz_profile_has_locations(safe)) {
 		put_words(
 			page,
-			record->removed & PFZ_REMOVAL_BIT(PFZ_REMOVED_PLACES)
+			record->removed & PFZ_REMOVAL_BIT(PFZ_REMOVED_LOCATIONS)
 				? "none: the policy lets none of those in the input leave."
 				: "none: the input gives no lines, and no offsets in a file with a build-id.");
 		return;
@@ -264,8 +264,8 @@ static void put_places(struct page *page, const struct pfz_redaction *record)
 			node = safe->tree.nodes.at[node].parent;
 		if (node == PFZ_ROOT)
 			continue;
-		const struct pfz_frame_place *place =
-			&safe->frames.at[safe->tree.nodes.at[node].key].place;
+		const struct pfz_source_location *place =
+			&safe->frames.at[safe->tree.nodes.at[node].key].location;
 		lines += place->line ? stack->samples : 0;
 		offsets += place->offset ? stack->samples : 0;
 	}

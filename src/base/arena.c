@@ -22,14 +22,12 @@ void pfz_arena_fini(struct pfz_arena *arena)
 void *pfz_arena_alloc(struct pfz_arena *arena, size_t size)
 {
 	if (size > SIZE_MAX / 2)
-		return NULL;
+		pfz_out_of_memory();
 	size = size ? (size + 7) & ~(size_t)7 : 8;
 	if (size > arena->left) {
 		bool alone = size > BLOCK_BYTES / 4;
 		struct pfz_arena_block *block =
-			malloc(sizeof(*block) + (alone ? size : BLOCK_BYTES));
-		if (!block)
-			return NULL;
+			pfz_require_memory(malloc(sizeof(*block) + (alone ? size : BLOCK_BYTES)));
 		block->older = arena->blocks;
 		arena->blocks = block;
 		if (alone)

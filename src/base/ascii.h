@@ -22,7 +22,7 @@ static inline bool pfz_is(char c, unsigned classes)
 }
 
 // The number of bytes at the start of `text` that are in one of `classes`.
-static inline size_t pfz_span(const char *text, unsigned classes)
+static inline size_t pfz_match_range(const char *text, unsigned classes)
 {
 	size_t len = 0;
 	while (pfz_is(text[len], classes))

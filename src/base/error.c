@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
+
+#include "base/util.h"
 
 static void append(struct pfz_error *err, const char *tail)
 {
@@ -74,4 +75,11 @@ void pfz_error_hint(struct pfz_error *err, const char *fmt, ...)
 	va_start(args, fmt);
 	vsnprintf(err->hint, sizeof(err->hint), fmt, args);
 	va_end(args);
+}
+
+// It may be called on any thread, so it runs no exit handler. No output is in place by then.
+_Noreturn void pfz_out_of_memory(void)
+{
+	fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
+	_exit(EXIT_FAILURE);
 }

@@ -25,9 +25,7 @@ static uint32_t *probe(const struct pfz_intern *set, const void *data, size_t le
 static bool grow(struct pfz_intern *set)
 {
 	size_t count = set->slot_count ? set->slot_count * 2 : 64;
-	uint32_t *slots = calloc(count, sizeof(*slots));
-	if (!slots)
-		return false;
+	uint32_t *slots = pfz_array(count, sizeof(*slots));
 	for (uint32_t id = 0; id < set->items.len; id++) {
 		size_t at = set->items.at[id].hash & (count - 1);
 		while (slots[at])

@@ -14,9 +14,7 @@ bool pfz_map_reserve(struct pfz_map *map, size_t count)
 	while (bigger.cap / 8 * 5 < count)
 		bigger.cap *= 2;
 	bigger.shift = 64 - (unsigned)__builtin_ctzll(bigger.cap);
-	bigger.slots = calloc(bigger.cap, sizeof(*bigger.slots));
-	if (!bigger.slots)
-		return false;
+	bigger.slots = pfz_array(bigger.cap, sizeof(*bigger.slots));
 	for (size_t i = 0; i < map->cap; i++)
 		if (map->slots[i].stored)
 			*pfz_map_probe(&bigger, map->slots[i].key) = map->slots[i];

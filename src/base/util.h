@@ -46,10 +46,28 @@ static inline void pfz_drop_fd(const int *fd)
 		close(*fd);
 }
 
-// Zeroed room for `count` items. Unlike calloc(), NULL always means failure.
-static inline void *pfz_array(size_t count, size_t size)
+// Says that memory ran out, and ends the program with status 1.
+_Noreturn void pfz_out_of_memory(void);
+
+// For the result of malloc(), strdup() and their like, which is then never NULL.
+static inline void *pfz_require_memory(void *memory)
+{
+	if (!memory)
+		pfz_out_of_memory();
+	return memory;
+}
+
+// Zeroed room for `count` items, or NULL. For a count that an input states, which the caller
+// refuses with a message if it is too large.
+static inline void *pfz_try_array(size_t count, size_t size)
 {
 	return calloc(count ? count : 1, size);
+}
+
+// Zeroed room for `count` items.
+static inline void *pfz_array(size_t count, size_t size)
+{
+	return pfz_require_memory(pfz_try_array(count, size));
 }
 
 // qsort() that takes an empty array at NULL.

@@ -144,7 +144,7 @@ static void get_module(struct reader *reader, const struct field *row)
 	add_row(reader, &reader->modules, pfz_profile_module(reader->into, module));
 }
 
-static struct pfz_frame_place get_place(struct reader *reader, const struct field *optional)
+static struct pfz_source_location get_place(struct reader *reader, const struct field *optional)
 {
 	struct field number = optional[PFZ_COLUMN_FILE_NUMBER], line = optional[PFZ_COLUMN_LINE];
 	uint32_t file = get_text(reader, optional[PFZ_COLUMN_FILE]);
@@ -156,8 +156,8 @@ static struct pfz_frame_place get_place(struct reader *reader, const struct fiel
 	if (file_number > PFZ_MAX_NAMES || line_number > PFZ_MAX_SOURCE_LINE || offset > UINT32_MAX)
 		refuse(reader, "a place is out of range");
 	if (file == PFZ_NO_TEXT)
-		return (struct pfz_frame_place){ .offset = (uint32_t)offset };
-	return (struct pfz_frame_place){ file, (uint32_t)file_number, (uint32_t)line_number };
+		return (struct pfz_source_location){ .offset = (uint32_t)offset };
+	return (struct pfz_source_location){ file, (uint32_t)file_number, (uint32_t)line_number };
 }
 
 static void get_frame(struct reader *reader, const struct field *row)
@@ -167,7 +167,7 @@ static void get_frame(struct reader *reader, const struct field *row)
 		.flags = get_flags(reader, row[3], pfz_frame_flag_words),
 	};
 	frame.alias = get_text(reader, row[5 + PFZ_COLUMN_ALIAS]);
-	frame.place = get_place(reader, &row[5]);
+	frame.location = get_place(reader, &row[5]);
 	if (get_number(reader, row[1]))
 		frame.module = get_id(reader, row[1], &reader->modules);
 	frame.start = get_start(reader, row[4]);

@@ -6,7 +6,7 @@
 #include "bundle/read.h"
 #include "engine/perfdata/perfdata.h"
 #include "import/formats.h"
-#include "import/places.h"
+#include "import/locations.h"
 
 // Enough to see past the longest header that perf prints, or the mail above an armored bundle.
 #define HEAD_BYTES ((size_t)256 << 10)
@@ -126,7 +126,7 @@ static bool fill(struct pfz_source *source, const struct format *format,
 	}
 	// A bundle's names have been through a policy, and its places are all that it has.
 	if (options->lines && into->about.policy == PFZ_NO_TEXT &&
-	    !pfz_import_places_from_names(into, err))
+	    !pfz_import_locations_from_names(into, err))
 		return false;
 	into->about.imported |= format->imported;
 	if (options->bytes_read)

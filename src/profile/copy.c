@@ -22,7 +22,7 @@ struct pfz_frame pfz_frame_copy(struct pfz_profile *to, const struct pfz_profile
 	struct pfz_frame copy = from->frames.at[frame];
 	copy.name = pfz_copy_string(to, from, copy.name);
 	copy.alias = pfz_copy_string(to, from, copy.alias);
-	copy.place.file = pfz_copy_string(to, from, copy.place.file);
+	copy.location.file = pfz_copy_string(to, from, copy.location.file);
 	copy.module = module;
 	return copy;
 }

@@ -128,7 +128,7 @@ struct scan {
 
 static bool scan_word(struct scan *scan, bool spaced)
 {
-	struct span word = { scan->at, pfz_span(scan->at, PFZ_WORD) };
+	struct span word = { scan->at, pfz_match_range(scan->at, PFZ_WORD) };
 	const char *after = span_end(word);
 	if (scan->at >= scan->path_end) {
 		struct span path = path_at(scan->at);
@@ -170,7 +170,7 @@ static size_t mark_length(const struct scan *scan, bool spaced)
 {
 	const char *at = scan->at;
 	struct span before = span_between(scan->start, at);
-	struct span next = { at + 1, pfz_span(at + 1, PFZ_WORD) };
+	struct span next = { at + 1, pfz_match_range(at + 1, PFZ_WORD) };
 	bool in_path = at < scan->path_end;
 	switch (*at) {
 	case '.':
@@ -250,7 +250,7 @@ static bool scan_token(struct scan *scan, bool spaced)
 static bool is_scoped_word(const char *at)
 {
 	while (pfz_is_word(*at) && !is_digit(*at)) {
-		at += pfz_span(at, PFZ_WORD);
+		at += pfz_match_range(at, PFZ_WORD);
 		if (!pfz_starts_with(at, "::"))
 			return !*at;
 		at += 2;

@@ -12,7 +12,8 @@ static bool has_ambiguous_start(const struct pfz_profile *profile, uint32_t fram
 // A file's number holds only in its own bundle.
 static bool is_ambiguous(const struct pfz_profile *profile, uint32_t frame)
 {
-	return has_ambiguous_start(profile, frame) || profile->frames.at[frame].place.file_number;
+	return has_ambiguous_start(profile, frame) ||
+	       profile->frames.at[frame].location.file_number;
 }
 
 static uint32_t copy_unambiguous(struct pfz_profile *to, const struct pfz_profile *from,
@@ -24,7 +25,7 @@ static uint32_t copy_unambiguous(struct pfz_profile *to, const struct pfz_profil
 	if (has_ambiguous_start(from, frame))
 		return pfz_profile_unnamed(to, module, PFZ_NO_START);
 	struct pfz_frame copy = pfz_frame_copy(to, from, frame, module);
-	copy.place.file_number = 0;
+	copy.location.file_number = 0;
 	return pfz_profile_frame(to, copy);
 }
 

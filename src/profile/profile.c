@@ -129,8 +129,8 @@ uint32_t pfz_profile_frame(struct pfz_profile *profile, struct pfz_frame frame)
 				 frame.module,
 				 pfz_pair(frame.origin, frame.flags),
 				 frame.start,
-				 pfz_pair(frame.place.file, frame.place.file_number),
-				 pfz_pair(frame.place.line, frame.place.offset) };
+				 pfz_pair(frame.location.file, frame.location.file_number),
+				 pfz_pair(frame.location.line, frame.location.offset) };
 	size_t len = (key[4] | key[5] ? 6 : 4) * sizeof(*key);
 	uint32_t id = intern(profile, &profile->frame_ids, key, len, PFZ_MAX_NAMES, "functions");
 	if (is_new(profile, id, profile->frames.len) && !VEC_PUSH(&profile->frames, frame))

@@ -79,8 +79,8 @@ enum pfz_frame_flag {
 #define PFZ_MAX_SOURCE_LINE 9999999U
 
 // Where in its function a frame was: a line of a file, or else an offset. Zeroed, it says nothing.
-// See profile/places.h.
-struct pfz_frame_place {
+// See profile/locations.h.
+struct pfz_source_location {
 	uint32_t file;	      // its path; only its base name in a safe profile
 	uint32_t file_number; // from 1 where a bundle has several files of that name, or else 0
 	uint32_t line;	      // or 0
@@ -96,7 +96,7 @@ struct pfz_frame {
 	enum pfz_origin origin;
 	uint32_t flags;
 	uint64_t start; // of unnamed code: see pfz_profile_unnamed(). Otherwise PFZ_NO_START.
-	struct pfz_frame_place place;
+	struct pfz_source_location location;
 };
 
 enum pfz_thread_flag {

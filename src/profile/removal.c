@@ -27,7 +27,7 @@ const struct pfz_removal_text pfz_removals[PFZ_REMOVED_COUNT] = {
 	[PFZ_REMOVED_DROPPED_STACKS] = { "dropped-stacks", "stacks that a rule dropped" },
 	[PFZ_REMOVED_ODD_TEXT] = { "odd-text", "text in imported names that is no identifier" },
 	[PFZ_REMOVED_NOTE] = { "note", "the note of an earlier bundle" },
-	[PFZ_REMOVED_PLACES] = { "places", "lines and offsets in functions" },
+	[PFZ_REMOVED_LOCATIONS] = { "places", "lines and offsets in functions" },
 };
 
 uint64_t pfz_removals_to_tell(const struct pfz_profile *profile, uint64_t removed)

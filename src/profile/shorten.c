@@ -71,7 +71,7 @@ static void replace_literal(struct scan *scan, size_t len)
 
 static size_t word_length(const char *text)
 {
-	return pfz_span(text, PFZ_WORD);
+	return pfz_match_range(text, PFZ_WORD);
 }
 
 static bool is_word(const char *text, size_t len, const char *word)

@@ -13,8 +13,8 @@ bool pfz_profile_walk(const struct pfz_profile *profile, pfz_stack_fn *visit, vo
 			.name = pfz_frame_name(profile, i),
 			.module = pfz_text(profile, pfz_frame_module(profile, i)->name),
 			.inlined = profile->frames.at[i].flags & PFZ_FRAME_INLINE,
-			.file = pfz_text(profile, profile->frames.at[i].place.file),
-			.line = profile->frames.at[i].place.line,
+			.file = pfz_text(profile, profile->frames.at[i].location.file),
+			.line = profile->frames.at[i].location.line,
 		};
 	const struct pfz_node *nodes = profile->tree.nodes.at;
 	for (size_t i = 0; i < profile->stacks.len; i++) {

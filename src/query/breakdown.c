@@ -84,7 +84,7 @@ static bool judge_by_matchers(const struct pfz_categories *categories,
 			      const struct pfz_profile *profile, struct verdict *stacks,
 			      struct pfz_error *err)
 {
-	AUTO_FREE struct pfz_span *spans = pfz_array(profile->stacks.len, sizeof(*spans));
+	AUTO_FREE struct pfz_match_range *spans = pfz_array(profile->stacks.len, sizeof(*spans));
 	if (!spans)
 		return pfz_fail_nomem(err);
 	for (uint32_t id = 0; id < categories->rules.len; id++) {

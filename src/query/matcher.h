@@ -29,11 +29,11 @@ struct pfz_matcher {
 };
 
 // The frames of a match, as depths: `start` frames are above it, and `end` are not below it.
-struct pfz_span {
+struct pfz_match_range {
 	uint32_t start, end;
 };
 
-#define PFZ_MISS ((struct pfz_span){ PFZ_NONE, PFZ_NONE })
+#define PFZ_MISS ((struct pfz_match_range){ PFZ_NONE, PFZ_NONE })
 
 enum pfz_search {
 	PFZ_SEARCH_FIRST,     // the outermost match, as a query takes it
@@ -47,13 +47,13 @@ void pfz_matcher_fini(struct pfz_matcher *matcher);
 // Fills in a span for each of the profile's stacks. The time is at most the number of terms times
 // the sum of the stacks' depths.
 bool pfz_matcher_run(const struct pfz_matcher *matcher, const struct pfz_profile *profile,
-		     enum pfz_search search, struct pfz_span *spans, struct pfz_error *err);
+		     enum pfz_search search, struct pfz_match_range *spans, struct pfz_error *err);
 
 // Whether a frame's name, or else its alias, contains a match.
 enum pfz_match pfz_function_find(struct pfz_regex *regex, const struct pfz_profile *profile,
 				 uint32_t frame, struct pfz_error *err);
 
-static inline bool pfz_span_matched(struct pfz_span span)
+static inline bool pfz_span_matched(struct pfz_match_range span)
 {
 	return span.start != PFZ_NONE;
 }

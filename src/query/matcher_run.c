@@ -92,7 +92,7 @@ static int32_t outcome_at(const struct runner *runner, size_t id, uint32_t at)
 		    runner->greedy[id]);
 }
 
-static struct pfz_span match_shape(struct runner *runner, uint32_t shape)
+static struct pfz_match_range match_shape(struct runner *runner, uint32_t shape)
 {
 	size_t terms = runner->matcher->terms.len;
 	runner->depth = pfz_trie_path(&runner->shapes, shape, runner->path);
@@ -102,11 +102,11 @@ static struct pfz_span match_shape(struct runner *runner, uint32_t shape)
 			row[at] = outcome_at(runner, term, at);
 	}
 	const int32_t *whole = row_of(runner, terms - 1);
-	struct pfz_span best = PFZ_MISS;
+	struct pfz_match_range best = PFZ_MISS;
 	for (uint32_t at = 0; at < runner->depth; at++) {
 		if (whole[at] >= 0 &&
 		    (!pfz_span_matched(best) || (uint32_t)whole[at] / 2 > best.end))
-			best = (struct pfz_span){ at, (uint32_t)whole[at] / 2 };
+			best = (struct pfz_match_range){ at, (uint32_t)whole[at] / 2 };
 		if (whole[at] != FAILED && runner->search == PFZ_SEARCH_FIRST)
 			break;
 	}
@@ -180,7 +180,7 @@ static bool find_shapes(struct runner *runner, const struct pfz_profile *profile
 }
 
 bool pfz_matcher_run(const struct pfz_matcher *matcher, const struct pfz_profile *profile,
-		     enum pfz_search search, struct pfz_span *spans, struct pfz_error *err)
+		     enum pfz_search search, struct pfz_match_range *spans, struct pfz_error *err)
 {
 	AUTO(runner_fini) struct runner runner = { .matcher = matcher, .search = search };
 	AUTO_FREE uint32_t *shapes = pfz_array(profile->tree.nodes.len, sizeof(*shapes));

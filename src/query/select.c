@@ -77,7 +77,7 @@ static uint32_t call_stand_in(struct selector *selector, uint32_t parent)
 
 // Copies the stack `leaf` under `copy`, without its `skipped` outer frames.
 static uint32_t copy_down(struct selector *selector, uint32_t leaf, uint32_t copy, uint32_t skipped,
-			  struct pfz_span marked, uint32_t stamp)
+			  struct pfz_match_range marked, uint32_t stamp)
 {
 	struct pfz_graft *graft = &selector->graft;
 	for (uint32_t left = pfz_graft_climb(graft, leaf, skipped, stamp, &copy); left > 0;
@@ -91,7 +91,7 @@ static uint32_t copy_down(struct selector *selector, uint32_t leaf, uint32_t cop
 	return copy;
 }
 
-static uint32_t stamp_of(struct selector *selector, struct pfz_span span)
+static uint32_t stamp_of(struct selector *selector, struct pfz_match_range span)
 {
 	uint32_t stamp = pfz_map_get(&selector->stamps, pfz_pair(span.start, span.end));
 	if (stamp != PFZ_NONE)
@@ -102,7 +102,7 @@ static uint32_t stamp_of(struct selector *selector, struct pfz_span span)
 	return stamp;
 }
 
-static uint32_t copy_stack(struct selector *selector, uint32_t leaf, struct pfz_span span)
+static uint32_t copy_stack(struct selector *selector, uint32_t leaf, struct pfz_match_range span)
 {
 	const struct pfz_trie *tree = &selector->from->tree;
 	switch (selector->selection->scope) {
@@ -138,8 +138,9 @@ static bool copy_stacks(struct selector *selector, struct pfz_error *err)
 				     : LEFT_OUT;
 	for (size_t i = 0; i < from->stacks.len && to->fault.code == PFZ_OK; i++) {
 		struct pfz_stack stack = from->stacks.at[i];
-		struct pfz_span span = selection->spans ? selection->spans[i]
-							: (struct pfz_span){ PFZ_MAX_DEPTH, 0 };
+		struct pfz_match_range span =
+			selection->spans ? selection->spans[i]
+					 : (struct pfz_match_range){ PFZ_MAX_DEPTH, 0 };
 		if (pfz_span_matched(span) == (selection->scope == PFZ_SCOPE_MISSES))
 			continue;
 		uint32_t *thread = &selector->threads[stack.thread];

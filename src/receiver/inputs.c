@@ -1,7 +1,7 @@
 // What is kept of each input beside the sum: its events, and for some views a column of categories
 // or its functions' weights. An input is reduced as it is added, so that memory does not hold every
 // profile. Its event and its spellings can be settled only at the end.
-#include "receiver/places.h"
+#include "receiver/locations.h"
 
 #include "view/text_views.h"
 
@@ -89,7 +89,7 @@ bool pfz_input_reduce(struct pfz_query *query, struct pfz_input *input, struct p
 	AUTO_PROFILE struct pfz_profile *made = NULL;
 	bool alone = query->options.each_alone;
 	if (!pfz_dataset_name(query, &dataset, err) ||
-	    !pfz_dataset_set_places_aside(&dataset, err) ||
+	    !pfz_dataset_set_locations_aside(&dataset, err) ||
 	    (alone && !describe_member(query, &input->member, dataset.profile, err)) ||
 	    !pfz_alias_builds(dataset.profile, err) ||
 	    !pfz_mark_kernel_stacks(dataset.profile, err) ||

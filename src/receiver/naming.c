@@ -5,7 +5,7 @@
 #include "base/escape.h"
 #include "profile/copy.h"
 #include "profile/entry.h"
-#include "profile/places.h"
+#include "profile/locations.h"
 #include "profile/removal.h"
 #include "profile/shorten.h"
 #include "rules/rules.h"
@@ -135,18 +135,18 @@ static uint32_t name_frame(struct pfz_profile *to, const struct pfz_profile *fro
 	struct pfz_frame named = { .name = add_name(to, from, &name),
 				   .module = pfz_copy_module(to, from, frame->module),
 				   .origin = PFZ_ORIGIN_SYMBOL,
-				   .flags = frame->flags & PFZ_PLACE_FLAGS,
-				   .place = frame->place };
-	named.place.file = pfz_copy_string(to, from, frame->place.file);
+				   .flags = frame->flags & PFZ_LOCATION_FLAGS,
+				   .location = frame->location };
+	named.location.file = pfz_copy_string(to, from, frame->location.file);
 	uint32_t alias = plain.len || plain.failed ? add_name(to, from, &plain) : named.name;
 	named.alias = alias == named.name ? PFZ_NO_TEXT : alias;
 	return pfz_profile_frame(to, named);
 }
 
-static struct pfz_frame_place place_of(struct pfz_profile *profile,
-				       const struct pfz_source_line *line)
+static struct pfz_source_location place_of(struct pfz_profile *profile,
+					   const struct pfz_source_line *line)
 {
-	return pfz_place_in_file(profile, span_of(line->path ? line->path : ""), line->line);
+	return pfz_location_in_file(profile, span_of(line->path ? line->path : ""), line->line);
 }
 
 // The node for a call of `id` from `parent`: where its offset is known, that of its innermost
@@ -157,9 +157,9 @@ static uint32_t call_at_line(struct debug_file *const *files, struct pfz_profile
 	const struct pfz_frame frame = profile->frames.at[id];
 	const struct debug_file *file = files[frame.module];
 	struct pfz_inline_stack found;
-	if (!frame.place.offset || !file || !file->inlines)
+	if (!frame.location.offset || !file || !file->inlines)
 		return pfz_profile_node(profile, parent, id);
-	pfz_inlines_at(file->inlines, pfz_binary_any(&file->binary)->base + frame.place.offset,
+	pfz_inlines_at(file->inlines, pfz_binary_any(&file->binary)->base + frame.location.offset,
 		       &found);
 	if (found.count || found.lines[0].path)
 		id = pfz_frame_at(profile, id, place_of(profile, &found.lines[found.count]), 0);
@@ -171,7 +171,7 @@ static uint32_t call_at_line(struct debug_file *const *files, struct pfz_profile
 					     .module = frame.module,
 					     .origin = PFZ_ORIGIN_SYMBOL,
 					     .flags = PFZ_FRAME_INLINE };
-		inlined.place = place_of(profile, &found.lines[i]);
+		inlined.location = place_of(profile, &found.lines[i]);
 		node = pfz_profile_node(profile, node, pfz_profile_frame(profile, inlined));
 	}
 	return node;
@@ -246,7 +246,7 @@ static bool find_files(struct pfz_namer *namer, const struct pfz_profile *profil
 	for (uint32_t id = 0; id < profile->frames.len; id++) {
 		const struct pfz_frame *frame = &profile->frames.at[id];
 		bool has_start = frame->start != PFZ_NO_START,
-		     has_offset = namer->reads_offsets && frame->place.offset;
+		     has_offset = namer->reads_offsets && frame->location.offset;
 		struct debug_file *file = files[frame->module];
 		if (!(has_start || has_offset) || (!file && !has_build_id(profile, id)))
 			continue;

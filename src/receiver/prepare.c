@@ -5,7 +5,7 @@
 
 #include "query/rustc.h"
 #include "query/waits.h"
-#include "receiver/places.h"
+#include "receiver/locations.h"
 
 #define MOST_PROGRAMS_LISTED 8
 
@@ -93,7 +93,7 @@ static bool keep_process(struct pfz_query *query, struct pfz_dataset *dataset,
 {
 	const struct pfz_profile *profile = dataset->profile;
 	AUTO_FREE enum pfz_match *kept = pfz_array(profile->threads.len, sizeof(*kept));
-	AUTO_FREE struct pfz_span *spans = pfz_array(profile->stacks.len, sizeof(*spans));
+	AUTO_FREE struct pfz_match_range *spans = pfz_array(profile->stacks.len, sizeof(*spans));
 	if (!kept || !spans)
 		return pfz_fail_nomem(err);
 	for (size_t i = 0; i < profile->threads.len; i++) {
@@ -112,7 +112,7 @@ static bool drop_waits(enum pfz_state from, struct pfz_dataset *dataset, struct 
 {
 	const struct pfz_profile *profile = dataset->profile;
 	AUTO_FREE enum pfz_state *states = pfz_stack_states(profile, err);
-	AUTO_FREE struct pfz_span *spans = pfz_array(profile->stacks.len, sizeof(*spans));
+	AUTO_FREE struct pfz_match_range *spans = pfz_array(profile->stacks.len, sizeof(*spans));
 	if (!states || !spans)
 		return states && pfz_fail_nomem(err);
 	for (size_t i = 0; i < profile->stacks.len; i++)
@@ -263,7 +263,7 @@ static bool filter_sums(struct pfz_query *query, struct pfz_error *err)
 	struct pfz_dataset *sides = query->sides;
 	size_t count = pfz_query_side_count(query);
 	for (size_t side = 0; side < count; side++)
-		if (!pfz_dataset_set_places_aside(&sides[side], err))
+		if (!pfz_dataset_set_locations_aside(&sides[side], err))
 			return false;
 	if (count == PFZ_SIDES && !pfz_query_compare_sides(query, err))
 		return false;

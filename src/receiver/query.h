@@ -19,9 +19,9 @@
 struct pfz_dataset {
 	char *name; // of the input or, once the query is prepared, "3 bundles"
 	struct pfz_profile *profile;
-	struct pfz_span *spans;	    // by stack; NULL with no matcher
-	struct pfz_side side;	    // its event and counts, for each view to start from
-	struct pfz_dataset *placed; // or NULL: see receiver/places.h
+	struct pfz_match_range *spans; // by stack; NULL with no matcher
+	struct pfz_side side;	       // its event and counts, for each view to start from
+	struct pfz_dataset *placed;    // or NULL: see receiver/locations.h
 };
 
 // What is kept of one input beside the sum. Its strings and frames are in the query's `names`.

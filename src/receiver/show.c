@@ -2,7 +2,7 @@
 #include "receiver/query.h"
 
 #include "base/escape.h"
-#include "receiver/places.h"
+#include "receiver/locations.h"
 #include "receiver/sources.h"
 #include "view/text_views.h"
 
@@ -56,11 +56,11 @@ static bool select_side(struct job *job, struct pfz_query *query, const struct p
 			size_t index, struct pfz_error *err)
 {
 	struct pfz_dataset *dataset = &query->sides[index];
-	bool beside = view->places == PFZ_PLACES_BESIDE;
+	bool beside = view->places == PFZ_LOCATIONS_BESIDE;
 	const struct pfz_dataset *shown =
-		view->places ? pfz_dataset_with_places(query, dataset, err) : dataset;
-	if (!shown ||
-	    (view->places == PFZ_PLACES_NEEDED && !pfz_dataset_need_places(query, dataset, err)))
+		view->places ? pfz_dataset_with_locations(query, dataset, err) : dataset;
+	if (!shown || (view->places == PFZ_LOCATIONS_NEEDED &&
+		       !pfz_dataset_need_locations(query, dataset, err)))
 		return false;
 	if (beside && dataset->placed &&
 	    !fill_side(job, query, view, shown, &job->in.placed[index], &job->made_placed[index],
@@ -68,7 +68,7 @@ static bool select_side(struct job *job, struct pfz_query *query, const struct p
 		return false;
 	if (view->shows_source && job->options.source_folder && index == PFZ_AFTER) {
 		job->in.sources = &job->sources;
-		if (!pfz_dataset_need_places(query, dataset, err) ||
+		if (!pfz_dataset_need_locations(query, dataset, err) ||
 		    !pfz_sources_load(&job->sources, job->options.source_folder, shown->profile,
 				      err))
 			return false;
@@ -129,7 +129,7 @@ static bool show_recorded(struct job *job, struct pfz_query *query, struct pfz_e
 {
 	struct pfz_side *side = &job->in.sides[PFZ_AFTER];
 	if (!query->recorded.side.inputs++ &&
-	    (!pfz_dataset_set_places_aside(&query->recorded, err) ||
+	    (!pfz_dataset_set_locations_aside(&query->recorded, err) ||
 	     !pfz_dataset_filter(query, &query->recorded, err)))
 		return false;
 	side->source = query->recorded.profile;

@@ -36,9 +36,9 @@ static bool gather_names(struct pfz_sources *sources, const struct pfz_profile *
 {
 	AUTO_BUF struct pfz_buf scratch = { 0 };
 	for (size_t i = 0; i < profile->frames.len; i++) {
-		const char *name =
-			visible(&scratch,
-				pfz_base_name(pfz_text(profile, profile->frames.at[i].place.file)));
+		const char *name = visible(
+			&scratch,
+			pfz_base_name(pfz_text(profile, profile->frames.at[i].location.file)));
 		if (*name && pfz_intern_add(&sources->names, name, scratch.len) == PFZ_NONE)
 			return false;
 	}

@@ -54,7 +54,7 @@ static bool gather_words(struct pfz_intern *words, const struct pfz_profile *raw
 {
 	for (uint32_t i = 0; i < raw->strings.items.len; i++) {
 		for (const char *at = pfz_text(raw, i); *at; at += *at != '\0') {
-			size_t len = pfz_span(at, PFZ_WORD);
+			size_t len = pfz_match_range(at, PFZ_WORD);
 			if (len && pfz_intern_add(words, at, len) == PFZ_NONE)
 				return false;
 			at += len;
@@ -72,9 +72,9 @@ static bool may_be_wanted(const struct pfz_intern *words, const char *entry)
 		return true;
 	while (mangled ? pfz_is_digit(*at) : pfz_is_word(*at)) {
 		char *text = (char *)at;
-		size_t len = mangled ? strtoul(at, &text, 10) : pfz_span(at, PFZ_WORD);
+		size_t len = mangled ? strtoul(at, &text, 10) : pfz_match_range(at, PFZ_WORD);
 		// Rust's escapes and hash, and a namespace with no name, are spelled otherwise.
-		if (pfz_span(text, PFZ_WORD) < len || memchr(text, '$', len) ||
+		if (pfz_match_range(text, PFZ_WORD) < len || memchr(text, '$', len) ||
 		    pfz_starts_with(text, "_GLOBAL__N") || (mangled && len == 17 && *text == 'h'))
 			return true;
 		if (pfz_intern_find(words, text, len) == PFZ_NONE)

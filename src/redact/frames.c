@@ -2,8 +2,8 @@
 #include "profile/module.h"
 #include "profile/roots.h"
 #include "redact/jit.h"
+#include "redact/locations.h"
 #include "redact/origin.h"
-#include "redact/places.h"
 
 // No file's code lies further in, so a larger start would be a run-time address.
 #define MAX_START UINT32_MAX
@@ -134,8 +134,8 @@ static void draft_name(struct framing *framing, uint32_t id, struct draft *draft
 {
 	struct pfz_redactor *work = framing->work;
 	const struct pfz_policy *policy = work->policy;
-	bool with_places = pfz_policy_keeps_odd_text(policy);
-	draft->origin = pfz_origin_of(work->raw, id, with_places, &framing->given);
+	bool with_locations = pfz_policy_keeps_odd_text(policy);
+	draft->origin = pfz_origin_of(work->raw, id, with_locations, &framing->given);
 	draft->name = name_of(draft, pfz_buf_text(&framing->given));
 	draft->name.verdict = pfz_module_plan(work, framing->modules, draft->raw->module)->verdict;
 	keep_tag(framing, draft);
@@ -223,8 +223,8 @@ static void plan_frame(struct framing *framing, uint32_t id)
 		bool is_renamed = draft.name.is_pseudonym ||
 				  pfz_verdict_says(&draft.name.verdict, PFZ_ACTION_PSEUDONYM) ||
 				  frame.origin != draft.origin;
-		pfz_redact_place(work, &framing->modules[draft.raw->module], draft.raw, is_renamed,
-				 &frame);
+		pfz_redact_location(work, &framing->modules[draft.raw->module], draft.raw,
+				    is_renamed, &frame);
 		plan->frame = pfz_profile_frame(work->to, frame);
 	}
 	if (!is_named)
@@ -246,7 +246,7 @@ void pfz_plan_frames(struct pfz_redactor *work)
 		modules[frame->module].has_starts |=
 			work->plan.frames[id].used && frame->start <= MAX_START;
 		modules[frame->module].has_offsets |=
-			work->plan.frames[id].used && frame->place.offset;
+			work->plan.frames[id].used && frame->location.offset;
 	}
 	for (uint32_t id = 0; id < raw->frames.len; id++)
 		if (work->plan.frames[id].used)

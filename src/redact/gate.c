@@ -245,10 +245,10 @@ static bool seal_tables(struct sealing *sealing, const struct pfz_profile *draft
 						 it->origin,
 						 it->flags,
 						 it->start,
-						 admit(sealing, it->place.file),
-						 it->place.file_number,
-						 it->place.line,
-						 it->place.offset };
+						 admit(sealing, it->location.file),
+						 it->location.file_number,
+						 it->location.line,
+						 it->location.offset };
 	for (const struct pfz_thread *it = draft->threads.at;
 	     safe->threads.len < draft->threads.len; it++)
 		safe->threads.at[safe->threads.len++] =

@@ -137,7 +137,7 @@ bool pfz_drop_idle_build_ids(struct pfz_redactor *work, struct pfz_error *err)
 	for (size_t i = 0; i < profile->frames.len; i++)
 		needed[profile->frames.at[i].module] |=
 			profile->frames.at[i].start != PFZ_NO_START ||
-			profile->frames.at[i].place.offset;
+			profile->frames.at[i].location.offset;
 	bool any = false;
 	for (size_t i = 0; i < profile->modules.len; i++) {
 		if (!needed[i] && profile->modules.at[i].build_id != PFZ_NO_TEXT) {

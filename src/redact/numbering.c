@@ -4,7 +4,7 @@
 // has the same number with lines and without.
 #include <sodium.h>
 
-#include "profile/places.h"
+#include "profile/locations.h"
 #include "redact/redaction.h"
 
 // A label, and all that bears it.
@@ -61,8 +61,8 @@ static uint64_t mix_text(uint64_t hash, const struct pfz_profile *profile, uint3
 static uint64_t mix_place(uint64_t hash, const struct pfz_profile *profile,
 			  const struct pfz_frame *frame)
 {
-	hash = mix_text(mix(hash, frame->flags), profile, frame->place.file);
-	return mix(hash, pfz_pair(frame->place.line, frame->place.offset));
+	hash = mix_text(mix(hash, frame->flags), profile, frame->location.file);
+	return mix(hash, pfz_pair(frame->location.line, frame->location.offset));
 }
 
 enum depth {
@@ -88,14 +88,15 @@ static uint64_t *hash_nodes(const struct pfz_redactor *work, enum depth depth)
 	for (uint32_t i = 0; i < profile->frames.len; i++) {
 		const struct pfz_frame *frame = &profile->frames.at[i];
 		const struct pfz_module *module = pfz_frame_module(profile, i);
-		uint64_t hash = mix(pfz_pair(frame->origin, frame->flags & ~PFZ_PLACE_FLAGS),
+		uint64_t hash = mix(pfz_pair(frame->origin, frame->flags & ~PFZ_LOCATION_FLAGS),
 				    module->flags);
 		hash = mix_text(mix_text(hash, profile, module->name), profile,
 				all_ids || has_starts[frame->module] ? module->build_id
 								     : PFZ_NO_TEXT);
 		hash = mix_text(hash, profile, frame->name);
 		hash = depth == FUNCTIONS ? hash : mix_place(hash, profile, frame);
-		frames[i] = depth == NUMBERED_PLACES ? mix(hash, frame->place.file_number) : hash;
+		frames[i] =
+			depth == NUMBERED_PLACES ? mix(hash, frame->location.file_number) : hash;
 	}
 	for (size_t i = 1; i < profile->tree.nodes.len; i++)
 		nodes[i] = mix(nodes[profile->tree.nodes.at[i].parent],
@@ -292,7 +293,7 @@ static bool weigh_files(const struct pfz_redactor *work, struct rank *ranks)
 		samples[profile->stacks.at[i].node] += profile->stacks.at[i].samples;
 	for (size_t i = profile->tree.nodes.len - 1; i > PFZ_ROOT; i--) {
 		const struct pfz_node *node = &profile->tree.nodes.at[i];
-		const struct pfz_frame_place *place = &profile->frames.at[node->key].place;
+		const struct pfz_source_location *place = &profile->frames.at[node->key].location;
 		samples[node->parent] += samples[i];
 		if (place->file == PFZ_NO_TEXT)
 			continue;
@@ -328,8 +329,8 @@ static bool renumber_files(const struct pfz_redactor *work)
 	profile->frames.len = 0;
 	for (size_t i = 0; i < frame_count; i++) {
 		struct pfz_frame frame = profile->frames.at[i];
-		if (frame.place.file != PFZ_NO_TEXT)
-			frame.place.file_number = numbers[frame.place.file_number];
+		if (frame.location.file != PFZ_NO_TEXT)
+			frame.location.file_number = numbers[frame.location.file_number];
 		pfz_profile_frame(profile, frame);
 	}
 	return profile->frames.len == frame_count;
@@ -339,7 +340,7 @@ static bool renumber_files(const struct pfz_redactor *work)
 static bool join_stacks(const struct pfz_profile *profile, struct hashed *functions)
 {
 	AUTO(pfz_map_fini) struct pfz_map known = { 0 };
-	AUTO_FREE uint32_t *twins = pfz_places_twins(profile);
+	AUTO_FREE uint32_t *twins = pfz_locations_twins(profile);
 	for (size_t i = 0; twins && i < profile->stacks.len; i++) {
 		struct pfz_stack stack = profile->stacks.at[i];
 		uint64_t key =
@@ -359,7 +360,7 @@ static bool join_stacks(const struct pfz_profile *profile, struct hashed *functi
 static bool hash_contents(const struct pfz_redactor *work, struct contents *contents)
 {
 	contents->functions.nodes = hash_nodes(work, FUNCTIONS);
-	if (!pfz_profile_has_places(work->to)) {
+	if (!pfz_profile_has_locations(work->to)) {
 		contents->functions.stacks.at = work->to->stacks.at;
 		contents->functions.stacks.len = work->to->stacks.len;
 		return contents->functions.nodes != NULL;

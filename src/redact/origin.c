@@ -19,7 +19,7 @@ static bool names_jit_file(struct pfz_buf *name)
 	return pfz_path_is_jit(name->data) || pfz_path_is_jit(name->data + 1);
 }
 
-static enum pfz_origin origin_by_shape(struct pfz_buf *name, bool with_places)
+static enum pfz_origin origin_by_shape(struct pfz_buf *name, bool with_locations)
 {
 	if (cut_tag(name, "_[k]"))
 		return PFZ_ORIGIN_KERNEL;
@@ -36,13 +36,13 @@ static enum pfz_origin origin_by_shape(struct pfz_buf *name, bool with_places)
 	}
 	enum pfz_name_class class = pfz_classify(span_of_buf(name));
 	if (cut_tag(name, "_[j]") || class == PFZ_NAME_JIT ||
-	    (class == PFZ_NAME_SCRIPT && !with_places))
+	    (class == PFZ_NAME_SCRIPT && !with_locations))
 		return PFZ_ORIGIN_JIT;
 	return PFZ_ORIGIN_IMPORTED;
 }
 
-enum pfz_origin pfz_origin_of(const struct pfz_profile *profile, uint32_t frame, bool with_places,
-			      struct pfz_buf *name)
+enum pfz_origin pfz_origin_of(const struct pfz_profile *profile, uint32_t frame,
+			      bool with_locations, struct pfz_buf *name)
 {
 	const struct pfz_module *module = pfz_frame_module(profile, frame);
 	enum pfz_origin origin = profile->frames.at[frame].origin;
@@ -51,7 +51,7 @@ enum pfz_origin pfz_origin_of(const struct pfz_profile *profile, uint32_t frame,
 	if (origin == PFZ_ORIGIN_UNNAMED)
 		return origin;
 	if (origin == PFZ_ORIGIN_MARKER || origin == PFZ_ORIGIN_IMPORTED)
-		origin = origin_by_shape(name, with_places);
+		origin = origin_by_shape(name, with_locations);
 	if (pfz_is_marker(pfz_buf_text(name)))
 		return PFZ_ORIGIN_MARKER;
 	if (module->flags & PFZ_MODULE_JIT)

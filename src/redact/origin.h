@@ -8,8 +8,8 @@
 
 // Sets `name` to the frame's name without the tags that told its origin, and returns that. It is
 // PFZ_ORIGIN_MARKER only for one of the PFZ_MARK_ names. A frame of a script counts as a JIT's,
-// unless it may leave `with_places`, as it came.
-enum pfz_origin pfz_origin_of(const struct pfz_profile *profile, uint32_t frame, bool with_places,
-			      struct pfz_buf *name);
+// unless it may leave `with_locations`, as it came.
+enum pfz_origin pfz_origin_of(const struct pfz_profile *profile, uint32_t frame,
+			      bool with_locations, struct pfz_buf *name);
 
 #endif

@@ -120,7 +120,7 @@ static bool find_cut_text(struct pfz_redactor *work, const struct pfz_rule *rule
 // The length of the namespace that `text` starts with, colons and all; or 0.
 static size_t scope_length(const char *text)
 {
-	size_t len = pfz_span(text, PFZ_WORD);
+	size_t len = pfz_match_range(text, PFZ_WORD);
 	return len >= SHORTEST_TEXT && pfz_starts_with(text + len, "::") ? len + 2 : 0;
 }
 

@@ -102,9 +102,10 @@ void pfz_scrubber_fini(struct pfz_scrubber *scrubber)
 // Letters, and the digits after them where they can be no group of an address or a UUID.
 static size_t word_length(const char *at)
 {
-	size_t letters = pfz_span(at, PFZ_LOWER | PFZ_UPPER);
-	size_t all = letters + pfz_span(at + letters, PFZ_LOWER | PFZ_UPPER | PFZ_DIGIT);
-	return all > letters && pfz_span(at, PFZ_HEX) < letters && at[all] != '_' ? all : letters;
+	size_t letters = pfz_match_range(at, PFZ_LOWER | PFZ_UPPER);
+	size_t all = letters + pfz_match_range(at + letters, PFZ_LOWER | PFZ_UPPER | PFZ_DIGIT);
+	return all > letters && pfz_match_range(at, PFZ_HEX) < letters && at[all] != '_' ? all
+											 : letters;
 }
 
 // Most names are only words, scopes and types. They spell no place or address, so they are spared

@@ -122,7 +122,7 @@ static bool remove_hex(struct removing *work, const char *at, const char *end,
 	const char *before = work->copied;
 	for (; at < end; at++) {
 		const char *run = at;
-		at += pfz_span(at, PFZ_HEX);
+		at += pfz_match_range(at, PFZ_HEX);
 		if (at - run >= LONG_ADDRESS && is_long_hex(work->text, run, at - run, kind))
 			remove_run(work, follows(work->copied, run, "0x") ? run - 2 : run, at);
 	}

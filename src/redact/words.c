@@ -61,7 +61,7 @@ static void add_software(struct gathering *work, const char *file, bool is_priva
 	if (!is_private)
 		add_innocent(work, file, strcspn(file, "."));
 	for (const char *at = file; *at; at += *at != '\0') {
-		size_t len = pfz_span(at, PFZ_LOWER | PFZ_UPPER);
+		size_t len = pfz_match_range(at, PFZ_LOWER | PFZ_UPPER);
 		if (!is_private || len < DISTINCTIVE)
 			add_innocent(work, at, len);
 		at += len;

@@ -1,5 +1,5 @@
 // Folding rare calls into their callers, and taking rare places away.
-#include "profile/places.h"
+#include "profile/locations.h"
 #include "profile/removal.h"
 #include "rules/reshape.h"
 
@@ -22,7 +22,8 @@ struct pruning {
 	struct tally *tallies;
 	const struct pfz_reshape *plan;
 	uint64_t min_samples, steps, removed;
-	uint32_t *twins; // while calls are counted in a profile with places: see pfz_places_twins()
+	uint32_t *twins; // while calls are counted in a profile with places: see
+			 // pfz_locations_twins()
 	uint32_t *tail;	 // room for the frames of one stack
 	// For the current group, whose sizes are samples or else weights:
 	bool by_share;
@@ -106,8 +107,8 @@ static void unplace_stack(struct pruning *pruning, struct pfz_stack *stack)
 	while (count--)
 		node = pfz_profile_node(profile, node,
 					pfz_frame_at(profile, pruning->tail[count],
-						     (struct pfz_frame_place){ 0 }, 0));
-	pruning->removed |= node != stack->node ? PFZ_REMOVAL_BIT(PFZ_REMOVED_PLACES) : 0;
+						     (struct pfz_source_location){ 0 }, 0));
+	pruning->removed |= node != stack->node ? PFZ_REMOVAL_BIT(PFZ_REMOVED_LOCATIONS) : 0;
 	stack->node = node;
 }
 
@@ -145,9 +146,9 @@ static bool prune_rare(struct pruning *pruning, stack_pruner *prune, struct pfz_
 
 static bool prune_all(struct pruning *pruning, struct pfz_error *err)
 {
-	if (!pfz_profile_has_places(pruning->profile))
+	if (!pfz_profile_has_locations(pruning->profile))
 		return prune_rare(pruning, fold_stack, err);
-	pruning->twins = pfz_places_twins(pruning->profile);
+	pruning->twins = pfz_locations_twins(pruning->profile);
 	pruning->tail = pfz_array(PFZ_MAX_DEPTH + 1, sizeof(*pruning->tail));
 	if (!pruning->twins || !pruning->tail)
 		return pfz_fail_nomem(err);

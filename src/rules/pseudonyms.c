@@ -5,7 +5,7 @@
 #include "base/escape.h"
 #include "base/lines.h"
 #include "profile/copy.h"
-#include "profile/places.h"
+#include "profile/locations.h"
 #include "rules/reshape.h"
 
 #define HEADING "# pfz map "
@@ -161,7 +161,7 @@ static uint32_t restore_frame(struct restoring *work, uint32_t id)
 	if (frame.origin == PFZ_ORIGIN_UNNAMED)
 		return pfz_frame_at(work->to,
 				    pfz_profile_unnamed(work->to, frame.module, frame.start),
-				    frame.place, frame.flags & PFZ_PLACE_FLAGS);
+				    frame.location, frame.flags & PFZ_LOCATION_FLAGS);
 	frame.name =
 		restore(work, work->from->frames.at[id].name, &frame.flags, PFZ_FRAME_PSEUDONYM);
 	return pfz_profile_frame(work->to, frame);

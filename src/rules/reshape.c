@@ -1,6 +1,6 @@
 #include "rules/reshape.h"
 
-#include "profile/places.h"
+#include "profile/locations.h"
 #include "profile/removal.h"
 
 #define LONGEST_CYCLE 32 // calls in one turn of a recursion that is collapsed
@@ -92,13 +92,13 @@ static uint32_t at_place_of(struct pfz_profile *to, uint32_t node, uint32_t fram
 {
 	struct pfz_node earlier = to->tree.nodes.at[node];
 	struct pfz_frame latest = to->frames.at[frame];
-	if (!pfz_has_place(&latest) && !pfz_has_place(&to->frames.at[earlier.key]))
+	if (!pfz_has_location(&latest) && !pfz_has_location(&to->frames.at[earlier.key]))
 		return node;
 	if (latest.module != to->frames.at[earlier.key].module)
-		latest.place = (struct pfz_frame_place){ 0 };
+		latest.location = (struct pfz_source_location){ 0 };
 	return pfz_profile_node(
 		to, earlier.parent,
-		pfz_frame_at(to, earlier.key, latest.place, latest.flags & PFZ_PLACE_FLAGS));
+		pfz_frame_at(to, earlier.key, latest.location, latest.flags & PFZ_LOCATION_FLAGS));
 }
 
 static uint32_t call(struct pfz_reshape *plan, struct pfz_profile *to, uint32_t caller,

@@ -80,10 +80,10 @@ static uint32_t function_of(struct builder *builder, uint32_t frame)
 			.name = pfz_frame_name(profile, frame),
 			.module = pfz_text(profile, pfz_frame_module(profile, frame)->name),
 			.kind = kind_of(profile, frame),
-			.line = profile->frames.at[frame].place.line,
+			.line = profile->frames.at[frame].location.line,
 		};
 		if (function.line)
-			function.file = pfz_text(profile, profile->frames.at[frame].place.file);
+			function.file = pfz_text(profile, profile->frames.at[frame].location.file);
 		builder->function_of[frame] = add_function(builder->flame, function) + 1;
 	}
 	return builder->function_of[frame] - 1;

@@ -2,7 +2,7 @@
 #include "view/lines.h"
 
 #include "base/escape.h"
-#include "profile/places.h"
+#include "profile/locations.h"
 #include "view/sheet.h"
 #include "view/terminal.h"
 #include "view/text_views.h"
@@ -13,19 +13,19 @@
 static void put_label(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t id,
 		      uint32_t file_number)
 {
-	const struct pfz_frame_place *place = &profile->frames.at[id].place;
+	const struct pfz_source_location *place = &profile->frames.at[id].location;
 	const char *file = pfz_base_name(pfz_text(profile, place->file));
 	pfz_label_function(out, profile, id);
 	pfz_buf_putc(out, '\t');
 	pfz_escape_visible(out, file);
 	pfz_buf_putc(out, '\t');
-	pfz_put_place(out, profile, id, file_number);
+	pfz_put_location(out, profile, id, file_number);
 	pfz_buf_printf(out, "\t%u %u", file_number, place->line);
 }
 
 static void label_line(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t id)
 {
-	put_label(out, profile, id, profile->frames.at[id].place.file_number);
+	put_label(out, profile, id, profile->frames.at[id].location.file_number);
 }
 
 // A file's number holds only in its own bundle.
@@ -53,7 +53,7 @@ bool pfz_hot_lines_build(struct pfz_hot_lines *lines, const struct pfz_side *sid
 			return pfz_fail_nomem(err);
 		line->function = strsep(&rest, "\t");
 		line->file = strsep(&rest, "\t");
-		line->place = strsep(&rest, "\t");
+		line->location = strsep(&rest, "\t");
 		line->file_number = (uint32_t)strtoul(rest, &rest, 10);
 		line->line = (uint32_t)strtoul(rest, NULL, 10);
 	}
@@ -90,7 +90,7 @@ static void put_number_or_null(struct pfz_sheet *sheet, const char *key, uint32_
 static void put_data_row(struct pfz_sheet *sheet, const struct table *table,
 			 const struct pfz_bin *bin, const struct pfz_hot_line *line)
 {
-	pfz_sheet_text(sheet, "place", line->place);
+	pfz_sheet_text(sheet, "place", line->location);
 	pfz_sheet_text(sheet, "file", *line->file ? line->file : NULL);
 	put_number_or_null(sheet, "file_number", line->file_number);
 	put_number_or_null(sheet, "line", line->line);
@@ -126,12 +126,12 @@ static bool put_text(struct pfz_buf *out, struct table *table, struct pfz_error 
 	struct pfz_bin *bins = lines->histogram.bins.at;
 	size_t width = strlen("Line");
 	for (size_t i = 0; i < table->count; i++)
-		width = PFZ_MAX(width, pfz_text_width(lines->of_label[bins[i].label].place));
+		width = PFZ_MAX(width, pfz_text_width(lines->of_label[bins[i].label].location));
 	width = PFZ_MIN(width, WIDEST_PLACE);
 	const char *heading = side_by_side(lines, "Line", width, "Function");
 	for (size_t i = 0; i < table->count; i++) {
 		const struct pfz_hot_line *line = &lines->of_label[bins[i].label];
-		bins[i].name = side_by_side(lines, line->place, width, line->function);
+		bins[i].name = side_by_side(lines, line->location, width, line->function);
 		if (!bins[i].name || !heading)
 			return pfz_fail_nomem(err);
 	}

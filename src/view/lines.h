@@ -8,8 +8,8 @@
 // One place in one function. Its texts are visible already (base/escape.h).
 struct pfz_hot_line {
 	const char *function;
-	const char *file;  // or ""
-	const char *place; // "util.c:12", "util.c#2:12", "libfoo.so+0x1a2b" or "?"
+	const char *file;     // or ""
+	const char *location; // "util.c:12", "util.c#2:12", "libfoo.so+0x1a2b" or "?"
 	uint32_t file_number, line;
 };
 

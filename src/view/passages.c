@@ -15,7 +15,7 @@ static int compare_by_source(const void *left, const void *right, void *context)
 	order = order ? order
 		      : PFZ_COMPARE(pfz_pair(a->file_number, a->line),
 				    pfz_pair(b->file_number, b->line));
-	return order ? order : strcmp(a->place, b->place);
+	return order ? order : strcmp(a->location, b->location);
 }
 
 static bool is_same_passage(const struct pfz_hot_line *a, const struct pfz_hot_line *b)

@@ -133,14 +133,14 @@ static uint32_t mapping_id(struct writer *w, uint32_t id)
 // There is no system name, for pprof would take it for a mangled one and shorten the name.
 static uint32_t function_id(struct writer *w, const struct pfz_frame *frame)
 {
-	uint64_t key = pfz_pair(frame->name, frame->place.file);
+	uint64_t key = pfz_pair(frame->name, frame->location.file);
 	uint32_t known = pfz_map_get(&w->functions, key);
 	if (known != PFZ_NONE)
 		return known;
 	put_number(&w->message, ANY_ID, ++w->function_count);
 	put_number(&w->message, FUNCTION_NAME, string_id(w, frame->name));
-	if (frame->place.file != PFZ_NO_TEXT)
-		put_number(&w->message, FUNCTION_FILE, string_id(w, frame->place.file));
+	if (frame->location.file != PFZ_NO_TEXT)
+		put_number(&w->message, FUNCTION_FILE, string_id(w, frame->location.file));
 	put_part(&w->file, PROFILE_FUNCTION, &w->message);
 	w->file.failed |= !pfz_map_put(&w->functions, key, w->function_count);
 	return w->function_count;
@@ -153,8 +153,8 @@ static uint32_t add_location(struct writer *w, uint32_t id)
 	put_number(&w->message, ANY_ID, ++w->location_count);
 	put_number(&w->message, LOCATION_MAPPING, mapping);
 	put_number(&w->inner, LINE_FUNCTION, function);
-	if (frame->place.line)
-		put_number(&w->inner, LINE_NUMBER, frame->place.line);
+	if (frame->location.line)
+		put_number(&w->inner, LINE_NUMBER, frame->location.line);
 	put_part(&w->message, LOCATION_LINE, &w->inner);
 	put_part(&w->file, PROFILE_LOCATION, &w->message);
 	return w->locations[id] = w->location_count;

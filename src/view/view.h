@@ -24,7 +24,7 @@ struct pfz_view_input {
 	const struct pfz_alike *alike; // what the sides of a comparison were reduced to
 	bool pooled_threads;	       // their numbered threads were made one
 	bool hides_threads;	       // it is a comparison by thread, and some could not be paired
-	struct pfz_side placed[PFZ_SIDES]; // the sides again, under PFZ_PLACES_BESIDE
+	struct pfz_side placed[PFZ_SIDES]; // the sides again, under PFZ_LOCATIONS_BESIDE
 	const struct pfz_sources *sources; // or NULL
 };
 
@@ -44,10 +44,10 @@ struct pfz_view {
 		PFZ_NEEDS_COLUMNS,    // a breakdown with a column for each input
 	} needs;
 	enum {
-		PFZ_PLACES_NONE,   // its frames are functions
-		PFZ_PLACES_USED,   // they have places, if the input has
-		PFZ_PLACES_NEEDED, // the same, and an input without any is refused
-		PFZ_PLACES_BESIDE, // they are functions, and `placed` has the places
+		PFZ_LOCATIONS_NONE,   // its frames are functions
+		PFZ_LOCATIONS_USED,   // they have places, if the input has
+		PFZ_LOCATIONS_NEEDED, // the same, and an input without any is refused
+		PFZ_LOCATIONS_BESIDE, // they are functions, and `placed` has the places
 	} places;
 	bool shows_source;
 };

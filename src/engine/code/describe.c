@@ -1,6 +1,6 @@
 // Working out what is at a place, the first time that it is met.
 #include "engine/code/frames.h"
-#include "engine/code/places.h"
+#include "engine/code/locations.h"
 #include "engine/code/sites.h"
 #include "profile/entry.h"
 #include "profile/runtime.h"
@@ -76,7 +76,7 @@ static bool jit_row(const struct pfz_place *place, uint64_t time, struct pfz_row
 				  place->offset, row);
 }
 
-bool pfz_place_row(const struct pfz_place *place, uint64_t time, struct pfz_row *row)
+bool pfz_location_row(const struct pfz_place *place, uint64_t time, struct pfz_row *row)
 {
 	uint64_t address, start;
 	if (place->object->facts.kind == PFZ_OBJECT_JIT)
@@ -161,13 +161,13 @@ static void add_detail(struct pfz_sites *sites, struct pfz_object *object, uint6
 	if (object->facts.module_flags & PFZ_MODULE_JIT)
 		return;
 	if (sites->objects->lines)
-		pfz_places_find(sites->objects, object, address, &found);
+		pfz_locations_find(sites->objects, object, address, &found);
 	else
 		pfz_inlines_at(object->inlines, address, &found);
 	add_inlines(sites, object, &found, site);
 	if (sites->objects->lines && site->count == found.count + 1)
-		pfz_places_give(sites->objects, object, address, &found,
-				found.count ? &sites->inlined.at[site->frames] : &site->frames);
+		pfz_locations_give(sites->objects, object, address, &found,
+				   found.count ? &sites->inlined.at[site->frames] : &site->frames);
 }
 
 static struct pfz_unwind_rule rule_for(const struct pfz_place *place, uint64_t address,

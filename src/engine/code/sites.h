@@ -14,7 +14,7 @@ enum pfz_site_flag {
 	PFZ_SITE_C_LIBRARY = 1 << 3,
 	PFZ_SITE_VDSO = 1 << 4,
 	PFZ_SITE_TIMED = 1 << 5,       // other code was here at another time
-	PFZ_SITE_EXACT_TABLE = 1 << 6, // the rule comes from a row that pfz_place_row() gives
+	PFZ_SITE_EXACT_TABLE = 1 << 6, // the rule comes from a row that pfz_location_row() gives
 	PFZ_SITE_JIT = 1 << 7,
 	PFZ_SITE_PYTHON_EVAL = 1 << 8,
 };
@@ -60,7 +60,7 @@ void pfz_site_describe(struct pfz_sites *sites, const struct pfz_place *place, u
 // The load address of a place whose site has been seen; false where its file is not at hand.
 bool pfz_place_address(const struct pfz_place *place, uint64_t *address);
 // The whole row of a place whose site has been seen.
-bool pfz_place_row(const struct pfz_place *place, uint64_t time, struct pfz_row *row);
+bool pfz_location_row(const struct pfz_place *place, uint64_t time, struct pfz_row *row);
 
 static inline bool pfz_sites_do_without(struct pfz_sites *sites, bool is_loading)
 {

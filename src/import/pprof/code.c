@@ -2,8 +2,8 @@
 
 #include "engine/resolve.h"
 #include "import/imported.h"
-#include "import/places.h"
-#include "profile/places.h"
+#include "import/locations.h"
+#include "profile/locations.h"
 
 #define MAX_ENTRIES (4U << 20) // in each table
 #define MAX_CALLS (512U << 20) // frames in all samples, since one byte can name thousands
@@ -134,7 +134,7 @@ bool pfz_pprof_add_function(struct pfz_pprof_code *code, struct cursor message,
 	struct pfz_pprof_function function = { .name = (uint32_t)index };
 	if (code->options->lines && fields.of[FUNCTION_FILE] < code->strings.len)
 		function.file =
-			pfz_place_in_file(
+			pfz_location_in_file(
 				code->profile,
 				pfz_import_source_path(code->strings.at[fields.of[FUNCTION_FILE]]),
 				0)
@@ -163,8 +163,9 @@ static uint32_t frame_at(struct pfz_pprof_code *code, uint32_t function, uint64_
 			 uint32_t module, bool inlined)
 {
 	uint32_t frame = frame_of(code, function, module, inlined);
-	struct pfz_frame_place place = { .file = code->functions.at[function].file,
-					 .line = line <= PFZ_MAX_SOURCE_LINE ? (uint32_t)line : 0 };
+	struct pfz_source_location place = { .file = code->functions.at[function].file,
+					     .line = line <= PFZ_MAX_SOURCE_LINE ? (uint32_t)line
+										 : 0 };
 	return place.file == PFZ_NO_TEXT ? frame : pfz_frame_at(code->profile, frame, place, 0);
 }
 

@@ -1,11 +1,11 @@
 #include "import/script/chain.h"
 
 #include "import/imported.h"
-#include "import/places.h"
+#include "import/locations.h"
 #include "import/script/line.h"
 #include "import/vetting.h"
 #include "profile/entry.h"
-#include "profile/places.h"
+#include "profile/locations.h"
 
 // Past this, the lines seen so far are forgotten, so that memory never follows the input's length.
 #define MAX_CACHED_BYTES ((size_t)24 << 20)
@@ -23,7 +23,7 @@ static void forget_lines(struct pfz_script_chain *chain)
 	pfz_intern_fini(&chain->lines);
 	pfz_intern_fini(&chain->paths);
 	free(TAKE(chain->shortcuts));
-	chain->places.len = chain->place_frames.len = chain->modules.len = 0;
+	chain->places.len = chain->location_frames.len = chain->modules.len = 0;
 }
 
 // An input that makes these collide only loses the shortcut.
@@ -37,7 +37,8 @@ static size_t shortcut_of(struct span text)
 	return (size_t)(pfz_hash_u64(hash) >> (64 - SHORTCUT_BITS));
 }
 
-static const struct pfz_script_place *recall(const struct pfz_script_chain *chain, struct span text)
+static const struct pfz_script_location *recall(const struct pfz_script_chain *chain,
+						struct span text)
 {
 	const struct pfz_script_shortcut *shortcut =
 		chain->shortcuts ? &chain->shortcuts[shortcut_of(text)] : NULL;
@@ -51,7 +52,7 @@ void pfz_script_chain_fini(struct pfz_script_chain *chain)
 {
 	free(chain->frames.at);
 	free(chain->places.at);
-	free(chain->place_frames.at);
+	free(chain->location_frames.at);
 	free(chain->modules.at);
 	forget_lines(chain);
 	pfz_map_fini(&chain->adopted);
@@ -87,9 +88,9 @@ static uint32_t module_at(struct pfz_script_chain *chain, struct span path)
 static bool learn_place(struct pfz_script_chain *chain, struct span text)
 {
 	struct pfz_profile *profile = chain->profile;
-	struct pfz_script_place place = { .first = (uint32_t)chain->place_frames.len };
+	struct pfz_script_location place = { .first = (uint32_t)chain->location_frames.len };
 	struct span symbol, module, inner;
-	pfz_script_split_place(text, &symbol, &module);
+	pfz_script_split_location(text, &symbol, &module);
 	place.inlined = span_is(module, "inlined");
 	if (!place.inlined)
 		place.module = module_at(chain, module);
@@ -105,20 +106,21 @@ static bool learn_place(struct pfz_script_chain *chain, struct span text)
 	bool ok = true;
 	while (jit && ok && drop_inlined_method(&symbol, &inner))
 		ok = chain->no_inline ||
-		     VEC_PUSH(&chain->place_frames,
+		     VEC_PUSH(&chain->location_frames,
 			      pfz_import_frame(profile, inner, place.module, PFZ_FRAME_INLINE));
 	ok = ok &&
-	     VEC_PUSH(&chain->place_frames, pfz_import_frame(profile, symbol, place.module, 0));
-	place.count = (uint32_t)chain->place_frames.len - place.first;
+	     VEC_PUSH(&chain->location_frames, pfz_import_frame(profile, symbol, place.module, 0));
+	place.count = (uint32_t)chain->location_frames.len - place.first;
 	place.at_start &=
 		ok &&
-		!pfz_starts_thread(pfz_frame_name(profile, chain->place_frames.at[place.first]));
+		!pfz_starts_thread(pfz_frame_name(profile, chain->location_frames.at[place.first]));
 	return ok && VEC_PUSH(&chain->places, place);
 }
 
-static const struct pfz_script_place *find_place(struct pfz_script_chain *chain, struct span text)
+static const struct pfz_script_location *find_place(struct pfz_script_chain *chain,
+						    struct span text)
 {
-	const struct pfz_script_place *known = recall(chain, text);
+	const struct pfz_script_location *known = recall(chain, text);
 	if (known)
 		return known;
 	if (chain->lines.bytes > MAX_CACHED_BYTES || chain->places.len > MAX_CACHED_LINES)
@@ -143,8 +145,8 @@ static uint32_t adopt(struct pfz_script_chain *chain, uint32_t frame, uint32_t m
 		return adopted;
 	adopted = pfz_import_frame(profile, span_of(pfz_frame_name(profile, frame)), module,
 				   PFZ_FRAME_INLINE);
-	adopted = pfz_frame_at(profile, adopted, profile->frames.at[frame].place,
-			       profile->frames.at[frame].flags & PFZ_PLACE_FLAGS);
+	adopted = pfz_frame_at(profile, adopted, profile->frames.at[frame].location,
+			       profile->frames.at[frame].flags & PFZ_LOCATION_FLAGS);
 	if (!pfz_map_put(&chain->adopted, pfz_pair(frame, module), adopted))
 		pfz_profile_out_of_memory(profile);
 	return adopted;
@@ -174,12 +176,12 @@ static void release_inlined(struct pfz_script_chain *chain)
 
 void pfz_script_chain_add(struct pfz_script_chain *chain, struct span address, struct span text)
 {
-	const struct pfz_script_place *place = find_place(chain, text);
+	const struct pfz_script_location *place = find_place(chain, text);
 	if (!place || !VEC_RESERVE(&chain->frames, chain->frames.len + place->count)) {
 		pfz_profile_out_of_memory(chain->profile);
 		return;
 	}
-	if (chain->inlined || place->module == PFZ_NO_MODULE || chain->with_places) {
+	if (chain->inlined || place->module == PFZ_NO_MODULE || chain->with_locations) {
 		uint64_t previous = chain->address;
 		span_hexadecimal(address, &chain->address);
 		chain->repeats = chain->frames.len && chain->address == previous;
@@ -189,7 +191,7 @@ void pfz_script_chain_add(struct pfz_script_chain *chain, struct span address, s
 			settle_inlined(chain, place->module);
 	}
 	for (uint32_t i = 0; i < place->count; i++)
-		chain->frames.at[chain->frames.len++] = chain->place_frames.at[place->first + i];
+		chain->frames.at[chain->frames.len++] = chain->location_frames.at[place->first + i];
 	// What points at the very start of a symbol is data: the address of a variable, say.
 	if (place->at_start && chain->expects_return)
 		chain->frames.at[chain->frames.len - 1] =
@@ -211,13 +213,13 @@ static void doubt_callee(struct pfz_profile *profile, uint32_t *callee, uint32_t
 {
 	struct pfz_frame inner = profile->frames.at[*callee];
 	if (*callee != caller && inner.name == profile->frames.at[caller].name &&
-	    inner.place.file != PFZ_NO_TEXT)
-		*callee = pfz_frame_at(profile, *callee, inner.place, PFZ_FRAME_MAYBE_INLINED);
+	    inner.location.file != PFZ_NO_TEXT)
+		*callee = pfz_frame_at(profile, *callee, inner.location, PFZ_FRAME_MAYBE_INLINED);
 }
 
-void pfz_script_chain_place(struct pfz_script_chain *chain, struct span text)
+void pfz_script_chain_location(struct pfz_script_chain *chain, struct span text)
 {
-	if (!chain->with_places || !chain->frames.len)
+	if (!chain->with_locations || !chain->frames.len)
 		return;
 	struct span inside;
 	text = span_trim(text);
@@ -225,8 +227,8 @@ void pfz_script_chain_place(struct pfz_script_chain *chain, struct span text)
 	       span_drop_group(&text, &inside)) // "inlined", or a discriminator
 		text = span_trim(text);
 	uint32_t *frame = &chain->frames.at[chain->frames.len - 1];
-	struct pfz_frame_place place = pfz_import_place(chain->profile, text);
-	if (place.file != PFZ_NO_TEXT && !pfz_has_place(&chain->profile->frames.at[*frame]))
+	struct pfz_source_location place = pfz_import_location(chain->profile, text);
+	if (place.file != PFZ_NO_TEXT && !pfz_has_location(&chain->profile->frames.at[*frame]))
 		*frame = pfz_frame_at(chain->profile, *frame, place, 0);
 	if (chain->repeats && chain->frames.len > 1)
 		doubt_callee(chain->profile, frame - 1, *frame);

@@ -6,8 +6,8 @@
 #include "profile/profile.h"
 
 // What a line stands for.
-struct pfz_script_place {
-	uint32_t first, count; // in `place_frames`, leaf first
+struct pfz_script_location {
+	uint32_t first, count; // in `location_frames`, leaf first
 	uint32_t module;
 	bool inlined;
 	bool at_start; // of a private symbol, where no call returns to
@@ -17,7 +17,7 @@ struct pfz_script_place {
 // Set the first three members and leave the rest zero. Failures are the profile's faults.
 struct pfz_script_chain {
 	struct pfz_profile *profile;
-	bool no_inline, with_places;
+	bool no_inline, with_locations;
 
 	VEC(uint32_t) frames; // leaf first
 	bool expects_return;  // the next line is a return address
@@ -28,8 +28,8 @@ struct pfz_script_chain {
 
 	struct pfz_intern lines;	       // without their addresses
 	struct pfz_script_shortcut *shortcuts; // to recent ones, by a quicker hash
-	VEC(struct pfz_script_place) places;
-	VEC(uint32_t) place_frames;
+	VEC(struct pfz_script_location) places;
+	VEC(uint32_t) location_frames;
 	struct pfz_intern paths;
 	VEC(uint32_t) modules;	// by path
 	struct pfz_map adopted; // from (frame, module) to the inline frame in that module
@@ -43,7 +43,7 @@ void pfz_script_chain_add(struct pfz_script_chain *chain, struct span address, s
 // Says that the last line was an inlined function.
 void pfz_script_chain_mark_inlined(struct pfz_script_chain *chain);
 // Gives the last line the place that -F +srcline printed after it.
-void pfz_script_chain_place(struct pfz_script_chain *chain, struct span text);
+void pfz_script_chain_location(struct pfz_script_chain *chain, struct span text);
 // Empties the chain.
 void pfz_script_chain_clear(struct pfz_script_chain *chain);
 // Returns the chain's node in the profile, and empties it.

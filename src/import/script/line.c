@@ -275,7 +275,7 @@ bool pfz_script_split_frame(struct span line, struct span *address, struct span 
 	       (!place->len || span_take(place, " "));
 }
 
-void pfz_script_split_place(struct span place, struct span *symbol, struct span *module)
+void pfz_script_split_location(struct span place, struct span *symbol, struct span *module)
 {
 	struct span before, after;
 	*symbol = span_trim(place);

@@ -28,6 +28,6 @@ bool pfz_script_split_frame(struct span line, struct span *address, struct span 
 bool pfz_script_has_path(struct span place);
 
 // Divides "symbol+offset (module)". Either part may come out empty.
-void pfz_script_split_place(struct span place, struct span *symbol, struct span *module);
+void pfz_script_split_location(struct span place, struct span *symbol, struct span *module);
 
 #endif

@@ -67,7 +67,7 @@ void pfz_script_finish_sample(struct pfz_script *script)
 			pfz_script_chain_add(&script->chain, address, place);
 		else
 			pfz_script_chain_add(&script->chain, span_of(""), span_of(""));
-		pfz_script_chain_place(&script->chain, span_of_buf(&script->source));
+		pfz_script_chain_location(&script->chain, span_of_buf(&script->source));
 	}
 	if (!script->named) {
 		script->sample.thread = pfz_perf_text_task(

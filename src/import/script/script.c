@@ -128,8 +128,8 @@ static bool read_extra(struct pfz_script *script, struct span line)
 	    (indent > SOURCE_INDENT && !script->tabbed))
 		return false;
 	if (indent == SOURCE_INDENT && script->chain.frames.len)
-		pfz_script_chain_place(&script->chain, line);
-	else if (indent == SOURCE_INDENT && script->chain.with_places && !script->in_arguments &&
+		pfz_script_chain_location(&script->chain, line);
+	else if (indent == SOURCE_INDENT && script->chain.with_locations && !script->in_arguments &&
 		 !script->source.len)
 		pfz_script_keep(script, &script->source, line);
 	if (span_ends(line, " (inlined)"))
@@ -265,7 +265,7 @@ bool pfz_perf_script_read(struct pfz_source *source, const struct pfz_read_optio
 	struct pfz_script script = { .tasks.profile = into,
 				     .chain = { .profile = into,
 						.no_inline = options->no_inline,
-						.with_places = options->lines },
+						.with_locations = options->lines },
 				     .earliest = DBL_MAX };
 	if (!pfz_text_read(source, options, into, "perf script text", read_line, &script, err))
 		return false;

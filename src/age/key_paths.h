@@ -1,6 +1,6 @@
 // Where a user's secret keys are kept. pfz_identity_default_path() is public.
-#ifndef PFZ_AGE_PLACES_H
-#define PFZ_AGE_PLACES_H
+#ifndef PFZ_AGE_KEY_PATHS_H
+#define PFZ_AGE_KEY_PATHS_H
 
 #include <pfz/keys.h>
 

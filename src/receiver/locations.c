@@ -1,17 +1,17 @@
-#include "receiver/places.h"
+#include "receiver/locations.h"
 
-#include "profile/places.h"
+#include "profile/locations.h"
 #include "profile/quality.h"
 #include "profile/removal.h"
 
 #define LEAST_PERCENT_TO_TELL 1.0
 
-bool pfz_dataset_set_places_aside(struct pfz_dataset *dataset, struct pfz_error *err)
+bool pfz_dataset_set_locations_aside(struct pfz_dataset *dataset, struct pfz_error *err)
 {
-	if (!pfz_profile_has_places(dataset->profile))
+	if (!pfz_profile_has_locations(dataset->profile))
 		return true;
 	AUTO_PROFILE struct pfz_profile *functions =
-		pfz_profile_without_places(dataset->profile, err);
+		pfz_profile_without_locations(dataset->profile, err);
 	if (!functions)
 		return false;
 	dataset->placed = calloc(1, sizeof(*dataset->placed));
@@ -23,8 +23,9 @@ bool pfz_dataset_set_places_aside(struct pfz_dataset *dataset, struct pfz_error 
 	return true;
 }
 
-const struct pfz_dataset *
-pfz_dataset_with_places(struct pfz_query *query, struct pfz_dataset *dataset, struct pfz_error *err)
+const struct pfz_dataset *pfz_dataset_with_locations(struct pfz_query *query,
+						     struct pfz_dataset *dataset,
+						     struct pfz_error *err)
 {
 	struct pfz_dataset *placed = dataset->placed;
 	if (!placed || placed->name)
@@ -51,7 +52,7 @@ static bool warn_of_offsets(struct pfz_query *query, const struct pfz_dataset *d
 			continue;
 		const struct pfz_frame *leaf =
 			&profile->frames.at[profile->tree.nodes.at[stack->node].key];
-		samples[leaf->module] += leaf->place.offset ? stack->samples : 0;
+		samples[leaf->module] += leaf->location.offset ? stack->samples : 0;
 		most = samples[leaf->module] > samples[most] ? leaf->module : most;
 	}
 	double percent = pfz_percent(samples[most], dataset->side.all.samples);
@@ -64,12 +65,12 @@ static bool warn_of_offsets(struct pfz_query *query, const struct pfz_dataset *d
 	return true;
 }
 
-bool pfz_dataset_need_places(struct pfz_query *query, const struct pfz_dataset *dataset,
-			     struct pfz_error *err)
+bool pfz_dataset_need_locations(struct pfz_query *query, const struct pfz_dataset *dataset,
+				struct pfz_error *err)
 {
 	if (dataset->placed)
 		return warn_of_offsets(query, dataset->placed, err);
-	bool removed = dataset->profile->about.removed & PFZ_REMOVAL_BIT(PFZ_REMOVED_PLACES);
+	bool removed = dataset->profile->about.removed & PFZ_REMOVAL_BIT(PFZ_REMOVED_LOCATIONS);
 	pfz_error_set(err, PFZ_EMPTY, "%s: it has functions and no lines%s", dataset->name,
 		      removed ? ", as the sender's policy removed them" : "");
 	return pfz_hint(err, "ask the sender to make the bundle again with pfbundle --lines");

@@ -1,9 +1,9 @@
 // A place tells which code it is, to whoever has the source or the debug file. So it leaves only
 // with a function that leaves under its own name, and only where it can name no other.
-#include "redact/places.h"
+#include "redact/locations.h"
 
 #include "base/ascii.h"
-#include "profile/places.h"
+#include "profile/locations.h"
 
 #define LONGEST_FILE_NAME 255
 
@@ -37,7 +37,7 @@ static uint32_t copy_file(struct pfz_redactor *work, uint32_t path, enum pfz_ori
 }
 
 // It only keeps the files of one name apart, until numbering.c hands out the numbers that leave.
-static uint32_t number_for_now(struct pfz_redactor *work, const struct pfz_frame_place *raw)
+static uint32_t number_for_now(struct pfz_redactor *work, const struct pfz_source_location *raw)
 {
 	const uint32_t key[] = { raw->file, raw->file_number };
 	uint32_t id = pfz_intern_add(&work->source_identities, key, sizeof(key));
@@ -58,19 +58,21 @@ static bool is_vouched_for(const struct pfz_redactor *work, const struct pfz_fra
 {
 	const char *name = pfz_text(work->to, frame->name);
 	return !(pfz_anonymous_tag(name) || (*name == '(' && pfz_is_own_word(name))) ||
-	       pfz_gate_is_public(work, pfz_base_name(pfz_text(work->raw, raw->place.file)), false);
+	       pfz_gate_is_public(work, pfz_base_name(pfz_text(work->raw, raw->location.file)),
+				  false);
 }
 
-static struct pfz_frame_place copy_place(struct pfz_redactor *work,
-					 const struct pfz_module_plan *home,
-					 const struct pfz_frame *raw, const struct pfz_frame *frame)
+static struct pfz_source_location copy_place(struct pfz_redactor *work,
+					     const struct pfz_module_plan *home,
+					     const struct pfz_frame *raw,
+					     const struct pfz_frame *frame)
 {
-	struct pfz_frame_place place = { 0 };
+	struct pfz_source_location place = { 0 };
 	if (!pfz_policy_keeps(work->policy, PFZ_SET_DETAIL) || !has_own_name(work, frame))
 		return place;
-	if (raw->place.file == PFZ_NO_TEXT) {
+	if (raw->location.file == PFZ_NO_TEXT) {
 		if (home->shows_offsets && work->to->modules.at[frame->module].build_id)
-			place.offset = raw->place.offset;
+			place.offset = raw->location.offset;
 		return place;
 	}
 	// No rule has seen the name of the code at such a line.
@@ -78,22 +80,22 @@ static struct pfz_frame_place copy_place(struct pfz_redactor *work,
 		(raw->flags & PFZ_FRAME_MAYBE_INLINED) || frame->origin == PFZ_ORIGIN_UNNAMED;
 	if ((is_unseen && !home->shows_unseen) || !is_vouched_for(work, raw, frame))
 		return place;
-	place.file = copy_file(work, raw->place.file, frame->origin);
+	place.file = copy_file(work, raw->location.file, frame->origin);
 	if (place.file != PFZ_NO_TEXT) {
-		place.file_number = number_for_now(work, &raw->place);
-		place.line = raw->place.line;
+		place.file_number = number_for_now(work, &raw->location);
+		place.line = raw->location.line;
 	}
 	return place;
 }
 
-void pfz_redact_place(struct pfz_redactor *work, const struct pfz_module_plan *home,
-		      const struct pfz_frame *raw, bool is_renamed, struct pfz_frame *frame)
+void pfz_redact_location(struct pfz_redactor *work, const struct pfz_module_plan *home,
+			 const struct pfz_frame *raw, bool is_renamed, struct pfz_frame *frame)
 {
-	if (!pfz_has_place(raw))
+	if (!pfz_has_location(raw))
 		return;
 	if (!is_renamed)
-		frame->place = copy_place(work, home, raw, frame);
-	frame->flags |= frame->place.file != PFZ_NO_TEXT ? raw->flags & PFZ_PLACE_FLAGS : 0;
-	if (!pfz_has_place(frame))
-		work->record->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_PLACES);
+		frame->location = copy_place(work, home, raw, frame);
+	frame->flags |= frame->location.file != PFZ_NO_TEXT ? raw->flags & PFZ_LOCATION_FLAGS : 0;
+	if (!pfz_has_location(frame))
+		work->record->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_LOCATIONS);
 }

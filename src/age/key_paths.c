@@ -1,4 +1,4 @@
-#include "age/places.h"
+#include "age/key_paths.h"
 
 #include "base/buf.h"
 

@@ -1,8 +1,8 @@
-#include "import/places.h"
+#include "import/locations.h"
 
 #include "profile/classify.h"
 #include "profile/copy.h"
-#include "profile/places.h"
+#include "profile/locations.h"
 
 static bool drop_number(struct span *text, uint64_t *number)
 {
@@ -33,14 +33,14 @@ struct span pfz_import_source_path(struct span text)
 	return span_find(text, "data:") || is_page(text) ? span_of("") : text;
 }
 
-struct pfz_frame_place pfz_import_place(struct pfz_profile *profile, struct span text)
+struct pfz_source_location pfz_import_location(struct pfz_profile *profile, struct span text)
 {
 	uint64_t line, before_column;
 	if (!drop_number(&text, &line) || span_starts(text, "??"))
-		return (struct pfz_frame_place){ 0 };
+		return (struct pfz_source_location){ 0 };
 	if (drop_number(&text, &before_column))
 		line = before_column;
-	return pfz_place_in_file(profile, pfz_import_source_path(text), line);
+	return pfz_location_in_file(profile, pfz_import_source_path(text), line);
 }
 
 // The part of a name that says where its function is; or an empty one.
@@ -65,12 +65,13 @@ static uint32_t copy_with_place(struct pfz_profile *to, const struct pfz_profile
 	const struct pfz_frame *frame = &from->frames.at[id];
 	struct pfz_frame copy =
 		pfz_frame_copy(to, from, id, pfz_copy_module(to, from, frame->module));
-	if (frame->origin >= PFZ_ORIGIN_JIT && !pfz_has_place(frame))
-		copy.place = pfz_import_place(to, place_in(span_of(pfz_frame_name(from, id))));
+	if (frame->origin >= PFZ_ORIGIN_JIT && !pfz_has_location(frame))
+		copy.location =
+			pfz_import_location(to, place_in(span_of(pfz_frame_name(from, id))));
 	return pfz_profile_frame(to, copy);
 }
 
-bool pfz_import_places_from_names(struct pfz_profile *profile, struct pfz_error *err)
+bool pfz_import_locations_from_names(struct pfz_profile *profile, struct pfz_error *err)
 {
 	for (uint32_t id = 0; id < profile->frames.len; id++)
 		if (profile->frames.at[id].origin >= PFZ_ORIGIN_JIT &&

@@ -1,21 +1,21 @@
-#include "profile/places.h"
+#include "profile/locations.h"
 
 #include "base/escape.h"
 #include "profile/copy.h"
 
-bool pfz_profile_has_places(const struct pfz_profile *profile)
+bool pfz_profile_has_locations(const struct pfz_profile *profile)
 {
 	for (size_t i = 0; i < profile->frames.len; i++)
-		if (pfz_has_place(&profile->frames.at[i]))
+		if (pfz_has_location(&profile->frames.at[i]))
 			return true;
 	return false;
 }
 
-struct pfz_frame_place pfz_place_in_file(struct pfz_profile *profile, struct span path,
-					 uint64_t line)
+struct pfz_source_location pfz_location_in_file(struct pfz_profile *profile, struct span path,
+						uint64_t line)
 {
 	uint32_t file = pfz_profile_bytes(profile, path.at, path.len);
-	return (struct pfz_frame_place){
+	return (struct pfz_source_location){
 		.file = file,
 		.line = file != PFZ_NO_TEXT && line <= PFZ_MAX_SOURCE_LINE ? (uint32_t)line : 0,
 	};
@@ -23,26 +23,26 @@ struct pfz_frame_place pfz_place_in_file(struct pfz_profile *profile, struct spa
 
 static struct pfz_frame function_of(struct pfz_frame frame)
 {
-	frame.place = (struct pfz_frame_place){ 0 };
-	frame.flags &= ~PFZ_PLACE_FLAGS;
+	frame.location = (struct pfz_source_location){ 0 };
+	frame.flags &= ~PFZ_LOCATION_FLAGS;
 	return frame;
 }
 
-uint32_t pfz_frame_at(struct pfz_profile *profile, uint32_t frame, struct pfz_frame_place place,
+uint32_t pfz_frame_at(struct pfz_profile *profile, uint32_t frame, struct pfz_source_location place,
 		      uint32_t flags)
 {
 	struct pfz_frame placed = function_of(profile->frames.at[frame]);
 	if (placed.origin == PFZ_ORIGIN_MARKER)
 		return frame;
-	placed.place = place;
+	placed.location = place;
 	placed.flags |= place.file != PFZ_NO_TEXT ? flags : 0;
 	return pfz_profile_frame(profile, placed);
 }
 
-void pfz_put_place(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t frame,
-		   uint32_t file_number)
+void pfz_put_location(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t frame,
+		      uint32_t file_number)
 {
-	const struct pfz_frame_place *place = &profile->frames.at[frame].place;
+	const struct pfz_source_location *place = &profile->frames.at[frame].location;
 	uint32_t file = place->offset ? pfz_frame_module(profile, frame)->name : place->file;
 	pfz_escape_visible(out, pfz_base_name(pfz_text(profile, file)));
 	if (file_number)
@@ -62,8 +62,8 @@ static uint32_t copy_function(struct pfz_profile *to, const struct pfz_profile *
 	return pfz_profile_frame(to, function_of(pfz_frame_copy(to, from, frame, module)));
 }
 
-struct pfz_profile *pfz_profile_without_places(const struct pfz_profile *profile,
-					       struct pfz_error *err)
+struct pfz_profile *pfz_profile_without_locations(const struct pfz_profile *profile,
+						  struct pfz_error *err)
 {
 	return pfz_profile_map(profile, copy_function, NULL, err);
 }
@@ -84,7 +84,7 @@ static uint32_t *number_functions(const struct pfz_profile *profile)
 	return TAKE(numbers);
 }
 
-uint32_t *pfz_places_twins(const struct pfz_profile *profile)
+uint32_t *pfz_locations_twins(const struct pfz_profile *profile)
 {
 	AUTO(pfz_map_fini) struct pfz_map firsts = { 0 };
 	AUTO_FREE uint32_t *functions = number_functions(profile);
