@@ -41,6 +41,12 @@ const char *pfz_policy_file(const struct pfz_policy *policy, size_t index);
 /** Whether @p policy lets lines leave, so that inputs are worth reading with @c lines. */
 bool pfz_policy_keeps_lines(const struct pfz_policy *policy);
 
+/** Whether @p policy lets the recorder stop threads with ptrace to read their stacks. */
+bool pfz_policy_allows_ptrace(const struct pfz_policy *policy);
+
+/** Whether @p policy lets the recorder read an interpreter's frames from a process's memory. */
+bool pfz_policy_allows_interpreter_frames(const struct pfz_policy *policy);
+
 /** The name of a built-in policy, or NULL when @p index is past the last. */
 const char *pfz_policy_builtin(size_t index);
 

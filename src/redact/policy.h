@@ -31,6 +31,8 @@ enum pfz_setting {
 	// These change nothing by themselves, so a bundle does not count them as a change.
 	PFZ_SET_ALLOW_SYSTEM,
 	PFZ_SET_FATAL_WARNINGS,
+	PFZ_SET_PTRACE,
+	PFZ_SET_INTERPRETER_FRAMES,
 	PFZ_SET_COUNT,
 };
 

@@ -26,6 +26,8 @@ static const struct {
 	[PFZ_SET_DETAIL] = { "detail", { "lines", "functions" } },
 	[PFZ_SET_ALLOW_SYSTEM] = { "allow-system", { "yes", "no" } },
 	[PFZ_SET_FATAL_WARNINGS] = { "fatal-warnings", { "no", "yes" } },
+	[PFZ_SET_PTRACE] = { "ptrace", { "allowed", "forbidden" } },
+	[PFZ_SET_INTERPRETER_FRAMES] = { "interpreter-frames", { "read", "forbidden" } },
 	[PFZ_KEY_PROCESS] = { "process" },
 	[PFZ_KEY_ALLOW] = { "allow" },
 	[PFZ_KEY_EXTENDS] = { "extends" },
@@ -39,6 +41,16 @@ const char *pfz_policy_setting(size_t index)
 bool pfz_policy_keeps_lines(const struct pfz_policy *policy)
 {
 	return pfz_policy_keeps(policy, PFZ_SET_DETAIL);
+}
+
+bool pfz_policy_allows_ptrace(const struct pfz_policy *policy)
+{
+	return pfz_policy_keeps(policy, PFZ_SET_PTRACE);
+}
+
+bool pfz_policy_allows_interpreter_frames(const struct pfz_policy *policy)
+{
+	return pfz_policy_keeps(policy, PFZ_SET_INTERPRETER_FRAMES);
 }
 
 bool pfz_setting_find(const char *word, unsigned *key, struct pfz_error *err)
