@@ -36,11 +36,10 @@ static void add_share(struct advice_list *list, const char *key, uint64_t sample
 
 bool pfz_profile_sees_waits(const struct pfz_profile *profile)
 {
-	for (size_t i = 0; i < profile->events.len; i++) {
-		const char *name = pfz_text(profile, profile->events.at[i].name);
-		if (pfz_starts_with(name, "wall") || pfz_starts_with(name, "offcpu-time"))
+	for (size_t i = 0; i < profile->events.len; i++)
+		if (profile->events.at[i].kind == PFZ_EVENT_WALL ||
+		    profile->events.at[i].kind == PFZ_EVENT_OFF_CPU)
 			return true;
-	}
 	return false;
 }
 

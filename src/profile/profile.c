@@ -158,6 +158,7 @@ uint32_t pfz_profile_event(struct pfz_profile *profile, struct pfz_event event)
 	}
 	id = (uint32_t)profile->events.len;
 	event.samples = event.weight = 0;
+	pfz_event_classify(&event, pfz_text(profile, event.name));
 	if (!within(profile, id + 1, PFZ_MAX_EVENTS, "events"))
 		return 0;
 	if (!VEC_PUSH(&profile->events, event) || !pfz_map_put(&profile->event_ids, event.name, id))

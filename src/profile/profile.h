@@ -126,6 +126,20 @@ enum pfz_unit {
 	PFZ_UNIT_KINDS
 };
 
+// What an event measures.
+enum pfz_event_kind {
+	PFZ_EVENT_OTHER,     // a counter or a probe, or samples of an unknown kind
+	PFZ_EVENT_CPU,	     // time on a CPU, in whatever unit
+	PFZ_EVENT_WALL,	     // the time of every thread, whether it ran or not
+	PFZ_EVENT_OFF_CPU,   // all the time that threads spent without a CPU
+	PFZ_EVENT_WAIT,	     // one sort of wait, such as those for a lock
+	PFZ_EVENT_THREADS,   // how many threads stood at each stack, at one moment
+	PFZ_EVENT_ALLOCATED, // memory that was allocated, whether it was freed or not
+	PFZ_EVENT_IN_USE,    // memory that was allocated and not yet freed
+};
+
+#define PFZ_CPU_EVENT_NAME "cpu" // in a query, it stands for any event that measures CPU time
+
 struct pfz_event {
 	uint32_t name;	    // as the input spells it; events with one name are one event
 	uint32_t generic;   // a standard name worked out from its type and number, or PFZ_NO_TEXT
@@ -134,6 +148,9 @@ struct pfz_event {
 	bool preferred;	    // the input says to show it first
 	uint64_t rate;	    // samples a second that were asked for, or 0
 	uint64_t samples, weight; // totals, which pfz_profile_count() keeps
+	// pfz_profile_event() works these two out from the name.
+	enum pfz_event_kind kind;
+	bool skips_kernel; // its modifiers say that the kernel was not sampled
 };
 
 // What was sampled with exactly this stack.
@@ -186,6 +203,10 @@ uint32_t pfz_profile_thread(struct pfz_profile *profile, struct pfz_thread threa
 // The totals of `event` are ignored. Where a name comes again with another rate, the rate becomes
 // 0.
 uint32_t pfz_profile_event(struct pfz_profile *profile, struct pfz_event event);
+// Sets `kind` and `skips_kernel` for an event called `name`.
+void pfz_event_classify(struct pfz_event *event, const char *name);
+// Whether two names differ in their modifiers at most, as "cycles" and "cpu/cycles/u" do.
+bool pfz_event_names_alike(const char *left, const char *right);
 // The node for a call of `frame` from the stack `parent`.
 uint32_t pfz_profile_node(struct pfz_profile *profile, uint32_t parent, uint32_t frame);
 // Makes room for about this many more stacks at once, which is quicker than growing.

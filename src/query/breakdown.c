@@ -102,14 +102,6 @@ static bool judge_by_matchers(const struct pfz_categories *categories,
 	return true;
 }
 
-// perf marks an event that leaves the kernel out with the modifier u, and no k.
-static bool leaves_kernel_out(const char *event)
-{
-	const char *modifiers = strrchr(event, ':');
-	return modifiers && !modifiers[1 + strspn(modifiers + 1, "uhIGHpPSDWeb")] &&
-	       strchr(modifiers, 'u');
-}
-
 // ptrace never stops a thread inside the kernel. Other profilers do not say whether they looked
 // there, and do not mark waits.
 static void note_unseen(struct pfz_column *column, const struct pfz_profile *profile)
@@ -120,10 +112,9 @@ static void note_unseen(struct pfz_column *column, const struct pfz_profile *pro
 				 (about->figures[PFZ_FIGURE_TRACED] ? PFZ_UNSEEN_KERNEL : 0U);
 	bool kernel_unseen = about->figures[PFZ_FIGURE_UNSAMPLED_KERNEL];
 	for (uint32_t i = 0; i < profile->events.len; i++) {
-		const char *name = pfz_text(profile, profile->events.at[i].name);
-		if (strcmp(name, "wall") == 0)
+		if (profile->events.at[i].kind == PFZ_EVENT_WALL)
 			column->wall = i;
-		kernel_unseen |= leaves_kernel_out(name);
+		kernel_unseen |= profile->events.at[i].skips_kernel;
 	}
 	column->unseen_in_others = column->unseen_in_wall | PFZ_UNSEEN_WAITS |
 				   (kernel_unseen ? PFZ_UNSEEN_KERNEL : 0U);

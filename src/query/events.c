@@ -30,49 +30,6 @@ uint32_t *pfz_events_ranked(const struct pfz_profile *profile)
 	return ids;
 }
 
-// A name as perf spells it, "cycles:u" or "cpu/cycles/u", taken apart.
-struct spelling {
-	const char *stem, *modifiers;
-	size_t len;
-};
-
-// The tail of "sched:sched_switch" is no modifier.
-static struct spelling take_apart(const char *name)
-{
-	const char *first = strchr(name, '/'), *last = strrchr(name, '/');
-	bool in_unit = first != last && !first[1 + strcspn(first + 1, ",=")];
-	const char *stem = in_unit ? first + 1 : name, *end = in_unit ? last : strrchr(name, ':');
-	if (!end || end[1 + strspn(end + 1, ":ukhIGHpPSDWebR")])
-		return (struct spelling){ name, "", strlen(name) };
-	const char *colon = in_unit ? memchr(stem, ':', (size_t)(end - stem)) : NULL;
-	end = colon ? colon : end;
-	return (struct spelling){ stem, end + 1, (size_t)(end - stem) };
-}
-
-static bool same_stem(const char *left, const char *right)
-{
-	struct spelling a = take_apart(left), b = take_apart(right);
-	return a.len == b.len && memcmp(a.stem, b.stem, a.len) == 0;
-}
-
-bool pfz_event_is_cpu(const char *name)
-{
-	static const char *const stems[] = { PFZ_EVENT_CPU,  "cpu-clock",	 "task-clock",
-					     "cycles",	     "cpu-cycles",	 "ref-cycles",
-					     "time-profile", "CPU_CLK_UNHALTED", "CPU_CYCLES" };
-	for (size_t i = 0; i < PFZ_COUNT(stems); i++)
-		if (same_stem(name, stems[i]))
-			return !strchr(take_apart(name).modifiers, 'k') ||
-			       strchr(take_apart(name).modifiers, 'u');
-	return false;
-}
-
-bool pfz_event_skips_kernel(const char *name)
-{
-	const char *modifiers = take_apart(name).modifiers;
-	return strchr(modifiers, 'u') && !strchr(modifiers, 'k');
-}
-
 static bool list_events(const struct pfz_profile *profile, const uint32_t *ranked,
 			struct pfz_error *err)
 {
@@ -100,8 +57,9 @@ bool pfz_event_find(const struct pfz_profile *profile, const char *name, uint32_
 			*event = id;
 			return true;
 		}
-		if (same_stem(name_of(profile, id), name) ||
-		    (*name && same_stem(pfz_text(profile, profile->events.at[id].generic), name))) {
+		if (pfz_event_names_alike(name_of(profile, id), name) ||
+		    (*name && pfz_event_names_alike(
+				      pfz_text(profile, profile->events.at[id].generic), name))) {
 			*event = id;
 			alike++;
 		}

@@ -4,12 +4,6 @@
 
 #include "profile/profile.h"
 
-#define PFZ_EVENT_CPU "cpu" // stands for any event that measures CPU time
-
-// An event of the kernel alone does not count.
-bool pfz_event_is_cpu(const char *name);
-// Whether its modifiers say that the kernel was not sampled.
-bool pfz_event_skips_kernel(const char *name);
 // The ids of the profile's events, with most samples first; or NULL when memory runs out.
 uint32_t *pfz_events_ranked(const struct pfz_profile *profile);
 // The event called `name`, which may lack its modifiers or have others ("cycles" for "cycles:u").

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "profile/removal.h"
-#include "query/events.h"
 #include "receiver/query.h"
 
 #define MOST_DIFFERENCE 10     // percentage points
@@ -30,7 +29,7 @@ static void compare_kernels(struct pfz_query *query)
 	for (size_t i = 0; i < query->inputs.len; i++) {
 		const struct pfz_input *input = &query->inputs.at[i];
 		const char *event = event_name(query, input);
-		if (!event || !input->has_kernel || pfz_event_skips_kernel(event))
+		if (!event || !input->has_kernel || input->events[input->event].skips_kernel)
 			continue;
 		seeing = first_of(seeing, input);
 		named |= input->names_kernel;
@@ -40,7 +39,7 @@ static void compare_kernels(struct pfz_query *query)
 		const struct pfz_input *input = &query->inputs.at[i];
 		const char *event = event_name(query, input);
 		if (event &&
-		    (pfz_event_skips_kernel(event) ||
+		    (input->events[input->event].skips_kernel ||
 		     (!input->has_kernel && strcmp(event, event_name(query, seeing)) != 0)))
 			blind = first_of(blind, input);
 	}

@@ -44,7 +44,8 @@ static double time_of(const struct pfz_event *event)
 static int compare_candidates(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
-	int order = (strcmp(b->name, PFZ_EVENT_CPU) == 0) - (strcmp(a->name, PFZ_EVENT_CPU) == 0);
+	int order = (strcmp(b->name, PFZ_CPU_EVENT_NAME) == 0) -
+		    (strcmp(a->name, PFZ_CPU_EVENT_NAME) == 0);
 	order = order ? order : PFZ_COMPARE(b->inputs, a->inputs);
 	order = order ? order : b->timed - a->timed;
 	order = order ? order : PFZ_COMPARE(b->samples, a->samples);
@@ -58,7 +59,7 @@ static bool list_candidates(const struct pfz_query *query, candidate_list *list)
 		for (size_t j = 0; j < query->inputs.at[i].event_count; j++) {
 			const struct pfz_event *event = &query->inputs.at[i].events[j];
 			const char *name = pfz_text(query->names, event->name);
-			if (!event->samples || !pfz_event_is_cpu(name))
+			if (!event->samples || event->kind != PFZ_EVENT_CPU)
 				continue;
 			uint32_t id = pfz_intern_add(&known, name, strlen(name));
 			if (id > list->len ||
@@ -164,11 +165,12 @@ static bool join_events(struct pfz_query *query, size_t side, struct pfz_event j
 			continue;
 		// The sum has lost the periods of an event that some input merely counted.
 		query->by_samples |= joint.weighted && !event->weighted && !(times[i] > 0);
-		*event = (struct pfz_event){ .name = pfz_profile_string(profile, PFZ_EVENT_CPU),
-					     .unit = joint.unit,
-					     .weighted = joint.weighted,
-					     .preferred = true,
-					     .rate = event->rate };
+		*event =
+			(struct pfz_event){ .name = pfz_profile_string(profile, PFZ_CPU_EVENT_NAME),
+					    .unit = joint.unit,
+					    .weighted = joint.weighted,
+					    .preferred = true,
+					    .rate = event->rate };
 	}
 	return pfz_profile_check(profile, err) && pfz_profile_remap(profile, NULL, NULL, err);
 }
@@ -226,7 +228,7 @@ static bool try_cpu(struct pfz_query *query, const char **name, struct pfz_error
 	if (list.len < candidates && *name)
 		pfz_query_warn(query, "a bundle has several events that measure CPU time, and only "
 				      "one of them is counted");
-	*name = list.len > 1 ? PFZ_EVENT_CPU : list.at[0].name;
+	*name = list.len > 1 ? PFZ_CPU_EVENT_NAME : list.at[0].name;
 	return list.len == 1 || make_cpu_event(query, &list, err);
 }
 
@@ -286,7 +288,7 @@ bool pfz_query_choose_events(struct pfz_query *query, struct pfz_error *err)
 	struct pfz_dataset *shown = &query->sides[PFZ_AFTER], *base = &query->sides[PFZ_BEFORE];
 	const char *name = query->options.event;
 	query->by_samples = query->options.weight == PFZ_WEIGHT_SAMPLES;
-	if ((!name || strcmp(name, PFZ_EVENT_CPU) == 0) && !try_cpu(query, &name, err))
+	if ((!name || strcmp(name, PFZ_CPU_EVENT_NAME) == 0) && !try_cpu(query, &name, err))
 		return false;
 	if (!pfz_event_find(shown->profile, name, &shown->side.event, err))
 		return pfz_within(err, "%s", shown->name);

@@ -3,7 +3,6 @@
 // Their sample counts say little, for one sample may be a gigabyte or a minute. So they keep their
 // weights where CPU time does not. But one sample's weight is then a fact about the program's data,
 // such as the length of a message, and so it is rounded.
-#include "base/span.h"
 #include "redact/redaction.h"
 
 // The finest steps that remain, however small the amount.
@@ -12,15 +11,12 @@
 
 bool pfz_is_amount(const struct pfz_profile *profile, const struct pfz_event *event)
 {
-	static const char *const waits[] = { "wall", "offcpu-time", "delay",	    "lock",
-					     "park", "sched",	    "monitor-wait", NULL };
 	if (!event->weighted || event->unit != PFZ_UNIT_NANOSECONDS)
 		return event->weighted && event->unit == PFZ_UNIT_BYTES;
-	struct span kind = span_of(pfz_text(profile, event->name)), stem, rest;
-	span_split(kind, ":", &kind, &rest);
-	if (span_split_last(kind, "-", &stem, &rest) && span_all(rest, is_digit))
-		kind = stem;
-	return span_among(kind, waits);
+	struct pfz_event named = *event; // the redactor asks before it has added the event
+	pfz_event_classify(&named, pfz_text(profile, event->name));
+	return named.kind == PFZ_EVENT_WALL || named.kind == PFZ_EVENT_OFF_CPU ||
+	       named.kind == PFZ_EVENT_WAIT;
 }
 
 // To a whole number of steps, which grow tenfold until there are at most `most`; never to zero.

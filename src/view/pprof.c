@@ -190,8 +190,8 @@ static void add_header(struct writer *w)
 	const struct pfz_event *event = w->event;
 	const char *name = pfz_text(w->profile, event->name);
 	bool weighted = pfz_export_weighted(w->in, event);
-	bool is_cpu = weighted && event->unit == PFZ_UNIT_NANOSECONDS &&
-		      (pfz_starts_with(name, "cpu-clock") || pfz_starts_with(name, "task-clock"));
+	bool is_cpu =
+		weighted && event->unit == PFZ_UNIT_NANOSECONDS && event->kind == PFZ_EVENT_CPU;
 	add_text(w, "");
 	uint32_t samples = add_text(w, "samples"), count = add_text(w, "count");
 	uint32_t type = add_text(w, is_cpu ? "cpu" : name);

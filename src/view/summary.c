@@ -188,10 +188,8 @@ bool pfz_view_summary(const struct pfz_view_input *in, struct pfz_buf *out, stru
 	bool text = in->options->format == PFZ_FORMAT_NATIVE;
 	enum pfz_order order = in->options->sort;
 	// Every wait ends in a marker, so only the totals show who waits.
-	const struct pfz_profile *source = pfz_shown(in)->source;
-	bool is_wall = strcmp(pfz_text(source, source->events.at[pfz_shown(in)->event].name),
-			      "wall") == 0 &&
-		       !source->about.imported;
+	bool is_wall = pfz_shown_event(in)->kind == PFZ_EVENT_WALL &&
+		       !pfz_shown(in)->source->about.imported;
 	if (order == PFZ_SORT_DEFAULT && !pfz_compares(in))
 		order = is_wall ? PFZ_SORT_TOTAL : PFZ_SORT_SELF;
 	if (text && pfz_tally_empty(pfz_shown(in)->matched) && !pfz_compares(in))

@@ -113,7 +113,7 @@ void pfz_html_reductions(const struct pfz_view_input *in, struct pfz_buf *out)
 		bool done;
 		const char *words;
 	} steps[] = {
-		{ strcmp(event, PFZ_EVENT_CPU) == 0,
+		{ strcmp(event, PFZ_CPU_EVENT_NAME) == 0,
 		  "Events that measure CPU time are shown as the one event cpu." },
 		{ in->alike->no_kernel,
 		  "Samples in the kernel are left out, as a recording was made without it." },
