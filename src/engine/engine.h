@@ -1,27 +1,37 @@
 // The engine: from the kernel's perf records to a profile of named, counted stacks.
 //
-// A record source hands over records in the order in which it finds them. The thread that runs the
-// source puts them in time order, and follows each process's maps. Workers unwind the samples and
-// name their frames. Addresses and stack bytes end here: a profile has no place for them.
+// A record passes through these folders. Each stage keeps its own state, and knows only the stages
+// below it. The header that is named here is the folder's overview.
 //
-// perfdata/ is the source for perf's files, pipes and folders. docs/architecture.md follows a
-// record through the other folders.
+//   perfdata/perfdata.h   cuts perf's files, pipes and folders into records
+//   records/dispatch.h    decodes the records, and puts them in time order
+//   process/processes.h   follows each process's forks, execs and maps
+//   stacks/samples.h      makes jobs of the samples, which several threads unwind and count
+//   code/objects.h        turns each address into frames
+//
+// engine.c joins the stages, and at the end enters the counted stacks into the profile. Addresses
+// and stack bytes end here: a profile has no field for them. resolve.h lets importers use code/.
 #ifndef PFZ_ENGINE_ENGINE_H
 #define PFZ_ENGINE_ENGINE_H
 
-#include <pfz/input.h>
+#include "engine/records/dispatch.h"
 
-#include "engine/records/chunk.h"
-#include "engine/records/format.h"
-#include "profile/profile.h"
-
-struct perf_recording;
+// The state of reading one recording. Only engine.c and the source of the records see all of it.
+struct perf_recording {
+	struct perf_description description;
+	struct perf_dispatcher dispatcher;
+	struct perf_processes processes;
+	struct perf_samples samples;
+	struct pfz_objects objects;
+	bool cut;     // the source found that the recording ends early
+	bool damaged; // it was cut, and has whole records that could not be reached
+};
 
 struct perf_record_source {
 	const char *name; // for warnings
 	// Calls perf_take_record() for each record, and returns at their end. It declares the
 	// events and the machine first: by RECORD_ATTR and RECORD_FEATURE, as perf does in a pipe,
-	// or by filling in the first members of `recording`.
+	// or by filling in the recording's `description`.
 	bool (*feed)(void *context, struct perf_recording *recording, struct pfz_error *err);
 	void *context;
 };
@@ -30,10 +40,5 @@ struct perf_record_source {
 bool perf_engine_run(const struct perf_record_source *source,
 		     const struct pfz_read_options *options, struct pfz_profile *into,
 		     struct pfz_error *err);
-
-// The record's body must lie in its chunk, where it may wait until perf_engine_run() returns.
-// RECORD_FINISHED_ROUND, which needs no chunk, says that every buffer has been emptied once more.
-bool perf_take_record(struct perf_recording *recording, const struct perf_record *record,
-		      struct pfz_error *err);
 
 #endif

@@ -11,11 +11,7 @@ struct pfz_resolver {
 struct pfz_resolver *pfz_resolver_new(const struct pfz_read_options *options,
 				      struct pfz_profile *into, struct pfz_error *err)
 {
-	struct pfz_resolver *resolver = calloc(1, sizeof(*resolver));
-	if (!resolver) {
-		pfz_error_set(err, PFZ_NOMEM, "out of memory");
-		return NULL;
-	}
+	struct pfz_resolver *resolver = pfz_array(1, sizeof(*resolver));
 	resolver->sites.objects = &resolver->objects;
 	if (pfz_objects_init(&resolver->objects, options, into, err))
 		return resolver;
@@ -49,10 +45,9 @@ uint32_t pfz_resolver_mapped(struct pfz_resolver *resolver, const char *path, co
 	pfz_buf_add(&present, path, len);
 	facts.file.path = pfz_buf_text(&present);
 	facts.file.deleted = path[len];
-	const struct pfz_object *object =
-		present.failed ? NULL : pfz_objects_get(&resolver->objects, &facts);
-	if (!object)
-		pfz_profile_out_of_memory(resolver->objects.profile);
+	const struct pfz_object *object = pfz_objects_get(&resolver->objects, &facts);
+	if (!object && resolver->objects.profile->fault.code == PFZ_OK)
+		pfz_objects_fail(&resolver->objects.profile->fault);
 	return object ? object->id : 0;
 }
 

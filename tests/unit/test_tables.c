@@ -74,8 +74,10 @@ TEST(the_newest_map_wins_and_a_shared_space_never_changes)
 		memcpy(before, biases, sizeof(before));
 		uint64_t start = next_random(&seed, 200), end = start + next_random(&seed, 56);
 		uint64_t bias = round % 4 ? round : 0;
-		assert_true(bias ? perf_space_map(&space, (struct perf_map){ start, end, bias })
-				 : perf_space_cut(&space, start, end, false));
+		if (bias)
+			perf_space_map(&space, (struct perf_map){ start, end, bias });
+		else
+			perf_space_cut(&space, start, end, false);
 		while (start < end)
 			biases[start++] = bias;
 		assert_space(space, biases);
@@ -103,8 +105,10 @@ TEST(thousands_of_maps_agree_with_a_plain_array)
 			struct perf_map map = { start, PFZ_MIN(start + size, SIZE),
 						bias % 7 ? bias : 0, bias % 11 ? NULL : &object };
 			bool keep_jit = !map.bias && bias % 2, changes = !keep_jit;
-			assert_true(map.bias ? perf_space_map(&space, map)
-					     : perf_space_cut(&space, start, map.end, keep_jit));
+			if (map.bias)
+				perf_space_map(&space, map);
+			else
+				perf_space_cut(&space, start, map.end, keep_jit);
 			for (uint64_t at = start; at < map.end; at++)
 				changes |= now[at].bias && now[at].object;
 			for (uint64_t at = start; changes && at < map.end; at++)

@@ -22,16 +22,16 @@ static bool is_other_inode(const struct pfz_wanted *a, const struct pfz_wanted *
 		(a->generation && b->generation && a->generation != b->generation));
 }
 
-bool pfz_builds_note(struct pfz_objects *objects, struct pfz_object *object)
+void pfz_builds_note(struct pfz_objects *objects, struct pfz_object *object)
 {
 	const struct pfz_wanted *file = &object->facts.file;
 	if (file->deleted)
-		return true;
+		return;
 	const struct pfz_object *last = pfz_builds_last(objects, file->path);
 	if (!object->noted && last && (last->build_mark || is_other_inode(&last->facts.file, file)))
 		object->build_mark = object->id << BUILD_SHIFT;
 	object->noted = true;
-	return pfz_map_put(&objects->last_of_path, key_of(file->path), object->id);
+	pfz_map_put(&objects->last_of_path, key_of(file->path), object->id);
 }
 
 static bool is_named_by_later_build(const struct pfz_objects *objects,
@@ -61,8 +61,6 @@ bool pfz_builds_settle(struct pfz_objects *objects, struct pfz_error *err)
 {
 	struct pfz_profile *profile = objects->profile;
 	AUTO_FREE bool *doubted = pfz_array(profile->modules.len, sizeof(*doubted));
-	if (!doubted)
-		return pfz_fail_nomem(err);
 	bool any = false;
 	for (size_t i = 0; i < objects->all.len; i++) {
 		const struct pfz_object *object = objects->all.at[i];

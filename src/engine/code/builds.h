@@ -9,8 +9,8 @@
 
 #include "engine/code/objects.h"
 
-// Notes a map of `object`. False when memory runs out. For the reading thread.
-bool pfz_builds_note(struct pfz_objects *objects, struct pfz_object *object);
+// Notes a map of `object`. For the reading thread.
+void pfz_builds_note(struct pfz_objects *objects, struct pfz_object *object);
 // The object that was last mapped from `path`, or NULL.
 struct pfz_object *pfz_builds_last(const struct pfz_objects *objects, const char *path);
 // Takes the names back. Other threads must have ended.

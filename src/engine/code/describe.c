@@ -1,8 +1,9 @@
 // Working out what is at a place, the first time that it is met.
+#include "base/lock.h"
 #include "engine/code/frames.h"
-#include "engine/code/locations.h"
 #include "engine/code/sites.h"
 #include "profile/entry.h"
+#include "profile/locations.h"
 #include "profile/runtime.h"
 #include "unwind/prologue.h"
 
@@ -76,7 +77,7 @@ static bool jit_row(const struct pfz_place *place, uint64_t time, struct pfz_row
 				  place->offset, row);
 }
 
-bool pfz_location_row(const struct pfz_place *place, uint64_t time, struct pfz_row *row)
+bool pfz_place_row(const struct pfz_place *place, uint64_t time, struct pfz_row *row)
 {
 	uint64_t address, start;
 	if (place->object->facts.kind == PFZ_OBJECT_JIT)
@@ -104,9 +105,7 @@ static struct pfz_function function_of(struct pfz_sites *sites, struct pfz_objec
 	if (symbol)
 		function = pfz_frame_named(sites->objects, object, code);
 	if (keyed)
-		pfz_allocated(&sites->objects->locator.trouble,
-			      pfz_map_put(&sites->functions, key,
-					  function.frame << 1 | function.is_entry_point));
+		pfz_map_put(&sites->functions, key, function.frame << 1 | function.is_entry_point);
 	return function;
 }
 
@@ -134,9 +133,9 @@ static void add_inlines(struct pfz_sites *sites, struct pfz_object *object,
 			const struct pfz_inline_stack *found, struct pfz_site *site)
 {
 	size_t count = found->count;
-	if (!count || !pfz_allocated(&sites->objects->locator.trouble,
-				     VEC_RESERVE(&sites->inlined, sites->inlined.len + count + 1)))
+	if (!count)
 		return;
+	VEC_RESERVE(&sites->inlined, sites->inlined.len + count + 1);
 	uint32_t *frames = sites->inlined.at + sites->inlined.len;
 	for (size_t i = 0; i < count; i++) {
 		struct pfz_code_name code = { .text = found->names[i],
@@ -150,24 +149,59 @@ static void add_inlines(struct pfz_sites *sites, struct pfz_object *object,
 	sites->inlined.len += count + 1;
 }
 
+// Asks the object's DWARF, and then Go's table. Under `no_inline` only the function itself is left,
+// at its own line.
+static void find_locations(const struct pfz_objects *objects, struct pfz_object *object,
+			   uint64_t address, struct pfz_inline_stack *found)
+{
+	pfz_inlines_at(object->inlines, address, found);
+	if (objects->no_inline) {
+		found->lines[0] = found->lines[found->count];
+		found->count = 0;
+	}
+	if (!found->count && !found->lines[0].path)
+		found->lines[0] = pfz_golang_line(&object->go, address, &found->may_lack_calls);
+}
+
+// Gives a source location to each of `frames`, which are those of `found` and then the function's.
+// Where no line is known, the location is the offset of `address`.
+static void give_locations(struct pfz_objects *objects, const struct pfz_object *object,
+			   uint64_t address, const struct pfz_inline_stack *found, uint32_t *frames)
+{
+	struct pfz_profile *profile = objects->profile;
+	const struct pfz_elf *elf = pfz_binary_any(&object->binary);
+	pfz_lock_soon(&objects->lock);
+	for (size_t i = 0; i <= found->count; i++) {
+		const struct pfz_source_line *line = &found->lines[i];
+		struct pfz_source_location location = { 0 };
+		if (line->path)
+			location = pfz_location_in_file(profile, span_of(line->path), line->line);
+		else if (!found->count && elf->build_id[0] && address - elf->base <= UINT32_MAX)
+			location.offset = (uint32_t)(address - elf->base);
+		frames[i] = pfz_frame_at(profile, frames[i], location,
+					 found->may_lack_calls ? PFZ_FRAME_MAYBE_INLINED : 0);
+	}
+	pthread_mutex_unlock(&objects->lock);
+}
+
 static void add_detail(struct pfz_sites *sites, struct pfz_object *object, uint64_t address,
 		       struct pfz_site *site)
 {
 	struct pfz_inline_stack found;
-	if (pfz_sites_do_without(sites, pfz_inlines_are_loading(object->inlines))) {
+	if (pfz_sites_skip(sites, pfz_inlines_are_loading(object->inlines))) {
 		site->flags |= PFZ_SITE_TIMED; // so that no cache keeps it
 		return;
 	}
 	if (object->facts.module_flags & PFZ_MODULE_JIT)
 		return;
 	if (sites->objects->lines)
-		pfz_locations_find(sites->objects, object, address, &found);
+		find_locations(sites->objects, object, address, &found);
 	else
 		pfz_inlines_at(object->inlines, address, &found);
 	add_inlines(sites, object, &found, site);
 	if (sites->objects->lines && site->count == found.count + 1)
-		pfz_locations_give(sites->objects, object, address, &found,
-				   found.count ? &sites->inlined.at[site->frames] : &site->frames);
+		give_locations(sites->objects, object, address, &found,
+			       found.count ? &sites->inlined.at[site->frames] : &site->frames);
 }
 
 static struct pfz_unwind_rule rule_for(const struct pfz_place *place, uint64_t address,

@@ -13,11 +13,11 @@
 #define UNNAMED_KEY ((uint64_t)1 << 63) // no pointer has this bit
 #define ENTRY_POINT (1U << 31)		// in a value of an object's `frames`
 #define PENDING (1U << 31) // among a frame's flags; its name is an index into `pending`
-// The samples at one address share a pending name for a span of time. Spans start at a millisecond
-// and grow to two seconds, so that memory does not follow the samples.
-#define SHORTEST_SPAN_BITS 20
-#define LONGEST_SPAN_BITS 31
-#define NAMES_FOR_EACH_SPAN 4096
+// The samples at one address share a pending name for an interval of time. Intervals start at a
+// millisecond and grow to two seconds, so that memory does not follow the samples.
+#define SHORTEST_INTERVAL_BITS 20
+#define LONGEST_INTERVAL_BITS 31
+#define NAMES_FOR_EACH_INTERVAL 4096
 
 static uint32_t file_module(const struct pfz_objects *objects, const struct pfz_object *object)
 {
@@ -58,10 +58,9 @@ static uint32_t module_of(struct pfz_objects *objects, struct pfz_object *object
 	}
 }
 
-static uint32_t remember(struct pfz_objects *objects, struct pfz_object *object, uint64_t key,
-			 uint32_t value)
+static uint32_t remember(struct pfz_object *object, uint64_t key, uint32_t value)
 {
-	pfz_allocated(&objects->locator.trouble, pfz_map_put(&object->frames, key, value));
+	pfz_map_put(&object->frames, key, value);
 	return value;
 }
 
@@ -80,7 +79,6 @@ static uint32_t add_named(struct pfz_objects *objects, struct pfz_object *object
 	pfz_demangle(&shown, name->text);
 	if (name->symbol && name->origin == PFZ_ORIGIN_SYMBOL)
 		pfz_put_plain_name(&plain, &object->binary, name->symbol);
-	pfz_allocated(&objects->locator.trouble, !shown.failed && !plain.failed);
 	bool has_alias = plain.len && strcmp(pfz_buf_text(&plain), pfz_buf_text(&shown)) != 0;
 	uint32_t entry = name->origin == PFZ_ORIGIN_SYMBOL && pfz_starts_thread(name->text)
 				 ? ENTRY_POINT
@@ -93,7 +91,7 @@ static uint32_t add_named(struct pfz_objects *objects, struct pfz_object *object
 		.origin = name->origin,
 		.flags = name->flags,
 	};
-	uint32_t known = remember(objects, object, pfz_code_name_key(name),
+	uint32_t known = remember(object, pfz_code_name_key(name),
 				  pfz_profile_frame(objects->profile, frame) | entry);
 	pthread_mutex_unlock(&objects->lock);
 	return known;
@@ -117,18 +115,18 @@ uint32_t pfz_frame_unnamed(struct pfz_objects *objects, struct pfz_object *objec
 	uint32_t frame = pfz_map_get(&object->frames, start | UNNAMED_KEY);
 	if (frame == PFZ_NONE)
 		frame = remember(
-			objects, object, start | UNNAMED_KEY,
+			object, start | UNNAMED_KEY,
 			pfz_profile_unnamed(objects->profile, module_of(objects, object), start));
 	pthread_mutex_unlock(&objects->lock);
 	return frame;
 }
 
-// Widens the span of `name` to `time`, unless that would make it too long.
+// Widens the interval of `name` to `time`, unless that would make it too long.
 static bool take_in(const struct pfz_objects *objects, struct pfz_pending_name *name, uint64_t time)
 {
 	uint64_t first = PFZ_MIN(name->first, time), last = PFZ_MAX(name->last, time);
-	size_t bits = SHORTEST_SPAN_BITS + objects->pending.len / NAMES_FOR_EACH_SPAN;
-	if ((last - first) >> PFZ_MIN(bits, LONGEST_SPAN_BITS))
+	size_t bits = SHORTEST_INTERVAL_BITS + objects->pending.len / NAMES_FOR_EACH_INTERVAL;
+	if ((last - first) >> PFZ_MIN(bits, LONGEST_INTERVAL_BITS))
 		return false;
 	name->first = first;
 	name->last = last;
@@ -145,8 +143,8 @@ static uint32_t add_pending(struct pfz_objects *objects, struct pfz_object *obje
 				   .flags = PENDING };
 	struct pfz_pending_name name = { object, address, time, time,
 					 pfz_profile_frame(objects->profile, frame) };
-	if (pfz_allocated(&objects->locator.trouble, VEC_PUSH(&objects->pending, name)))
-		remember(objects, object, address, (uint32_t)objects->pending.len - 1);
+	VEC_PUSH(&objects->pending, name);
+	remember(object, address, (uint32_t)objects->pending.len - 1);
 	return name.frame;
 }
 
@@ -163,9 +161,10 @@ uint32_t pfz_frame_pending(struct pfz_objects *objects, struct pfz_object *objec
 	return frame;
 }
 
-static const struct pfz_jit_code *code_at(const struct pfz_pending_name *place, uint64_t time)
+static const struct pfz_jit_code *code_at(const struct pfz_pending_name *pending, uint64_t time)
 {
-	return pfz_jit_find(pfz_jit_names(place->object), place->address, time, &(bool){ false });
+	return pfz_jit_find(pfz_jit_names(pending->object), pending->address, time,
+			    &(bool){ false });
 }
 
 static uint32_t settle(struct pfz_profile *to, const struct pfz_profile *from, uint32_t frame,
@@ -174,16 +173,14 @@ static uint32_t settle(struct pfz_profile *to, const struct pfz_profile *from, u
 	const struct pfz_objects *objects = context;
 	if (!(from->frames.at[frame].flags & PENDING))
 		return pfz_copy_frame(to, from, frame);
-	const struct pfz_pending_name *place =
+	const struct pfz_pending_name *pending =
 		&objects->pending.at[strtoul(pfz_frame_name(from, frame), NULL, 10)];
-	const struct pfz_jit_code *code = code_at(place, place->first);
-	// Where the code was replaced within the span, its samples cannot be told apart.
-	if (!code || strcmp(code->name, code_at(place, place->last)->name) != 0)
+	const struct pfz_jit_code *code = code_at(pending, pending->first);
+	// Where the code was replaced within the interval, its samples cannot be told apart.
+	if (!code || strcmp(code->name, code_at(pending, pending->last)->name) != 0)
 		return pfz_profile_marker(to, PFZ_MARK_JIT);
 	AUTO_BUF struct pfz_buf name = { 0 };
 	pfz_demangle(&name, code->name);
-	if (name.failed)
-		pfz_profile_out_of_memory(to);
 	return pfz_profile_named(to, pfz_buf_text(&name),
 				 pfz_profile_module_at(to, PFZ_MARK_JIT, NULL, 0), PFZ_ORIGIN_JIT);
 }

@@ -3,39 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "base/lines.h"
-
-static void read_status(struct pfz_object *object, const char *path)
-{
-	AUTO_SOURCE struct pfz_source source;
-	AUTO_LINES struct pfz_lines lines = { .source = &source };
-	struct pfz_error err;
-	if (!pfz_source_open(&source, path, &err))
-		return;
-	object->live = true;
-	while (pfz_lines_next(&lines, &err)) {
-		const char *last = strrchr(lines.text, '\t');
-		if (last && pfz_starts_with(lines.text, "Uid:"))
-			object->owner = (uid_t)strtoul(last, NULL, 10);
-		else if (last && pfz_starts_with(lines.text, "NSpid:"))
-			object->inner_pid = (uint32_t)strtoul(last, NULL, 10);
-	}
-}
-
-void pfz_jit_files_meet(struct pfz_objects *objects, struct pfz_object *object)
-{
-	uint32_t pid = object->facts.file.pid;
-	object->inner_pid = pid;
-	if (!object->facts.file.local || objects->locator.symfs != PFZ_NO_ROOT)
-		return;
-	char path[48];
-	snprintf(path, sizeof(path), "/proc/%u/status", pid);
-	read_status(object, path);
-	if (object->live)
-		object->container = pfz_containers_open(&objects->locator.containers, pid);
-	object->live &= objects->streaming;
-	object->live |= object->facts.ancestor && object->facts.ancestor->live;
-}
+#include "base/source.h"
 
 static void warn(struct pfz_objects *objects, const char *path, const char *cause)
 {
@@ -98,8 +66,7 @@ static bool read_file(struct pfz_objects *objects, struct pfz_object *object, in
 	struct stat status;
 	struct pfz_error err;
 	AUTO_CLOSE int fd = open_trusted(objects, object, root, path, &status);
-	if (fd >= 0 && !parse(objects, &object->jit, fd, (uint64_t)status.st_size, is_dump, &err) &&
-	    pfz_allocated(&objects->locator.trouble, err.code != PFZ_NOMEM))
+	if (fd >= 0 && !parse(objects, &object->jit, fd, (uint64_t)status.st_size, is_dump, &err))
 		warn(objects, path, err.text);
 	return fd >= 0;
 }

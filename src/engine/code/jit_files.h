@@ -5,8 +5,6 @@
 
 #include "engine/code/objects.h"
 
-// Notes what can be learnt only while the process runs: its user, container and inner pid.
-void pfz_jit_files_meet(struct pfz_objects *objects, struct pfz_object *object);
 // Fills the object's table. What cannot be used gives a warning.
 void pfz_jit_files_read(struct pfz_objects *objects, struct pfz_object *object);
 

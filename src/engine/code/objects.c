@@ -1,8 +1,8 @@
 #include "engine/code/objects.h"
 
-#include "engine/code/jit_files.h"
-#include "symbols/vdso.h"
-#include "unwind/arch.h"
+#include <stdio.h>
+
+#include "base/lines.h"
 
 #define MAX_OBJECTS (1U << 19)
 
@@ -40,8 +40,6 @@ bool pfz_objects_init(struct pfz_objects *objects, const struct pfz_read_options
 		return false;
 	objects->kernel_object =
 		pfz_objects_get(objects, &(struct pfz_object_facts){ .kind = PFZ_OBJECT_KERNEL });
-	if (!objects->kernel_object)
-		return pfz_fail_nomem(err);
 	return !options->kallsyms || read_kallsyms(objects, options->kallsyms, err);
 }
 
@@ -71,11 +69,42 @@ static const char *keep(struct pfz_objects *objects, const char *text)
 	return text ? pfz_arena_copy(&objects->strings, text, strlen(text)) : "";
 }
 
+static void read_status(struct pfz_object *object, const char *path)
+{
+	AUTO_SOURCE struct pfz_source source;
+	AUTO_LINES struct pfz_lines lines = { .source = &source };
+	struct pfz_error err;
+	if (!pfz_source_open(&source, path, &err))
+		return;
+	object->live = true;
+	while (pfz_lines_next(&lines, &err)) {
+		const char *last = strrchr(lines.text, '\t');
+		if (last && pfz_starts_with(lines.text, "Uid:"))
+			object->owner = (uid_t)strtoul(last, NULL, 10);
+		else if (last && pfz_starts_with(lines.text, "NSpid:"))
+			object->inner_pid = (uint32_t)strtoul(last, NULL, 10);
+	}
+}
+
+// Notes what can be learnt only while the process runs: its user, container and inner pid.
+static void meet_process(struct pfz_objects *objects, struct pfz_object *object)
+{
+	uint32_t pid = object->facts.file.pid;
+	object->inner_pid = pid;
+	if (!object->facts.file.local || objects->locator.symfs != PFZ_NO_ROOT)
+		return;
+	char path[48];
+	snprintf(path, sizeof(path), "/proc/%u/status", pid);
+	read_status(object, path);
+	if (object->live)
+		object->container = pfz_containers_open(&objects->locator.containers, pid);
+	object->live &= objects->streaming;
+	object->live |= object->facts.ancestor && object->facts.ancestor->live;
+}
+
 static struct pfz_object *add(struct pfz_objects *objects, const struct pfz_object_facts *facts)
 {
-	AUTO_FREE struct pfz_object *object = malloc(sizeof(*object));
-	if (!object)
-		return NULL;
+	struct pfz_object *object = pfz_array(1, sizeof(*object));
 	*object = (struct pfz_object){ .facts = *facts,
 				       .id = (uint32_t)objects->all.len,
 				       .opening = PTHREAD_MUTEX_INITIALIZER,
@@ -83,14 +112,12 @@ static struct pfz_object *add(struct pfz_objects *objects, const struct pfz_obje
 				       .module = PFZ_NONE };
 	object->facts.file.path = keep(objects, facts->file.path);
 	object->facts.file.build_id = keep(objects, facts->file.build_id);
-	if (!object->facts.file.path || !object->facts.file.build_id ||
-	    !VEC_PUSH(&objects->all, object))
-		return NULL;
+	VEC_PUSH(&objects->all, object);
 	if (objects->streaming && facts->file.local && facts->file.pid)
 		pfz_containers_hold(&objects->locator.containers, facts->file.pid);
 	if (facts->kind == PFZ_OBJECT_JIT)
-		pfz_jit_files_meet(objects, object);
-	return TAKE(object);
+		meet_process(objects, object);
+	return object;
 }
 
 struct pfz_object *pfz_objects_get(struct pfz_objects *objects,
@@ -116,16 +143,14 @@ struct pfz_object *pfz_objects_get(struct pfz_objects *objects,
 	pfz_buf_add(&key, numbers, sizeof(numbers));
 	pfz_buf_printf(&key, "%s %s", identified ? file->build_id : "",
 		       file->path ? file->path : "");
-	uint32_t id = key.failed ? PFZ_NONE : pfz_intern_add(&objects->keys, key.data, key.len);
+	uint32_t id = pfz_intern_add(&objects->keys, key.data, key.len);
 	if (id < objects->all.len)
 		return objects->all.at[id];
-	return id == objects->all.len && id < MAX_OBJECTS ? add(objects, facts) : NULL;
+	return id < MAX_OBJECTS ? add(objects, facts) : NULL;
 }
 
-bool pfz_objects_fail(const struct pfz_objects *objects, struct pfz_error *err)
+bool pfz_objects_fail(struct pfz_error *err)
 {
-	if (objects->keys.items.len <= MAX_OBJECTS)
-		return pfz_fail_nomem(err);
 	return pfz_fail(err, PFZ_LIMIT, "the recording maps more files than the limit of %u",
 			MAX_OBJECTS);
 }
@@ -135,105 +160,10 @@ void pfz_object_identify(struct pfz_objects *objects, struct pfz_object *object,
 {
 	pthread_mutex_lock(&object->opening);
 	if (!object->open && !object->facts.file.build_id[0]) {
-		const char *copy = keep(objects, build_id);
-		if (pfz_allocated(&objects->locator.trouble, copy))
-			object->facts.file.build_id = copy;
+		object->facts.file.build_id = keep(objects, build_id);
 		object->facts.file.listed = object->facts.kind == PFZ_OBJECT_FILE;
 	}
 	pthread_mutex_unlock(&object->opening);
-}
-
-static void open_file(struct pfz_objects *objects, struct pfz_object *object)
-{
-	struct pfz_trouble *trouble = &objects->locator.trouble;
-	struct pfz_wanted *file = &object->facts.file;
-	struct pfz_binary *binary = &object->binary;
-	if (!file->mapped_by) {
-		file->mapped_by = objects->started_by;
-		file->dated = objects->start_is_dated;
-	}
-	struct pfz_elf *vdso =
-		object->facts.is_vdso
-			? pfz_locate_vdso(&objects->locator, file, objects->kernel_facts.release,
-					  object->facts.machine)
-			: NULL;
-	pfz_binary_open(binary, &objects->locator, file, vdso);
-	if (binary->search.wrongly_listed)
-		file->build_id = "";
-	if (!pfz_binary_any(binary) || object->facts.kind != PFZ_OBJECT_FILE)
-		return;
-	object->arch = pfz_arch_of_machine(pfz_binary_any(binary)->header.e_machine);
-	struct pfz_error err;
-	pfz_allocated(trouble, pfz_unwind_tables_open(&object->tables, binary, &err));
-	if (objects->lines)
-		object->go = pfz_golang_find(binary->runtime);
-	if (!objects->no_inline || objects->lines)
-		object->inlines = pfz_inlines_new(&objects->locator, pfz_binary_dwarf(binary),
-						  objects->lines);
-}
-
-// The kernel's list names a module best. The module's own file is for when it cannot.
-static void open_kernel_module(struct pfz_objects *objects, struct pfz_object *object)
-{
-	const struct pfz_object_facts *facts = &object->facts;
-	if (!pfz_kernel_module_symbol(&objects->kernel, facts->map_offset) &&
-	    facts->file.path[0] == '/')
-		open_file(objects, object);
-}
-
-static void open_jit(struct pfz_objects *objects, struct pfz_object *object)
-{
-	pfz_jit_files_read(objects, object);
-	// Not every jitdump says what it is for.
-	const struct pfz_arch *own = pfz_arch_of_machine(pfz_jit_names(object)->machine);
-	object->arch = own ? own : objects->arch;
-}
-
-static void open_once(struct pfz_objects *objects, struct pfz_object *object)
-{
-	pthread_mutex_lock(&object->opening);
-	enum pfz_object_kind kind = object->facts.kind;
-	if (!object->open && !object->facts.embedded) {
-		object->loading = true;
-		if (kind == PFZ_OBJECT_FILE)
-			open_file(objects, object);
-		else if (kind == PFZ_OBJECT_KERNEL_MODULE)
-			open_kernel_module(objects, object);
-		else if (kind == PFZ_OBJECT_KERNEL)
-			pfz_kernel_open(&objects->kernel, &objects->locator,
-					&objects->kernel_facts);
-		else if (kind == PFZ_OBJECT_JIT && !object->live)
-			open_jit(objects, object);
-	}
-	object->open = true;
-	object->loading = false;
-	pthread_mutex_unlock(&object->opening);
-}
-
-void pfz_object_open(struct pfz_objects *objects, struct pfz_object *object)
-{
-	if (object->open)
-		return;
-	if (object->facts.kind == PFZ_OBJECT_KERNEL_MODULE)
-		open_once(objects, objects->kernel_object);
-	if (object->facts.ancestor)
-		open_once(objects, object->facts.ancestor);
-	open_once(objects, object);
-}
-
-// A runtime such as .NET maps precompiled code from files that are not ELF, and lists it in its
-// map.
-bool pfz_is_jit_code(struct pfz_objects *objects, struct pfz_object *object, struct pfz_object *jit,
-		     uint64_t address)
-{
-	if (!object || !jit || object->facts.kind != PFZ_OBJECT_FILE)
-		return !object;
-	pfz_object_open(objects, object);
-	if (pfz_binary_any(&object->binary) || object->facts.embedded ||
-	    !(object->binary.search.not_elf || pfz_ends_with(object->facts.file.path, ".dll")))
-		return false;
-	pfz_object_open(objects, jit);
-	return jit->live || pfz_jit_find(pfz_jit_names(jit), address, 0, &(bool){ false });
 }
 
 void pfz_objects_report(const struct pfz_objects *objects)
@@ -250,8 +180,7 @@ void pfz_objects_report(const struct pfz_objects *objects)
 			pfz_hash_bytes(object->facts.file.path, strlen(object->facts.file.path));
 		if (pfz_map_get(&counted, path) != PFZ_NONE)
 			continue;
-		if (!pfz_map_put(&counted, path, 0))
-			pfz_profile_out_of_memory(objects->profile);
+		pfz_map_put(&counted, path, 0);
 		figures[unreadable ? PFZ_FIGURE_UNREADABLE_FILES : PFZ_FIGURE_UNVERIFIED_FILES]++;
 		if (unreadable)
 			pfz_profile_warn(

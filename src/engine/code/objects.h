@@ -1,5 +1,15 @@
-// The things that code runs from: files, JIT compilers and the kernel. The reading thread announces
-// them as it meets them; whichever thread first needs one then opens it.
+// From an address to its frames.
+//
+// An object is something that code runs from: a file, a JIT compiler or the kernel. A place is an
+// offset in an object. A site is what is known of a place: its frames, and how to unwind from it.
+//
+//   objects     the set of objects, which the reading thread fills as it meets their maps
+//   opening     opens an object, on whichever thread first needs it
+//   jit_files   finds a JIT's perf map and jitdump
+//   sites       the cache of sites
+//   describe    works out a site that is not in the cache
+//   frames      puts each function into the profile once
+//   builds      takes names back where one path held several builds
 #ifndef PFZ_ENGINE_CODE_OBJECTS_H
 #define PFZ_ENGINE_CODE_OBJECTS_H
 
@@ -101,11 +111,11 @@ struct pfz_objects {
 bool pfz_objects_init(struct pfz_objects *objects, const struct pfz_read_options *options,
 		      struct pfz_profile *profile, struct pfz_error *err);
 void pfz_objects_fini(struct pfz_objects *objects);
-// The one object with these facts; NULL when there is no room. For the reading thread.
+// The one object with these facts; NULL past the limit of objects. For the reading thread.
 struct pfz_object *pfz_objects_get(struct pfz_objects *objects,
 				   const struct pfz_object_facts *facts);
-// Says why there was no room, and returns false.
-bool pfz_objects_fail(const struct pfz_objects *objects, struct pfz_error *err);
+// Reports that limit, and returns false.
+bool pfz_objects_fail(struct pfz_error *err);
 // Gives a build-id that was learnt late to an object that has none and is not open yet.
 void pfz_object_identify(struct pfz_objects *objects, struct pfz_object *object,
 			 const char *build_id);

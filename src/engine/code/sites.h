@@ -14,7 +14,7 @@ enum pfz_site_flag {
 	PFZ_SITE_C_LIBRARY = 1 << 3,
 	PFZ_SITE_VDSO = 1 << 4,
 	PFZ_SITE_TIMED = 1 << 5,       // other code was here at another time
-	PFZ_SITE_EXACT_TABLE = 1 << 6, // the rule comes from a row that pfz_location_row() gives
+	PFZ_SITE_EXACT_TABLE = 1 << 6, // the rule comes from a row that pfz_place_row() gives
 	PFZ_SITE_JIT = 1 << 7,
 	PFZ_SITE_PYTHON_EVAL = 1 << 8,
 };
@@ -43,9 +43,9 @@ struct pfz_sites {
 	unsigned shift;
 	VEC(uint32_t) inlined;
 	struct pfz_site uncached;
-	// An impatient thread does without what another is loading, and notes that its stack is
-	// wrong.
-	bool impatient, did_without;
+	// With `no_wait`, skip a binary that another thread is still loading, and set `skipped`.
+	// The sample is then walked again.
+	bool no_wait, skipped;
 	uint64_t version; // goes up when it starts again, after which copies of its sites are void
 	struct pfz_map
 		functions; // those that this thread has met, so that it need not take the lock
@@ -60,12 +60,12 @@ void pfz_site_describe(struct pfz_sites *sites, const struct pfz_place *place, u
 // The load address of a place whose site has been seen; false where its file is not at hand.
 bool pfz_place_address(const struct pfz_place *place, uint64_t *address);
 // The whole row of a place whose site has been seen.
-bool pfz_location_row(const struct pfz_place *place, uint64_t time, struct pfz_row *row);
+bool pfz_place_row(const struct pfz_place *place, uint64_t time, struct pfz_row *row);
 
-static inline bool pfz_sites_do_without(struct pfz_sites *sites, bool is_loading)
+static inline bool pfz_sites_skip(struct pfz_sites *sites, bool is_loading)
 {
-	sites->did_without |= sites->impatient && is_loading;
-	return sites->impatient && is_loading;
+	sites->skipped |= sites->no_wait && is_loading;
+	return sites->no_wait && is_loading;
 }
 
 static inline uint32_t pfz_site_key(const struct pfz_place *place)

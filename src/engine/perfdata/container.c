@@ -1,10 +1,10 @@
-#include "engine/perfdata/container.h"
-
+// Opening the three layouts in which perf writes a recording: a file, a pipe and a folder.
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "engine/engine.h"
 #include "engine/perfdata/perfdata.h"
 
 #define PIPE_HEADER_BYTES 16
@@ -29,6 +29,13 @@ struct outline {
 	struct cursor head, tail;
 	uint64_t tail_offset;
 };
+
+bool pfz_perf_sniff(struct cursor head)
+{
+	const uint8_t *magic = cursor_take(&head, 8);
+	return magic && (memcmp(magic, "PERFILE2", 8) == 0 || memcmp(magic, "2ELIFREP", 8) == 0 ||
+			 memcmp(magic, "PERFFILE", 8) == 0);
+}
 
 static struct extent read_extent(struct cursor *in)
 {
@@ -99,15 +106,15 @@ static bool read_attrs(struct perf_recording *recording, const struct header *he
 		return damaged_header(err, "the list of events is missing or cut short");
 	while (cursor_left(&all) >= header->attr_size) {
 		struct cursor attr = cursor_split(&all, header->attr_size - 16);
-		if (!perf_attrs_add(&recording->attrs, attr, bytes_at(file, read_extent(&all)),
-				    err))
+		if (!perf_attrs_add(&recording->description.attrs, attr,
+				    bytes_at(file, read_extent(&all)), err))
 			return false;
 	}
 	return true;
 }
 
-static bool read_features(struct perf_recording *recording, const struct header *header,
-			  const struct outline *file, struct pfz_error *err)
+static void read_features(struct perf_recording *recording, const struct header *header,
+			  const struct outline *file)
 {
 	// Nothing follows the records of a recording that was killed.
 	recording->cut = !header->data.size;
@@ -115,34 +122,35 @@ static bool read_features(struct perf_recording *recording, const struct header 
 	for (unsigned feature = 0; feature < FEATURE_COUNT && header->data.size; feature++) {
 		if (!header->features[feature])
 			continue;
-		struct cursor place = bytes_at(file, entry);
-		struct extent extent = read_extent(&place);
+		struct cursor listed = bytes_at(file, entry);
+		struct extent extent = read_extent(&listed);
 		struct cursor bytes = bytes_at(file, extent);
 		entry.offset += entry.size;
-		recording->cut |= place.bad || (bytes.bad && extent.size);
-		if (!perf_facts_feature(&recording->facts, &recording->attrs, feature, bytes) ||
-		    !perf_simpleperf_feature(&recording->simpleperf, &recording->facts,
-					     &recording->attrs, feature, bytes))
-			return pfz_fail_nomem(err);
+		recording->cut |= listed.bad || (bytes.bad && extent.size);
+		perf_facts_feature(&recording->description.facts, &recording->description.attrs,
+				   feature, bytes);
+		perf_simpleperf_feature(&recording->description.simpleperf,
+					&recording->description.facts,
+					&recording->description.attrs, feature, bytes);
 	}
-	return true;
 }
 
 static bool read_outline(struct perf_recording *recording, const struct header *header,
 			 const struct outline *file, struct pfz_error *err)
 {
-	return read_attrs(recording, header, file, err) &&
-	       read_features(recording, header, file, err);
+	if (!read_attrs(recording, header, file, err))
+		return false;
+	read_features(recording, header, file);
+	return true;
 }
 
 static struct perf_part *add_part(struct perf_container *container, bool big)
 {
-	AUTO_FREE struct perf_part *part = calloc(1, sizeof(*part));
-	if (!part || !VEC_PUSH(&container->parts, part))
-		return NULL;
+	struct perf_part *part = pfz_array(1, sizeof(*part));
+	VEC_PUSH(&container->parts, part);
 	part->stream.big = big;
 	part->stream.end = UINT64_MAX;
-	return TAKE(part);
+	return part;
 }
 
 // Packs the next `size` bytes, or as many as there are, into `out`.
@@ -158,10 +166,10 @@ static bool spool(struct pfz_source *source, uint64_t size, ZSTD_CCtx *zstd, str
 		for (size_t owed = last; in.pos < in.size || (last && owed);) {
 			ZSTD_outBuffer room = { .dst = pfz_buf_room(out, CHUNK_BYTES),
 						.size = CHUNK_BYTES };
-			if (!room.dst || ZSTD_isError(owed = ZSTD_compressStream2(
-							      zstd, &room, &in,
-							      last ? ZSTD_e_end : ZSTD_e_continue)))
-				return pfz_fail_nomem(err);
+			owed = ZSTD_compressStream2(zstd, &room, &in,
+						    last ? ZSTD_e_end : ZSTD_e_continue);
+			if (ZSTD_isError(owed))
+				pfz_out_of_memory();
 			pfz_buf_cut(out, out->len + room.pos);
 		}
 		pfz_source_pass(source, in.size);
@@ -190,13 +198,11 @@ static bool open_unmapped(struct perf_container *container, struct perf_recordin
 	AUTO_BUF struct pfz_buf head = { 0 };
 	AUTO_BUF struct pfz_buf packed = { 0 };
 	AUTO_BUF struct pfz_buf tail = { 0 };
-	AUTO(drop_packer) ZSTD_CCtx *zstd = ZSTD_createCCtx();
+	AUTO(drop_packer) ZSTD_CCtx *zstd = pfz_require_memory(ZSTD_createCCtx());
 	if (header->data.offset > PFZ_MAX_INFLATED)
 		return damaged_header(err, "its sizes are impossible");
 	char *room = pfz_buf_room(&head, header->data.offset);
 	size_t got;
-	if (!room || !zstd)
-		return pfz_fail_nomem(err);
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, 1);
 	if (!pfz_source_read(source, room, header->data.offset, &got, err) ||
 	    !spool(source, header->data.size ? header->data.size : UINT64_MAX, zstd, &packed,
@@ -217,14 +223,12 @@ static bool open_main(struct perf_container *container, struct perf_recording *r
 	struct header header;
 	if (!read_header(source, &header, err))
 		return false;
-	recording->constants.big = header.big;
-	struct perf_part *part = add_part(container, recording->constants.big);
-	if (!part)
-		return pfz_fail_nomem(err);
+	recording->description.facts.big = header.big;
+	struct perf_part *part = add_part(container, recording->description.facts.big);
 	struct perf_stream *stream = &part->stream;
 	struct stat status;
 	if (source->is_file && fstat(source->fd, &status) == 0) {
-		recording->recorded_at = pfz_date_of(status.st_mtim);
+		recording->description.facts.recorded_at = pfz_date_of(status.st_mtim);
 		recording->objects.recording_owner = status.st_uid;
 		container->total_bytes = source->size;
 	}
@@ -257,14 +261,12 @@ static bool open_threads_files(struct perf_container *container, struct perf_rec
 		AUTO_CLOSE int fd = pfz_open_regular(folder, name, true, &status);
 		if (fd < 0)
 			return errno == ENOENT || pfz_fail_errno(err, errno, "%s", name);
-		struct perf_part *part = add_part(container, recording->constants.big);
-		if (!part)
-			return pfz_fail_nomem(err);
+		struct perf_part *part = add_part(container, recording->description.facts.big);
 		if (!pfz_mapping_open(&part->stream.mapping, fd, (uint64_t)status.st_size, false))
 			return pfz_fail_errno(err, errno, "%s", name);
 		container->total_bytes += (uint64_t)status.st_size;
-		recording->recorded_at =
-			PFZ_MAX(recording->recorded_at, pfz_date_of(status.st_mtim));
+		recording->description.facts.recorded_at = PFZ_MAX(
+			recording->description.facts.recorded_at, pfz_date_of(status.st_mtim));
 	}
 	return pfz_fail(err, PFZ_LIMIT, "the folder has more files than the limit of %u",
 			MAX_PARTS);
@@ -316,7 +318,7 @@ bool perf_container_open(struct perf_container *container, struct perf_recording
 		return open_folder(container, recording, container->input->fd, err);
 	if (!open_main(container, recording, container->input, err))
 		return false;
-	if (!recording->facts.has_threads_files)
+	if (!recording->description.facts.has_threads_files)
 		return true;
 	pfz_error_set(
 		err, PFZ_USAGE,

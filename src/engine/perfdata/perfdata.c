@@ -2,20 +2,13 @@
 
 #include <inttypes.h>
 
-#include "engine/perfdata/container.h"
+#include "engine/engine.h"
 
 #define PROGRESS_BYTES ((uint64_t)4 << 20)
 
-bool pfz_perf_sniff(struct cursor head)
+static void show_progress(const struct perf_container *container)
 {
-	const uint8_t *magic = cursor_take(&head, 8);
-	return magic && (memcmp(magic, "PERFILE2", 8) == 0 || memcmp(magic, "2ELIFREP", 8) == 0 ||
-			 memcmp(magic, "PERFFILE", 8) == 0);
-}
-
-static void show_progress(const struct perf_container *container,
-			  const struct pfz_read_options *options)
-{
+	const struct pfz_read_options *options = container->options;
 	uint64_t done = 0, total = container->total_bytes;
 	for (size_t i = 0; i < container->parts.len; i++)
 		done += container->parts.at[i]->stream.offset;
@@ -39,33 +32,34 @@ static struct perf_part *next_part(const struct perf_container *container)
 	return next;
 }
 
-static void warn_of_damage(struct perf_recording *recording, const struct perf_stream *stream)
+static void warn_of_damage(struct perf_recording *recording, const char *name,
+			   const struct perf_stream *stream)
 {
 	recording->damaged = true;
-	pfz_profile_warn(recording->profile,
+	pfz_profile_warn(recording->objects.profile,
 			 "%s was killed or cut short, and is damaged at byte %" PRIu64
 			 " (%s); the %" PRIu64 " bytes left, of %" PRIu64 ", were not read",
-			 recording->source->name, stream->damage_offset, stream->damage,
+			 name, stream->damage_offset, stream->damage,
 			 stream->offset - stream->damage_offset, stream->offset);
 }
 
 // Hands over about `most` bytes of the part's records.
-static bool feed_part(struct perf_part *part, uint64_t most, struct perf_recording *recording,
-		      struct pfz_error *err)
+static bool feed_part(const char *name, struct perf_part *part, uint64_t most,
+		      struct perf_recording *recording, struct pfz_error *err)
 {
 	struct perf_record record;
-	recording->record_time = part->time;
+	recording->dispatcher.record_time = part->time;
 	for (uint64_t bytes = 0; bytes < most; bytes += RECORD_HEADER_BYTES + record.body.len) {
 		part->ended = !perf_stream_next(&part->stream, &record, err);
 		if (part->ended)
 			break;
-		if (!perf_take_record(recording, &record, err))
+		if (!perf_take_record(&recording->dispatcher, &record, err))
 			return false;
 	}
-	part->time = recording->record_time;
+	part->time = recording->dispatcher.record_time;
 	recording->cut |= part->stream.cut;
 	if (part->stream.damage)
-		warn_of_damage(recording, &part->stream);
+		warn_of_damage(recording, name, &part->stream);
 	return !part->stream.failed;
 }
 
@@ -74,14 +68,13 @@ static bool feed(void *context, struct perf_recording *recording, struct pfz_err
 	struct perf_container *container = context;
 	if (!perf_container_open(container, recording, err))
 		return false;
-	recording->interleaved = container->parts.len > 1;
+	recording->dispatcher.interleaved = container->parts.len > 1;
 	// The parts of a folder take short turns, so that their records meet in the queue.
-	uint64_t turn = recording->interleaved
+	uint64_t turn = recording->dispatcher.interleaved
 				? PFZ_MAX(MAX_INTERLEAVED_BYTES / 8 / container->parts.len, 1)
 				: PROGRESS_BYTES;
-	for (struct perf_part *part; (part = next_part(container));
-	     show_progress(container, recording->options))
-		if (!feed_part(part, turn, recording, err))
+	for (struct perf_part *part; (part = next_part(container)); show_progress(container))
+		if (!feed_part(container->input->name, part, turn, recording, err))
 			return false;
 	return true;
 }
@@ -104,7 +97,8 @@ static bool check_unchanged(const struct perf_container *container, struct pfz_e
 bool pfz_perf_read(struct pfz_source *input, const struct pfz_read_options *options,
 		   struct pfz_profile *into, struct pfz_error *err)
 {
-	AUTO(perf_container_fini) struct perf_container container = { .input = input };
+	AUTO(perf_container_fini)
+	struct perf_container container = { .input = input, .options = options };
 	struct perf_record_source source = { .name = input->name,
 					     .feed = feed,
 					     .context = &container };

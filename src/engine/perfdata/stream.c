@@ -35,8 +35,6 @@ static uint8_t *make_room(struct perf_stream *stream, struct perf_window *window
 	size_t have = held(window), start = chunk ? (size_t)(window->next - chunk->bytes) : 0;
 	if (!chunk || chunk->size - start < want) {
 		chunk = perf_chunk_new(&stream->heap, 0, PFZ_MAX(want, CHUNK_BYTES));
-		if (!chunk)
-			return NULL;
 		if (have)
 			memcpy(chunk->bytes, window->next, have);
 		perf_chunk_drop(window->chunk);
@@ -47,30 +45,27 @@ static uint8_t *make_room(struct perf_stream *stream, struct perf_window *window
 	return chunk->bytes + start + have;
 }
 
-static bool slide_over_mapping(struct perf_stream *stream, size_t want, struct pfz_error *err)
+static void slide_over_mapping(struct perf_stream *stream, size_t want)
 {
 	size_t end = (size_t)PFZ_MIN(stream->end, stream->mapping.len),
 	       start = (size_t)PFZ_MIN(stream->offset, end);
 	size_t size = PFZ_MIN(PFZ_MAX(want, CHUNK_BYTES), end - start);
 	stream->mapped.mapping = &stream->mapping;
 	struct perf_chunk *chunk = perf_chunk_new(&stream->mapped, start, size);
-	if (!chunk)
-		return pfz_fail_nomem(err);
 	perf_chunk_drop(stream->outer.chunk);
 	stream->outer = (struct perf_window){ chunk, stream->mapping.data + start,
 					      stream->mapping.data + start + size };
-	return true;
 }
 
 // Tries to make the outer window hold `want` bytes. False only on an error.
 static bool fill(struct perf_stream *stream, size_t want, struct pfz_error *err)
 {
-	if (!stream->source)
-		return slide_over_mapping(stream, want, err) || fail(stream);
+	if (!stream->source) {
+		slide_over_mapping(stream, want);
+		return true;
+	}
 	size_t room, got;
 	uint8_t *into = make_room(stream, &stream->outer, want, &room);
-	if (!into)
-		return pfz_fail_nomem(err) || fail(stream);
 	room = (size_t)PFZ_MIN(room, stream->end - stream->offset - held(&stream->outer));
 	// A live recording's processes must be met while they run.
 	if (!pfz_source_read_some(stream->source, into, want - held(&stream->outer), room, &got,
@@ -189,12 +184,10 @@ static bool unpack(struct perf_stream *stream, size_t want, struct pfz_error *er
 	ZSTD_outBuffer out = { 0 };
 	out.dst = make_room(stream, &stream->inner, want, &out.size);
 	if (!stream->zstd)
-		stream->zstd = ZSTD_createDCtx();
-	if (!out.dst || !stream->zstd)
-		return pfz_fail_nomem(err) || fail(stream);
+		stream->zstd = pfz_require_memory(ZSTD_createDCtx());
 	size_t result = ZSTD_decompressStream(stream->zstd, &out, &stream->packed);
 	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
-		return pfz_fail_nomem(err) || fail(stream);
+		pfz_out_of_memory();
 	if (ZSTD_isError(result))
 		return damaged(stream, stream->packed_offset,
 			       "its compressed records cannot be read", err);

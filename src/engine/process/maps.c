@@ -2,7 +2,7 @@
 #include <fnmatch.h>
 #include <sys/sysmacros.h>
 
-#include "engine/recording.h"
+#include "engine/process/processes.h"
 #include "profile/module.h"
 
 #define LINUX_PROT_EXEC 4
@@ -17,6 +17,21 @@ struct mmap_record {
 	char build_id[PFZ_BUILD_ID_TEXT];
 	bool executable, anonymous;
 };
+
+void perf_processes_init(struct perf_processes *processes, struct perf_description *description,
+			 struct pfz_objects *objects)
+{
+	*processes = (struct perf_processes){ .description = description,
+					      .objects = objects,
+					      .kernel = perf_space_new() };
+	uname(&processes->this_machine);
+}
+
+void perf_processes_fini(struct perf_processes *processes)
+{
+	perf_space_drop(processes->kernel);
+	perf_tasks_fini(&processes->tasks);
+}
 
 static void read_identity(struct cursor *in, uint16_t misc, struct mmap_record *map)
 {
@@ -59,95 +74,103 @@ static bool decode(const struct perf_record *record, struct mmap_record *map, st
 	return !in.bad;
 }
 
-static struct pfz_object *object_for(struct perf_recording *recording,
+static struct pfz_object *object_for(struct perf_processes *processes,
 				     const struct mmap_record *map, struct pfz_object_facts *facts)
 {
 	facts->file = map->file;
 	facts->file.build_id = map->build_id;
 	facts->file.pid = map->pid;
 	facts->map_length = map->end - map->start;
-	return perf_file_object(recording, facts, map->time);
+	return perf_file_object(processes, facts, map->time);
 }
 
-static bool take_core_kernel(struct perf_recording *recording, const struct mmap_record *map)
+static void take_core_kernel(struct perf_processes *processes, const struct mmap_record *map)
 {
-	struct pfz_objects *objects = &recording->objects;
-	if (recording->sampling)
-		return true;
+	struct pfz_objects *objects = processes->objects;
+	if (processes->kernel_is_settled)
+		return;
 	objects->kernel_object->facts.map_offset = map->start;
 	objects->kernel_object->facts.map_length = map->offset ? map->end - map->start : 0;
 	objects->kernel_facts.anchor = map->offset;
 	objects->kernel_facts.anchor_is_stext = pfz_ends_with(map->file.path, "_stext");
-	if (!map->build_id[0])
-		return true;
-	const char *copy = pfz_arena_copy(&objects->strings, map->build_id, strlen(map->build_id));
-	objects->kernel_facts.build_id = copy ? copy : "";
-	return copy;
+	if (map->build_id[0])
+		objects->kernel_facts.build_id =
+			pfz_arena_copy(&objects->strings, map->build_id, strlen(map->build_id));
 }
 
-static bool take_kernel_map(struct perf_recording *recording, struct mmap_record *map)
+static bool take_kernel_map(struct perf_processes *processes, struct mmap_record *map)
 {
 	const char *path = map->file.path;
-	if (pfz_starts_with(path, "[kernel.") || pfz_starts_with(pfz_base_name(path), "vmlinux"))
-		return take_core_kernel(recording, map);
+	if (pfz_starts_with(path, "[kernel.") || pfz_starts_with(pfz_base_name(path), "vmlinux")) {
+		take_core_kernel(processes, map);
+		return true;
+	}
 	// Hidden modules are all at address 0; and entry trampolines are the core kernel's.
 	if (!map->start || (path[0] != '/' && path[0] != '[') || !map->executable)
 		return true;
-	const struct perf_embedded *embedded = perf_simpleperf_find(&recording->simpleperf, path);
+	const struct perf_embedded *embedded =
+		perf_simpleperf_find(&processes->description->simpleperf, path);
 	struct pfz_object_facts facts = { .kind = PFZ_OBJECT_KERNEL_MODULE,
 					  .map_offset = map->start,
 					  .module_flags = PFZ_MODULE_KERNEL,
 					  .embedded = embedded ? &embedded->names : NULL };
 	map->pid = 0;
-	struct pfz_object *object = object_for(recording, map, &facts);
-	return object &&
-	       perf_space_map(&recording->kernel,
-			      (struct perf_map){ map->start, map->end, -map->start, object });
+	struct pfz_object *object = object_for(processes, map, &facts);
+	if (object)
+		perf_space_map(&processes->kernel,
+			       (struct perf_map){ map->start, map->end, -map->start, object });
+	return object;
 }
 
-bool perf_take_kernel_symbol(struct perf_recording *recording, const struct perf_record *record)
+bool perf_take_kernel_symbol(struct perf_processes *processes, const struct perf_record *record)
 {
 	struct cursor in = record->body;
 	uint64_t start = cursor_u64(&in), end = pfz_add_saturating(start, cursor_u32(&in));
 	cursor_u16(&in); // BPF or a trampoline, whose names are made up alike
 	bool removed = cursor_u16(&in) & KSYMBOL_REMOVED;
 	struct pfz_object_facts facts = { .kind = PFZ_OBJECT_BPF, .file.path = cursor_string(&in) };
-	if (in.bad || removed)
-		return in.bad || perf_space_cut(&recording->kernel, start, end, false);
-	struct pfz_object *object = pfz_objects_get(&recording->objects, &facts);
-	return object &&
-	       perf_space_map(&recording->kernel, (struct perf_map){ start, end, 0, object });
+	if (in.bad)
+		return true;
+	if (removed) {
+		perf_space_cut(&processes->kernel, start, end, false);
+		return true;
+	}
+	struct pfz_object *object = pfz_objects_get(processes->objects, &facts);
+	if (object)
+		perf_space_map(&processes->kernel, (struct perf_map){ start, end, 0, object });
+	return object;
 }
 
-static bool set_jit(struct perf_recording *recording, struct perf_process *process, uint32_t pid,
+static bool set_jit(struct perf_processes *processes, struct perf_process *process, uint32_t pid,
 		    const char *dump, struct pfz_object *ancestor)
 {
 	struct pfz_object_facts facts = {
 		.kind = PFZ_OBJECT_JIT,
 		.ancestor = ancestor,
-		.file = { .path = dump, .pid = pid, .local = perf_is_local(recording) }
+		.file = { .path = dump, .pid = pid, .local = perf_is_local(processes) }
 	};
-	struct pfz_object *jit = pfz_objects_get(&recording->objects, &facts);
-	if (!jit || !perf_space_unshare(&process->space))
+	struct pfz_object *jit = pfz_objects_get(processes->objects, &facts);
+	if (!jit)
 		return false;
+	perf_space_unshare(&process->space);
 	process->space->jit = jit;
 	return true;
 }
 
-bool perf_fork_jit(struct perf_recording *recording, uint32_t pid)
+bool perf_fork_jit(struct perf_processes *processes, uint32_t pid)
 {
-	struct perf_process *process = perf_tasks_process(&recording->tasks, pid);
-	if (!process || !process->space->jit)
-		return process;
+	struct perf_process *process = perf_tasks_process(&processes->tasks, pid);
+	if (!process->space->jit)
+		return true;
 	struct pfz_object *parent = process->space->jit;
-	return set_jit(recording, process, pid, parent->facts.file.path,
+	return set_jit(processes, process, pid, parent->facts.file.path,
 		       parent->facts.ancestor ? parent->facts.ancestor : parent);
 }
 
-static void describe_vdso(const struct perf_recording *recording, struct mmap_record *map,
+static void describe_vdso(const struct perf_processes *processes, struct mmap_record *map,
 			  struct pfz_object_facts *facts)
 {
-	const struct pfz_arch *arch = pfz_arch_named(recording->facts.arch);
+	const struct pfz_arch *arch = pfz_arch_named(processes->description->facts.arch);
 	bool narrow =
 		map->end <= (uint64_t)1 << 32 && (arch ? arch->word == 8 : sizeof(void *) == 8);
 	if (narrow)
@@ -181,29 +204,30 @@ static void note_text(struct perf_image *image, const struct perf_space *space,
 		text->end = map->end;
 }
 
-static bool take_file(struct perf_recording *recording, struct perf_process *process,
+static bool take_file(struct perf_processes *processes, struct perf_process *process,
 		      struct mmap_record *map, const struct perf_embedded *embedded)
 {
-	struct perf_image *image = &recording->tasks.images.at[process->image];
+	struct perf_image *image = &processes->tasks.images.at[process->image];
 	bool is_program = !image->program && map->executable && looks_like_program(map->file.path);
 	struct pfz_object_facts facts = { .kind = PFZ_OBJECT_FILE,
 					  .embedded = embedded ? &embedded->names : NULL };
 	if (strcmp(map->file.path, "[vdso]") == 0)
-		describe_vdso(recording, map, &facts);
+		describe_vdso(processes, map, &facts);
 	if (is_program ||
 	    (image->program && strcmp(image->program->facts.file.path, map->file.path) == 0))
 		facts.module_flags = PFZ_MODULE_PROGRAM;
 	if (pfz_path_is_jit(map->file.path) || (embedded && embedded->absolute))
 		facts.module_flags = PFZ_MODULE_JIT;
 	facts.map_offset = map->offset;
-	struct pfz_object *object = object_for(recording, map, &facts);
-	if (!object ||
-	    (is_program && !perf_tasks_set_program(&recording->tasks, process->image, object)))
+	struct pfz_object *object = object_for(processes, map, &facts);
+	if (!object)
 		return false;
+	if (is_program)
+		perf_tasks_set_program(&processes->tasks, process->image, object);
 	// What is neither the program nor a library may be a runtime's precompiled code.
 	if (!facts.module_flags && !process->space->jit && !facts.file.build_id[0] &&
 	    looks_like_program(map->file.path) &&
-	    !set_jit(recording, process, map->pid, NULL, NULL))
+	    !set_jit(processes, process, map->pid, NULL, NULL))
 		return false;
 	uint64_t bias = embedded && embedded->absolute	       ? 0
 			: embedded && embedded->from_map_start ? -map->start
@@ -211,65 +235,70 @@ static bool take_file(struct perf_recording *recording, struct perf_process *pro
 	struct perf_map placed = { map->start, map->end, bias, object };
 	if (facts.module_flags == PFZ_MODULE_PROGRAM)
 		note_text(image, process->space, &placed);
-	return perf_space_map(&process->space, placed);
+	perf_space_map(&process->space, placed);
+	return true;
 }
 
-static bool take_anonymous_part(struct perf_recording *recording, struct perf_process *process,
+static bool take_anonymous_part(struct perf_processes *processes, struct perf_process *process,
 				const struct mmap_record *map, uint64_t start, uint64_t end)
 {
 	if (start >= end)
 		return true;
 	// A JIT makes its pages writable for a moment, while frames that return into them are live.
-	if (!map->executable)
-		return perf_space_cut(&process->space, start, end, true);
-	return (process->space->jit || set_jit(recording, process, map->pid, NULL, NULL)) &&
-	       perf_space_map(&process->space, (struct perf_map){ .start = start, .end = end });
+	if (!map->executable) {
+		perf_space_cut(&process->space, start, end, true);
+		return true;
+	}
+	if (!process->space->jit && !set_jit(processes, process, map->pid, NULL, NULL))
+		return false;
+	perf_space_map(&process->space, (struct perf_map){ .start = start, .end = end });
+	return true;
 }
 
 // A program never unloads its own code, so anonymous memory in its place is a copy, as on huge
 // pages. A library may have been unloaded, which no record shows.
-static bool take_anonymous(struct perf_recording *recording, struct perf_process *process,
+static bool take_anonymous(struct perf_processes *processes, struct perf_process *process,
 			   const struct mmap_record *map)
 {
-	const struct perf_map *text = &recording->tasks.images.at[process->image].text;
-	return take_anonymous_part(recording, process, map, map->start,
+	const struct perf_map *text = &processes->tasks.images.at[process->image].text;
+	return take_anonymous_part(processes, process, map, map->start,
 				   PFZ_MIN(map->end, text->start)) &&
-	       take_anonymous_part(recording, process, map, PFZ_MAX(map->start, text->end),
+	       take_anonymous_part(processes, process, map, PFZ_MAX(map->start, text->end),
 				   map->end);
 }
 
-static bool take_user_map(struct perf_recording *recording, struct mmap_record *map)
+static bool take_user_map(struct perf_processes *processes, struct mmap_record *map)
 {
-	struct perf_process *process = perf_tasks_process(&recording->tasks, map->pid);
-	if (!process)
-		return false;
-	perf_learn_origin(recording, &map->file);
-	recording->tasks.images.at[process->image].has_maps = true;
+	struct perf_process *process = perf_tasks_process(&processes->tasks, map->pid);
+	perf_learn_origin(processes, &map->file);
+	processes->tasks.images.at[process->image].has_maps = true;
 	const char *name = pfz_base_name(map->file.path);
 	const struct perf_embedded *embedded =
-		perf_simpleperf_find(&recording->simpleperf, map->file.path);
+		perf_simpleperf_find(&processes->description->simpleperf, map->file.path);
 	if (embedded && (map->executable || embedded->interpreted))
-		return take_file(recording, process, map, embedded);
+		return take_file(processes, process, map, embedded);
 	if (fnmatch("jit-[0-9]*.dump", name, 0) == 0)
-		return set_jit(recording, process, map->pid, map->file.path, NULL);
+		return set_jit(processes, process, map->pid, map->file.path, NULL);
 	bool anonymous = map->anonymous || !map->file.path[0] ||
 			 (pfz_path_is_jit(map->file.path) && !pfz_starts_with(name, "jitted-"));
 	// An executable stack is still data, and saved frame pointers lead there.
-	if (map->executable ? pfz_starts_with(map->file.path, "[stack") : !anonymous)
-		return perf_space_cut(&process->space, map->start, map->end, false);
-	return anonymous ? take_anonymous(recording, process, map)
-			 : take_file(recording, process, map, NULL);
+	if (map->executable ? pfz_starts_with(map->file.path, "[stack") : !anonymous) {
+		perf_space_cut(&process->space, map->start, map->end, false);
+		return true;
+	}
+	return anonymous ? take_anonymous(processes, process, map)
+			 : take_file(processes, process, map, NULL);
 }
 
-bool perf_take_map(struct perf_recording *recording, const struct perf_record *record,
+bool perf_take_map(struct perf_processes *processes, const struct perf_record *record,
 		   const struct perf_attr *attr)
 {
 	struct mmap_record map;
 	AUTO_BUF struct pfz_buf path = { 0 };
 	unsigned mode = record->misc & MISC_MODE;
-	if (!decode(record, &map, &path) || path.failed || mode > MISC_USER)
-		return !path.failed;
+	if (!decode(record, &map, &path) || mode > MISC_USER)
+		return true;
 	map.time = perf_record_time(attr, record, &(uint32_t){ 0 });
-	return mode == MISC_KERNEL ? take_kernel_map(recording, &map)
-				   : take_user_map(recording, &map);
+	return mode == MISC_KERNEL ? take_kernel_map(processes, &map)
+				   : take_user_map(processes, &map);
 }

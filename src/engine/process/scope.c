@@ -1,5 +1,5 @@
 // Which program each sample was of, and whether the recording saw more than it was pointed at.
-#include "engine/recording.h"
+#include "engine/process/processes.h"
 #include "profile/module.h"
 
 static struct perf_family *family_of(const struct perf_tasks *tasks, uint32_t image)
@@ -7,21 +7,17 @@ static struct perf_family *family_of(const struct perf_tasks *tasks, uint32_t im
 	return &tasks->families.at[tasks->images.at[image].family];
 }
 
-static bool mark_attached(struct perf_recording *recording)
+static void mark_attached(struct perf_tasks *tasks, const struct perf_facts *facts)
 {
-	struct perf_tasks *tasks = &recording->tasks;
 	AUTO(pfz_map_fini) struct pfz_map pids = { 0 };
 	// -u lists every thread of a user as attached to, which is more than one meant to send.
-	for (size_t i = 0; i < recording->facts.attached.len && !recording->facts.says_wide; i++) {
-		uint32_t tid = recording->facts.attached.at[i],
-			 task = pfz_map_get(&tasks->by_tid, tid);
-		if (!pfz_map_put(&pids, task == PFZ_NONE ? tid : tasks->threads.at[task].pid, 0))
-			return false;
+	for (size_t i = 0; i < facts->attached.len && !facts->says_wide; i++) {
+		uint32_t tid = facts->attached.at[i], task = pfz_map_get(&tasks->by_tid, tid);
+		pfz_map_put(&pids, task == PFZ_NONE ? tid : tasks->threads.at[task].pid, 0);
 	}
 	for (size_t i = 0; i < tasks->families.len; i++)
 		tasks->families.at[i].wanted |=
 			pfz_map_get(&pids, tasks->families.at[i].pid) != PFZ_NONE;
-	return true;
 }
 
 // Where perf was given its target, it describes no other process, and follows only the target's
@@ -34,20 +30,19 @@ static bool is_stray_child(const struct perf_facts *facts, const struct perf_fam
 }
 
 // Older versions do not list their target, but a command's processes are all of one family.
-static bool is_system_wide(const struct perf_recording *recording)
+static bool is_system_wide(const struct perf_tasks *tasks, const struct perf_facts *facts)
 {
-	const struct perf_tasks *tasks = &recording->tasks;
 	const struct perf_family *stranger = NULL;
 	bool any_wanted = false;
-	if (recording->facts.says_narrow)
+	if (facts->says_narrow)
 		return false;
 	for (size_t i = 0; i < tasks->families.len; i++)
 		any_wanted |= tasks->families.at[i].wanted;
 	for (uint32_t i = 0; i < tasks->series.items.len; i++) {
 		const struct perf_family *family = family_of(tasks, perf_series_at(tasks, i).image);
-		if (family->wanted || is_stray_child(&recording->facts, family))
+		if (family->wanted || is_stray_child(facts, family))
 			continue;
-		if (any_wanted || recording->facts.says_wide || !family->pid ||
+		if (any_wanted || facts->says_wide || !family->pid ||
 		    (stranger && stranger != family))
 			return true;
 		stranger = family;
@@ -64,10 +59,9 @@ static const struct pfz_object *program_of(const struct perf_tasks *tasks, uint3
 	return image->program ? image->program : image->inherited;
 }
 
-static struct pfz_thread describe(struct perf_recording *recording, struct perf_series series,
-				  bool wide)
+static struct pfz_thread describe(const struct perf_tasks *tasks, struct perf_series series,
+				  bool wide, struct pfz_profile *profile)
 {
-	const struct perf_tasks *tasks = &recording->tasks;
 	const struct perf_family *family = family_of(tasks, series.image);
 	const struct perf_image *image = &tasks->images.at[series.image];
 	const struct pfz_object *object = program_of(tasks, series.image);
@@ -77,7 +71,7 @@ static struct pfz_thread describe(struct perf_recording *recording, struct perf_
 	const char *program = PFZ_PROGRAM_UNKNOWN;
 	if (object) {
 		program = pfz_base_name(object->facts.file.path);
-		pfz_profile_user_of_path(recording->profile, object->facts.file.path);
+		pfz_profile_user_of_path(profile, object->facts.file.path);
 	} else if (wide && !object && !image->has_maps && !family->wanted) {
 		bool idle =
 			!family->pid &&
@@ -85,22 +79,19 @@ static struct pfz_thread describe(struct perf_recording *recording, struct perf_
 		program = idle ? PFZ_PROGRAM_IDLE : PFZ_PROGRAM_KERNEL;
 		thread.flags |= PFZ_THREAD_KERNEL;
 	}
-	thread.program =
-		pfz_profile_string(recording->profile, *program ? program : PFZ_PROGRAM_UNKNOWN);
+	thread.program = pfz_profile_string(profile, *program ? program : PFZ_PROGRAM_UNKNOWN);
 	if (series.name != PFZ_NONE)
-		thread.name = pfz_profile_string(recording->profile,
-						 pfz_intern_text(&tasks->names, series.name));
+		thread.name =
+			pfz_profile_string(profile, pfz_intern_text(&tasks->names, series.name));
 	return thread;
 }
 
-bool perf_name_threads(struct perf_recording *recording, uint32_t *threads)
+void perf_name_threads(struct perf_tasks *tasks, const struct perf_facts *facts,
+		       struct pfz_profile *profile, uint32_t *threads)
 {
-	if (!mark_attached(recording))
-		return false;
-	bool wide = is_system_wide(recording);
-	for (uint32_t i = 0; i < recording->tasks.series.items.len; i++)
+	mark_attached(tasks, facts);
+	bool wide = is_system_wide(tasks, facts);
+	for (uint32_t i = 0; i < tasks->series.items.len; i++)
 		threads[i] = pfz_profile_thread(
-			recording->profile,
-			describe(recording, perf_series_at(&recording->tasks, i), wide));
-	return true;
+			profile, describe(tasks, perf_series_at(tasks, i), wide, profile));
 }

@@ -56,9 +56,7 @@ static union entry entry_of(struct perf_map_node *node)
 static struct perf_map_node *new_node(struct perf_space *space, bool is_leaf,
 				      const union entry *entries, unsigned count)
 {
-	struct perf_map_node *node = malloc(sizeof(*node));
-	if (!node)
-		return NULL;
+	struct perf_map_node *node = pfz_require_memory(malloc(sizeof(*node)));
 	space->new_bytes += sizeof(*node);
 	node->users = 1;
 	node->count = count;
@@ -67,20 +65,17 @@ static struct perf_map_node *new_node(struct perf_space *space, bool is_leaf,
 	return node;
 }
 
-// Makes `*link` a node that may be changed. Like all below, it is false when memory runs out.
-static bool own(struct perf_space *space, struct perf_map_node **link)
+// Makes `*link` a node that may be changed.
+static void own(struct perf_space *space, struct perf_map_node **link)
 {
 	struct perf_map_node *old = *link;
 	if (old->users == 1)
-		return true;
+		return;
 	struct perf_map_node *copy = new_node(space, old->is_leaf, old->entries, old->count);
-	if (!copy)
-		return false;
 	for (unsigned i = 0; !copy->is_leaf && i < copy->count; i++)
 		copy->entries[i].child.node->users++;
 	old->users--;
 	*link = copy;
-	return true;
 }
 
 // NOLINTBEGIN(misc-no-recursion): the depth is the tree's height
@@ -94,14 +89,12 @@ static void drop(struct perf_map_node *node)
 }
 
 // Removes the maps from `start` to `end`, across which none may lie.
-static bool erase(struct perf_space *space, struct perf_map_node **link, uint64_t start,
+static void erase(struct perf_space *space, struct perf_map_node **link, uint64_t start,
 		  uint64_t end)
 {
-	if (!own(space, link))
-		return false;
+	own(space, link);
 	struct perf_map_node *node = *link;
 	unsigned kept = 0;
-	bool ok = true;
 	for (unsigned i = 0; i < node->count; i++) {
 		union entry entry = node->entries[i];
 		uint64_t limit = limit_of(node, i);
@@ -110,7 +103,7 @@ static bool erase(struct perf_space *space, struct perf_map_node **link, uint64_
 		} else if (entry.map.start >= start && limit <= end) {
 			drop(node->is_leaf ? NULL : entry.child.node);
 		} else {
-			ok &= erase(space, &entry.child.node, start, end);
+			erase(space, &entry.child.node, start, end);
 			if (entry.child.node)
 				node->entries[kept++] = entry_of(entry.child.node);
 		}
@@ -118,7 +111,6 @@ static bool erase(struct perf_space *space, struct perf_map_node **link, uint64_
 	node->count = kept;
 	if (!kept)
 		free(TAKE(*link));
-	return ok;
 }
 
 static bool overlaps(const struct perf_map_node *node, uint64_t start, uint64_t end,
@@ -144,46 +136,38 @@ static void put(struct perf_map_node *node, unsigned index, union entry entry)
 }
 
 // Readies the child at `index` to take one more entry, by halving it if it is full.
-static bool make_room(struct perf_space *space, struct perf_map_node *parent, unsigned index)
+static void make_room(struct perf_space *space, struct perf_map_node *parent, unsigned index)
 {
-	if (!own(space, &parent->entries[index].child.node))
-		return false;
+	own(space, &parent->entries[index].child.node);
 	struct perf_map_node *low = parent->entries[index].child.node;
 	if (low->count < NODE_ENTRIES)
-		return true;
+		return;
 	struct perf_map_node *high =
 		new_node(space, low->is_leaf, &low->entries[NODE_ENTRIES / 2], NODE_ENTRIES / 2);
-	if (!high)
-		return false;
 	low->count = NODE_ENTRIES / 2;
 	parent->entries[index] = entry_of(low);
 	put(parent, index + 1, entry_of(high));
-	return true;
 }
 
 // `map` may be empty, and overlaps none.
-static bool insert(struct perf_space *space, struct perf_map map)
+static void insert(struct perf_space *space, struct perf_map map)
 {
 	union entry added = { .map = map };
 	if (map.start >= map.end)
-		return true;
+		return;
 	if (!space->maps) {
 		space->maps = new_node(space, true, &added, 1);
-		return space->maps;
+		return;
 	}
 	if (space->maps->count == NODE_ENTRIES) {
 		union entry all = entry_of(space->maps);
 		struct perf_map_node *root = new_node(space, false, &all, 1);
-		if (!root)
-			return false;
 		space->maps = root;
 	}
-	if (!own(space, &space->maps))
-		return false;
+	own(space, &space->maps);
 	struct perf_map_node *node = space->maps;
 	while (!node->is_leaf) {
-		if (!make_room(space, node, entry_for(node, map.start)))
-			return false;
+		make_room(space, node, entry_for(node, map.start));
 		union entry *entry = &node->entries[entry_for(node, map.start)];
 		entry->child.start = PFZ_MIN(entry->child.start, map.start);
 		entry->child.has_object |= map.object != NULL;
@@ -191,7 +175,6 @@ static bool insert(struct perf_space *space, struct perf_map map)
 	}
 	unsigned index = entry_for(node, map.start);
 	put(node, index + (node->entries[index].map.start < map.start), added);
-	return true;
 }
 
 const struct perf_map *perf_space_find(const struct perf_space *space, uint64_t address)
@@ -207,9 +190,8 @@ const struct perf_map *perf_space_find(const struct perf_space *space, uint64_t 
 
 struct perf_space *perf_space_new(void)
 {
-	struct perf_space *space = malloc(sizeof(*space));
-	if (space)
-		*space = (struct perf_space){ .users = 1, .version = ++last_version };
+	struct perf_space *space = pfz_array(1, sizeof(*space));
+	*space = (struct perf_space){ .users = 1, .version = ++last_version };
 	return space;
 }
 
@@ -221,57 +203,57 @@ void perf_space_drop(struct perf_space *space)
 	free(space);
 }
 
-bool perf_space_unshare(struct perf_space **space)
+void perf_space_unshare(struct perf_space **space)
 {
 	struct perf_space *old = *space;
 	if (old->users == 1) {
 		old->version = ++last_version;
-		return true;
+		return;
 	}
 	struct perf_space *copy = perf_space_new();
-	if (!copy)
-		return false;
 	copy->maps = old->maps;
 	if (copy->maps)
 		copy->maps->users++;
 	copy->jit = old->jit;
 	old->users--;
 	*space = copy;
-	return true;
 }
 
 // Puts `with`, which may be empty, in place of all between `start` and `end`.
-static bool replace(struct perf_space **shared, uint64_t start, uint64_t end, struct perf_map with)
+static void replace(struct perf_space **shared, uint64_t start, uint64_t end, struct perf_map with)
 {
-	if (!perf_space_unshare(shared))
-		return false;
+	perf_space_unshare(shared);
 	struct perf_space *space = *shared;
-	if (!overlaps(space->maps, start, end, false))
-		return insert(space, with);
+	if (!overlaps(space->maps, start, end, false)) {
+		insert(space, with);
+		return;
+	}
 	const struct perf_map *first = perf_space_find(space, start),
 			      *last = perf_space_find(space, end - 1);
 	struct perf_map head = first ? *first : (struct perf_map){ .start = start },
 			tail = last ? *last : (struct perf_map){ 0 };
 	head.end = start;
 	tail.start = end;
-	return erase(space, &space->maps, head.start, PFZ_MAX(end, tail.end)) &&
-	       insert(space, head) && insert(space, with) && insert(space, tail);
+	erase(space, &space->maps, head.start, PFZ_MAX(end, tail.end));
+	insert(space, head);
+	insert(space, with);
+	insert(space, tail);
 }
 
-bool perf_space_map(struct perf_space **space, struct perf_map map)
+void perf_space_map(struct perf_space **space, struct perf_map map)
 {
 	// JIT compilers announce the same pages again and again.
 	const struct perf_map *old = perf_space_find(*space, map.start);
 	if (map.start >= map.end ||
 	    (old && old->end >= map.end && old->object == map.object && old->bias == map.bias))
-		return true;
-	return replace(space, map.start, map.end, map);
+		return;
+	replace(space, map.start, map.end, map);
 }
 
-bool perf_space_cut(struct perf_space **space, uint64_t start, uint64_t end, bool keep_jit)
+void perf_space_cut(struct perf_space **space, uint64_t start, uint64_t end, bool keep_jit)
 {
-	return start >= end || !overlaps((*space)->maps, start, end, keep_jit) ||
-	       replace(space, start, end, (struct perf_map){ 0 });
+	if (start < end && overlaps((*space)->maps, start, end, keep_jit))
+		replace(space, start, end, (struct perf_map){ 0 });
 }
 
 uint64_t perf_space_end(const struct perf_space *space)

@@ -23,17 +23,16 @@ struct perf_space {
 	size_t new_bytes; // of nodes that have not yet counted towards a batch of jobs
 };
 
-// A space with no maps and one user, or NULL.
+// A space with no maps and one user.
 struct perf_space *perf_space_new(void);
 // NULL is fine.
 void perf_space_drop(struct perf_space *space);
-// These may replace `*space`, and return false when memory runs out. The first readies it for a
-// change.
-bool perf_space_unshare(struct perf_space **space);
+// These three may replace `*space` by a copy. The first only makes it ready for a change.
+void perf_space_unshare(struct perf_space **space);
 // The newest map wins, and cuts what it overlaps.
-bool perf_space_map(struct perf_space **space, struct perf_map map);
+void perf_space_map(struct perf_space **space, struct perf_map map);
 // Memory that is not executable. With `keep_jit`, anonymous code stays.
-bool perf_space_cut(struct perf_space **space, uint64_t start, uint64_t end, bool keep_jit);
+void perf_space_cut(struct perf_space **space, uint64_t start, uint64_t end, bool keep_jit);
 // NULL where nothing is mapped.
 const struct perf_map *perf_space_find(const struct perf_space *space, uint64_t address);
 // Where the highest map ends, or 0.

@@ -1,4 +1,5 @@
-#include "engine/process/tasks.h"
+// Processes and threads as they fork, exec and change their names.
+#include "engine/process/processes.h"
 
 #define MAX_NAME 64
 
@@ -18,18 +19,14 @@ void perf_tasks_fini(struct perf_tasks *tasks)
 }
 
 // Gives `process` a new image, and takes over one user of `space`.
-static bool start_image(struct perf_tasks *tasks, struct perf_process *process,
+static void start_image(struct perf_tasks *tasks, struct perf_process *process,
 			struct perf_image image, struct perf_space *space)
 {
 	image.next = PFZ_NONE;
-	if (!space || !VEC_PUSH(&tasks->images, image)) {
-		perf_space_drop(space);
-		return false;
-	}
+	VEC_PUSH(&tasks->images, image);
 	perf_space_drop(process->space);
 	*process =
 		(struct perf_process){ .image = (uint32_t)tasks->images.len - 1, .space = space };
-	return true;
 }
 
 struct perf_process *perf_tasks_process(struct perf_tasks *tasks, uint32_t pid)
@@ -39,11 +36,10 @@ struct perf_process *perf_tasks_process(struct perf_tasks *tasks, uint32_t pid)
 		return &tasks->processes.at[index];
 	index = (uint32_t)tasks->processes.len;
 	struct perf_image image = { .family = (uint32_t)tasks->families.len };
-	if (!VEC_PUSH(&tasks->families, (struct perf_family){ .pid = pid }) ||
-	    !VEC_PUSH(&tasks->processes, (struct perf_process){ 0 }) ||
-	    !start_image(tasks, &tasks->processes.at[index], image, perf_space_new()) ||
-	    !pfz_map_put(&tasks->by_pid, pid, index))
-		return NULL;
+	VEC_PUSH(&tasks->families, (struct perf_family){ .pid = pid });
+	VEC_PUSH(&tasks->processes, (struct perf_process){ 0 });
+	start_image(tasks, &tasks->processes.at[index], image, perf_space_new());
+	pfz_map_put(&tasks->by_pid, pid, index);
 	return &tasks->processes.at[index];
 }
 
@@ -60,28 +56,25 @@ static struct perf_task *thread(struct perf_tasks *tasks, uint32_t pid, uint32_t
 		return &tasks->threads.at[index];
 	index = (uint32_t)tasks->threads.len;
 	struct perf_task task = { .pid = pid, .name = name_of(tasks, pid), .series = PFZ_NONE };
-	return VEC_PUSH(&tasks->threads, task) && pfz_map_put(&tasks->by_tid, tid, index)
-		       ? &tasks->threads.at[index]
-		       : NULL;
+	VEC_PUSH(&tasks->threads, task);
+	pfz_map_put(&tasks->by_tid, tid, index);
+	return &tasks->threads.at[index];
 }
 
-bool perf_tasks_fork(struct perf_tasks *tasks, uint32_t pid, uint32_t tid, uint32_t parent_pid,
+void perf_tasks_fork(struct perf_tasks *tasks, uint32_t pid, uint32_t tid, uint32_t parent_pid,
 		     uint32_t parent_tid, bool made_up)
 {
 	struct perf_task *task = thread(tasks, pid, tid);
-	if (!task || made_up)
-		return task;
+	if (made_up)
+		return;
 	*task = (struct perf_task){ .pid = pid,
 				    .name = name_of(tasks, parent_tid),
 				    .series = PFZ_NONE };
 	if (pid == parent_pid || pid != tid)
-		return true;
-	const struct perf_process *found = perf_tasks_process(tasks, parent_pid);
-	if (!found)
-		return false;
-	struct perf_process parent = *found, *child = perf_tasks_process(tasks, pid);
-	return child && start_image(tasks, child, tasks->images.at[parent.image],
-				    perf_space_share(parent.space));
+		return;
+	struct perf_process parent = *perf_tasks_process(tasks, parent_pid);
+	struct perf_process *child = perf_tasks_process(tasks, pid);
+	start_image(tasks, child, tasks->images.at[parent.image], perf_space_share(parent.space));
 }
 
 static bool is_named(const struct perf_tasks *tasks, const struct perf_task *task, const char *name)
@@ -101,14 +94,12 @@ static void watch_for_command(struct perf_tasks *tasks, const struct perf_task *
 		family->wanted = tasks->found_command = true;
 }
 
-bool perf_tasks_rename(struct perf_tasks *tasks, uint32_t pid, uint32_t tid, const char *name,
+void perf_tasks_rename(struct perf_tasks *tasks, uint32_t pid, uint32_t tid, const char *name,
 		       bool exec)
 {
 	bool is_new = pfz_map_get(&tasks->by_pid, pid) == PFZ_NONE;
 	struct perf_process *process = perf_tasks_process(tasks, pid);
 	struct perf_task *task = thread(tasks, pid, tid);
-	if (!process || !task)
-		return false;
 	task->pid = pid;
 	tasks->families.at[tasks->images.at[process->image].family].listed |= is_new && !exec;
 	// Kernels before 3.16 do not mark an exec. Maps are replaced one by one there, but a main
@@ -122,22 +113,21 @@ bool perf_tasks_rename(struct perf_tasks *tasks, uint32_t pid, uint32_t tid, con
 			image.inherited = tasks->images.at[before].program
 						  ? tasks->images.at[before].program
 						  : tasks->images.at[before].inherited;
-		if (!start_image(tasks, process, image,
-				 exec ? perf_space_new() : perf_space_share(process->space)))
-			return false;
+		start_image(tasks, process, image,
+			    exec ? perf_space_new() : perf_space_share(process->space));
 		tasks->images.at[before].next = process->image;
 	}
 	task->name = pfz_intern_add(&tasks->names, name, strnlen(name, MAX_NAME));
-	return task->name != PFZ_NONE;
 }
 
-bool perf_tasks_set_program(struct perf_tasks *tasks, uint32_t image, struct pfz_object *program)
+void perf_tasks_set_program(struct perf_tasks *tasks, uint32_t image, struct pfz_object *program)
 {
 	uint64_t key = pfz_pair(tasks->images.at[image].family, program->id);
 	uint32_t first = pfz_map_get(&tasks->by_program, key);
 	tasks->images.at[image].program = program;
 	tasks->images.at[image].first_alike = first == PFZ_NONE ? image : first;
-	return first != PFZ_NONE || pfz_map_put(&tasks->by_program, key, image);
+	if (first == PFZ_NONE)
+		pfz_map_put(&tasks->by_program, key, image);
 }
 
 uint32_t perf_tasks_series(struct perf_tasks *tasks, uint32_t pid, uint32_t tid, uint32_t attr,
@@ -145,8 +135,6 @@ uint32_t perf_tasks_series(struct perf_tasks *tasks, uint32_t pid, uint32_t tid,
 {
 	const struct perf_process *process = perf_tasks_process(tasks, pid);
 	struct perf_task *task = thread(tasks, pid, tid);
-	if (!process || !task)
-		return PFZ_NONE;
 	*space = process->space;
 	// A build runs its compiler thousands of times, and memory must not follow that.
 	const struct perf_image *image = &tasks->images.at[process->image];

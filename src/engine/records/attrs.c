@@ -55,11 +55,8 @@ bool perf_attrs_add(struct perf_attrs *attrs, struct cursor attr, struct cursor 
 	if (attrs->all.len >= PFZ_MAX_EVENTS || attrs->by_id.len + cursor_left(&ids) / 8 > MAX_IDS)
 		return pfz_fail(err, PFZ_LIMIT, "past the limit of %u events or of %u event ids",
 				PFZ_MAX_EVENTS, MAX_IDS);
-	struct perf_attr *added = calloc(1, sizeof(*added));
-	if (!added || !VEC_PUSH(&attrs->all, added)) {
-		free(added);
-		return pfz_fail_nomem(err);
-	}
+	struct perf_attr *added = pfz_array(1, sizeof(*added));
+	VEC_PUSH(&attrs->all, added);
 	added->index = (uint32_t)attrs->all.len - 1;
 	decode(added, attr);
 	if (added->sample_type >> SAMPLE_KNOWN_BITS) {
@@ -70,8 +67,7 @@ bool perf_attrs_add(struct perf_attrs *attrs, struct cursor attr, struct cursor 
 		return pfz_hint(err, "upgrade pfz, or bundle the text that `perf script` prints");
 	}
 	while (cursor_left(&ids) >= 8)
-		if (!pfz_map_put(&attrs->by_id, cursor_u64(&ids), added->index))
-			return pfz_fail_nomem(err);
+		pfz_map_put(&attrs->by_id, cursor_u64(&ids), added->index);
 	return true;
 }
 

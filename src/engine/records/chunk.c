@@ -1,6 +1,8 @@
 #include "engine/records/chunk.h"
 
-// Pages are given back in whole huge pages, which are cheap to unmap and dear to split.
+#include "base/util.h"
+
+// Pages are given back in whole huge pages, which are cheap to unmap and costly to split.
 #define RELEASE_STEP ((size_t)2 << 20)
 // A file with no rounds waits whole. Beyond this much, its pages are read a second time instead.
 #define MAX_RESIDENT ((size_t)32 << 20)
@@ -11,9 +13,7 @@ struct perf_chunk *perf_chunk_new(struct perf_chunks *chunks, size_t offset, siz
 	if (chunk && size == CHUNK_BYTES)
 		chunks->spare = chunk->newer;
 	else
-		chunk = malloc(sizeof(*chunk) + (chunks->mapping ? 0 : size));
-	if (!chunk)
-		return NULL;
+		chunk = pfz_require_memory(malloc(sizeof(*chunk) + (chunks->mapping ? 0 : size)));
 	*chunk = (struct perf_chunk){
 		.owner = chunks, .older = chunks->newest, .users = 1, .offset = offset, .size = size
 	};

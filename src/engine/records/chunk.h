@@ -25,7 +25,7 @@ struct perf_chunk {
 	uint8_t bytes[];     // of one on the heap
 };
 
-// A chunk with one user, or NULL. `offset` matters only for a mapping.
+// A chunk with one user. `offset` matters only for a mapping.
 struct perf_chunk *perf_chunk_new(struct perf_chunks *chunks, size_t offset, size_t size);
 void perf_chunk_retire(struct perf_chunk *chunk);
 // Frees every chunk, in use or not.

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "engine/recording.h"
+#include "engine/records/description.h"
 
 #define NANOSECONDS 1000000000U
 #define SOFTWARE_CLOCKS 2 // cpu-clock and task-clock come first
@@ -103,15 +103,14 @@ static struct pfz_event describe(struct pfz_profile *profile, const struct perf_
 	};
 }
 
-void perf_name_events(struct perf_recording *recording, const bool *sampled, uint32_t *events)
+void perf_name_events(const struct perf_attrs *attrs, const bool *sampled,
+		      struct pfz_profile *profile, uint32_t *events)
 {
-	struct pfz_profile *profile = recording->profile;
-	for (size_t i = 0; i < recording->attrs.all.len; i++) {
+	for (size_t i = 0; i < attrs->all.len; i++) {
 		if (!sampled[i])
 			continue;
 		bool per_core_type;
-		struct pfz_event event =
-			describe(profile, recording->attrs.all.at[i], &per_core_type);
+		struct pfz_event event = describe(profile, attrs->all.at[i], &per_core_type);
 		// Two events that only share a name must not be summed.
 		if (!per_core_type && pfz_map_get(&profile->event_ids, event.name) != PFZ_NONE) {
 			char numbered[ATTR_NAME_BYTES + 24];

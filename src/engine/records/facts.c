@@ -25,15 +25,13 @@ static void copy_string(char into[FACT_BYTES], struct cursor *in)
 	into[len] = '\0';
 }
 
-bool perf_facts_build_id(struct perf_facts *facts, uint16_t misc, struct cursor in,
-			 const char **path)
+const char *perf_facts_build_id(struct perf_facts *facts, uint16_t misc, struct cursor in)
 {
 	cursor_u32(&in); // a pid
 	const uint8_t *bytes = cursor_take(&in, BUILD_ID_BYTES + 4);
 	const char *name = cursor_string(&in);
-	*path = NULL;
 	if (!bytes || in.bad || (misc & MISC_MODE) >= MISC_GUEST_KERNEL)
-		return true;
+		return NULL;
 	size_t len = misc & MISC_BUILD_ID_SIZE ? PFZ_MIN(bytes[BUILD_ID_BYTES], BUILD_ID_BYTES)
 					       : BUILD_ID_BYTES;
 	while (!(misc & MISC_BUILD_ID_SIZE) && len && memcmp(bytes + len - 4, "\0\0\0", 4) == 0)
@@ -43,19 +41,16 @@ bool perf_facts_build_id(struct perf_facts *facts, uint16_t misc, struct cursor 
 	char text[PFZ_BUILD_ID_TEXT];
 	pfz_build_id_text(text, bytes, len);
 	uint32_t index = pfz_intern_add(&facts->paths, name, strlen(name));
-	if (index != PFZ_NONE && index < facts->build_ids.len) {
+	if (index < facts->build_ids.len) {
 		// Containers can have different builds at one path, and the list does not say whose
 		// is which.
 		if ((misc & MISC_MODE) != MISC_KERNEL &&
 		    strcmp(facts->build_ids.at[index], text) != 0)
 			facts->build_ids.at[index] = "";
-		return true;
+		return NULL;
 	}
-	const char *copy = pfz_arena_copy(&facts->texts, text, strlen(text));
-	if (index == PFZ_NONE || !copy || !VEC_PUSH(&facts->build_ids, copy))
-		return false;
-	*path = pfz_intern_text(&facts->paths, index);
-	return true;
+	VEC_PUSH(&facts->build_ids, pfz_arena_copy(&facts->texts, text, strlen(text)));
+	return pfz_intern_text(&facts->paths, index);
 }
 
 const char *perf_build_id_of(const struct perf_facts *facts, const char *path)
@@ -64,38 +59,32 @@ const char *perf_build_id_of(const struct perf_facts *facts, const char *path)
 	return index < facts->build_ids.len ? facts->build_ids.at[index] : "";
 }
 
-static bool read_build_ids(struct perf_facts *facts, struct cursor in)
+static void read_build_ids(struct perf_facts *facts, struct cursor in)
 {
 	while (cursor_left(&in)) {
 		cursor_u32(&in);
 		uint16_t misc = cursor_u16(&in);
 		struct cursor entry =
 			cursor_split(&in, (uint64_t)cursor_u16(&in) - RECORD_HEADER_BYTES);
-		const char *path;
-		if (!perf_facts_build_id(facts, misc, entry, &path))
-			return false;
+		perf_facts_build_id(facts, misc, entry);
 	}
-	return true;
 }
 
-bool perf_facts_thread_map(struct perf_facts *facts, struct cursor in)
+void perf_facts_thread_map(struct perf_facts *facts, struct cursor in)
 {
 	for (uint64_t count = cursor_u64(&in); count && cursor_left(&in) >= 24; count--) {
 		uint32_t tid = (uint32_t)cursor_u64(&in);
 		cursor_take(&in, 16); // its name
 		facts->says_wide |= tid == UINT32_MAX;
-		if (tid != UINT32_MAX && !VEC_PUSH(&facts->attached, tid))
-			return false;
+		if (tid != UINT32_MAX)
+			VEC_PUSH(&facts->attached, tid);
 	}
-	return true;
 }
 
-static bool read_pids(struct perf_facts *facts, const char *list)
+static void read_pids(struct perf_facts *facts, const char *list)
 {
 	for (char *end; *list >= '0' && *list <= '9'; list = end + (*end == ','))
-		if (!VEC_PUSH(&facts->attached, (uint32_t)strtoul(list, &end, 10)))
-			return false;
-	return true;
+		VEC_PUSH(&facts->attached, (uint32_t)strtoul(list, &end, 10));
 }
 
 // Whether `word` is the option `letter`, perhaps after others that take no value, or `--name`.
@@ -118,7 +107,7 @@ static const char *option_value(const char *word, char letter, const char *name)
 
 // The recorded command's own options may be taken for perf's where no "--" parts them. That can
 // only raise a doubt, which the process tree then settles.
-static bool read_command_line(struct perf_facts *facts, struct cursor in)
+static void read_command_line(struct perf_facts *facts, struct cursor in)
 {
 	bool pids_follow = false;
 	for (uint32_t count = cursor_u32(&in); count && !in.bad; count--) {
@@ -128,8 +117,7 @@ static bool read_command_line(struct perf_facts *facts, struct cursor in)
 			break;
 		const char *pids = option_value(word, 'p', "pid");
 		pids = pids ? pids : option_value(word, 't', "tid");
-		if (!read_pids(facts, pids_follow ? word : pids ? pids : ""))
-			return false;
+		read_pids(facts, pids_follow ? word : pids ? pids : "");
 		pids_follow = pids && !*pids;
 		facts->says_wide |=
 			option_value(word, 'a', "all-cpus") || option_value(word, 'C', "cpu") ||
@@ -137,7 +125,6 @@ static bool read_command_line(struct perf_facts *facts, struct cursor in)
 		facts->maps_come_last |= option_value(word, 0, "tail-synthesize") ||
 					 option_value(word, 0, "overwrite");
 	}
-	return true;
 }
 
 static void read_event_names(struct perf_attrs *attrs, struct cursor in)
@@ -155,14 +142,16 @@ static void read_event_names(struct perf_attrs *attrs, struct cursor in)
 	}
 }
 
-bool perf_facts_feature(struct perf_facts *facts, struct perf_attrs *attrs, uint64_t feature,
+void perf_facts_feature(struct perf_facts *facts, struct perf_attrs *attrs, uint64_t feature,
 			struct cursor in)
 {
 	switch (feature) {
 	case FEATURE_BUILD_ID:
-		return read_build_ids(facts, in);
+		read_build_ids(facts, in);
+		break;
 	case FEATURE_CMDLINE:
-		return read_command_line(facts, in);
+		read_command_line(facts, in);
+		break;
 	case FEATURE_EVENT_DESC:
 		read_event_names(attrs, in);
 		break;
@@ -197,5 +186,4 @@ bool perf_facts_feature(struct perf_facts *facts, struct perf_attrs *attrs, uint
 	default:
 		break;
 	}
-	return true;
 }

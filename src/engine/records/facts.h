@@ -9,7 +9,9 @@
 
 struct perf_facts {
 	char host[FACT_BYTES], release[FACT_BYTES], arch[FACT_BYTES], cpu[FACT_BYTES]; // or ""
-	uint16_t machine; // as in an ELF header, or 0
+	uint16_t machine;    // as in an ELF header, or 0
+	bool big;	     // the recording is big-endian
+	int64_t recorded_at; // the date of its file, in nanoseconds; or 0
 	bool has_threads_files;
 	bool simpleperf;
 	struct perf_clock clock;
@@ -26,14 +28,12 @@ struct perf_facts {
 };
 
 void perf_facts_fini(struct perf_facts *facts);
-// These return false when memory runs out. What is damaged in a feature is passed over, for the
-// samples can be read without it.
-bool perf_facts_feature(struct perf_facts *facts, struct perf_attrs *attrs, uint64_t feature,
+// A damaged feature is skipped, because the samples can be read without it.
+void perf_facts_feature(struct perf_facts *facts, struct perf_attrs *attrs, uint64_t feature,
 			struct cursor in);
-// `*path` is the path that the entry is for, or NULL.
-bool perf_facts_build_id(struct perf_facts *facts, uint16_t misc, struct cursor in,
-			 const char **path);
-bool perf_facts_thread_map(struct perf_facts *facts, struct cursor in);
+// Returns the path that the entry is for, or NULL if it adds nothing.
+const char *perf_facts_build_id(struct perf_facts *facts, uint16_t misc, struct cursor in);
+void perf_facts_thread_map(struct perf_facts *facts, struct cursor in);
 // The build-id that the recording lists for a path; "" if it lists none, or several.
 const char *perf_build_id_of(const struct perf_facts *facts, const char *path);
 

@@ -1,6 +1,5 @@
-#include "engine/records/order.h"
-
-#include "engine/records/chunk.h"
+// The queue that puts records into time order.
+#include "engine/records/dispatch.h"
 
 void perf_order_fini(struct perf_order *order)
 {
@@ -8,7 +7,7 @@ void perf_order_fini(struct perf_order *order)
 	free(order->spare.at);
 }
 
-bool perf_order_add(struct perf_order *order, const struct perf_record *record,
+void perf_order_add(struct perf_order *order, const struct perf_record *record,
 		    const struct perf_attr *attr, uint64_t time)
 {
 	struct perf_timed timed = {
@@ -21,12 +20,10 @@ bool perf_order_add(struct perf_order *order, const struct perf_record *record,
 		.attr = (uint16_t)attr->index,
 		.type = (uint8_t)record->type,
 	};
-	if (!VEC_PUSH(&order->waiting, timed))
-		return false;
+	VEC_PUSH(&order->waiting, timed);
 	record->chunk->users++;
 	order->bytes += timed.size;
 	order->latest = PFZ_MAX(order->latest, time);
-	return true;
 }
 
 static size_t end_of_run(const struct perf_timed *all, size_t start, size_t count)
@@ -38,12 +35,11 @@ static size_t end_of_run(const struct perf_timed *all, size_t start, size_t coun
 }
 
 // Each buffer is in order already, so merging the runs that are there takes few passes, often none.
-bool perf_order_sort(struct perf_order *order)
+void perf_order_sort(struct perf_order *order)
 {
 	size_t count = order->waiting.len;
 	while (end_of_run(order->waiting.at, 0, count) < count) {
-		if (!VEC_RESERVE(&order->spare, count))
-			return false;
+		VEC_RESERVE(&order->spare, count);
 		const struct perf_timed *from = order->waiting.at;
 		struct perf_timed *to = order->spare.at;
 		for (size_t out = 0; out < count;) {
@@ -61,7 +57,6 @@ bool perf_order_sort(struct perf_order *order)
 		order->waiting.len = count;
 		order->spare = unsorted;
 	}
-	return true;
 }
 
 void perf_order_remove(struct perf_order *order, size_t count)

@@ -25,22 +25,18 @@ void perf_simpleperf_fini(struct perf_simpleperf *simpleperf)
 	pfz_buf_fini(&simpleperf->joined);
 }
 
-// The index of the file at `path`, which is added if it is new; or PFZ_NONE.
+// The index of the file at `path`, which is added if it is new.
 static uint32_t file_at(struct perf_simpleperf *simpleperf, const char *path, size_t len)
 {
 	uint32_t index = pfz_intern_add(&simpleperf->paths, path, strnlen(path, len));
-	if (index != simpleperf->files.len)
-		return index;
-	struct perf_embedded *file = calloc(1, sizeof(*file));
-	if (file && VEC_PUSH(&simpleperf->files, file))
-		return index;
-	free(file);
-	return PFZ_NONE;
+	if (index == simpleperf->files.len)
+		VEC_PUSH(&simpleperf->files, pfz_array(1, sizeof(struct perf_embedded)));
+	return index;
 }
 
 // `offset` is where in the file, or in a kernel module's map, the lowest address of code is.
-static void place(struct perf_simpleperf *simpleperf, uint32_t index, uint64_t type,
-		  uint64_t lowest, uint64_t offset)
+static void set_layout(struct perf_simpleperf *simpleperf, uint32_t index, uint64_t type,
+		       uint64_t lowest, uint64_t offset)
 {
 	struct perf_embedded *file = simpleperf->files.at[index];
 	file->interpreted = type == FILE_DEX;
@@ -52,22 +48,21 @@ static void place(struct perf_simpleperf *simpleperf, uint32_t index, uint64_t t
 		file->names.bias = lowest - (offset == NO_OFFSET ? 0 : offset);
 }
 
-static bool read_packed_file(struct perf_simpleperf *simpleperf, struct cursor in)
+static void read_packed_file(struct perf_simpleperf *simpleperf, struct cursor in)
 {
 	const char *path = cursor_string(&in);
 	uint32_t index = file_at(simpleperf, path, strlen(path)), type = cursor_u32(&in);
 	uint64_t lowest = cursor_u64(&in);
-	if (index == PFZ_NONE)
-		return false;
+
 	for (uint32_t count = cursor_u32(&in); count && !in.bad; count--) {
 		uint64_t address = cursor_u64(&in), size = cursor_u32(&in);
 		const char *name = cursor_string(&in);
-		if (!in.bad && !pfz_symbols_add_copy(&simpleperf->files.at[index]->names.symbols,
-						     address, size, name, strlen(name)))
-			return false;
+		if (!in.bad)
+			pfz_symbols_add_copy(&simpleperf->files.at[index]->names.symbols, address,
+					     size, name, strlen(name));
 	}
-	place(simpleperf, index, type, lowest, cursor_left(&in) >= 8 ? cursor_u64(&in) : NO_OFFSET);
-	return true;
+	set_layout(simpleperf, index, type, lowest,
+		   cursor_left(&in) >= 8 ? cursor_u64(&in) : NO_OFFSET);
 }
 
 static struct cursor bytes_of(struct cursor message, uint64_t number)
@@ -80,24 +75,22 @@ static struct cursor bytes_of(struct cursor message, uint64_t number)
 
 // Fields: 1 path, 2 type, 3 lowest address, 4 symbols (1 address, 2 size, 3 name), and for an ELF
 // file 6 or a kernel module 7 (1 offset).
-static bool read_protobuf_file(struct perf_simpleperf *simpleperf, struct cursor in)
+static void read_protobuf_file(struct perf_simpleperf *simpleperf, struct cursor in)
 {
 	struct cursor path = bytes_of(in, 1);
 	uint32_t index = file_at(simpleperf, (const char *)path.base, path.len);
-	if (index == PFZ_NONE)
-		return false;
+
 	struct pfz_proto_numbers file, inner;
 	pfz_proto_read_numbers(in, &file);
 	pfz_proto_read_numbers(bytes_of(in, file.of[2] == FILE_ELF ? 6 : 7), &inner);
-	place(simpleperf, index, file.of[2], file.of[3], inner.of[1]);
+	set_layout(simpleperf, index, file.of[2], file.of[3], inner.of[1]);
 	for (struct pfz_proto_field field; pfz_proto_next(&in, &field);) {
 		struct cursor name = bytes_of(field.bytes, 3);
-		if (field.number == 4 && pfz_proto_read_numbers(field.bytes, &inner) &&
-		    !pfz_symbols_add_copy(&simpleperf->files.at[index]->names.symbols, inner.of[1],
-					  inner.of[2], (const char *)name.base, name.len))
-			return false;
+		if (field.number == 4 && pfz_proto_read_numbers(field.bytes, &inner))
+			pfz_symbols_add_copy(&simpleperf->files.at[index]->names.symbols,
+					     inner.of[1], inner.of[2], (const char *)name.base,
+					     name.len);
 	}
-	return true;
 }
 
 // Lines of "name,type,config".
@@ -132,42 +125,42 @@ static void read_meta(struct perf_facts *facts, struct perf_attrs *attrs, struct
 	}
 }
 
-bool perf_simpleperf_feature(struct perf_simpleperf *simpleperf, struct perf_facts *facts,
+void perf_simpleperf_feature(struct perf_simpleperf *simpleperf, struct perf_facts *facts,
 			     struct perf_attrs *attrs, unsigned feature, struct cursor in)
 {
 	if (feature != FEATURE_SIMPLEPERF_FILES && feature != FEATURE_SIMPLEPERF_FILES2 &&
 	    feature != FEATURE_SIMPLEPERF_META)
-		return true;
+		return;
 	facts->simpleperf = true;
 	if (feature == FEATURE_SIMPLEPERF_META) {
 		read_meta(facts, attrs, in);
-		return true;
+		return;
 	}
 	while (cursor_left(&in)) {
 		struct cursor file = cursor_split(&in, cursor_u32(&in));
-		if (!(feature == FEATURE_SIMPLEPERF_FILES ? read_packed_file
-							  : read_protobuf_file)(simpleperf, file))
-			return false;
+		if (feature == FEATURE_SIMPLEPERF_FILES)
+			read_packed_file(simpleperf, file);
+		else
+			read_protobuf_file(simpleperf, file);
 	}
-	return true;
 }
 
-static bool take_numbered(struct perf_simpleperf *simpleperf, uint32_t type, struct cursor in)
+static void take_numbered(struct perf_simpleperf *simpleperf, uint32_t type, struct cursor in)
 {
 	uint64_t first = cursor_u64(&in), second = cursor_u64(&in), third = cursor_u64(&in);
 	const char *name = cursor_string(&in);
 	if (in.bad)
-		return true;
+		return;
 	if (type == RECORD_SYMBOL) { // address, size and the file's number
 		uint32_t index = pfz_map_get(&simpleperf->by_number, third);
-		return index == PFZ_NONE ||
-		       pfz_symbols_add_copy(&simpleperf->files.at[index]->names.symbols, first,
-					    second, name, strlen(name));
+		if (index != PFZ_NONE)
+			pfz_symbols_add_copy(&simpleperf->files.at[index]->names.symbols, first,
+					     second, name, strlen(name));
+		return;
 	}
 	uint32_t index = file_at(simpleperf, name, strlen(name)); // type, number and lowest address
-	if (index != PFZ_NONE)
-		place(simpleperf, index, first, third, NO_OFFSET);
-	return index != PFZ_NONE && pfz_map_put(&simpleperf->by_number, second, index);
+	set_layout(simpleperf, index, first, third, NO_OFFSET);
+	pfz_map_put(&simpleperf->by_number, second, index);
 }
 
 static bool take_whole(struct perf_simpleperf *simpleperf, struct perf_attrs *attrs,
@@ -175,7 +168,7 @@ static bool take_whole(struct perf_simpleperf *simpleperf, struct perf_attrs *at
 		       struct pfz_error *err)
 {
 	if (type == RECORD_DSO || type == RECORD_SYMBOL)
-		return take_numbered(simpleperf, type, in) || pfz_fail_nomem(err);
+		take_numbered(simpleperf, type, in);
 	if (type == RECORD_KERNEL_SYMBOLS && !kernel->given) {
 		struct cursor text = cursor_split(&in, cursor_u32(&in));
 		AUTO_SOURCE struct pfz_source source;
@@ -185,8 +178,8 @@ static bool take_whole(struct perf_simpleperf *simpleperf, struct perf_attrs *at
 	for (uint64_t count = type == RECORD_EVENT_ID ? cursor_u64(&in) : 0;
 	     count && cursor_left(&in) >= 16; count--) {
 		uint64_t index = cursor_u64(&in), id = cursor_u64(&in);
-		if (index < attrs->all.len && !pfz_map_put(&attrs->by_id, id, (uint32_t)index))
-			return pfz_fail_nomem(err);
+		if (index < attrs->all.len)
+			pfz_map_put(&attrs->by_id, id, (uint32_t)index);
 	}
 	return true;
 }
@@ -199,7 +192,7 @@ bool perf_simpleperf_record(struct perf_simpleperf *simpleperf, struct perf_attr
 	if (record->type == RECORD_SPLIT) {
 		if (joined->len < PFZ_MAX_INFLATED)
 			pfz_buf_add(joined, record->body.base, record->body.len);
-		return pfz_buf_check(joined, err);
+		return true;
 	}
 	if (record->type != RECORD_SPLIT_END)
 		return take_whole(simpleperf, attrs, kernel, record->type, record->body, err);
@@ -211,12 +204,10 @@ bool perf_simpleperf_record(struct perf_simpleperf *simpleperf, struct perf_attr
 	return ok;
 }
 
-bool perf_simpleperf_finish(struct perf_simpleperf *simpleperf)
+void perf_simpleperf_finish(struct perf_simpleperf *simpleperf)
 {
 	for (size_t i = 0; i < simpleperf->files.len; i++)
-		if (!pfz_symbols_finish(&simpleperf->files.at[i]->names.symbols))
-			return false;
-	return true;
+		pfz_symbols_finish(&simpleperf->files.at[i]->names.symbols);
 }
 
 const struct perf_embedded *perf_simpleperf_find(const struct perf_simpleperf *simpleperf,

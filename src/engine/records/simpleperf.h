@@ -21,14 +21,14 @@ struct perf_simpleperf {
 };
 
 void perf_simpleperf_fini(struct perf_simpleperf *simpleperf);
-// False when memory runs out. Other features than simpleperf's are passed over.
-bool perf_simpleperf_feature(struct perf_simpleperf *simpleperf, struct perf_facts *facts,
+// Features that are not simpleperf's are skipped.
+void perf_simpleperf_feature(struct perf_simpleperf *simpleperf, struct perf_facts *facts,
 			     struct perf_attrs *attrs, unsigned feature, struct cursor in);
 bool perf_simpleperf_record(struct perf_simpleperf *simpleperf, struct perf_attrs *attrs,
 			    struct pfz_kernel *kernel, const struct perf_record *record,
 			    struct pfz_error *err);
-// Makes the symbols ready for look-ups; none may be added afterwards. False when memory runs out.
-bool perf_simpleperf_finish(struct perf_simpleperf *simpleperf);
+// Makes the symbols ready for look-ups; none may be added afterwards.
+void perf_simpleperf_finish(struct perf_simpleperf *simpleperf);
 // The symbols that came for a path, or NULL.
 const struct perf_embedded *perf_simpleperf_find(const struct perf_simpleperf *simpleperf,
 						 const char *path);

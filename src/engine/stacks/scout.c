@@ -91,7 +91,7 @@ void perf_walk_scout(struct perf_walker *walker, const struct perf_job *jobs, si
 	for (size_t i = 0; i < count; i++)
 		if (is_usual(walker, &jobs[i]) && set_out(&scouts[out], &jobs[i], arch))
 			out++;
-	walker->sites.impatient = true;
+	walker->sites.no_wait = true;
 	for (size_t depth = 0; out > 1 && depth < MAX_DEPTH; depth++) {
 		for (size_t i = 0; i < out;) {
 			walker->job = scouts[i].job;
@@ -104,5 +104,5 @@ void perf_walk_scout(struct perf_walker *walker, const struct perf_job *jobs, si
 				scouts[i] = scouts[--out];
 		}
 	}
-	walker->sites.impatient = walker->sites.did_without = false;
+	walker->sites.no_wait = walker->sites.skipped = false;
 }

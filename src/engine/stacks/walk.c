@@ -2,114 +2,8 @@
 
 #include <inttypes.h>
 
-#define MAX_SPACE_KEYS 4096
 #define MAX_DUMP (62 << 10) // a record has 64 KiB at most, and its other fields take some of that
 #define USUAL_MAX_STACK 127
-
-void perf_walker_fini(struct perf_walker *walker)
-{
-	pfz_sites_fini(&walker->sites);
-	free(walker->frames.at);
-	free(walker->recent);
-	pfz_map_fini(&walker->space_keys);
-}
-
-static void forget_recent(struct perf_walker *walker)
-{
-	memset(walker->recent, 0, sizeof(*walker->recent) << RECENT_BITS);
-}
-
-// Keys are even and never 0, and an entry's key is one more for a return address.
-static bool enter_space(struct perf_walker *walker, const struct perf_space *space)
-{
-	if (!walker->recent &&
-	    !(walker->recent = calloc((size_t)1 << RECENT_BITS, sizeof(*walker->recent))))
-		return false;
-	if (walker->space_keys.len == MAX_SPACE_KEYS) {
-		pfz_map_fini(&walker->space_keys);
-		forget_recent(walker);
-	}
-	walker->space_key = pfz_map_get(&walker->space_keys, space->version);
-	if (walker->space_key == PFZ_NONE) {
-		walker->space_key = 2 * (uint32_t)walker->space_keys.len + 2;
-		if (!pfz_map_put(&walker->space_keys, space->version, walker->space_key))
-			return false;
-	}
-	walker->space_version = space->version;
-	return true;
-}
-
-static const struct pfz_site *site_at(struct perf_walker *walker, const struct pfz_place *place)
-{
-	const struct pfz_site *site = pfz_sites_get(&walker->sites, place, walker->sample.time);
-	if (walker->sites_version != walker->sites.version)
-		forget_recent(walker);
-	walker->sites_version = walker->sites.version;
-	return site->count ? site : NULL;
-}
-
-static struct pfz_place place_in(const struct perf_walker *walker, const struct perf_map *map,
-				 uint64_t address, bool returns)
-{
-	struct pfz_object *jit = walker->job->space->jit;
-	return pfz_is_jit_code(walker->sites.objects, map->object, jit, address - returns)
-		       ? (struct pfz_place){ jit, address - returns, returns }
-		       : (struct pfz_place){ map->object, address - returns + map->bias, returns };
-}
-
-bool perf_walk_place(const struct perf_walker *walker, uint64_t address, bool returns,
-		     struct pfz_place *place)
-{
-	const struct perf_map *map = perf_space_find(walker->job->space, address - returns);
-	if (map)
-		*place = place_in(walker, map, address, returns);
-	return map;
-}
-
-const struct pfz_site *perf_walk_look_up(struct perf_walker *walker, uint64_t address, bool returns)
-{
-	const struct perf_map *map = perf_space_find(walker->job->space, address - returns);
-	if (!map || (map->object && pfz_sites_do_without(&walker->sites, map->object->loading)))
-		return NULL;
-	struct pfz_place place = place_in(walker, map, address, returns);
-	const struct pfz_site *site = site_at(walker, &place);
-	if (site && !(site->flags & PFZ_SITE_TIMED)) {
-		struct pfz_site *recent = perf_walk_recent(walker, address);
-		*recent = *site;
-		recent->offset = address;
-		recent->key = walker->space_key + returns;
-	}
-	return site;
-}
-
-static void push_frames(struct perf_walker *walker, const uint32_t *frames, size_t count)
-{
-	if (!pfz_allocated(&walker->sites.objects->locator.trouble,
-			   VEC_RESERVE(&walker->frames, walker->frames.len + count)))
-		return;
-	for (size_t i = 0; i < count; i++)
-		walker->frames.at[walker->frames.len++] = frames[i];
-}
-
-bool perf_walk_push_any(struct perf_walker *walker, const struct pfz_site *site)
-{
-	push_frames(walker,
-		    site ? pfz_site_frames(&walker->sites, site) : &walker->constants->unknown,
-		    site ? site->count : 1);
-	walker->seen |= site ? site->flags : 0U;
-	return walker->frames.len - walker->first < MAX_FRAMES &&
-	       !walker->sites.objects->locator.trouble.no_memory;
-}
-
-uint64_t perf_walk_address_mask(const struct perf_walker *walker, const struct pfz_arch *arch)
-{
-	const struct perf_space *space = walker->job->space;
-	uint64_t mask = arch->word == 4 ? UINT32_MAX : UINT64_MAX;
-	// perf records no mask for pointer authentication, but a signature lies above every map.
-	if (arch->signs_returns && space->maps)
-		mask >>= __builtin_clzll((perf_space_end(space) - 1) | ((uint64_t)1 << 38));
-	return mask & ~(uint64_t)arch->thumb;
-}
 
 // The words up to the next marker, which `chain` passes.
 static struct cursor take_context(struct cursor *chain)
@@ -127,9 +21,9 @@ static bool push_kernel(struct perf_walker *walker, uint64_t address, bool retur
 	const struct perf_map *map = perf_space_find(walker->job->kernel, address);
 	struct pfz_place place = { map ? map->object : walker->sites.objects->kernel_object,
 				   address + (map ? map->bias : 0), returns };
-	if (pfz_sites_do_without(&walker->sites, place.object->loading))
+	if (pfz_sites_skip(&walker->sites, place.object->loading))
 		return false;
-	const struct pfz_site *site = site_at(walker, &place);
+	const struct pfz_site *site = perf_walk_site_at(walker, &place);
 	// [unknown] shows that callers are missing between here and the user's frames.
 	return perf_walk_push(walker, site) && site;
 }
@@ -193,12 +87,6 @@ static void add_caller_of_leaf(struct perf_walker *walker, uint64_t pc, struct p
 						: NULL;
 	if (caller)
 		perf_walk_push(walker, caller);
-}
-
-bool perf_walk_may_start_thread(const struct perf_walker *walker, unsigned flags)
-{
-	return (flags & PFZ_SITE_C_LIBRARY) && (flags & PFZ_SITE_UNNAMED) &&
-	       walker->sample.pid != walker->sample.tid;
 }
 
 // The kernel's own frames count towards its limit, unless the user's `depth` came separately.
@@ -339,14 +227,14 @@ static enum perf_ending walk_sample(struct perf_walker *walker)
 static enum perf_ending walk_activity(struct perf_walker *walker, enum pfz_activity activity)
 {
 	const struct perf_constants *constants = walker->constants;
-	push_frames(walker,
-		    activity == PFZ_ACTIVITY_MISSED ? &constants->unknown
-						    : &constants->activities[activity],
-		    1);
+	perf_walk_push_frames(walker,
+			      activity == PFZ_ACTIVITY_MISSED ? &constants->unknown
+							      : &constants->activities[activity],
+			      1);
 	if (!walker->sample.abi)
 		return ENDING_WHOLE;
 	if (walker->job->misc & PFZ_MISC_LONG_WAIT)
-		push_frames(walker, &walker->constants->long_wait, 1);
+		perf_walk_push_frames(walker, &walker->constants->long_wait, 1);
 	enum perf_ending ending;
 	return perf_walk_dump(walker, &ending) ? ending : ENDING_SHORT;
 }
@@ -379,8 +267,8 @@ bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pf
 			      job->offset);
 		return pfz_hint(err, "copy the file again, or record anew");
 	}
-	if (job->space->version != walker->space_version && !enter_space(walker, job->space))
-		return pfz_fail_nomem(err);
+	if (job->space->version != walker->space_version)
+		perf_walk_enter_space(walker, job->space);
 	walker->job = job;
 	walker->first = walker->frames.len;
 	walker->seen = 0;
@@ -389,8 +277,8 @@ bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pf
 	if (walker->seen & PFZ_SITE_ENTRY_POINT)
 		ending = ENDING_WHOLE;
 	if (ending != ENDING_WHOLE)
-		push_frames(walker, &walker->constants->truncated, 1);
-	if (ending == ENDING_WHOLE || ending == ENDING_SHORT || walker->sites.did_without)
+		perf_walk_push_frames(walker, &walker->constants->truncated, 1);
+	if (ending == ENDING_WHOLE || ending == ENDING_SHORT || walker->sites.skipped)
 		return true;
 	walker->figures[figures[ending]] += perf_job_samples(job);
 	if (ending == ENDING_CUT_BY_DUMP && walker->sample.stack.len >= MAX_DUMP)

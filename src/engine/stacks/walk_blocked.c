@@ -112,16 +112,16 @@ struct verdict {
 };
 
 static struct verdict judge(const struct perf_walker *walker, const struct pfz_unwinder *unwinder,
-			    const struct function *function, uint64_t record, size_t links)
+			    const struct function *function, uint64_t frame, size_t links)
 {
 	struct verdict verdict = { .own = LINK_NONE, .weakest = LINK_CALLS };
 	uint64_t returns_to;
-	if (pfz_unwind_read(unwinder, record + 8, &returns_to) != PFZ_STEP_DONE ||
+	if (pfz_unwind_read(unwinder, frame + 8, &returns_to) != PFZ_STEP_DONE ||
 	    !perf_space_find(walker->job->space, returns_to - 1))
 		return verdict;
 	struct pfz_unwinder trial = *unwinder;
 	struct function next = *function;
-	trial.registers[trial.arch->kept[0]] = record;
+	trial.registers[trial.arch->kept[0]] = frame;
 	trial.known |= (uint64_t)1 << trial.arch->kept[0];
 	verdict.own = follow(walker, &trial, &next);
 	verdict.recurses = next.object == function->object && next.start == function->start;
@@ -143,7 +143,7 @@ static uint64_t pushed_by(const struct function *function)
 }
 
 static bool by_prologue(const struct perf_walker *walker, const struct pfz_unwinder *unwinder,
-			const struct function *function, uint64_t *record)
+			const struct function *function, uint64_t *frame)
 {
 	uint64_t reserved;
 	if (!pfz_function_reserves(function->object->binary.runtime, function->start,
@@ -151,9 +151,8 @@ static bool by_prologue(const struct perf_walker *walker, const struct pfz_unwin
 		return false;
 	// A function that makes a call has padded its frame.
 	uint64_t size = pushed_by(function) + reserved;
-	*record =
-		unwinder->registers[unwinder->arch->sp] + size + (unwinder->exact ? 0 : size % 16);
-	struct verdict verdict = judge(walker, unwinder, function, *record, 1);
+	*frame = unwinder->registers[unwinder->arch->sp] + size + (unwinder->exact ? 0 : size % 16);
+	struct verdict verdict = judge(walker, unwinder, function, *frame, 1);
 	if (verdict.own == LINK_CALLS)
 		return verdict.weakest > LINK_NONE;
 	// What the function called earlier has left records that return into it.
@@ -162,14 +161,14 @@ static bool by_prologue(const struct perf_walker *walker, const struct pfz_unwin
 
 // The first record that could be the true one decides, for those beyond it are its callers'.
 static bool by_search(const struct perf_walker *walker, const struct pfz_unwinder *unwinder,
-		      const struct function *function, uint64_t *record)
+		      const struct function *function, uint64_t *frame)
 {
 	uint64_t end = unwinder->stack_start + unwinder->stack.len;
-	for (*record = unwinder->registers[unwinder->arch->sp] + pushed_by(function); *record < end;
-	     *record += 8) {
-		if (judge(walker, unwinder, function, *record, 0).own < LINK_MAYBE)
+	for (*frame = unwinder->registers[unwinder->arch->sp] + pushed_by(function); *frame < end;
+	     *frame += 8) {
+		if (judge(walker, unwinder, function, *frame, 0).own < LINK_MAYBE)
 			continue;
-		struct verdict verdict = judge(walker, unwinder, function, *record, MAX_LINKS);
+		struct verdict verdict = judge(walker, unwinder, function, *frame, MAX_LINKS);
 		if (verdict.weakest >= LINK_MAYBE)
 			return verdict.own == LINK_CALLS;
 	}
@@ -180,14 +179,14 @@ bool perf_walk_find_frame(const struct perf_walker *walker, struct pfz_unwinder 
 {
 	const struct pfz_arch *arch = unwinder->arch;
 	struct function function;
-	uint64_t record;
+	uint64_t frame;
 	if (arch->machine != EM_X86_64 || pfz_unwind_knows(unwinder, arch->kept[0]) ||
 	    !find_function(walker, unwinder->pc, !unwinder->exact, &function) ||
 	    function.start == PFZ_START_UNKNOWN ||
-	    !(by_prologue(walker, unwinder, &function, &record) ||
-	      by_search(walker, unwinder, &function, &record)))
+	    !(by_prologue(walker, unwinder, &function, &frame) ||
+	      by_search(walker, unwinder, &function, &frame)))
 		return false;
-	unwinder->registers[arch->kept[0]] = record;
+	unwinder->registers[arch->kept[0]] = frame;
 	unwinder->known |= (uint64_t)1 << arch->kept[0];
 	return true;
 }

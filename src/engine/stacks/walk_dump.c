@@ -108,7 +108,7 @@ static enum pfz_step step_out(struct perf_walker *walker, struct pfz_unwinder *u
 	struct pfz_place place;
 	struct pfz_row row;
 	bool has_row = (perf_walk_place(walker, unwinder->pc, !unwinder->exact, &place) &&
-			pfz_location_row(&place, walker->sample.time, &row)) ||
+			pfz_place_row(&place, walker->sample.time, &row)) ||
 		       (kind == PFZ_UNWIND_SIGNAL && pfz_unwind_signal_row(unwinder->arch, &row));
 	return has_row ? pfz_unwind_by_row(unwinder, &row) : PFZ_STEP_FAILED;
 }

@@ -52,7 +52,7 @@ static enum stale_word find_stale(const struct perf_walker *walker, uint64_t pc,
 	const struct pfz_elf *elf = pfz_binary_any(&leaf.object->binary);
 	bool native = elf && (elf->header.e_machine == EM_PPC64 || elf->header.e_machine == EM_PPC);
 	struct pfz_row row;
-	if (native && pfz_location_row(&leaf, walker->sample.time, &row))
+	if (native && pfz_place_row(&leaf, walker->sample.time, &row))
 		return judge_by_row(&row);
 	return native || walker->constants->powerpc ? judge_by_words(walker, pc, &leaf, rest)
 						    : STALE_NONE;

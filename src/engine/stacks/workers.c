@@ -50,21 +50,19 @@ void perf_job_release(const struct perf_job *job)
 		free((void *)job->body);
 }
 
-static bool tally(struct perf_workers *workers, const struct perf_job *job, uint32_t node)
+static void tally(struct perf_workers *workers, const struct perf_job *job, uint32_t node)
 {
 	uint64_t key = pfz_pair(job->series, node);
 	uint32_t id = pfz_map_get(&workers->count_ids, key);
 	if (id == PFZ_NONE) {
 		id = (uint32_t)workers->counts.len;
-		if (!VEC_PUSH(&workers->counts,
-			      (struct perf_count){ .series = job->series, .node = node }) ||
-		    !pfz_map_put(&workers->count_ids, key, id))
-			return false;
+		VEC_PUSH(&workers->counts,
+			 (struct perf_count){ .series = job->series, .node = node });
+		pfz_map_put(&workers->count_ids, key, id);
 	}
 	workers->counts.at[id].samples += perf_job_samples(job);
 	workers->counts.at[id].weight =
 		pfz_add_saturating(workers->counts.at[id].weight, job->weight);
-	return true;
 }
 
 // Adds the walker's stacks to the tree; that of job i ends at `ends[i]` among its frames.
@@ -76,10 +74,7 @@ static void count_stacks(struct perf_worker *worker, const struct perf_job *jobs
 	const uint32_t *frames = worker->walker.frames.at;
 	for (size_t i = 0, start = 0, last_depth = 0; i < count; start = ends[i++]) {
 		size_t depth = ends[i] - start, at = 0;
-		if (!VEC_RESERVE(&worker->nodes, depth + 1)) {
-			pfz_profile_out_of_memory(profile);
-			return;
-		}
+		VEC_RESERVE(&worker->nodes, depth + 1);
 		uint32_t *nodes = worker->nodes.at;
 		nodes[0] = PFZ_ROOT;
 		while (at < PFZ_MIN(depth, last_depth) &&
@@ -88,8 +83,7 @@ static void count_stacks(struct perf_worker *worker, const struct perf_job *jobs
 		for (; at < depth; at++)
 			nodes[at + 1] =
 				pfz_profile_node(profile, nodes[at], frames[ends[i] - 1 - at]);
-		if (!tally(worker->pool, &jobs[i], nodes[depth]))
-			pfz_profile_out_of_memory(profile);
+		tally(worker->pool, &jobs[i], nodes[depth]);
 		last_depth = depth;
 	}
 }
@@ -110,16 +104,16 @@ static bool walk(struct perf_walker *walker, const struct perf_job *job, const s
 		 struct pfz_error *err)
 {
 	size_t before = walker->frames.len;
-	walker->sites.impatient = true;
+	walker->sites.no_wait = true;
 	bool ok = perf_walk(walker, job, err);
-	if (!walker->sites.did_without)
+	if (!walker->sites.skipped)
 		return ok;
 	for (const struct perf_job *ahead = job + 1; ahead < end; ahead++) {
 		walker->frames.len = before;
 		perf_walk(walker, ahead, err);
 	}
 	walker->frames.len = before;
-	walker->sites.impatient = walker->sites.did_without = false;
+	walker->sites.no_wait = walker->sites.skipped = false;
 	return perf_walk(walker, job, err);
 }
 
@@ -180,10 +174,10 @@ static void *serve(void *context)
 	return NULL;
 }
 
-// A thread that cannot be had only costs time.
+// If no thread can be started, the others do its work.
 static void start_thread(struct perf_workers *workers)
 {
-	// Signals stay the caller's, but for those that a thread brings on itself.
+	// Leave all signals to the caller's thread, except those that a faulting access raises.
 	sigset_t blocked, before;
 	sigfillset(&blocked);
 	sigdelset(&blocked, SIGBUS);
@@ -237,11 +231,8 @@ bool perf_workers_add(struct perf_workers *workers, const struct perf_job *job,
 {
 	struct perf_batch *batch = workers->filling;
 	if (!batch) {
-		batch = workers->spare ? workers->spare : malloc(sizeof(*batch));
-		if (!batch) {
-			perf_job_release(job);
-			return pfz_fail_nomem(err);
-		}
+		batch = workers->spare ? workers->spare
+				       : pfz_require_memory(malloc(sizeof(*batch)));
 		workers->spare = batch == workers->spare ? batch->next : NULL;
 		batch->next = NULL;
 		batch->count = batch->bytes = 0;
