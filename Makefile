@@ -88,11 +88,18 @@ demo: all
 test: test-unit test-e2e
 
 test-unit: $(UNIT_TESTS)
-	@status=0; for test in $^; do $$test || status=1; done; exit $$status
+	@status=0; for test in $^; do $$test >$$test.log 2>&1 || status=1; cat $$test.log; done; \
+		exit $$status
+	@[ -z "$$PFZ_EXPECTED_SKIPS" ] || ! grep -h '^\[  SKIPPED \] [a-z]' $(^:=.log) | \
+		grep -vEf "$$PFZ_EXPECTED_SKIPS" || { echo "This skip was not expected."; exit 1; }
 
 # make test-e2e PYTEST_ARGS='-k matcher' runs some of them.
+# Tests that are marked `live` measure real processes, so they run after the others, one at a time.
+# pytest's status is 5 if it selected no test, which is an error only if that happens both times.
+PYTEST_E2E = PFZ_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest tests/e2e $(PYTEST_ARGS)
 test-e2e: all
-	PFZ_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest tests/e2e $(PYTEST_ARGS)
+	$(Q)$(PYTEST_E2E) -m 'not live' -n auto; others=$$?; $(PYTEST_E2E) -m live; \
+		case $$others$$? in 00 | 05 | 50) ;; *) exit 1 ;; esac
 
 clean:
 	rm -rf $(BUILD)

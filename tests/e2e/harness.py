@@ -3,6 +3,8 @@ import functools
 import itertools
 import json
 import os
+import platform
+import re
 import shutil
 import subprocess
 import tempfile
@@ -19,6 +21,9 @@ PFBUNDLE = BUILD / "pfbundle"
 PFOPEN = BUILD / "pfopen"
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/data is absent")
+# The second line is for a kernel without perf events, and for Ubuntu's wrapper without its perf.
+PERF_REFUSED = re.compile("perf_event_paranoid|No permission|Operation not permitted"
+                          "|Function not implemented|perf not found for kernel")
 _serial = itertools.count()
 
 
@@ -90,13 +95,15 @@ def _perf_record(output, options, command, env):
 
 @functools.cache
 def _allowed_options():
-    """What perf needs in order to record call chains here, or None if nothing will do."""
+    """What perf needs in order to record call chains here, or None if the kernel refuses it."""
     with tempfile.TemporaryDirectory() as folder:
         for extra in ([], ["--user-callchains"]):
             options = ["-e", "cpu-clock", "-g", *extra]
             command = _perf_record(f"{folder}/perf.data", options, ["true"], {})
-            if run(*command, status=None).returncode == 0:
+            done = run(*(word for word in command if word != "-q"), status=None)
+            if done.returncode == 0:
                 return extra
+    assert PERF_REFUSED.search(done.err), f"perf cannot record, for no known reason: {done.err}"
     return None
 
 
@@ -113,3 +120,12 @@ def record(*command, options=("--call-graph", "dwarf"), event="cpu-clock", outpu
     chains = _allowed_options() if {"-g", "--call-graph"} & set(options) else []
     run(*_perf_record(output, ["-e", event, *options, *chains], command, env or {}))
     return Path(output).resolve()
+
+
+def record_false_frames(secret):
+    """A recording in which the kernel took the eight bytes of `secret` for a return address."""
+    need("cc")
+    if platform.machine() != "x86_64":
+        pytest.skip("the workload holds x86-64 code")
+    run("cc", "-O1", FIXTURES / "inputs" / "false_frames.c", "-o", "false_frames")
+    return record(Path("false_frames").resolve(), secret * 2, options=["-g"], event="cpu-clock:u")

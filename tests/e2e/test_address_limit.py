@@ -2,10 +2,13 @@
 import resource
 import sys
 
+import pytest
+
 from harness import bundle, folded, record
 from machine import limited, need_plain_build
 
 
+@pytest.mark.live
 def test_many_threads_fit_under_a_limit_on_addresses():
     need_plain_build()
     recording = record(sys.executable, "-c", "sum(i * i for i in range(3_000_000))",

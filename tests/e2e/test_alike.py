@@ -65,6 +65,7 @@ def test_kernel_samples_count_only_if_both_sides_could_have_them():
         "rows"] if row["category"] == "Total"} == {1100}
 
 
+@pytest.mark.live
 def test_a_real_recording_with_and_without_the_kernel():
     command = ["dd", "if=/dev/zero", "of=/dev/null", "bs=64", "count=600000", "status=none"]
     whole = bundle(record(*command, options=["-F", "4000"]))
@@ -76,6 +77,7 @@ def test_a_real_recording_with_and_without_the_kernel():
     assert rows and "[kernel]" not in {row["name"] for row in rows}
 
 
+@pytest.mark.live
 def test_a_stripped_build_against_its_inline_frames():
     need("cc")
     Path("a.c").write_text("""

@@ -9,7 +9,7 @@ import pytest
 
 from canary import assert_clean, assert_found, leaks
 from harness import (FIXTURES, PFBUNDLE, bundle, contents, folded, need, need_perf, pfbundle,
-                     record, run)
+                     record, record_false_frames, run)
 
 TEXT = b"Qv7ZkWyXj4"
 WORD = struct.unpack("<Q", TEXT[:8])[0]
@@ -85,12 +85,14 @@ def recorded(tmp_path_factory):
     jit_map.unlink()
 
 
+@pytest.mark.live
 def test_the_canaries_are_in_what_pfbundle_reads(recorded):
     data, _, jit_map = recorded
     symbols = run("nm", data.parent / "canary").stdout
     assert_found(data.read_bytes() + jit_map.read_bytes() + symbols, list(SECRETS.values()))
 
 
+@pytest.mark.live
 @pytest.mark.parametrize("policy, honest", [
     ("default", ["honest_library", "libhonest.so", "honest_script", "honest_page"]),
     ("strict", []),
@@ -106,6 +108,7 @@ def test_no_canary_leaves(recorded, policy, honest):
     assert not leaks(shown.stdout + shown.stderr, secrets)
 
 
+@pytest.mark.live
 @pytest.mark.parametrize("refused, options", [
     (None, []), (None, ["--wall"]), ("events", ["--wall", "-F", "500"]),
 ], ids=["perf events", "blocked threads", "ptrace"])
@@ -125,6 +128,7 @@ def test_no_canary_leaves_the_built_in_sampler(recorded, refused, options):
     assert set(os.listdir()) == {"refuse", "facts", "out.pfz", SECRETS["DATA"]}
 
 
+@pytest.mark.live
 def test_internal_keeps_names_and_no_more(recorded):
     data, addresses, _ = recorded
     names = ("MAIN_THREAD", "THREAD", "SPELLED")
@@ -134,17 +138,16 @@ def test_internal_keeps_names_and_no_more(recorded):
                  ["honest_script a.js"])
 
 
+@pytest.mark.live
 def test_data_is_not_mistaken_for_return_addresses():
     secret = "Lz8XqJ4w"
-    lines = (f"{secret * 3}{i * 7919 % 100003:08}{secret * 3}\n" for i in range(100000))
-    Path("big-file").write_text("".join(lines))
-    data = record("sort", "big-file", "-o", os.devnull, options=("-g",))
-    if not leaks(data.read_bytes(), [secret]):
-        pytest.skip("this sort has frame pointers, so the kernel followed none into its data")
+    data = record_false_frames(secret)
+    assert_found(data.read_bytes(), [secret])
     for policy in ("strict", "default", "internal"):
-        assert_clean(bundle(data, "--policy", policy), [secret], ["sort"])
+        assert_clean(bundle(data, "--policy", policy), [secret], ["false_frames"])
 
 
+@pytest.mark.live
 def test_node_gives_away_no_path_or_pattern():
     need("node")
     script = Path(SECRETS["SCRIPT_FOLDER"]) / "app.js"

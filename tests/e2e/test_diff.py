@@ -106,6 +106,7 @@ def recorded(workload, name, *args):
     return record(workload, *args, event="cpu-clock:u", options=("-g", "-F", "997"), output=name)
 
 
+@pytest.mark.live
 def test_shares_agree_with_perf_report(workload):
     recording = recorded(workload, "perf.data")
     report = run("perf", "report", "-i", recording, "--stdio", "--children", "-g", "none",
@@ -118,6 +119,7 @@ def test_shares_agree_with_perf_report(workload):
         assert ours[name] == pytest.approx(theirs[name], abs=0.011), name
 
 
+@pytest.mark.live
 def test_two_recordings_agree_and_a_planted_slowdown_is_found(workload):
     first, second = (bundle(recorded(workload, name)) for name in ("1.data", "2.data"))
     slow = bundle(recorded(workload, "3.data", "slow"))

@@ -94,6 +94,7 @@ def test_core_dumps_are_off(command):
     assert "PR_SET_DUMPABLE" in traced(["-e", "trace=prctl"], command[0], "--version").trace
 
 
+@pytest.mark.live
 def test_a_recorded_command_has_its_usual_core_limit():
     need_plain_build()
     need_perf()

@@ -63,6 +63,7 @@ def recorded(workload, *words, options=()):
     return record(workload, *words, options=["-g", "-N", "-B", *options], event="cpu-clock:u")
 
 
+@pytest.mark.live
 @pytest.mark.parametrize("kind, name", [
     ("memfd", SECRET), ("memfd", f"a/{SECRET}.so"), ("memfd", f"my {SECRET} (/b"),
     ("unlinked", SECRET)])
@@ -71,6 +72,7 @@ def test_the_name_of_a_jits_memory(workload, kind, name):
     assert_text_hides(data, SCRIPTS[:1] + (REPORTS[2:] if "(" in name else REPORTS))
 
 
+@pytest.mark.live
 @pytest.mark.parametrize("suffix, layouts", [
     (".so", SCRIPTS + REPORTS[2:]), ("8675309.so", REPORTS[:2])], ids=["directory", "number"])
 def test_a_library_in_a_temporary_directory(workload, suffix, layouts):
@@ -79,6 +81,7 @@ def test_a_library_in_a_temporary_directory(workload, suffix, layouts):
         assert_text_hides(recorded(workload, "library", library.name), layouts, "default")
 
 
+@pytest.mark.live
 @pytest.mark.parametrize("offset, layouts", [
     ("0", SCRIPTS[:1] + REPORTS[:1]),
     ("8", [SCRIPTS[1], "script --show-mmap-events", "report --stdio",

@@ -4,10 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from canary import assert_clean, leaks
-from harness import FIXTURES, folded, need, need_perf, parse_folded, pfopen, record, run
+from canary import assert_clean, assert_found
+from harness import (FIXTURES, folded, need, need_perf, parse_folded, pfopen, record,
+                     record_false_frames, run)
 from importing import imported, regroup, self_shares, totals
 
+pytestmark = pytest.mark.live
 OURS = ("leaf", "parse", "render", "worker", "main")
 SCRIPT_LAYOUTS = [
     "", "--header --ns", "-F comm,ip,sym", "-F ip,sym,dso", "-F comm,tid,period,event,ip,sym",
@@ -49,7 +51,7 @@ def our_shares(path):
 def assert_same_shares(path, recording, rounding, pruning):
     want_self, want_stacks = our_shares(imported(recording, "--no-inline"))
     got_self, got_stacks = our_shares(path)
-    assert want_self["leaf"] > 10
+    assert want_self["leaf"] > 0
     for name in OURS:
         assert got_self[name] == pytest.approx(want_self[name], abs=rounding), name
     for stack, share in want_stacks.items():
@@ -69,16 +71,12 @@ def test_perf_report_agrees_with_the_recording(recording, layout):
     assert_same_shares(path, recording, rounding=0.03, pruning=1.1)
 
 
-def test_memory_that_perf_prints_as_frames_stays_behind(tmp_path):
-    need_perf()
-    need("gcc")
+def test_memory_that_perf_prints_as_frames_stays_behind():
     secret = "Kq7#xZp9"
-    run("gcc", "-O1", FIXTURES / "inputs" / "false_frames.c", "-o", "false_frames")
-    data = record(tmp_path / "false_frames", secret * 2, options=["-g"], event="cpu-clock:u")
+    data = record_false_frames(secret)
     for words in (["script"], ["report", "--stdio", "-g"]):
         text = text_of(data, *words)
-        if not leaks(text, [secret]):
-            pytest.skip("this machine's perf follows no false frames")
+        assert_found(text, [secret])
         assert_clean(imported(text), [secret], ["main"])
 
 

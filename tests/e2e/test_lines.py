@@ -240,6 +240,7 @@ def test_threads_of_equal_weight_have_the_same_numbers_with_lines():
     assert "thread-7" in str(plain) and folded(bundle(path, "--lines"), "--threads") == plain
 
 
+@pytest.mark.live
 def test_a_real_recording_agrees_with_perf_and_with_its_text():
     build(C, "app.c", "gcc", "-O1", "-g", "-fno-omit-frame-pointer")
     data = record("./app", options=("-F", "2000"))

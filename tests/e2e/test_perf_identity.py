@@ -4,6 +4,7 @@ import os
 import resource
 import shutil
 import time
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -43,19 +44,23 @@ def in_every_form(recording):
             bundle("-", stdin=recording.read_bytes())]
 
 
+@pytest.mark.live
 @pytest.mark.parametrize("options", [(), ("-B",)], ids=["listed", "no-build-ids"])
 @pytest.mark.parametrize("install", ["mv", "cp"])
 def test_each_of_two_builds_at_one_path_has_its_own_names_or_none(install, options):
     built("old_parse", "srv")
     built("new_render", "next")
     recording = record("sh", "-c", f"./srv; {install} next srv; ./srv", options=("-g", *options))
+    rows = run("perf", "script", "-i", recording, "-G", "-F", "pid,ip,dso").out.splitlines()
+    in_first, in_second = Counter(row.split()[0] for row in rows if row.endswith("/srv)")).values()
     for path in in_every_form(recording):
         stacks = folded(path)
         old, new = (sum(count for stack, count in stacks.items() if stack.endswith(leaf))
                     for leaf in ("[srv]", "new_render"))
-        assert old > new / 3 and new > old / 3 and "replaced" in advice(path)
+        assert old == in_first and 0 < new <= in_second and "replaced" in advice(path)
 
 
+@pytest.mark.live
 def test_a_file_that_is_overwritten_later_names_nothing_in_any_form():
     built("old_parse", "srv")
     built("new_render", "next")
@@ -67,6 +72,7 @@ def test_a_file_that_is_overwritten_later_names_nothing_in_any_form():
         assert "new_render" not in leaves(path) and "replaced" in advice(path)
 
 
+@pytest.mark.live
 def test_the_same_build_keeps_its_names_when_touched_or_installed_again(monkeypatch):
     monkeypatch.setenv("HOME", os.getcwd())
     built("old_parse", "srv")
