@@ -124,12 +124,13 @@ static void find_removals(struct pfz_check *check)
 
 // The last word: with nothing to remove, each table must be just as pfz writes it. That leaves no
 // room for repeated rows, an order that tells what came first, or a value where none belongs.
-static bool compare_tables(struct pfz_check *check, const struct pfz_safe_profile *safe,
-			   const struct pfz_bundle_parts *parts, struct pfz_error *err)
+static void compare_tables(struct pfz_check *check, const struct pfz_safe_profile *safe,
+			   const struct pfz_bundle_parts *parts)
 {
 	AUTO(pfz_order_fini) struct pfz_order order = { 0 };
 	struct pfz_buf own[PFZ_MEMBER_COUNT] = { 0 };
-	bool ok = pfz_order_init(&order, safe, err) && pfz_tables_write(safe, &order, own, err);
+	pfz_order_init(&order, safe);
+	pfz_tables_write(safe, &order, own);
 	for (size_t i = PFZ_MEMBER_THREADS; i < PFZ_MEMBER_COUNT; i++) {
 		struct cursor text = parts->members[i];
 		size_t at = 0, line = 1;
@@ -137,13 +138,12 @@ static bool compare_tables(struct pfz_check *check, const struct pfz_safe_profil
 		       text.base[at] == (uint8_t)own[i].data[at];
 		     at++)
 			line += text.base[at] == '\n';
-		if (ok && at < PFZ_MAX(text.len, own[i].len))
+		if (at < PFZ_MAX(text.len, own[i].len))
 			offend(check, "row",
 			       "%s: from line %zu on, it is not as pfz would write it",
 			       pfz_members[i].name, line);
 		pfz_buf_fini(&own[i]);
 	}
-	return ok;
 }
 
 static bool judge(struct pfz_check *check, const char *path, const struct pfz_policy *policy,
@@ -158,9 +158,10 @@ static bool judge(struct pfz_check *check, const char *path, const struct pfz_po
 	find_strays(check, &parts.strays);
 	find_removals(check);
 	find_names(check);
-	bool ok = check->offences.len || compare_tables(check, safe, &parts, err);
+	if (!check->offences.len)
+		compare_tables(check, safe, &parts);
 	pfz_safe_profile_free(safe);
-	return ok && (!check->failed || pfz_fail_nomem(err));
+	return !check->failed || pfz_fail_nomem(err);
 }
 
 struct pfz_check *pfz_check_file(const char *path, const struct pfz_policy *policy,

@@ -1,4 +1,4 @@
-#include "base/decompress.h"
+#include "base/source.h"
 
 #include <lzma.h>
 #define ZLIB_CONST
@@ -17,7 +17,7 @@ struct pfz_decompressor {
 	ZSTD_DCtx *zstd;
 };
 
-// Moves both positions as far as it can, and keeps `inside` true to its word.
+// Decodes as much of `in` as fits in `out`, and updates `inside`.
 typedef bool decoder(struct pfz_decompressor *state, ZSTD_inBuffer *in, ZSTD_outBuffer *out,
 		     struct pfz_error *err);
 
@@ -33,7 +33,7 @@ static bool decode_gzip(struct pfz_decompressor *state, ZSTD_inBuffer *in, ZSTD_
 	z_stream *gzip = &state->gzip;
 	if (!state->inside &&
 	    (gzip->state ? inflateReset(gzip) : inflateInit2(gzip, 16 + MAX_WBITS)) != Z_OK)
-		return pfz_fail_nomem(err);
+		pfz_out_of_memory();
 	gzip->next_in = in->src;
 	gzip->avail_in = (uInt)in->size;
 	gzip->next_out = out->dst;
@@ -43,7 +43,7 @@ static bool decode_gzip(struct pfz_decompressor *state, ZSTD_inBuffer *in, ZSTD_
 	out->pos = out->size - gzip->avail_out;
 	state->inside = status != Z_STREAM_END;
 	if (status == Z_MEM_ERROR)
-		return pfz_fail_nomem(err);
+		pfz_out_of_memory();
 	return status != Z_DATA_ERROR || damaged(gzip->msg, err);
 }
 
@@ -52,7 +52,7 @@ static bool decode_xz(struct pfz_decompressor *state, ZSTD_inBuffer *in, ZSTD_ou
 {
 	lzma_stream *xz = &state->xz;
 	if (!state->inside && lzma_stream_decoder(xz, UINT64_MAX, 0) != LZMA_OK)
-		return pfz_fail_nomem(err);
+		pfz_out_of_memory();
 	xz->next_in = in->src;
 	xz->avail_in = in->size;
 	xz->next_out = out->dst;
@@ -62,7 +62,7 @@ static bool decode_xz(struct pfz_decompressor *state, ZSTD_inBuffer *in, ZSTD_ou
 	out->pos = out->size - xz->avail_out;
 	state->inside = status != LZMA_STREAM_END;
 	if (status == LZMA_MEM_ERROR)
-		return pfz_fail_nomem(err);
+		pfz_out_of_memory();
 	return status == LZMA_OK || !state->inside || damaged("xz cannot decode it", err);
 }
 
@@ -70,11 +70,11 @@ static bool decode_zstd(struct pfz_decompressor *state, ZSTD_inBuffer *in, ZSTD_
 			struct pfz_error *err)
 {
 	if (!state->zstd && !(state->zstd = ZSTD_createDCtx()))
-		return pfz_fail_nomem(err);
+		pfz_out_of_memory();
 	size_t result = ZSTD_decompressStream(state->zstd, out, in);
 	state->inside = result != 0;
 	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
-		return pfz_fail_nomem(err);
+		pfz_out_of_memory();
 	if (ZSTD_getErrorCode(result) != ZSTD_error_frameParameter_windowTooLarge)
 		return !ZSTD_isError(result) || damaged(ZSTD_getErrorName(result), err);
 	pfz_error_set(err, PFZ_LIMIT, "the zstd window is past the limit of %d MiB",
@@ -105,9 +105,8 @@ const struct pfz_codec *pfz_codec_of(struct cursor head)
 
 struct pfz_decompressor *pfz_decompressor_new(const struct pfz_codec *codec)
 {
-	struct pfz_decompressor *state = calloc(1, sizeof(*state));
-	if (state)
-		state->codec = codec;
+	struct pfz_decompressor *state = pfz_array(1, sizeof(*state));
+	state->codec = codec;
 	return state;
 }
 

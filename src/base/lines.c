@@ -1,9 +1,9 @@
 #include "base/lines.h"
 
+#include <errno.h>
 #include <iconv.h>
 #include <inttypes.h>
 
-#include "base/escape.h"
 #include "base/limits.h"
 
 #define CHUNK ((size_t)128 << 10)
@@ -25,29 +25,25 @@ static enum pfz_encoding detect(struct cursor *head)
 	return PFZ_ENCODING_BYTES;
 }
 
-// A static program's iconv has UCS-2 but no UTF-16, so it stops at each surrogate. Unless this is
-// the `last` of the input, half a pair at the end stays in `in`.
-static void decode_utf16(struct cursor *in, enum pfz_encoding encoding, bool last,
-			 struct pfz_buf *out)
+// Appends `in` to `out` as UTF-8. A character that is cut off at the end stays in `in`.
+static bool decode_utf16(struct cursor *in, enum pfz_encoding encoding, struct pfz_buf *out,
+			 struct pfz_error *err)
 {
-	in->big = encoding == PFZ_ENCODING_UTF16BE;
-	iconv_t converter = iconv_open("UTF-8", in->big ? "UCS-2BE" : "UCS-2LE");
-	out->failed |= (intptr_t)converter == -1;
-	for (char *room; (room = pfz_buf_room(out, cursor_left(in) / 2 * 3));) {
-		char *from = (char *)in->base + in->pos;
-		size_t left = cursor_left(in), spare = left / 2 * 3;
-		iconv(converter, &from, &left, &room, &spare);
-		pfz_buf_cut(out, (size_t)(room - out->data));
-		in->pos = in->len - left;
-		if (left < (last ? 2U : 4U))
-			break;
-		struct cursor pair = *in;
-		uint32_t high = cursor_u16(&pair) - 0xd800U, low = cursor_u16(&pair) - 0xdc00U;
-		in->pos += (high | low) < 0x400 ? 4 : 2;
-		pfz_utf8_encode(out, (high | low) < 0x400 ? 0x10000 + (high << 10 | low) : 0xfffd);
-	}
-	if ((intptr_t)converter != -1)
+	iconv_t converter =
+		iconv_open("UTF-8", encoding == PFZ_ENCODING_UTF16BE ? "UTF-16BE" : "UTF-16LE");
+	bool ok = (intptr_t)converter != -1;
+	size_t left = cursor_left(in), spare = left / 2 * 3;
+	char *from = (char *)in->base + in->pos, *room = pfz_buf_room(out, spare);
+	if (ok) {
+		ok = iconv(converter, &from, &left, &room, &spare) != (size_t)-1 || errno == EINVAL;
 		iconv_close(converter);
+	}
+	pfz_buf_cut(out, (size_t)(room - out->data));
+	in->pos = in->len - left;
+	if (ok)
+		return true;
+	pfz_error_set(err, PFZ_UNSUPPORTED, "the text is UTF-16, and iconv cannot decode it");
+	return pfz_hint(err, "save the file as UTF-8");
 }
 
 void pfz_text_decode_head(struct cursor head, struct pfz_buf *out)
@@ -56,7 +52,7 @@ void pfz_text_decode_head(struct cursor head, struct pfz_buf *out)
 	if (encoding == PFZ_ENCODING_BYTES)
 		pfz_buf_add(out, head.base + head.pos, cursor_left(&head));
 	else
-		decode_utf16(&head, encoding, true, out);
+		decode_utf16(&head, encoding, out, &(struct pfz_error){ 0 });
 }
 
 static bool append_chunk(struct pfz_lines *lines, struct pfz_error *err)
@@ -73,14 +69,14 @@ static bool append_chunk(struct pfz_lines *lines, struct pfz_error *err)
 		if (!pfz_source_peek(lines->source, CHUNK, &in, err))
 			return false;
 		lines->drained = lines->source->ended;
-		decode_utf16(&in, lines->encoding, lines->drained, window);
+		if (!decode_utf16(&in, lines->encoding, window, err))
+			return false;
 		pfz_source_pass(lines->source, in.pos);
-		return pfz_buf_check(window, err);
+		return true;
 	}
 	char *room = pfz_buf_room(window, CHUNK);
 	size_t got;
-	if (!room)
-		return pfz_fail_nomem(err);
+
 	if (!pfz_source_read(lines->source, room, CHUNK, &got, err))
 		return false;
 	pfz_buf_cut(window, window->len + got);

@@ -4,8 +4,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "base/decompress.h"
-
 #define PIPE_BYTES (1 << 20) // the most that any user may ask for
 #define CHUNK ((size_t)128 << 10)
 #define MAGIC_BYTES 16
@@ -52,12 +50,12 @@ void pfz_source_from_buf(struct pfz_source *source, struct pfz_buf *buf, const c
 }
 
 bool pfz_source_from_memory(struct pfz_source *source, const void *data, size_t len,
-			    const char *name, struct pfz_error *err)
+			    const char *name, struct pfz_error *err PFZ_UNUSED)
 {
 	struct pfz_buf copy = { 0 };
 	pfz_buf_add(&copy, data, len);
 	pfz_source_from_buf(source, &copy, name);
-	return pfz_buf_check(&source->ahead, err);
+	return true;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): MAX_LAYERS limits the depth
@@ -81,7 +79,7 @@ static bool read_file(struct pfz_source *source, void *into, size_t want, size_t
 		return pfz_fail_errno(err, errno, "cannot read");
 	*got = (size_t)count;
 	source->fetched += *got;
-	// The size is asked again, for a file in /sys always holds less than it claims.
+	// An early end alone proves nothing, because a file in /sys holds less than its size says.
 	struct stat now;
 	if (count || fstat(source->fd, &now) != 0 || (uint64_t)now.st_size >= source->size)
 		return true;
@@ -89,7 +87,7 @@ static bool read_file(struct pfz_source *source, void *into, size_t want, size_t
 	return pfz_hint(err, "wait until nothing writes to it");
 }
 
-// One read from below the look-ahead. Zero bytes mark the end.
+// Reads once from the file or the decompressor, past the look-ahead. Zero bytes mark the end.
 static bool fetch(struct pfz_source *source, void *into, size_t want, size_t *got,
 		  struct pfz_error *err)
 {
@@ -114,8 +112,7 @@ bool pfz_source_peek(struct pfz_source *source, size_t want, struct cursor *out,
 		}
 		char *room = pfz_buf_room(ahead, CHUNK);
 		size_t got = 0;
-		if (!room)
-			return pfz_fail_nomem(err);
+
 		if (!fetch(source, room, CHUNK, &got, err))
 			return false;
 		pfz_buf_cut(ahead, ahead->len + got);
@@ -159,8 +156,7 @@ bool pfz_source_read_all(struct pfz_source *source, size_t limit, struct pfz_buf
 {
 	for (size_t total = 0, got = CHUNK; got == CHUNK;) {
 		char *room = pfz_buf_room(out, CHUNK);
-		if (!room)
-			return pfz_fail_nomem(err);
+
 		if (!pfz_source_read(source, room, CHUNK, &got, err))
 			return false;
 		pfz_buf_cut(out, out->len + got);
@@ -197,15 +193,11 @@ bool pfz_source_unwrap(struct pfz_source *source, struct pfz_error *err)
 		if (!codec || (outer && codec != outer))
 			break;
 		outer = codec;
-		struct pfz_source *stored = malloc(sizeof(*stored));
-		if (!stored)
-			return pfz_fail_nomem(err);
+		struct pfz_source *stored = pfz_array(1, sizeof(*stored));
 		*stored = *source;
 		*source = (struct pfz_source){ stored->name, -1, .size = stored->size,
 					       .stored = stored,
 					       .decompressor = pfz_decompressor_new(codec) };
-		if (!source->decompressor)
-			return pfz_fail_nomem(err);
 	}
 	return true;
 }

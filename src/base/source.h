@@ -57,4 +57,17 @@ bool pfz_source_read_all(struct pfz_source *source, size_t limit, struct pfz_buf
 // How much of the input as stored has been read, to set against `size`.
 uint64_t pfz_source_progress(const struct pfz_source *source);
 
+// What source.c needs of decompress.c, which has the libraries for gzip, xz and zstd.
+
+struct pfz_codec;
+
+// The compression that a file starting with `head` has, or NULL.
+const struct pfz_codec *pfz_codec_of(struct cursor head);
+struct pfz_decompressor *pfz_decompressor_new(const struct pfz_codec *codec);
+void pfz_decompressor_free(struct pfz_decompressor *state);
+// Gives up to `want` bytes from inside `stored`, and no bytes only at the end of undamaged
+// data. Streams that were joined are read as one, and zeros may pad them.
+bool pfz_decompress(struct pfz_decompressor *state, struct pfz_source *stored, void *into,
+		    size_t want, size_t *got, struct pfz_error *err);
+
 #endif

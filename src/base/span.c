@@ -110,10 +110,10 @@ static size_t take_digits(struct span *text, double *value)
 bool span_real(struct span text, double *value)
 {
 	double digits = 0, exponent = 0;
-	size_t whole = take_digits(&text, &digits), places = 0;
+	size_t whole = take_digits(&text, &digits), decimals = 0;
 	if (span_take(&text, ".") || span_take(&text, ","))
-		places = take_digits(&text, &digits);
-	if (!whole && !places)
+		decimals = take_digits(&text, &digits);
+	if (!whole && !decimals)
 		return false;
 	if (span_take(&text, "e") || span_take(&text, "E")) {
 		bool negative = !span_take(&text, "+") && span_take(&text, "-");
@@ -122,7 +122,7 @@ bool span_real(struct span text, double *value)
 		exponent = negative ? -exponent : exponent;
 	}
 	double scale = 1;
-	while (places--)
+	while (decimals--)
 		scale *= 10;
 	*value = digits / scale * (exponent != 0 ? pow(10, exponent) : 1);
 	return !text.len && isfinite(*value);

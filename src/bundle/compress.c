@@ -25,13 +25,12 @@ static int level_for(size_t size)
 	return size <= (size_t)128 << 10 ? 9 : size <= (size_t)512 << 10 ? 5 : 3;
 }
 
-bool pfz_zstd_compress(const struct pfz_buf *plain, struct pfz_buf *out, struct pfz_error *err)
+void pfz_zstd_compress(const struct pfz_buf *plain, struct pfz_buf *out)
 {
-	AUTO(drop_compressor) ZSTD_CCtx *context = ZSTD_createCCtx();
+	AUTO(drop_compressor) ZSTD_CCtx *context = pfz_require_memory(ZSTD_createCCtx());
 	size_t bound = ZSTD_compressBound(plain->len);
 	char *room = pfz_buf_room(out, bound);
-	if (!context || !room)
-		return pfz_fail_nomem(err);
+
 	size_t result =
 		ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level_for(plain->len));
 	if (!ZSTD_isError(result))
@@ -39,9 +38,8 @@ bool pfz_zstd_compress(const struct pfz_buf *plain, struct pfz_buf *out, struct 
 	if (!ZSTD_isError(result))
 		result = ZSTD_compress2(context, room, bound, plain->data, plain->len);
 	if (ZSTD_isError(result))
-		return pfz_fail_nomem(err);
+		pfz_out_of_memory();
 	pfz_buf_cut(out, out->len + result);
-	return true;
 }
 
 static unsigned floor_log2(uint64_t value)
@@ -96,7 +94,7 @@ static bool fail_decoding(size_t result, struct pfz_error *err)
 {
 	switch (ZSTD_getErrorCode(result)) {
 	case ZSTD_error_memory_allocation:
-		return pfz_fail_nomem(err);
+		pfz_out_of_memory();
 	case ZSTD_error_frameParameter_windowTooLarge:
 		return pfz_fail(err, PFZ_LIMIT, "the zstd window is past the limit of %u MiB",
 				1U << (PFZ_MAX_WINDOW_LOG - 20));
@@ -109,9 +107,8 @@ static bool fail_decoding(size_t result, struct pfz_error *err)
 bool pfz_zstd_decompress(struct cursor frames, bool whole, struct pfz_buf *out,
 			 struct pfz_error *err)
 {
-	AUTO(drop_decompressor) ZSTD_DCtx *context = ZSTD_createDCtx();
-	if (!context)
-		return pfz_fail_nomem(err);
+	AUTO(drop_decompressor) ZSTD_DCtx *context = pfz_require_memory(ZSTD_createDCtx());
+
 	size_t result = ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, PFZ_MAX_WINDOW_LOG);
 	// With room for all of a frame, zstd needs no window of its own.
 	unsigned long long stated = ZSTD_getFrameContentSize(frames.base, frames.len);
@@ -119,8 +116,7 @@ bool pfz_zstd_decompress(struct cursor frames, bool whole, struct pfz_buf *out,
 	ZSTD_inBuffer input = { .src = frames.base, .size = frames.len };
 	while (!ZSTD_isError(result)) {
 		ZSTD_outBuffer output = { .dst = pfz_buf_room(out, step), .size = step };
-		if (!output.dst)
-			return pfz_fail_nomem(err);
+
 		result = ZSTD_decompressStream(context, &output, &input);
 		if (ZSTD_isError(result))
 			break;

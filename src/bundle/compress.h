@@ -6,13 +6,14 @@
 #include "base/cursor.h"
 
 // Appends one frame, with its size and a checksum.
-bool pfz_zstd_compress(const struct pfz_buf *plain, struct pfz_buf *out, struct pfz_error *err);
-// Appends a skippable frame that brings `frames` to a Padmé length, which gives away no more than
-// the logarithm of the logarithm of the true one, in bits, and costs 12% at most.
+void pfz_zstd_compress(const struct pfz_buf *plain, struct pfz_buf *out);
+// Appends a skippable frame that brings `frames` to a Padmé length, so that the size of an
+// encrypted bundle says little about its contents. That costs 12% at most.
 void pfz_zstd_pad(struct pfz_buf *frames);
 
 bool pfz_zstd_sniff(struct cursor head);
-// The whole frames that `file` starts with. Sets `has_more` if it is not just one, and padding.
+// The whole frames that `file` starts with. Sets `has_more` if the file holds anything besides one
+// frame and its padding.
 struct cursor pfz_zstd_frames(struct cursor file, bool *has_more);
 // Appends the contents of `frames`. With `whole`, all of them, checked to the end; otherwise only
 // what it takes to have a tar header, or to use up `frames`.

@@ -1,5 +1,17 @@
-// The words and limits of format 1, which docs/reference/format.md specifies. Words are added,
-// never changed.
+// Writing and reading bundles, in format 1, which docs/reference/format.md specifies.
+//
+// A bundle is a JSON manifest and four tables of text. They are the members of a tar archive, which
+// is compressed with zstd and may be encrypted with age. write.c and read.c go through these
+// layers.
+//
+//   order     sorts and numbers the rows, so that their order depends on their contents alone
+//   members   the text of the manifest and of the tables, in both directions
+//   tar       the archive
+//   compress  the zstd layer and its padding
+//   strays    whatever a file holds that is no part of a bundle
+//
+// The writers accept only a safe profile. The readers trust nothing, because anyone can make a
+// file. This header has the format's words and limits. A word may be added, but never changed.
 #ifndef PFZ_BUNDLE_FORMAT_H
 #define PFZ_BUNDLE_FORMAT_H
 
@@ -42,12 +54,12 @@ enum {
 
 extern const struct pfz_member_format pfz_members[PFZ_MEMBER_COUNT];
 
-// Each list ends with NULL. A word's place in it is the enum's value, or the flag's bit.
+// Each list ends with NULL. A word's index in it is the enum's value, or the flag's bit.
 extern const char *const pfz_origin_words[], *const pfz_unit_words[];
 extern const char *const pfz_thread_flag_words[], *const pfz_module_flag_words[];
 extern const char *const pfz_frame_flag_words[];
 
-// The place of `text` in `words`, or PFZ_NONE.
+// The index of `text` in `words`, or PFZ_NONE.
 uint32_t pfz_word_index(const char *const *words, const char *text, size_t len);
 
 // An event of the manifest, as the stacks refer to it.

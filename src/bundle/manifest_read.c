@@ -1,13 +1,9 @@
-#include <errno.h>
-#include <jansson.h>
-
 #include <pfz/bundle.h>
 
 #include "base/escape.h"
+#include "base/json_load.h"
 #include "bundle/members.h"
 #include "profile/removal.h"
-
-#define MOST_GROWTH 100 // bytes of memory for a byte of JSON, as in "[{},{},{}]"
 
 struct reader {
 	struct pfz_profile *into;
@@ -29,8 +25,8 @@ static uint64_t member_id(const json_t *object, const char *key)
 static const json_t *look_up(struct reader *reader, const json_t *object, const char *key)
 {
 	const json_t *value = json_object_get(object, key);
-	if (value && !pfz_map_put(&reader->known, member_id(object, key), 0))
-		pfz_profile_out_of_memory(reader->into);
+	if (value)
+		pfz_map_put(&reader->known, member_id(object, key), 0);
 	return value;
 }
 
@@ -83,20 +79,13 @@ static void add_text(struct reader *reader, const char *key, const json_t *value
 	expect(reader, key, value, text && pfz_unescape(out, text, json_string_length(value)));
 }
 
-static uint32_t intern(struct reader *reader, const struct pfz_buf *text)
-{
-	if (text->failed)
-		pfz_profile_out_of_memory(reader->into);
-	return pfz_profile_bytes(reader->into, text->data, text->len);
-}
-
 static uint32_t get_text(struct reader *reader, const json_t *object, const char *key)
 {
 	AUTO_BUF struct pfz_buf text = { 0 };
 	const json_t *value = look_up(reader, object, key);
 	if (value)
 		add_text(reader, key, value, &text);
-	return intern(reader, &text);
+	return pfz_profile_bytes(reader->into, text.data, text.len);
 }
 
 static uint32_t get_lines(struct reader *reader, const json_t *object, const char *key)
@@ -107,7 +96,7 @@ static uint32_t get_lines(struct reader *reader, const json_t *object, const cha
 		pfz_buf_puts(&text, i ? "\n" : "");
 		add_text(reader, key, json_array_get(lines, i), &text);
 	}
-	return intern(reader, &text);
+	return pfz_profile_bytes(reader->into, text.data, text.len);
 }
 
 static void get_policy(struct reader *reader, const json_t *policy)
@@ -183,8 +172,6 @@ static bool get_events(struct reader *reader, const json_t *manifest,
 {
 	const json_t *list = get(reader, manifest, "events", JSON_ARRAY);
 	events->at = pfz_array(json_array_size(list), sizeof(*events->at));
-	if (!events->at)
-		return pfz_fail_nomem(err);
 	for (; events->len < json_array_size(list) && !reader->bad_key; events->len++) {
 		events->at[events->len] = get_event(reader, json_array_get(list, events->len));
 		if (!pfz_profile_check(reader->into, err))
@@ -209,46 +196,12 @@ static bool check_format(const json_t *manifest, struct pfz_error *err)
 	return pfz_hint(err, "upgrade pfz to open it");
 }
 
-// jansson 2.14 can write past a buffer when an allocation fails inside a string, so it starts only
-// if there is room for the most that the text could become.
-static bool has_room_to_parse(size_t len)
-{
-	void *volatile trial = malloc(len * MOST_GROWTH + 1);
-	bool fits = trial != NULL;
-	free(trial);
-	return fits;
-}
-
-struct feed {
-	struct cursor text;
-	bool no_memory;
-};
-
-// jansson reports some failed allocations as bad syntax, and passes over others. Only errno tells
-// of them, and the next number clears that, so it is looked at before each byte.
-static size_t feed_byte(void *to, size_t room PFZ_UNUSED, void *context)
-{
-	struct feed *feed = context;
-	feed->no_memory |= errno == ENOMEM;
-	if (feed->no_memory || !cursor_left(&feed->text))
-		return 0;
-	*(uint8_t *)to = cursor_u8(&feed->text);
-	return 1;
-}
-
 bool pfz_manifest_read(struct cursor text, struct pfz_profile *into,
 		       struct pfz_bundle_events *events, struct pfz_strays *strays,
 		       struct pfz_error *err)
 {
-	if (!has_room_to_parse(text.len))
-		return pfz_fail_nomem(err);
 	json_error_t fault;
-	struct feed feed = { .text = text };
-	errno = 0;
-	json_auto_t *manifest =
-		json_load_callback(feed_byte, &feed, JSON_REJECT_DUPLICATES, &fault);
-	if (feed.no_memory || errno == ENOMEM)
-		return pfz_fail_nomem(err);
+	json_auto_t *manifest = pfz_json_load(text.base, text.len, JSON_REJECT_DUPLICATES, &fault);
 	if (!manifest)
 		return pfz_fail(err, PFZ_CORRUPT, "line %d: this is not valid JSON", fault.line);
 	AUTO(reader_fini) struct reader reader = { .into = into, .strays = strays };

@@ -11,8 +11,8 @@ bool pfz_manifest_write(const struct pfz_safe_profile *profile,
 			const struct pfz_bundle_events *events, struct pfz_buf *out,
 			struct pfz_error *err);
 // Fills in every member but the manifest.
-bool pfz_tables_write(const struct pfz_safe_profile *profile, const struct pfz_order *order,
-		      struct pfz_buf members[PFZ_MEMBER_COUNT], struct pfz_error *err);
+void pfz_tables_write(const struct pfz_safe_profile *profile, const struct pfz_order *order,
+		      struct pfz_buf members[PFZ_MEMBER_COUNT]);
 
 // The caller frees `events->at`, also after a failure.
 bool pfz_manifest_read(struct cursor text, struct pfz_profile *into,

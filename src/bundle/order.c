@@ -70,11 +70,10 @@ static int compare_keys(const void *left, const void *right)
 	return order || !a->frame ? order : compare_frames(a->frame, b->frame);
 }
 
-static bool start_numbering(struct pfz_numbering *numbering, size_t count)
+static void start_numbering(struct pfz_numbering *numbering, size_t count)
 {
 	numbering->ids = pfz_array(count, sizeof(uint32_t));
 	numbering->numbers = pfz_array(count, sizeof(uint32_t));
-	return numbering->ids && numbering->numbers;
 }
 
 static void reach(struct pfz_numbering *numbering, uint32_t id)
@@ -84,13 +83,12 @@ static void reach(struct pfz_numbering *numbering, uint32_t id)
 	numbering->numbers[id] = 1;
 }
 
-static bool number(struct pfz_numbering *numbering, key_maker *make_key,
+static void number(struct pfz_numbering *numbering, key_maker *make_key,
 		   const struct pfz_safe_profile *profile, const struct pfz_order *order)
 {
 	AUTO_FREE struct key *keys = pfz_array(numbering->len, sizeof(*keys));
 	AUTO_FREE struct key **sorted = pfz_array(numbering->len, sizeof(struct key *));
-	if (!keys || !sorted)
-		return false;
+
 	for (size_t i = 0; i < numbering->len; i++) {
 		keys[i] = make_key(profile, order, numbering->ids[i]);
 		keys[i].id = numbering->ids[i];
@@ -101,7 +99,6 @@ static bool number(struct pfz_numbering *numbering, key_maker *make_key,
 		numbering->ids[i] = sorted[i]->id;
 		numbering->numbers[sorted[i]->id] = i + 1;
 	}
-	return true;
 }
 
 // Marks all that the stacks reach. `sizes` gets the number of such nodes in each node's subtree.
@@ -134,11 +131,10 @@ struct ranked {
 };
 
 // A radix sort, which passes over the bytes in which no ranks differ.
-static bool sort_by_rank(struct ranked **items, size_t count)
+static void sort_by_rank(struct ranked **items, size_t count)
 {
 	AUTO_FREE struct ranked *spare = pfz_array(count, sizeof(*spare));
-	if (!spare)
-		return false;
+
 	uint64_t differing = 0;
 	for (size_t i = 1; i < count; i++)
 		differing |= (*items)[i].rank ^ (*items)[0].rank;
@@ -156,13 +152,12 @@ static bool sort_by_rank(struct ranked **items, size_t count)
 		*items = spare;
 		spare = from;
 	}
-	return true;
 }
 
-// Turns each of `sizes` into the node's place in a walk that takes children by frame number. Most
-// nodes are only children, and so need no sorting.
-static bool place_nodes(const struct pfz_order *order, const struct pfz_safe_profile *profile,
-			uint32_t *sizes)
+// Turns each of `sizes` into the node's position in a walk that takes children by frame number.
+// Most nodes are only children, and so need no sorting.
+static void position_nodes(const struct pfz_order *order, const struct pfz_safe_profile *profile,
+			   uint32_t *sizes)
 {
 	const struct pfz_node *nodes = profile->nodes.at;
 	AUTO_VEC VEC(struct ranked) siblings = { 0 };
@@ -170,11 +165,9 @@ static bool place_nodes(const struct pfz_order *order, const struct pfz_safe_pro
 		uint64_t rank = pfz_pair(nodes[id].parent, order->frames.numbers[nodes[id].key]);
 		if (!sizes[id] || sizes[id] + 1 == sizes[nodes[id].parent])
 			continue;
-		if (!VEC_PUSH(&siblings, (struct ranked){ rank, id }))
-			return false;
+		VEC_PUSH(&siblings, (struct ranked){ rank, id });
 	}
-	if (!sort_by_rank(&siblings.at, siblings.len))
-		return false;
+	sort_by_rank(&siblings.at, siblings.len);
 	uint32_t before = 0; // nodes under the earlier children of the same parent
 	for (size_t i = 0, parent = PFZ_ROOT; i < siblings.len; i++) {
 		uint32_t id = siblings.at[i].id;
@@ -188,39 +181,34 @@ static bool place_nodes(const struct pfz_order *order, const struct pfz_safe_pro
 		sizes[siblings.at[i].id] = (uint32_t)siblings.at[i].rank;
 	for (size_t id = 1; id < profile->nodes.len; id++)
 		sizes[id] += sizes[nodes[id].parent] + 1;
-	return true;
 }
 
-static bool sort_stacks(struct pfz_order *order, const struct pfz_safe_profile *profile,
-			const uint32_t *places)
+static void sort_stacks(struct pfz_order *order, const struct pfz_safe_profile *profile,
+			const uint32_t *positions)
 {
 	size_t count = profile->stacks.len;
 	AUTO_FREE struct ranked *stacks = pfz_array(count, sizeof(*stacks));
 	order->stacks = pfz_array(count, sizeof(*order->stacks));
-	if (!stacks || !order->stacks)
-		return false;
+
 	for (uint32_t i = 0; i < count; i++) {
 		const struct pfz_stack *stack = &profile->stacks.at[i];
 		uint32_t group = (order->events.numbers[stack->event] - 1) * PFZ_MAX_THREADS +
 				 order->threads.numbers[stack->thread] - 1;
-		stacks[i] = (struct ranked){ pfz_pair(group, places[stack->node]), i };
+		stacks[i] = (struct ranked){ pfz_pair(group, positions[stack->node]), i };
 	}
-	if (!sort_by_rank(&stacks, count))
-		return false;
+	sort_by_rank(&stacks, count);
 	for (size_t i = 0; i < count; i++)
 		order->stacks[i] = profile->stacks.at[stacks[i].id];
-	return true;
 }
 
 // Each event's period is the one that most of its rows have, if there is such a majority: the
 // Boyer-Moore vote finds it. Any other period is as right, and only makes the table longer.
-static bool choose_periods(struct pfz_order *order, const struct pfz_safe_profile *profile)
+static void choose_periods(struct pfz_order *order, const struct pfz_safe_profile *profile)
 {
 	struct pfz_bundle_event *events = pfz_array(order->events.len, sizeof(*events));
 	AUTO_FREE size_t *leads = pfz_array(order->events.len, sizeof(*leads));
 	order->periods = (struct pfz_bundle_events){ events, order->events.len };
-	if (!events || !leads)
-		return false;
+
 	for (size_t i = 0; i < profile->stacks.len; i++) {
 		const struct pfz_stack *stack = &order->stacks[i];
 		uint32_t row = order->events.numbers[stack->event] - 1;
@@ -232,26 +220,24 @@ static bool choose_periods(struct pfz_order *order, const struct pfz_safe_profil
 			events[row].period = period;
 		leads[row] = period == events[row].period ? leads[row] + 1 : leads[row] - 1;
 	}
-	return true;
 }
 
-bool pfz_order_init(struct pfz_order *order, const struct pfz_safe_profile *profile,
-		    struct pfz_error *err)
+void pfz_order_init(struct pfz_order *order, const struct pfz_safe_profile *profile)
 {
 	AUTO_FREE uint32_t *nodes = pfz_array(profile->nodes.len, sizeof(*nodes));
-	if (!nodes || !start_numbering(&order->events, profile->events.len) ||
-	    !start_numbering(&order->threads, profile->threads.len) ||
-	    !start_numbering(&order->modules, profile->modules.len) ||
-	    !start_numbering(&order->frames, profile->frames.len))
-		return pfz_fail_nomem(err);
+	*order = (struct pfz_order){ 0 };
+	start_numbering(&order->events, profile->events.len);
+	start_numbering(&order->threads, profile->threads.len);
+	start_numbering(&order->modules, profile->modules.len);
+	start_numbering(&order->frames, profile->frames.len);
 	reach_all(order, profile, nodes);
-	return (number(&order->events, event_key, profile, order) &&
-		number(&order->threads, thread_key, profile, order) &&
-		number(&order->modules, module_key, profile, order) &&
-		number(&order->frames, frame_key, profile, order) &&
-		place_nodes(order, profile, nodes) && sort_stacks(order, profile, nodes) &&
-		choose_periods(order, profile)) ||
-	       pfz_fail_nomem(err);
+	number(&order->events, event_key, profile, order);
+	number(&order->threads, thread_key, profile, order);
+	number(&order->modules, module_key, profile, order);
+	number(&order->frames, frame_key, profile, order);
+	position_nodes(order, profile, nodes);
+	sort_stacks(order, profile, nodes);
+	choose_periods(order, profile);
 }
 
 void pfz_order_fini(struct pfz_order *order)

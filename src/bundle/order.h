@@ -1,5 +1,5 @@
 // The order in which a profile is written. It follows from content alone, so that a bundle says
-// nothing of when something was first seen. What no stack reaches has no place in it.
+// nothing of when something was first seen. Whatever no stack refers to is left out.
 #ifndef PFZ_BUNDLE_ORDER_H
 #define PFZ_BUNDLE_ORDER_H
 
@@ -18,9 +18,7 @@ struct pfz_order {
 	struct pfz_bundle_events periods;
 };
 
-// `order` starts as zero, and is safe to release either way.
-bool pfz_order_init(struct pfz_order *order, const struct pfz_safe_profile *profile,
-		    struct pfz_error *err);
+void pfz_order_init(struct pfz_order *order, const struct pfz_safe_profile *profile);
 void pfz_order_fini(struct pfz_order *order);
 
 #endif

@@ -21,8 +21,8 @@ static bool is_recording(struct cursor head)
 	       starts_with(head, "PERFFILE");
 }
 
-// Says what a file is, if it is not a bundle.
-static bool fail_stranger(struct cursor head, struct pfz_error *err)
+// Refuses a file that is not a bundle, and says what it is instead.
+static bool refuse_other_file(struct cursor head, struct pfz_error *err)
 {
 	if (!head.len) {
 		pfz_error_set(err, PFZ_CORRUPT, "it is empty");
@@ -50,7 +50,7 @@ static bool read_tar(struct pfz_bundle_parts *parts, struct pfz_profile *into,
 	struct cursor tar = contents(&parts->data), *members = parts->members;
 	struct pfz_strays *strays = &parts->strays;
 	if (!pfz_tar_sniff(tar))
-		return fail_stranger(tar, err);
+		return refuse_other_file(tar, err);
 	if (!pfz_tar_read(tar, members, strays, err))
 		return false;
 	for (uint32_t i = 0; i < strays->texts[PFZ_STRAY_MEMBER].items.len; i++)
@@ -60,7 +60,7 @@ static bool read_tar(struct pfz_bundle_parts *parts, struct pfz_profile *into,
 			pfz_intern_text(&strays->texts[PFZ_STRAY_MEMBER], i));
 	struct cursor manifest = members[PFZ_MEMBER_MANIFEST];
 	if (manifest.bad)
-		return fail_stranger(tar, err);
+		return refuse_other_file(tar, err);
 	if (manifest.len > PFZ_MAX_MANIFEST)
 		return pfz_fail(err, PFZ_LIMIT, "the manifest is past the limit of %zu MiB",
 				PFZ_MAX_MANIFEST >> 20);
@@ -71,7 +71,7 @@ static bool read_tar(struct pfz_bundle_parts *parts, struct pfz_profile *into,
 		return false;
 	}
 	return pfz_tables_read(members, &events, into, strays, err) &&
-	       (!strays->failed || pfz_fail_nomem(err)) &&
+
 	       (pfz_profile_samples(into) || pfz_fail(err, PFZ_EMPTY, "it holds no samples"));
 }
 
@@ -80,7 +80,7 @@ static bool is_plain(struct cursor head)
 	return pfz_zstd_sniff(head) || pfz_tar_sniff(head);
 }
 
-// Each layer takes the place of the one around it, so that memory holds two at most.
+// Each layer replaces the one around it, so that memory holds two at most.
 static void replace(struct pfz_buf *outer, struct pfz_buf *inner)
 {
 	pfz_buf_fini(outer);
@@ -131,7 +131,7 @@ static bool read_stored(struct pfz_source *source, struct pfz_buf *data, struct 
 	if (!pfz_source_peek(source, PFZ_TAR_BLOCK, &head, err))
 		return false;
 	if (is_recording(head))
-		return fail_stranger(head, err);
+		return refuse_other_file(head, err);
 	// A tar archive is what is left of a bundle after `zstd -d`.
 	size_t limit = pfz_tar_sniff(head) ? PFZ_MAX_INFLATED : PFZ_MAX_BUNDLE;
 	if (source->size > limit)

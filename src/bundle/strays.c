@@ -19,6 +19,5 @@ void pfz_stray(struct pfz_strays *strays, enum pfz_stray_kind kind, const char *
 	vsnprintf(text, sizeof(text), fmt, args);
 	va_end(args);
 	if (strays->texts[kind].items.len < MOST_OF_A_KIND)
-		strays->failed |=
-			pfz_intern_add(&strays->texts[kind], text, strlen(text)) == PFZ_NONE;
+		pfz_intern_add(&strays->texts[kind], text, strlen(text));
 }

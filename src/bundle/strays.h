@@ -1,5 +1,6 @@
-// What a file holds besides a bundle. A reader passes over such things, so that the format can
-// grow; a check lists them, for anything may be in them.
+// Strays are what a file holds besides a bundle, such as an unknown member or column. A reader
+// passes over them, so that the format can grow. A check lists them, because they may hold
+// anything.
 #ifndef PFZ_BUNDLE_STRAYS_H
 #define PFZ_BUNDLE_STRAYS_H
 
@@ -18,7 +19,6 @@ enum pfz_stray_kind {
 // Zeroed, it has none.
 struct pfz_strays {
 	struct pfz_intern texts[PFZ_STRAY_KINDS]; // each says where and what, and is not escaped
-	bool failed;
 };
 
 void pfz_strays_fini(struct pfz_strays *strays);

@@ -94,8 +94,6 @@ static uint32_t get_text(struct reader *reader, struct field field)
 		return pfz_profile_bytes(reader->into, field.at, field.len);
 	if (!pfz_unescape(&reader->text, field.at, field.len))
 		return refuse(reader, "a name holds a NUL or a stray backslash");
-	if (reader->text.failed)
-		pfz_profile_out_of_memory(reader->into);
 	return pfz_profile_bytes(reader->into, reader->text.data, reader->text.len);
 }
 
@@ -120,18 +118,12 @@ static uint32_t get_flags(const struct reader *reader, struct field field, const
 	return flags;
 }
 
-static void add_row(struct reader *reader, row_ids *rows, uint32_t id)
-{
-	if (!VEC_PUSH(rows, id))
-		pfz_profile_out_of_memory(reader->into);
-}
-
 static void get_thread(struct reader *reader, const struct field *row)
 {
 	struct pfz_thread thread = { .flags = get_flags(reader, row[2], pfz_thread_flag_words) };
 	thread.program = get_text(reader, row[0]);
 	thread.name = get_text(reader, row[1]);
-	add_row(reader, &reader->threads, pfz_profile_thread(reader->into, thread));
+	VEC_PUSH(&reader->threads, pfz_profile_thread(reader->into, thread));
 }
 
 static void get_module(struct reader *reader, const struct field *row)
@@ -141,7 +133,7 @@ static void get_module(struct reader *reader, const struct field *row)
 	module.build_id = get_text(reader, row[1]);
 	if (!pfz_is_build_id(pfz_text(reader->into, module.build_id)))
 		refuse(reader, "a build-id is not hexadecimal");
-	add_row(reader, &reader->modules, pfz_profile_module(reader->into, module));
+	VEC_PUSH(&reader->modules, pfz_profile_module(reader->into, module));
 }
 
 static struct pfz_source_location get_place(struct reader *reader, const struct field *optional)
@@ -154,7 +146,7 @@ static struct pfz_source_location get_place(struct reader *reader, const struct 
 				  ? get_start(reader, optional[PFZ_COLUMN_OFFSET])
 				  : 0;
 	if (file_number > PFZ_MAX_NAMES || line_number > PFZ_MAX_SOURCE_LINE || offset > UINT32_MAX)
-		refuse(reader, "a place is out of range");
+		refuse(reader, "a source location is out of range");
 	if (file == PFZ_NO_TEXT)
 		return (struct pfz_source_location){ .offset = (uint32_t)offset };
 	return (struct pfz_source_location){ file, (uint32_t)file_number, (uint32_t)line_number };
@@ -179,7 +171,7 @@ static void get_frame(struct reader *reader, const struct field *row)
 	    (origin == PFZ_ORIGIN_MARKER && !pfz_is_marker(pfz_text(reader->into, frame.name))))
 		origin = PFZ_ORIGIN_IMPORTED;
 	frame.origin = (enum pfz_origin)origin;
-	add_row(reader, &reader->frames, pfz_profile_frame(reader->into, frame));
+	VEC_PUSH(&reader->frames, pfz_profile_frame(reader->into, frame));
 }
 
 static uint32_t get_step(struct reader *reader, struct field pop, struct field push)

@@ -130,16 +130,13 @@ static void put_step(const struct writer *writer, struct trail *trail, uint32_t 
 	pfz_buf_putc(writer->out, '\t');
 }
 
-static bool put_stacks(const struct writer *writer, struct pfz_error *err)
+static void put_stacks(const struct writer *writer)
 {
 	const struct pfz_safe_profile *profile = writer->profile;
 	const struct pfz_order *order = writer->order;
 	struct pfz_buf *out = writer->out;
-	AUTO_FREE struct trail *trail = calloc(1, sizeof(*trail));
-	if (!trail)
-		return pfz_fail_nomem(err);
-	// Past the limit the bundle is refused, and deep stacks in many threads could go far past
-	// it.
+	AUTO_FREE struct trail *trail = pfz_array(1, sizeof(*trail));
+	// Stop at the limit, where the bundle is refused anyway. Deep stacks could go far past it.
 	for (size_t i = 0; i < profile->stacks.len && out->len <= PFZ_MAX_INFLATED; i++) {
 		const struct pfz_stack *stack = &order->stacks[i];
 		// Sorted stacks leap about in the tree, and waiting for memory is most of the cost.
@@ -157,11 +154,10 @@ static bool put_stacks(const struct writer *writer, struct pfz_error *err)
 			pfz_buf_number(out, stack->weight);
 		pfz_buf_putc(out, '\n');
 	}
-	return pfz_buf_check(out, err);
 }
 
-bool pfz_tables_write(const struct pfz_safe_profile *profile, const struct pfz_order *order,
-		      struct pfz_buf members[PFZ_MEMBER_COUNT], struct pfz_error *err)
+void pfz_tables_write(const struct pfz_safe_profile *profile, const struct pfz_order *order,
+		      struct pfz_buf members[PFZ_MEMBER_COUNT])
 {
 	const struct {
 		const struct pfz_numbering *rows;
@@ -179,8 +175,6 @@ bool pfz_tables_write(const struct pfz_safe_profile *profile, const struct pfz_o
 			tables[member].put(&writer, tables[member].rows->ids[i]);
 			pfz_buf_putc(writer.out, '\n');
 		}
-		if (!pfz_buf_check(writer.out, err))
-			return false;
 	}
-	return put_stacks(&writer, err);
+	put_stacks(&writer);
 }

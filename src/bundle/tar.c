@@ -17,7 +17,6 @@ static void drop_entry(struct archive_entry **entry)
 		archive_entry_free(*entry);
 }
 
-// A failure stays in the buffer. libarchive cannot be closed cleanly after hearing of one.
 static la_ssize_t collect(struct archive *archive PFZ_UNUSED, void *out, const void *data,
 			  size_t len)
 {
@@ -27,9 +26,7 @@ static la_ssize_t collect(struct archive *archive PFZ_UNUSED, void *out, const v
 
 static bool write_member(struct archive *archive, const char *name, const struct pfz_buf *text)
 {
-	AUTO(drop_entry) struct archive_entry *entry = archive_entry_new();
-	if (!entry)
-		return false;
+	AUTO(drop_entry) struct archive_entry *entry = pfz_require_memory(archive_entry_new());
 	archive_entry_set_pathname(entry, name);
 	archive_entry_set_mode(entry, AE_IFREG | 0644);
 	archive_entry_set_size(entry, (la_int64_t)text->len);
@@ -37,21 +34,21 @@ static bool write_member(struct archive *archive, const char *name, const struct
 	       archive_write_data(archive, text->data, text->len) == (la_ssize_t)text->len;
 }
 
-bool pfz_tar_write(const struct pfz_buf members[PFZ_MEMBER_COUNT], struct pfz_buf *out,
-		   struct pfz_error *err)
+void pfz_tar_write(const struct pfz_buf members[PFZ_MEMBER_COUNT], struct pfz_buf *out)
 {
 	size_t size = 0;
 	for (size_t i = 0; i < PFZ_MEMBER_COUNT; i++)
 		size += members[i].len + (size_t)3 * PFZ_TAR_BLOCK;
-	AUTO(drop_archive) struct archive *archive = archive_write_new();
-	bool ok = archive && pfz_buf_room(out, size) &&
-		  archive_write_set_format_ustar(archive) == ARCHIVE_OK &&
+	AUTO(drop_archive) struct archive *archive = pfz_require_memory(archive_write_new());
+	pfz_buf_room(out, size);
+	bool ok = archive_write_set_format_ustar(archive) == ARCHIVE_OK &&
 		  archive_write_set_bytes_per_block(archive, 0) == ARCHIVE_OK &&
 		  archive_write_open(archive, out, NULL, collect, NULL) == ARCHIVE_OK;
 	for (size_t i = 0; ok && i < PFZ_MEMBER_COUNT; i++)
 		ok = write_member(archive, pfz_members[i].name, &members[i]);
-	return (ok && archive_write_close(archive) == ARCHIVE_OK && !out->failed) ||
-	       pfz_fail_nomem(err);
+	// The archive goes to memory, so nothing else can go wrong.
+	if (!ok || archive_write_close(archive) != ARCHIVE_OK)
+		pfz_out_of_memory();
 }
 
 bool pfz_tar_sniff(struct cursor head)
@@ -71,7 +68,7 @@ enum pfz_member pfz_tar_member(const char *path)
 static bool read_failed(struct archive *archive, struct pfz_error *err)
 {
 	if (archive_errno(archive) == ENOMEM || errno == ENOMEM)
-		return pfz_fail_nomem(err);
+		pfz_out_of_memory();
 	return pfz_fail(err, PFZ_CORRUPT, "the tar archive is damaged or cut short");
 }
 
@@ -145,7 +142,7 @@ bool pfz_tar_read(struct cursor tar, struct cursor members[PFZ_MEMBER_COUNT],
 	errno = 0; // libarchive does not report every failed allocation as one
 	AUTO(drop_archive) struct archive *archive = archive_read_new();
 	if (!archive || archive_read_support_format_tar(archive) != ARCHIVE_OK)
-		return pfz_fail_nomem(err);
+		pfz_out_of_memory();
 	if (archive_read_open_memory(archive, tar.base, tar.len) != ARCHIVE_OK)
 		return read_failed(archive, err);
 	for (unsigned count = 0; count <= PFZ_MAX_MEMBERS; count++) {

@@ -10,8 +10,7 @@
 #define PFZ_TAR_BLOCK 512U
 
 // Appends an archive whose metadata is always the same.
-bool pfz_tar_write(const struct pfz_buf members[PFZ_MEMBER_COUNT], struct pfz_buf *out,
-		   struct pfz_error *err);
+void pfz_tar_write(const struct pfz_buf members[PFZ_MEMBER_COUNT], struct pfz_buf *out);
 
 bool pfz_tar_sniff(struct cursor head);
 // The member that has `path` in an archive, or PFZ_MEMBER_COUNT.

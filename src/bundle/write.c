@@ -30,12 +30,13 @@ static bool write_tar(const struct pfz_safe_profile *profile, struct pfz_buf *ta
 	AUTO(pfz_order_fini) struct pfz_order order = { 0 };
 	AUTO(members_fini) struct members members = { 0 };
 	struct pfz_buf *manifest = &members.text[PFZ_MEMBER_MANIFEST];
-	return pfz_order_init(&order, profile, err) &&
-	       pfz_manifest_write(profile, &order.periods, manifest, err) &&
-	       fits(manifest, PFZ_MAX_MANIFEST, "the manifest", err) &&
-	       pfz_tables_write(profile, &order, members.text, err) &&
-	       pfz_tar_write(members.text, tar, err) &&
-	       fits(tar, PFZ_MAX_INFLATED, "the bundle's text", err);
+	pfz_order_init(&order, profile);
+	if (!pfz_manifest_write(profile, &order.periods, manifest, err) ||
+	    !fits(manifest, PFZ_MAX_MANIFEST, "the manifest", err))
+		return false;
+	pfz_tables_write(profile, &order, members.text);
+	pfz_tar_write(members.text, tar);
+	return fits(tar, PFZ_MAX_INFLATED, "the bundle's text", err);
 }
 
 bool pfz_bundle_write(const struct pfz_safe_profile *safe, struct pfz_bytes *out,
@@ -43,8 +44,10 @@ bool pfz_bundle_write(const struct pfz_safe_profile *safe, struct pfz_bytes *out
 {
 	AUTO_BUF struct pfz_buf tar = { 0 };
 	AUTO_BUF struct pfz_buf bundle = { 0 };
-	return write_tar(safe, &tar, err) && pfz_zstd_compress(&tar, &bundle, err) &&
-	       fits(&bundle, PFZ_MAX_BUNDLE, "the bundle", err) &&
+	if (!write_tar(safe, &tar, err))
+		return false;
+	pfz_zstd_compress(&tar, &bundle);
+	return fits(&bundle, PFZ_MAX_BUNDLE, "the bundle", err) &&
 	       pfz_buf_finish(&bundle, out, err);
 }
 
@@ -55,8 +58,7 @@ bool pfz_bundle_encrypt(const struct pfz_bytes *plain, const struct pfz_recipien
 	AUTO_BUF struct pfz_buf sealed = { 0 };
 	pfz_buf_add(&padded, plain->data, plain->len);
 	pfz_zstd_pad(&padded);
-	return pfz_buf_check(&padded, err) &&
-	       pfz_age_encrypt(cursor_of(padded.data, padded.len, false), recipients, armor,
+	return pfz_age_encrypt(cursor_of(padded.data, padded.len, false), recipients, armor,
 			       &sealed, err) &&
 	       fits(&sealed, PFZ_MAX_BUNDLE, "the bundle", err) &&
 	       pfz_buf_finish(&sealed, out, err);

@@ -1,9 +1,18 @@
 // The importers: readers of other profilers' files.
 //
 // Each has a sniffer and a reader, as reader.h describes, and a row in the table of input/input.c.
-// Names are another profiler's choice, so all of them enter the profile through imported.h, which
-// drops addresses and gives each its origin. The readers of text share text.h. Those whose files
-// hold bare addresses have the engine name them, through engine/resolve.h.
+// The larger readers have a folder each. They share these parts:
+//
+//   imported    puts names into the profile, with their origins and without addresses
+//   text        reads lines, and accounts for those that a reader does not understand
+//   frame_text  takes one frame apart, as BPF tools and folded stacks spell it
+//   stack_text  finds where the frames of "root;caller;leaf" end
+//   locations   finds a source file and line in a text
+//   perf_text   the header and the event names of perf's two kinds of text
+//   tasks       holds samples back until it is known which programs the input shows
+//   vetting     removes the names that a false frame may have taken from data
+//
+// A reader whose files hold bare addresses has the engine name them, through engine/resolve.h.
 #ifndef PFZ_IMPORT_FORMATS_H
 #define PFZ_IMPORT_FORMATS_H
 

@@ -18,12 +18,10 @@ static bool means_no_name(struct span name)
 	return span_among(name, words) || pfz_is_address(name);
 }
 
-// A copy that ends in a NUL. Where memory runs out it is empty, and the profile has the fault.
-static const char *terminated(struct pfz_profile *profile, struct pfz_buf *copy, struct span text)
+// Appends `text` to `copy`, and returns all of `copy` as a C string.
+static const char *terminated(struct pfz_buf *copy, struct span text)
 {
 	pfz_buf_add(copy, text.at, text.len);
-	if (copy->failed)
-		pfz_profile_out_of_memory(profile);
 	return pfz_buf_text(copy);
 }
 
@@ -32,7 +30,7 @@ uint32_t pfz_import_module(struct pfz_profile *profile, struct span path, uint32
 	AUTO_BUF struct pfz_buf copy = { 0 };
 	if (path.len > MAX_PATH_LENGTH || pfz_is_address(path))
 		return PFZ_NO_MODULE;
-	return pfz_profile_module_at(profile, terminated(profile, &copy, path), NULL, flags);
+	return pfz_profile_module_at(profile, terminated(&copy, path), NULL, flags);
 }
 
 bool pfz_is_library(struct span path)
@@ -62,8 +60,7 @@ void pfz_import_note_paths(struct pfz_profile *profile, struct span text)
 	AUTO_BUF struct pfz_buf copy = { 0 };
 	while (text.len) {
 		pfz_buf_cut(&copy, 0);
-		pfz_profile_user_of_path(profile,
-					 terminated(profile, &copy, span_take_word(&text)));
+		pfz_profile_user_of_path(profile, terminated(&copy, span_take_word(&text)));
 	}
 }
 
@@ -103,10 +100,10 @@ static uint32_t demangled(struct pfz_profile *profile, struct span name)
 		version = span_between(sign ? sign : span_end(bare), span_end(bare));
 		pfz_buf_add(&symbol, bare.at, bare.len - version.len);
 	}
-	pfz_demangle(&plain, terminated(profile, &symbol, span_of("")));
+	pfz_demangle(&plain, pfz_buf_text(&symbol));
 	if (span_equal(span_of_buf(&plain), span_of_buf(&symbol)))
 		return pfz_profile_bytes(profile, name.at, name.len);
-	return pfz_profile_string(profile, terminated(profile, &plain, version));
+	return pfz_profile_string(profile, terminated(&plain, version));
 }
 
 uint32_t pfz_import_frame(struct pfz_profile *profile, struct span name, uint32_t module,

@@ -44,7 +44,7 @@ struct pfz_source_location pfz_import_location(struct pfz_profile *profile, stru
 }
 
 // The part of a name that says where its function is; or an empty one.
-static struct span place_in(struct span name)
+static struct span location_in(struct span name)
 {
 	static const char *const kinds[] = { "JS",	 "LazyCompile", "InterpretedFunction",
 					     "Function", "Script",	NULL };
@@ -59,15 +59,15 @@ static struct span place_in(struct span name)
 	return span_of("");
 }
 
-static uint32_t copy_with_place(struct pfz_profile *to, const struct pfz_profile *from, uint32_t id,
-				void *context PFZ_UNUSED)
+static uint32_t copy_with_location(struct pfz_profile *to, const struct pfz_profile *from,
+				   uint32_t id, void *context PFZ_UNUSED)
 {
 	const struct pfz_frame *frame = &from->frames.at[id];
 	struct pfz_frame copy =
 		pfz_frame_copy(to, from, id, pfz_copy_module(to, from, frame->module));
 	if (frame->origin >= PFZ_ORIGIN_JIT && !pfz_has_location(frame))
 		copy.location =
-			pfz_import_location(to, place_in(span_of(pfz_frame_name(from, id))));
+			pfz_import_location(to, location_in(span_of(pfz_frame_name(from, id))));
 	return pfz_profile_frame(to, copy);
 }
 
@@ -75,7 +75,7 @@ bool pfz_import_locations_from_names(struct pfz_profile *profile, struct pfz_err
 {
 	for (uint32_t id = 0; id < profile->frames.len; id++)
 		if (profile->frames.at[id].origin >= PFZ_ORIGIN_JIT &&
-		    place_in(span_of(pfz_frame_name(profile, id))).len)
-			return pfz_profile_remap(profile, copy_with_place, NULL, err);
+		    location_in(span_of(pfz_frame_name(profile, id))).len)
+			return pfz_profile_remap(profile, copy_with_location, NULL, err);
 	return true;
 }

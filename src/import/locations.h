@@ -1,4 +1,4 @@
-// Places that other tools spell as text.
+// Source locations that other tools spell as text.
 #ifndef PFZ_IMPORT_LOCATIONS_H
 #define PFZ_IMPORT_LOCATIONS_H
 
@@ -7,9 +7,10 @@
 
 // The part of a path or URL that names a source file; it is empty if none surely does.
 struct span pfz_import_source_path(struct span text);
-// The place that `text` spells as FILE:LINE or FILE:LINE:COLUMN; or none.
+// The location that `text` spells as FILE:LINE or FILE:LINE:COLUMN; or none.
 struct pfz_source_location pfz_import_location(struct pfz_profile *profile, struct span text);
-// Gives a place to each frame that has none, and a name such as "JS:*f FILE:3:14" or "f (FILE:3)".
+// Gives a location to each frame that has none, and a name such as "JS:*f FILE:3:14" or "f
+// (FILE:3)".
 bool pfz_import_locations_from_names(struct pfz_profile *profile, struct pfz_error *err);
 
 #endif

@@ -130,8 +130,8 @@ static bool parse_row(const struct layout *layout, struct span line, struct row 
 static uint32_t frame_of(struct pfz_profile *profile, const struct row *row)
 {
 	struct span image = row->image.len ? row->image : row->app, symbol = row->symbol;
-	// Code without a name shows its file in place of one, with more of the path than the
-	// column.
+	// Code without a name shows its file instead, with more of the path than the image
+	// column has.
 	if (span_starts(symbol, "/") || span_find(symbol, "(tgid:")) {
 		if (!image.len || span_equal(span_base_name(symbol), image))
 			image = span_starts(symbol, "/") ? symbol : take_file(&symbol);
@@ -182,13 +182,13 @@ static void count_row(struct table *table, const struct row *row)
 	}
 }
 
-static bool add_event(struct table *table, struct span name, struct pfz_error *err)
+static void add_event(struct table *table, struct span name)
 {
 	if (table->events_used)
 		table->events.len = 0;
 	table->events_used = false;
-	uint32_t event = pfz_import_event(table->tasks.profile, name, (struct pfz_event){ 0 });
-	return VEC_PUSH(&table->events, event) || pfz_fail_nomem(err);
+	VEC_PUSH(&table->events,
+		 pfz_import_event(table->tasks.profile, name, (struct pfz_event){ 0 }));
 }
 
 static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *err)
@@ -201,8 +201,10 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 	struct row row = { 0 };
 	if (!line.len || span_among(word, remarks))
 		return true;
-	if (span_is(word, "Counted"))
-		return add_event(table, span_take_word(&rest), err);
+	if (span_is(word, "Counted")) {
+		add_event(table, span_take_word(&rest));
+		return true;
+	}
 	if (parse_titles(line, &layout)) {
 		table->layout = layout;
 		table->margin = span_leading(in->line, is_blank);

@@ -57,19 +57,15 @@ bool pfz_sample_sniff(struct cursor head)
 
 static uint32_t keep(struct report *report, struct span text)
 {
-	uint32_t id = pfz_intern_add(&report->texts, text.at, text.len);
-	if (id == PFZ_NONE)
-		pfz_profile_out_of_memory(report->tasks.profile);
-	return id;
+	return pfz_intern_add(&report->texts, text.at, text.len);
 }
 
 static void add_image(struct report *report, struct span path, uint32_t flags)
 {
 	struct pfz_profile *profile = report->tasks.profile;
 	uint32_t name = keep(report, span_base_name(path));
-	if (pfz_map_get(&report->modules, name) == PFZ_NONE &&
-	    !pfz_map_put(&report->modules, name, pfz_import_module(profile, path, flags)))
-		pfz_profile_out_of_memory(profile);
+	if (pfz_map_get(&report->modules, name) == PFZ_NONE)
+		pfz_map_put(&report->modules, name, pfz_import_module(profile, path, flags));
 }
 
 static void read_header(struct report *report, struct span line)
@@ -167,7 +163,8 @@ static bool read_row(struct report *report, struct span line, struct pfz_error *
 	}
 	row.name = keep(report, pfz_is_address(name) ? span_of("") : name);
 	row.image = keep(report, image);
-	return VEC_PUSH(&report->rows, row) || pfz_fail_nomem(err);
+	VEC_PUSH(&report->rows, row);
+	return true;
 }
 
 static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *err)
@@ -201,16 +198,13 @@ static uint32_t frame_of(struct report *report, const struct row *row)
 	add_image(report, image, 0);
 	uint32_t module = pfz_map_get(&report->modules, row->image);
 	return pfz_import_frame(report->tasks.profile,
-				span_of(pfz_intern_text(&report->texts, row->name)),
-				module == PFZ_NONE ? PFZ_NO_MODULE : module, 0);
+				span_of(pfz_intern_text(&report->texts, row->name)), module, 0);
 }
 
-static bool count_rows(struct report *report, struct pfz_error *err)
+static void count_rows(struct report *report)
 {
 	struct pfz_profile *profile = report->tasks.profile;
 	AUTO_FREE uint32_t *nodes = pfz_array(report->rows.len, sizeof(*nodes));
-	if (!nodes)
-		return pfz_fail_nomem(err);
 	struct pfz_stack stack = { .event = pfz_import_event(profile, span_of(PFZ_PLAIN_EVENT),
 							     report->event) };
 	for (size_t i = 0; i < report->rows.len; i++) {
@@ -230,7 +224,6 @@ static bool count_rows(struct report *report, struct pfz_error *err)
 		stack.samples = row->self;
 		pfz_tasks_count(&report->tasks, stack);
 	}
-	return true;
 }
 
 bool pfz_sample_read(struct pfz_source *source, const struct pfz_read_options *options,
@@ -246,8 +239,7 @@ bool pfz_sample_read(struct pfz_source *source, const struct pfz_read_options *o
 				    : "the report ends before its call graph, with no samples");
 		return pfz_within(err, "line %" PRIu64, report.last_line);
 	}
-	if (!count_rows(&report, err))
-		return false;
+	count_rows(&report);
 	pfz_tasks_flush(&report.tasks, source->name);
 	return true;
 }

@@ -119,5 +119,5 @@ bool pfz_command_lines_remove(struct pfz_command_lines *commands, struct span *l
 	if (!commands->open)
 		pfz_buf_add(&commands->stack, end.at, end.len);
 	*line = commands->open ? span_of("") : span_of_buf(&commands->stack);
-	return pfz_buf_check(&commands->stack, err);
+	return true;
 }

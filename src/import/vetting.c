@@ -10,7 +10,7 @@
 
 struct evidence {
 	bool code, program, symbols;
-	uint32_t flags; // what the module's become
+	uint32_t flags; // the module's new flags
 };
 
 static size_t deleted_mark_length(struct span path)
@@ -46,19 +46,18 @@ static bool is_public(const struct pfz_module *module)
 	       (module->flags & (PFZ_MODULE_SYSTEM | PFZ_MODULE_KERNEL | PFZ_MODULE_JIT));
 }
 
-static bool add_task(struct pfz_intern *tasks, const char *name)
+static void add_task(struct pfz_intern *tasks, const char *name)
 {
-	return pfz_intern_add(tasks, name, strnlen(name, PFZ_MAX_THREAD_NAME)) != PFZ_NONE;
+	pfz_intern_add(tasks, name, strnlen(name, PFZ_MAX_THREAD_NAME));
 }
 
-static bool note_names(const struct pfz_profile *profile, struct evidence *all)
+static void note_names(const struct pfz_profile *profile, struct evidence *all)
 {
 	AUTO(pfz_intern_fini) struct pfz_intern tasks = { 0 };
 	for (size_t i = 0; i < profile->threads.len; i++) {
 		const struct pfz_thread *thread = &profile->threads.at[i];
-		if (!add_task(&tasks, pfz_text(profile, thread->program)) ||
-		    !add_task(&tasks, pfz_text(profile, thread->name)))
-			return false;
+		add_task(&tasks, pfz_text(profile, thread->program));
+		add_task(&tasks, pfz_text(profile, thread->name));
 	}
 	for (size_t i = 0; i < profile->modules.len; i++) {
 		const struct pfz_module *module = &profile->modules.at[i];
@@ -68,7 +67,6 @@ static bool note_names(const struct pfz_profile *profile, struct evidence *all)
 						 strnlen(name, PFZ_MAX_THREAD_NAME)) != PFZ_NONE;
 		all[i].code = all[i].program || pfz_ends_with(name, ".so") || strstr(name, ".so.");
 	}
-	return true;
 }
 
 // A file holds code if it has a symbol, or if the processor was in it: at a sample, or on its way
@@ -122,7 +120,8 @@ static void judge(const struct pfz_module *module, bool threads_named, struct ev
 	if (evidence->program || !(module->flags & PFZ_MODULE_PROGRAM))
 		return;
 	evidence->flags &= ~(uint32_t)PFZ_MODULE_PROGRAM;
-	// Neither a program nor a library, and from who knows where: a JIT's file looks so.
+	// A JIT's file looks like this: it is no program or library, and its directory is not
+	// shown.
 	if (bare && threads_named && module->path == module->name)
 		evidence->flags |= PFZ_MODULE_TEMPORARY;
 }
@@ -132,8 +131,7 @@ bool pfz_vet_modules(struct pfz_profile *profile, struct pfz_error *err)
 	AUTO_FREE struct evidence *all = pfz_array(profile->modules.len, sizeof(*all));
 	if (!pfz_profile_check(profile, err))
 		return false;
-	if (!all || !note_names(profile, all))
-		return pfz_fail_nomem(err);
+	note_names(profile, all);
 	note_frames(profile, all);
 	bool changed = false, threads_named = names_threads(profile);
 	for (size_t i = 0; i < profile->modules.len; i++) {
@@ -181,8 +179,6 @@ static uint32_t vet_caller(struct pfz_profile *to, const struct pfz_profile *fro
 bool pfz_vet_callers(struct pfz_profile *profile, const char *input, struct pfz_error *err)
 {
 	AUTO_FREE bool *code = pfz_array(profile->frames.len, sizeof(*code));
-	if (!code)
-		return pfz_fail_nomem(err);
 	vouch(profile, code);
 	for (size_t i = 1; i < profile->tree.nodes.len; i++) {
 		if (!is_doubtful(profile, profile->tree.nodes.at[i].key, code))

@@ -1,5 +1,5 @@
-// What a text shows of the files that it names. It says neither which is the program nor which hold
-// code: a false frame can lie in a mapped data file.
+// Judging the files that a text names. The text does not say which file is the program, or which
+// files hold code, and a false frame can point into a mapped data file whose name is private.
 #ifndef PFZ_IMPORT_VETTING_H
 #define PFZ_IMPORT_VETTING_H
 

@@ -1,8 +1,7 @@
 // The table of input formats, and the one path by which every input is read.
 #include "input/input.h"
 
-#include <errno.h>
-
+#include "base/lines.h"
 #include "bundle/read.h"
 #include "engine/perfdata/perfdata.h"
 #include "import/formats.h"
@@ -74,7 +73,17 @@ static const struct format *detect(const struct pfz_source *source, struct curso
 	return NULL;
 }
 
-// A live recording shows itself at once, and may be slow to say more.
+static bool refuse_unknown(struct pfz_source *source, struct pfz_error *err)
+{
+	// No format recognises a text that cannot be decoded, and then that is the cause to name.
+	AUTO_LINES struct pfz_lines lines = { .source = source };
+	if (!pfz_lines_next_piece(&lines, 0, err) && lines.failed)
+		return false;
+	pfz_error_set(err, PFZ_UNSUPPORTED, "this is not a profile in a known format");
+	return hint_formats(err);
+}
+
+// A live recording is known by its first eight bytes, and its pipe may be slow to give more.
 static bool peek_head(struct pfz_source *source, struct cursor *head, struct pfz_error *err)
 {
 	return pfz_source_peek(source, sizeof(uint64_t), head, err) &&
@@ -97,15 +106,12 @@ static bool prepare(struct pfz_source *source, const struct format **format, str
 			return pfz_hint(err, "check that the command which wrote it succeeded");
 		}
 	}
-	errno = 0; // a test for a format can only say no when memory runs out
+
 	if (!*format)
 		*format = detect(source, cursor_split(&head, PFZ_MIN(head.len, HEAD_BYTES)));
-	if (errno == ENOMEM)
-		return pfz_fail_nomem(err);
-	if (!*format) {
-		pfz_error_set(err, PFZ_UNSUPPORTED, "this is not a profile in a known format");
-		return hint_formats(err);
-	}
+
+	if (!*format)
+		return refuse_unknown(source, err);
 	if (source->is_folder && !(*format)->folders) {
 		pfz_error_set(err, PFZ_IO, "this is a folder");
 		return pfz_hint(err, "name the file to read");
@@ -124,7 +130,7 @@ static bool fill(struct pfz_source *source, const struct format *format,
 		pfz_error_set(err, PFZ_EMPTY, "there are no samples");
 		return pfz_hint(err, "record for longer, while the program is busy");
 	}
-	// A bundle's names have been through a policy, and its places are all that it has.
+	// A bundle's names have been through a policy, and no source location is taken from them.
 	if (options->lines && into->about.policy == PFZ_NO_TEXT &&
 	    !pfz_import_locations_from_names(into, err))
 		return false;

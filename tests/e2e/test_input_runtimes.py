@@ -197,7 +197,7 @@ LOOP = [{"id": 1, "callFrame": made.FRAMES[1], "parent": 1}]
     (json.dumps(made.trace_events()[:2]), "no CPU profile"),
     (made.jfr()[:-5], r"byte \d+: .* cut short"),
     (made.jfr() + b"?" * 80, f"byte {len(made.jfr())}: this is not the start"),
-    (made.jfr()[:68] + bytes(4) + made.jfr()[72:], "byte 68: a record is too small"),
+    (made.jfr()[:68] + bytes(4) + made.jfr()[72:], "byte 68: an entry is too small"),
     (made.jfr().replace(b"\x03\x04main", b"\x07\x04main"), r"byte \d+: a pool"),
     (b"FLR\0\0\0" + made.jfr()[6:], "only version 2"),
     (made.JEMALLOC.split("MAPPED")[0], "before its memory map"),

@@ -29,8 +29,7 @@ static void wrap(const uint8_t *data, size_t size, struct pfz_buf *tar)
 		else
 			pfz_buf_putc(&members[member], (char)data[i]);
 	}
-	if (!pfz_tar_write(members, tar, &(struct pfz_error){ 0 }))
-		abort();
+	pfz_tar_write(members, tar);
 	for (size_t i = 0; i < PFZ_MEMBER_COUNT; i++)
 		pfz_buf_fini(&members[i]);
 }

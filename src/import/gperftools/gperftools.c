@@ -1,9 +1,8 @@
 // A CPU profile of gperftools: words of the machine that wrote it, then its memory map as text.
 // `pprof --raw` puts a table of names before them.
+#include "import/gperftools/gperftools.h"
 #include "import/formats.h"
-#include "import/gperftools/names.h"
 #include "import/imported.h"
-#include "import/memory_map.h"
 
 #define HEADER_WORDS 3 // after the first two
 #define VERSION_JAVA 1 // has a table of names where others have the map
@@ -15,12 +14,12 @@ struct cpu_profile {
 	struct pfz_profile *profile;
 	unsigned word;
 	uint64_t version, period_us;
-	struct cursor records;
+	struct cursor entries;
 	struct pfz_memory_map map;
 	struct pfz_address_names names;
 	bool has_table;	       // of names
 	uint64_t signal_frame; // a second word that is no caller, or 0
-	VEC(uint64_t) chain;   // of the current record, leaf first
+	VEC(uint64_t) chain;   // of the current entry, leaf first
 };
 
 static void cpu_profile_fini(struct cpu_profile *cpu)
@@ -55,9 +54,9 @@ bool pfz_gperftools_sniff(struct cursor head)
 	       span_starts(text, SYMBOLS_HEADING "\n") || span_starts(text, WORDS_HEADING "\n");
 }
 
-// Loads the next record into `chain`, which the trailer leaves empty.
-static bool read_record(struct cpu_profile *cpu, struct cursor *in, uint64_t *count, bool *last,
-			struct pfz_error *err)
+// Loads the next entry into `chain`, which the trailer leaves empty.
+static bool read_entry(struct cpu_profile *cpu, struct cursor *in, uint64_t *count, bool *last,
+		       struct pfz_error *err)
 {
 	size_t start = in->pos;
 	*last = cpu->has_table && cpu->version != VERSION_JAVA && !cursor_left(in);
@@ -70,8 +69,7 @@ static bool read_record(struct cpu_profile *cpu, struct cursor *in, uint64_t *co
 	if (depth > PFZ_MAX_DEPTH)
 		return pfz_fail(err, PFZ_LIMIT, "byte %zu: a stack is past the limit of %u frames",
 				start, PFZ_MAX_DEPTH);
-	if (!VEC_RESERVE(&cpu->chain, depth))
-		return pfz_fail_nomem(err);
+	VEC_RESERVE(&cpu->chain, depth);
 	for (cpu->chain.len = 0; cpu->chain.len < depth; cpu->chain.len++)
 		cpu->chain.at[cpu->chain.len] = cursor_word(in, cpu->word);
 	*last = !*count && depth == 1 && !cpu->chain.at[0];
@@ -87,7 +85,7 @@ static bool read_record(struct cpu_profile *cpu, struct cursor *in, uint64_t *co
 // Reads and passes the text that `pprof --raw` puts before the words, if there is any.
 static bool read_symbols(struct cpu_profile *cpu, struct pfz_error *err)
 {
-	struct span text = { (const char *)cpu->records.base, cpu->records.len }, line;
+	struct span text = { (const char *)cpu->entries.base, cpu->entries.len }, line;
 	uint64_t address;
 	if (!span_starts(text, "--- "))
 		return true;
@@ -97,45 +95,46 @@ static bool read_symbols(struct cpu_profile *cpu, struct pfz_error *err)
 			pfz_import_note_paths(cpu->profile, line);
 			line = span_base_name(line);
 			cpu->map.program = pfz_profile_bytes(cpu->profile, line.at, line.len);
-		} else if (span_hexadecimal(span_take_word(&line), &address) &&
-			   !pfz_address_names_add(&cpu->names, address, line, PFZ_NO_MODULE, err)) {
-			return false;
+		} else if (span_hexadecimal(span_take_word(&line), &address)) {
+			pfz_address_names_add(&cpu->names, address, line, PFZ_NO_MODULE);
 		}
 	}
 	if (!span_take(&text, WORDS_HEADING "\n"))
 		return pfz_fail(err, PFZ_UNSUPPORTED,
 				"this is the output of pprof --raw, but not for a CPU profile");
-	cpu->records = cursor_of(text.at, text.len, false);
+	cpu->entries = cursor_of(text.at, text.len, false);
 	return true;
 }
 
 // "0x12 name (File.java:34)" or "0x12 name (/path/library.so)"
-static bool read_name(struct cpu_profile *cpu, struct span line, struct pfz_error *err)
+static void read_name(struct cpu_profile *cpu, struct span line)
 {
-	struct span place = span_of("");
+	struct span file = span_of("");
 	uint64_t address;
 	if (!span_hexadecimal(span_take_word(&line), &address))
-		return true;
-	span_drop_group(&line, &place);
+		return;
+	span_drop_group(&line, &file);
 	uint32_t module =
-		pfz_is_library(place) ? pfz_import_module(cpu->profile, place, 0) : PFZ_NO_MODULE;
-	return pfz_address_names_add(&cpu->names, address, line, module, err);
+		pfz_is_library(file) ? pfz_import_module(cpu->profile, file, 0) : PFZ_NO_MODULE;
+	pfz_address_names_add(&cpu->names, address, line, module);
 }
 
 static bool read_trailer(struct cpu_profile *cpu, struct cursor in, struct pfz_error *err)
 {
 	uint64_t count;
 	for (bool last = false; !last;)
-		if (!read_record(cpu, &in, &count, &last, err))
+		if (!read_entry(cpu, &in, &count, &last, err))
 			return false;
 	struct span text = { (const char *)in.base + in.pos, cursor_left(&in) };
 	for (bool more = !cpu->has_table; more;) {
 		struct span line = text;
 		more = span_split(text, "\n", &line, &text);
 		line = span_trim(line);
-		if (!(cpu->version == VERSION_JAVA ? read_name(cpu, line, err)
-						   : pfz_memory_map_add(&cpu->map, line, err)) ||
-		    !pfz_profile_check(cpu->profile, err))
+		if (cpu->version == VERSION_JAVA)
+			read_name(cpu, line);
+		else if (!pfz_memory_map_add(&cpu->map, line, err))
+			return false;
+		if (!pfz_profile_check(cpu->profile, err))
 			return false;
 	}
 	pfz_memory_map_sort(&cpu->map);
@@ -144,25 +143,25 @@ static bool read_trailer(struct cpu_profile *cpu, struct cursor in, struct pfz_e
 }
 
 // Old versions put the signal's return trampoline below every leaf. It is the one second word that
-// nearly all records share although their callers differ, and it lies in a system library.
+// nearly all entries share although their callers differ, and it lies in a system library.
 static bool find_signal_frame(struct cpu_profile *cpu, struct pfz_error *err)
 {
 	uint64_t candidate = 0, caller = 0, count;
-	int64_t lead = 0, records = 0;
+	int64_t lead = 0, entries = 0;
 	bool varied = false, last = false;
-	for (struct cursor in = cpu->records; !last;) {
-		if (!read_record(cpu, &in, &count, &last, err))
+	for (struct cursor in = cpu->entries; !last;) {
+		if (!read_entry(cpu, &in, &count, &last, err))
 			return false;
 		if (cpu->chain.len < 3)
 			continue;
-		records++;
+		entries++;
 		candidate = lead ? candidate : cpu->chain.at[1];
 		lead += cpu->chain.at[1] == candidate ? 1 : -1;
 		varied |= caller && caller != cpu->chain.at[2];
 		caller = cpu->chain.at[2];
 	}
 	const struct pfz_region *region = pfz_memory_map_find(&cpu->map, candidate);
-	if (varied && lead >= records - records / 16 && region &&
+	if (varied && lead >= entries - entries / 16 && region &&
 	    (cpu->profile->modules.at[region->module].flags &
 	     (PFZ_MODULE_SYSTEM | PFZ_MODULE_PROGRAM)) == PFZ_MODULE_SYSTEM)
 		cpu->signal_frame = candidate;
@@ -202,7 +201,7 @@ static uint32_t call_chain(struct cpu_profile *cpu, uint32_t node)
 	return node;
 }
 
-static uint32_t stack_of_record(struct cpu_profile *cpu)
+static uint32_t stack_of_entry(struct cpu_profile *cpu)
 {
 	struct pfz_profile *profile = cpu->profile;
 	bool cut = !cpu->has_table && check_chain(cpu);
@@ -214,7 +213,7 @@ static uint32_t stack_of_record(struct cpu_profile *cpu)
 	return call_chain(cpu, pfz_import_truncated(profile));
 }
 
-static bool count_records(struct cpu_profile *cpu, struct pfz_error *err)
+static bool count_entries(struct cpu_profile *cpu, struct pfz_error *err)
 {
 	struct pfz_event event = { .unit = cpu->period_us ? PFZ_UNIT_NANOSECONDS : PFZ_UNIT_COUNT,
 				   .weighted = cpu->period_us > 0,
@@ -224,15 +223,15 @@ static bool count_records(struct cpu_profile *cpu, struct pfz_error *err)
 	struct pfz_stack stack = { .event = pfz_import_event(cpu->profile, span_of("cpu"), event),
 				   .thread = pfz_import_process(cpu->profile, cpu->map.program) };
 	bool last = false;
-	for (struct cursor in = cpu->records;;) {
+	for (struct cursor in = cpu->entries;;) {
 		if (!pfz_profile_check(cpu->profile, err) ||
-		    !read_record(cpu, &in, &stack.samples, &last, err))
+		    !read_entry(cpu, &in, &stack.samples, &last, err))
 			return false;
 		if (last)
 			return true;
 		if (!stack.samples)
 			continue;
-		stack.node = stack_of_record(cpu);
+		stack.node = stack_of_entry(cpu);
 		if (__builtin_mul_overflow(stack.samples, cpu->period_us, &stack.weight) ||
 		    __builtin_mul_overflow(stack.weight, 1000, &stack.weight))
 			stack.weight = UINT64_MAX;
@@ -250,21 +249,21 @@ bool pfz_gperftools_read(struct pfz_source *source, const struct pfz_read_option
 				   .names = { .profile = into, .no_inline = options->no_inline } };
 	if (!pfz_source_read_all(source, PFZ_MAX_INFLATED, &bytes, err))
 		return false;
-	cpu.records = cursor_of(bytes.data, bytes.len, false);
+	cpu.entries = cursor_of(bytes.data, bytes.len, false);
 	if (!read_symbols(&cpu, err))
 		return false;
-	if (!read_header(&cpu.records, &cpu))
+	if (!read_header(&cpu.entries, &cpu))
 		return pfz_damaged(err,
 				   "byte 0: this is not the header of a gperftools CPU profile");
 	if (cpu.has_table && cpu.period_us == 1) // what `pprof --raw` writes for any period
 		cpu.period_us = 0;
 	cpu.map.resolver = pfz_resolver_new(options, into, err);
-	if (!cpu.map.resolver || !read_trailer(&cpu, cpu.records, err) ||
+	if (!cpu.map.resolver || !read_trailer(&cpu, cpu.entries, err) ||
 	    !find_signal_frame(&cpu, err))
 		return false;
-	if (!cpu.map.regions.len && !cpu.names.places.len)
+	if (!cpu.map.regions.len && !cpu.names.starts.len)
 		pfz_profile_warn(into,
 				 "%s: there is no memory map at its end, so no code can be named",
 				 source->name);
-	return count_records(&cpu, err);
+	return count_entries(&cpu, err);
 }

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "import/formats.h"
+#include "import/gperftools/gperftools.h"
 #include "import/imported.h"
-#include "import/memory_map.h"
 #include "import/text.h"
 
 #define GPERFTOOLS_HEADING "heap profile:"
@@ -97,14 +97,14 @@ static bool add_site(struct heap *heap, struct site site, struct span addresses,
 	for (uint64_t address; addresses.len; site.depth++) {
 		if (!span_hexadecimal(span_take_word(&addresses), &address))
 			return pfz_damaged(err, "a stack holds something that is no address");
-		if (!VEC_PUSH(&heap->addresses, address))
-			return pfz_fail_nomem(err);
+		VEC_PUSH(&heap->addresses, address);
 	}
 	if (heap->addresses.len > MAX_ADDRESSES || heap->sites.len == PFZ_MAX_STACKS)
 		return pfz_fail(err, PFZ_LIMIT,
 				"the profile is past the limit of %u stacks or %u addresses",
 				PFZ_MAX_STACKS, MAX_ADDRESSES);
-	return VEC_PUSH(&heap->sites, site) || pfz_fail_nomem(err);
+	VEC_PUSH(&heap->sites, site);
+	return true;
 }
 
 // "@ ADDRESS...", then the counts for all threads, then the same for each, perhaps with its name.
@@ -219,8 +219,6 @@ static uint32_t event_of(const struct heap *heap, size_t column, bool in_bytes)
 {
 	AUTO_BUF struct pfz_buf name = { 0 };
 	pfz_buf_printf(&name, "%s%s", heap->prefixes[column], in_bytes ? "space" : "objects");
-	if (name.failed)
-		pfz_profile_out_of_memory(heap->map.profile);
 	struct pfz_event event = { .unit = in_bytes ? PFZ_UNIT_BYTES : PFZ_UNIT_COUNT,
 				   .weighted = in_bytes || heap->rate > 1,
 				   .preferred = in_bytes && column == IN_USE };

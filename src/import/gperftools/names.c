@@ -1,4 +1,4 @@
-#include "import/gperftools/names.h"
+#include "import/gperftools/gperftools.h"
 
 #include "import/imported.h"
 
@@ -7,7 +7,7 @@
 void pfz_address_names_fini(struct pfz_address_names *table)
 {
 	free(table->frames.at);
-	pfz_map_fini(&table->places);
+	pfz_map_fini(&table->starts);
 }
 
 // `pprof --raw` writes "outer--inlined".
@@ -32,22 +32,23 @@ static struct span without_start(struct span name)
 	return marked ? bare : name;
 }
 
-bool pfz_address_names_add(struct pfz_address_names *table, uint64_t address, struct span names,
-			   uint32_t module, struct pfz_error *err)
+void pfz_address_names_add(struct pfz_address_names *table, uint64_t address, struct span names,
+			   uint32_t module)
 {
-	bool ok = pfz_map_put(&table->places, address, (uint32_t)table->frames.len), more = true;
-	for (uint32_t flags = 0; ok && more; flags = PFZ_FRAME_INLINE) {
+	bool more = true;
+	pfz_map_put(&table->starts, address, (uint32_t)table->frames.len);
+	for (uint32_t flags = 0; more; flags = PFZ_FRAME_INLINE) {
 		struct span name;
 		more = take_function(&names, &name) && !table->no_inline;
-		ok = VEC_PUSH(&table->frames,
-			      pfz_import_frame(table->profile, without_start(name), module, flags));
+		VEC_PUSH(&table->frames,
+			 pfz_import_frame(table->profile, without_start(name), module, flags));
 	}
-	return (ok && VEC_PUSH(&table->frames, PFZ_NONE)) || pfz_fail_nomem(err);
+	VEC_PUSH(&table->frames, PFZ_NONE);
 }
 
 bool pfz_address_names_call(const struct pfz_address_names *table, uint32_t *node, uint64_t address)
 {
-	uint32_t at = pfz_map_get(&table->places, address);
+	uint32_t at = pfz_map_get(&table->starts, address);
 	if (at == PFZ_NONE)
 		return false;
 	for (; table->frames.at[at] != PFZ_NONE; at++)

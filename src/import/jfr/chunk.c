@@ -1,4 +1,4 @@
-#include "import/jfr/chunk.h"
+#include "import/jfr/jfr.h"
 
 #include "base/escape.h"
 
@@ -34,7 +34,7 @@ struct pfz_jfr_field {
 	uint64_t type_id;
 	const struct pfz_jfr_type *type; // or NULL
 	bool is_constant, is_array;
-	bool is_number; // as it is written, which the key of a constant is too
+	bool is_number; // it is stored as an integer, as the key of a constant is
 };
 
 void pfz_jfr_chunk_fini(struct pfz_jfr_chunk *chunk)
@@ -55,12 +55,6 @@ static bool damage(struct pfz_jfr_chunk *chunk, size_t at, const char *problem)
 		chunk->problem_at = at;
 	}
 	return false;
-}
-
-static bool stored(struct pfz_jfr_chunk *chunk, bool ok)
-{
-	chunk->out_of_memory |= !ok;
-	return ok || damage(chunk, 0, "out of memory");
 }
 
 static bool may_work(struct pfz_jfr_chunk *chunk, size_t at, uint64_t steps)
@@ -140,9 +134,8 @@ static void skip_value(struct pfz_jfr_chunk *chunk, struct cursor *in,
 			skip_field(chunk, in, &chunk->fields.at[type->first + i], depth);
 }
 
-// Sets `body` to what follows the type of the record at `*at`. Its places are the chunk's.
-static bool next_record(struct pfz_jfr_chunk *chunk, size_t *at, uint64_t *type,
-			struct cursor *body)
+// Sets `body` to what follows the type of the entry at `*at`. Its offsets are the chunk's.
+static bool next_entry(struct pfz_jfr_chunk *chunk, size_t *at, uint64_t *type, struct cursor *body)
 {
 	size_t start = PFZ_MAX(*at, PFZ_JFR_HEADER);
 	if (start >= chunk->bytes.len || chunk->problem)
@@ -152,9 +145,9 @@ static bool next_record(struct pfz_jfr_chunk *chunk, size_t *at, uint64_t *type,
 	uint64_t size = read_integer(body);
 	*type = read_integer(body);
 	if (body->bad || size > body->len - start)
-		return !chunk->is_cut && damage(chunk, start, "a record runs past its chunk");
+		return !chunk->is_cut && damage(chunk, start, "an entry runs past its chunk");
 	if (size < body->pos - start)
-		return damage(chunk, start, "a record is too small");
+		return damage(chunk, start, "an entry is too small");
 	*at = body->len = start + size;
 	return true;
 }
@@ -208,11 +201,10 @@ static void read_element(struct pfz_jfr_chunk *chunk, struct cursor *in, unsigne
 	} else if (span_is(kind, "class")) {
 		struct pfz_jfr_type type = { field.name, encoding_of(field.name),
 					     chunk->fields.len };
-		stored(chunk, VEC_PUSH(&chunk->types, type) &&
-				      pfz_map_put(&chunk->type_ids, field.type_id,
-						  (uint32_t)chunk->types.len - 1));
-	} else if (span_is(kind, "field") && chunk->types.len &&
-		   stored(chunk, VEC_PUSH(&chunk->fields, field))) {
+		pfz_map_put(&chunk->type_ids, field.type_id, (uint32_t)chunk->types.len);
+		VEC_PUSH(&chunk->types, type);
+	} else if (span_is(kind, "field") && chunk->types.len) {
+		VEC_PUSH(&chunk->fields, field);
 		chunk->types.at[chunk->types.len - 1].fields++;
 	}
 	for (uint64_t left = read_integer(in); left && !in->bad; left--)
@@ -225,7 +217,7 @@ static struct pfz_jfr_type *type_of(const struct pfz_jfr_chunk *chunk, uint64_t 
 	return index == PFZ_NONE ? NULL : &chunk->types.at[index];
 }
 
-// Both kinds of record that are no event start with a time, a duration and one more number.
+// Both kinds of entry that are no event start with a time, a duration and one more number.
 static void skip_preamble(struct cursor *in)
 {
 	for (int i = 0; i < 3; i++)
@@ -243,10 +235,8 @@ static void read_metadata(struct pfz_jfr_chunk *chunk, struct cursor in)
 	for (; words && !in.bad; words--) {
 		pfz_buf_cut(&word, 0);
 		read_string(&in, &word);
-		uint32_t id = pfz_intern_add(&chunk->words, pfz_buf_text(&word), word.len);
-		if (!stored(chunk,
-			    !word.failed && id != PFZ_NONE && VEC_PUSH(&chunk->word_ids, id)))
-			return;
+		VEC_PUSH(&chunk->word_ids,
+			 pfz_intern_add(&chunk->words, pfz_buf_text(&word), word.len));
 	}
 	read_element(chunk, &in, 0);
 	if (in.bad)
@@ -270,7 +260,7 @@ static void index_constants(struct pfz_jfr_chunk *chunk, struct cursor in)
 		for (uint64_t left = read_integer(&in); left && !in.bad; left--) {
 			uint64_t key = read_integer(&in);
 			if (type)
-				stored(chunk, pfz_map_put(&type->constants, key, (uint32_t)in.pos));
+				pfz_map_put(&type->constants, key, (uint32_t)in.pos);
 			skip_value(chunk, &in, type, 0);
 		}
 	}
@@ -278,12 +268,12 @@ static void index_constants(struct pfz_jfr_chunk *chunk, struct cursor in)
 		damage(chunk, start, "a pool of constants is damaged");
 }
 
-// The header's offsets point to the end of a chunk, so the records are walked from its start.
+// The header's offsets point to the end of a chunk, so the entries are walked from its start.
 void pfz_jfr_chunk_index(struct pfz_jfr_chunk *chunk)
 {
 	struct cursor body, metadata = { 0 };
 	uint64_t type;
-	for (size_t at = 0; next_record(chunk, &at, &type, &body);)
+	for (size_t at = 0; next_entry(chunk, &at, &type, &body);)
 		if (type == METADATA)
 			metadata = body; // a later one repeats the earlier
 	if (!metadata.len) {
@@ -292,7 +282,7 @@ void pfz_jfr_chunk_index(struct pfz_jfr_chunk *chunk)
 		return;
 	}
 	read_metadata(chunk, metadata);
-	for (size_t at = 0; next_record(chunk, &at, &type, &body);)
+	for (size_t at = 0; next_entry(chunk, &at, &type, &body);)
 		if (type == CONSTANTS)
 			index_constants(chunk, body);
 }
@@ -308,7 +298,7 @@ const struct pfz_jfr_type *pfz_jfr_type_named(const struct pfz_jfr_chunk *chunk,
 bool pfz_jfr_next_event(struct pfz_jfr_chunk *chunk, size_t *at, struct pfz_jfr_value *event)
 {
 	struct cursor body;
-	for (uint64_t type; next_record(chunk, at, &type, &body);) {
+	for (uint64_t type; next_entry(chunk, at, &type, &body);) {
 		if (type <= CONSTANTS)
 			continue;
 		*event = (struct pfz_jfr_value){ type_of(chunk, type), body.pos };
@@ -389,7 +379,6 @@ struct span pfz_jfr_text(struct pfz_jfr_chunk *chunk, struct pfz_jfr_value objec
 			break;
 		}
 	}
-	stored(chunk, !out->failed);
 	return span_of_buf(out);
 }
 

@@ -6,7 +6,7 @@
 
 #include "import/formats.h"
 #include "import/imported.h"
-#include "import/jfr/stacks.h"
+#include "import/jfr/jfr.h"
 #include "profile/quality.h"
 
 #define MAGIC 0x464c5200 // "FLR"
@@ -23,7 +23,7 @@ static const struct kind {
 	{ "jdk.CPUTimeSample", "cpu-time" },
 	{ "jdk.NativeMethodSample", "native" },
 	{ "jdk.ObjectAllocationSample", "alloc_space", PFZ_UNIT_BYTES, "weight" },
-	// These two measure the same again, and the JDK can record both ways at once.
+	// These two measure the same again, and the JDK can entry both ways at once.
 	{ "jdk.ObjectAllocationInNewTLAB", "alloc_tlab", PFZ_UNIT_BYTES, "tlabSize" },
 	{ "jdk.ObjectAllocationOutsideTLAB", "alloc_tlab", PFZ_UNIT_BYTES, "allocationSize" },
 	{ "profiler.LiveObject", "inuse_space", PFZ_UNIT_BYTES, "allocationSize" },
@@ -168,8 +168,7 @@ static bool read_chunk(struct recording *recording, struct pfz_source *source, s
 	recording->is_cut |= chunk.is_cut || header.is_open;
 	pfz_jfr_chunk_index(&chunk);
 	count_events(recording, &chunk, &header);
-	if (chunk.out_of_memory)
-		return pfz_fail_nomem(err);
+
 	if (chunk.problem) {
 		pfz_damaged(err, chunk.problem);
 		return pfz_within(err, "byte %" PRIu64, source->offset + chunk.problem_at);

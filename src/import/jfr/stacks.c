@@ -1,4 +1,4 @@
-#include "import/jfr/stacks.h"
+#include "import/jfr/jfr.h"
 
 #include "import/imported.h"
 #include "profile/module.h"
@@ -19,11 +19,9 @@ static uint64_t key_of(struct pfz_jfr_value value)
 	return value.type ? value.at : 0;
 }
 
-static uint32_t remember(struct pfz_jfr_stacks *stacks, struct pfz_map *known,
-			 struct pfz_jfr_value value, uint32_t id)
+static uint32_t remember(struct pfz_map *known, struct pfz_jfr_value value, uint32_t id)
 {
-	if (!pfz_map_put(known, key_of(value), id))
-		pfz_profile_out_of_memory(stacks->profile);
+	pfz_map_put(known, key_of(value), id);
 	return id;
 }
 
@@ -49,8 +47,6 @@ static uint32_t java_frame(struct pfz_jfr_stacks *stacks, struct span method)
 					       "lua", "wasm", "htm", "html", "vue", NULL };
 	pfz_buf_puts(name, span_among(method, endings) ? "::" : ".");
 	pfz_buf_add(name, method.at, method.len);
-	if (name->failed)
-		pfz_profile_out_of_memory(stacks->profile);
 	return pfz_import_frame(stacks->profile, span_of_buf(name),
 				pfz_profile_module_at(stacks->profile, PFZ_MARK_JIT, NULL, 0), 0);
 }
@@ -88,8 +84,7 @@ static uint32_t frame_of(struct pfz_jfr_stacks *stacks, struct pfz_jfr_value fra
 	struct pfz_jfr_value method = pfz_jfr_get(stacks->chunk, frame, "method");
 	uint32_t id = pfz_map_get(&stacks->frames, key_of(method));
 	return id != PFZ_NONE ? id
-			      : remember(stacks, &stacks->frames, method,
-					 new_frame(stacks, frame, method));
+			      : remember(&stacks->frames, method, new_frame(stacks, frame, method));
 }
 
 uint32_t pfz_jfr_stack(struct pfz_jfr_stacks *stacks, struct pfz_jfr_value event)
@@ -103,16 +98,12 @@ uint32_t pfz_jfr_stack(struct pfz_jfr_stacks *stacks, struct pfz_jfr_value event
 	struct pfz_jfr_value frame = pfz_jfr_get(chunk, trace, "frames");
 	uint64_t depth = pfz_jfr_first(chunk, &frame);
 	depth = PFZ_MIN(depth, PFZ_MAX_DEPTH + 1); // which the profile refuses
-	if (!VEC_RESERVE(&stacks->chain, depth + 1)) {
-		pfz_profile_out_of_memory(profile);
-		return PFZ_ROOT;
-	}
+	VEC_RESERVE(&stacks->chain, depth + 1);
 	for (size_t i = 0; i < depth; i++, pfz_jfr_advance(chunk, &frame))
 		stacks->chain.at[i] = frame_of(stacks, frame);
 	if (pfz_jfr_number(chunk, trace, "truncated"))
 		stacks->chain.at[depth++] = pfz_profile_marker(profile, PFZ_MARK_TRUNCATED);
-	return remember(stacks, &stacks->nodes, trace,
-			pfz_import_chain(profile, stacks->chain.at, depth));
+	return remember(&stacks->nodes, trace, pfz_import_chain(profile, stacks->chain.at, depth));
 }
 
 uint32_t pfz_jfr_thread(struct pfz_jfr_stacks *stacks, struct pfz_jfr_value event)
@@ -127,6 +118,5 @@ uint32_t pfz_jfr_thread(struct pfz_jfr_stacks *stacks, struct pfz_jfr_value even
 	name = name.len ? name : pfz_jfr_text(chunk, thread, "osName", &stacks->name);
 	struct pfz_thread named = { .program = pfz_profile_string(stacks->profile, "java") };
 	named.name = pfz_profile_bytes(stacks->profile, name.at, name.len);
-	return remember(stacks, &stacks->threads, thread,
-			pfz_profile_thread(stacks->profile, named));
+	return remember(&stacks->threads, thread, pfz_profile_thread(stacks->profile, named));
 }

@@ -1,4 +1,4 @@
-#include "import/pprof/code.h"
+#include "import/pprof/pprof.h"
 
 #include "engine/resolve.h"
 #include "import/imported.h"
@@ -40,7 +40,7 @@ struct pfz_pprof_mapping {
 };
 
 struct pfz_pprof_location {
-	uint32_t first, count; // in `frames`; with none, it is a place in a file
+	uint32_t first, count; // in `frames`; with none, `file` and `offset` give its code
 	uint32_t file;
 	uint64_t offset;
 };
@@ -73,8 +73,8 @@ static bool enter(struct pfz_map *ids, size_t index, struct cursor message,
 		return pfz_damaged(err, "a field is broken");
 	if (pfz_map_get(ids, fields->of[ID]) != PFZ_NONE)
 		return pfz_damaged(err, "an id is given twice");
-	return has_room(index, err) &&
-	       (pfz_map_put(ids, fields->of[ID], (uint32_t)index) || pfz_fail_nomem(err));
+	pfz_map_put(ids, fields->of[ID], (uint32_t)index);
+	return has_room(index, err);
 }
 
 bool pfz_pprof_add_string(struct pfz_pprof_code *code, struct cursor message, struct pfz_error *err)
@@ -84,8 +84,8 @@ bool pfz_pprof_add_string(struct pfz_pprof_code *code, struct cursor message, st
 		return pfz_fail(err, PFZ_LIMIT, "a string is past the limit of %u bytes",
 				PFZ_MAX_NAME_LENGTH);
 	pfz_import_note_paths(code->profile, text);
-	return has_room(code->strings.len, err) &&
-	       (VEC_PUSH(&code->strings, text) || pfz_fail_nomem(err));
+	VEC_PUSH(&code->strings, text);
+	return has_room(code->strings.len - 1, err);
 }
 
 bool pfz_pprof_string(const struct pfz_pprof_code *code, uint64_t index, struct span *text,
@@ -120,7 +120,8 @@ bool pfz_pprof_add_mapping(struct pfz_pprof_code *code, struct cursor message,
 		struct pfz_module first = code->profile->modules.at[mapping.module];
 		code->program = first.flags & PFZ_MODULE_PROGRAM ? first.name : PFZ_NO_TEXT;
 	}
-	return VEC_PUSH(&code->mappings, mapping) || pfz_fail_nomem(err);
+	VEC_PUSH(&code->mappings, mapping);
+	return true;
 }
 
 bool pfz_pprof_add_function(struct pfz_pprof_code *code, struct cursor message,
@@ -139,8 +140,8 @@ bool pfz_pprof_add_function(struct pfz_pprof_code *code, struct cursor message,
 				pfz_import_source_path(code->strings.at[fields.of[FUNCTION_FILE]]),
 				0)
 				.file;
-	return pfz_pprof_string(code, index, &name, err) &&
-	       (VEC_PUSH(&code->functions, function) || pfz_fail_nomem(err));
+	VEC_PUSH(&code->functions, function);
+	return pfz_pprof_string(code, index, &name, err);
 }
 
 // Many lines name one function, whose name may be long, so its frame is worked out once.
@@ -154,8 +155,7 @@ static uint32_t frame_of(struct pfz_pprof_code *code, uint32_t function, uint32_
 		return frame;
 	frame = pfz_import_frame(code->profile, code->strings.at[name], module,
 				 inlined ? PFZ_FRAME_INLINE : 0);
-	if (!pfz_map_put(&code->frame_ids, key, frame))
-		pfz_profile_out_of_memory(code->profile);
+	pfz_map_put(&code->frame_ids, key, frame);
 	return frame;
 }
 
@@ -163,10 +163,10 @@ static uint32_t frame_at(struct pfz_pprof_code *code, uint32_t function, uint64_
 			 uint32_t module, bool inlined)
 {
 	uint32_t frame = frame_of(code, function, module, inlined);
-	struct pfz_source_location place = { .file = code->functions.at[function].file,
-					     .line = line <= PFZ_MAX_SOURCE_LINE ? (uint32_t)line
-										 : 0 };
-	return place.file == PFZ_NO_TEXT ? frame : pfz_frame_at(code->profile, frame, place, 0);
+	struct pfz_source_location source = { .file = code->functions.at[function].file,
+					      .line = line <= PFZ_MAX_SOURCE_LINE ? (uint32_t)line
+										  : 0 };
+	return source.file == PFZ_NO_TEXT ? frame : pfz_frame_at(code->profile, frame, source, 0);
 }
 
 // All the lines of a location but its last are inlined.
@@ -179,20 +179,19 @@ static bool add_lines(struct pfz_pprof_code *code, struct cursor message, uint32
 	while (pfz_proto_next(&message, &field)) {
 		if (field.number != LOCATION_LINE)
 			continue;
-		if (function != PFZ_NONE && !code->options->no_inline &&
-		    !VEC_PUSH(&code->frames,
-			      frame_at(code, function, line.of[LINE_NUMBER], module, true)))
-			return pfz_fail_nomem(err);
+		if (function != PFZ_NONE && !code->options->no_inline)
+			VEC_PUSH(&code->frames,
+				 frame_at(code, function, line.of[LINE_NUMBER], module, true));
 		if (!pfz_proto_read_numbers(field.bytes, &line))
 			return pfz_damaged(err, "a field is broken");
 		function = pfz_map_get(&code->function_ids, line.of[LINE_FUNCTION]);
 		if (function == PFZ_NONE && line.of[LINE_FUNCTION])
 			return pfz_damaged(err, "a function is missing");
 	}
-	return function == PFZ_NONE ||
-	       VEC_PUSH(&code->frames,
-			frame_at(code, function, line.of[LINE_NUMBER], module, false)) ||
-	       pfz_fail_nomem(err);
+	if (function != PFZ_NONE)
+		VEC_PUSH(&code->frames,
+			 frame_at(code, function, line.of[LINE_NUMBER], module, false));
+	return true;
 }
 
 static bool open_mapping(struct pfz_pprof_code *code, struct pfz_pprof_mapping *mapping,
@@ -230,8 +229,8 @@ static bool add_address(struct pfz_pprof_code *code, struct pfz_pprof_mapping *m
 		location->offset = address - mapping->start + mapping->offset;
 		return true;
 	}
-	return VEC_PUSH(&code->frames, pfz_profile_unnamed(code->profile, module, PFZ_NO_START)) ||
-	       pfz_fail_nomem(err);
+	VEC_PUSH(&code->frames, pfz_profile_unnamed(code->profile, module, PFZ_NO_START));
+	return true;
 }
 
 bool pfz_pprof_add_location(struct pfz_pprof_code *code, struct cursor message,
@@ -249,7 +248,8 @@ bool pfz_pprof_add_location(struct pfz_pprof_code *code, struct cursor message,
 	    !add_address(code, mapping, fields.of[LOCATION_ADDRESS], &location, err))
 		return false;
 	location.count = (uint32_t)code->frames.len - location.first;
-	return VEC_PUSH(&code->locations, location) || pfz_fail_nomem(err);
+	VEC_PUSH(&code->locations, location);
+	return true;
 }
 
 bool pfz_pprof_call(struct pfz_pprof_code *code, uint64_t location, uint32_t *node,
@@ -258,14 +258,14 @@ bool pfz_pprof_call(struct pfz_pprof_code *code, uint64_t location, uint32_t *no
 	uint32_t index = pfz_map_get(&code->location_ids, location);
 	if (index == PFZ_NONE)
 		return pfz_damaged(err, "a location is missing");
-	const struct pfz_pprof_location *place = &code->locations.at[index];
-	code->calls += place->count;
+	const struct pfz_pprof_location *entry = &code->locations.at[index];
+	code->calls += entry->count;
 	if (code->calls > MAX_CALLS)
 		return pfz_fail(err, PFZ_LIMIT, "the samples are past the limit of %u frames",
 				MAX_CALLS);
-	if (!place->count)
-		*node = pfz_resolver_call(code->resolver, *node, place->file, place->offset);
-	for (uint32_t i = place->count; i--;)
-		*node = pfz_profile_node(code->profile, *node, code->frames.at[place->first + i]);
+	if (!entry->count)
+		*node = pfz_resolver_call(code->resolver, *node, entry->file, entry->offset);
+	for (uint32_t i = entry->count; i--;)
+		*node = pfz_profile_node(code->profile, *node, code->frames.at[entry->first + i]);
 	return true;
 }

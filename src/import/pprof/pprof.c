@@ -1,7 +1,7 @@
 // pprof's protobuf. Labels, comments, source paths and times are private, and are never read.
+#include "import/pprof/pprof.h"
 #include "import/formats.h"
 #include "import/imported.h"
-#include "import/pprof/code.h"
 
 #define SNIFFED_FIELDS 16
 #define TAG_OF_FIRST_NUMBER 8
@@ -137,7 +137,8 @@ static bool read_type(struct pprof *pprof, const struct pfz_proto_field *field,
 	if (pprof->columns.len == PFZ_MAX_EVENTS)
 		return pfz_fail(err, PFZ_LIMIT, "there are more sample types than the limit of %u",
 				PFZ_MAX_EVENTS);
-	return VEC_PUSH(&pprof->columns, column) || pfz_fail_nomem(err);
+	VEC_PUSH(&pprof->columns, column);
+	return true;
 }
 
 static enum pfz_unit unit_of(struct span name, uint64_t *scale)
@@ -173,8 +174,6 @@ static uint32_t add_event(struct pfz_profile *profile, struct span name, struct 
 	pfz_buf_puts(&unique, name.len ? "" : PFZ_PLAIN_EVENT);
 	uint32_t id = pfz_import_event(profile, span_of_buf(&unique), event);
 	pfz_buf_printf(&unique, "-%zu", known + 1);
-	if (unique.failed)
-		pfz_profile_out_of_memory(profile);
 	return id < known ? pfz_import_event(profile, span_of_buf(&unique), event) : id;
 }
 

@@ -1,8 +1,7 @@
-#include "import/script/chain.h"
+#include "import/script/script.h"
 
 #include "import/imported.h"
 #include "import/locations.h"
-#include "import/script/line.h"
 #include "import/vetting.h"
 #include "profile/entry.h"
 #include "profile/locations.h"
@@ -23,7 +22,7 @@ static void forget_lines(struct pfz_script_chain *chain)
 	pfz_intern_fini(&chain->lines);
 	pfz_intern_fini(&chain->paths);
 	free(TAKE(chain->shortcuts));
-	chain->places.len = chain->location_frames.len = chain->modules.len = 0;
+	chain->sites.len = chain->site_frames.len = chain->modules.len = 0;
 }
 
 // An input that makes these collide only loses the shortcut.
@@ -37,30 +36,29 @@ static size_t shortcut_of(struct span text)
 	return (size_t)(pfz_hash_u64(hash) >> (64 - SHORTCUT_BITS));
 }
 
-static const struct pfz_script_location *recall(const struct pfz_script_chain *chain,
-						struct span text)
+static const struct pfz_script_site *recall(const struct pfz_script_chain *chain, struct span text)
 {
 	const struct pfz_script_shortcut *shortcut =
 		chain->shortcuts ? &chain->shortcuts[shortcut_of(text)] : NULL;
 	if (shortcut && shortcut->text &&
 	    span_equal(text, (struct span){ shortcut->text, shortcut->len }))
-		return &chain->places.at[shortcut->id];
+		return &chain->sites.at[shortcut->id];
 	return NULL;
 }
 
 void pfz_script_chain_fini(struct pfz_script_chain *chain)
 {
 	free(chain->frames.at);
-	free(chain->places.at);
-	free(chain->location_frames.at);
+	free(chain->sites.at);
+	free(chain->site_frames.at);
 	free(chain->modules.at);
 	forget_lines(chain);
 	pfz_map_fini(&chain->adopted);
 }
 
-bool pfz_script_chain_knows(const struct pfz_script_chain *chain, struct span place)
+bool pfz_script_chain_knows(const struct pfz_script_chain *chain, struct span site)
 {
-	return recall(chain, place) != NULL;
+	return recall(chain, site) != NULL;
 }
 
 // Java's map agent spells inlined calls "Louter;::f->Linner;::g".
@@ -80,61 +78,55 @@ static uint32_t module_at(struct pfz_script_chain *chain, struct span path)
 	if (id < chain->modules.len)
 		return chain->modules.at[id];
 	uint32_t module = pfz_unvetted_module(chain->profile, path, 0);
-	if (id != chain->modules.len || !VEC_PUSH(&chain->modules, module))
-		pfz_profile_out_of_memory(chain->profile);
+	VEC_PUSH(&chain->modules, module);
 	return module;
 }
 
-static bool learn_place(struct pfz_script_chain *chain, struct span text)
+static void learn_site(struct pfz_script_chain *chain, struct span text)
 {
 	struct pfz_profile *profile = chain->profile;
-	struct pfz_script_location place = { .first = (uint32_t)chain->location_frames.len };
+	struct pfz_script_site site = { .first = (uint32_t)chain->site_frames.len };
 	struct span symbol, module, inner;
-	pfz_script_split_location(text, &symbol, &module);
-	place.inlined = span_is(module, "inlined");
-	if (!place.inlined)
-		place.module = module_at(chain, module);
-	uint32_t kind = profile->modules.at[place.module].flags;
+	pfz_script_split_site(text, &symbol, &module);
+	site.inlined = span_is(module, "inlined");
+	if (!site.inlined)
+		site.module = module_at(chain, module);
+	uint32_t kind = profile->modules.at[site.module].flags;
 	bool jit = kind & PFZ_MODULE_JIT;
-	bool own = place.module != PFZ_NO_MODULE &&
+	bool own = site.module != PFZ_NO_MODULE &&
 		   !(kind & (PFZ_MODULE_SYSTEM | PFZ_MODULE_KERNEL | PFZ_MODULE_JIT));
-	place.at_start = own && span_ends(symbol, "+0x0");
-	place.calls = !place.inlined && !(kind & PFZ_MODULE_KERNEL) &&
-		      (own || !span_starts(symbol, "[unknown]")) && !span_find(symbol, "restore") &&
-		      !span_find(symbol, "sigreturn") && !span_find(symbol, "sigaction") &&
-		      !span_find(symbol, "sigtramp");
-	bool ok = true;
-	while (jit && ok && drop_inlined_method(&symbol, &inner))
-		ok = chain->no_inline ||
-		     VEC_PUSH(&chain->location_frames,
-			      pfz_import_frame(profile, inner, place.module, PFZ_FRAME_INLINE));
-	ok = ok &&
-	     VEC_PUSH(&chain->location_frames, pfz_import_frame(profile, symbol, place.module, 0));
-	place.count = (uint32_t)chain->location_frames.len - place.first;
-	place.at_start &=
-		ok &&
-		!pfz_starts_thread(pfz_frame_name(profile, chain->location_frames.at[place.first]));
-	return ok && VEC_PUSH(&chain->places, place);
+	site.at_start = own && span_ends(symbol, "+0x0");
+	site.calls = !site.inlined && !(kind & PFZ_MODULE_KERNEL) &&
+		     (own || !span_starts(symbol, "[unknown]")) && !span_find(symbol, "restore") &&
+		     !span_find(symbol, "sigreturn") && !span_find(symbol, "sigaction") &&
+		     !span_find(symbol, "sigtramp");
+	while (jit && drop_inlined_method(&symbol, &inner))
+		if (!chain->no_inline)
+			VEC_PUSH(&chain->site_frames,
+				 pfz_import_frame(profile, inner, site.module, PFZ_FRAME_INLINE));
+	VEC_PUSH(&chain->site_frames, pfz_import_frame(profile, symbol, site.module, 0));
+	site.count = (uint32_t)chain->site_frames.len - site.first;
+	site.at_start &=
+		!pfz_starts_thread(pfz_frame_name(profile, chain->site_frames.at[site.first]));
+	VEC_PUSH(&chain->sites, site);
 }
 
-static const struct pfz_script_location *find_place(struct pfz_script_chain *chain,
-						    struct span text)
+static const struct pfz_script_site *find_site(struct pfz_script_chain *chain, struct span text)
 {
-	const struct pfz_script_location *known = recall(chain, text);
+	const struct pfz_script_site *known = recall(chain, text);
 	if (known)
 		return known;
-	if (chain->lines.bytes > MAX_CACHED_BYTES || chain->places.len > MAX_CACHED_LINES)
+	if (chain->lines.bytes > MAX_CACHED_BYTES || chain->sites.len > MAX_CACHED_LINES)
 		forget_lines(chain);
 	if (!chain->shortcuts)
 		chain->shortcuts = pfz_array((size_t)1 << SHORTCUT_BITS, sizeof(*chain->shortcuts));
 	uint32_t id = pfz_intern_add(&chain->lines, text.at, text.len);
-	if (!chain->shortcuts || id > chain->places.len ||
-	    (id == chain->places.len && !learn_place(chain, text)))
-		return NULL;
+	if (id == chain->sites.len)
+		learn_site(chain, text);
 	chain->shortcuts[shortcut_of(text)] =
 		(struct pfz_script_shortcut){ pfz_intern_text(&chain->lines, id),
 					      (uint32_t)text.len, id };
-	return &chain->places.at[id];
+	return &chain->sites.at[id];
 }
 
 static uint32_t adopt(struct pfz_script_chain *chain, uint32_t frame, uint32_t module)
@@ -147,8 +139,7 @@ static uint32_t adopt(struct pfz_script_chain *chain, uint32_t frame, uint32_t m
 				   PFZ_FRAME_INLINE);
 	adopted = pfz_frame_at(profile, adopted, profile->frames.at[frame].location,
 			       profile->frames.at[frame].flags & PFZ_LOCATION_FLAGS);
-	if (!pfz_map_put(&chain->adopted, pfz_pair(frame, module), adopted))
-		pfz_profile_out_of_memory(profile);
+	pfz_map_put(&chain->adopted, pfz_pair(frame, module), adopted);
 	return adopted;
 }
 
@@ -176,29 +167,26 @@ static void release_inlined(struct pfz_script_chain *chain)
 
 void pfz_script_chain_add(struct pfz_script_chain *chain, struct span address, struct span text)
 {
-	const struct pfz_script_location *place = find_place(chain, text);
-	if (!place || !VEC_RESERVE(&chain->frames, chain->frames.len + place->count)) {
-		pfz_profile_out_of_memory(chain->profile);
-		return;
-	}
-	if (chain->inlined || place->module == PFZ_NO_MODULE || chain->with_locations) {
+	const struct pfz_script_site *site = find_site(chain, text);
+	VEC_RESERVE(&chain->frames, chain->frames.len + site->count);
+	if (chain->inlined || site->module == PFZ_NO_MODULE || chain->with_locations) {
 		uint64_t previous = chain->address;
 		span_hexadecimal(address, &chain->address);
 		chain->repeats = chain->frames.len && chain->address == previous;
 		if (chain->address != previous)
 			release_inlined(chain);
-		else if (place->module != PFZ_NO_MODULE)
-			settle_inlined(chain, place->module);
+		else if (site->module != PFZ_NO_MODULE)
+			settle_inlined(chain, site->module);
 	}
-	for (uint32_t i = 0; i < place->count; i++)
-		chain->frames.at[chain->frames.len++] = chain->location_frames.at[place->first + i];
+	for (uint32_t i = 0; i < site->count; i++)
+		chain->frames.at[chain->frames.len++] = chain->site_frames.at[site->first + i];
 	// What points at the very start of a symbol is data: the address of a variable, say.
-	if (place->at_start && chain->expects_return)
+	if (site->at_start && chain->expects_return)
 		chain->frames.at[chain->frames.len - 1] =
 			pfz_profile_marker(chain->profile, PFZ_MARK_UNKNOWN);
-	chain->expects_return = place->calls;
-	chain->inlined += place->inlined || chain->inlined;
-	chain->may_be_inlined = place->module == PFZ_NO_MODULE;
+	chain->expects_return = site->calls;
+	chain->inlined += site->inlined || chain->inlined;
+	chain->may_be_inlined = site->module == PFZ_NO_MODULE;
 }
 
 void pfz_script_chain_mark_inlined(struct pfz_script_chain *chain)
@@ -227,9 +215,9 @@ void pfz_script_chain_location(struct pfz_script_chain *chain, struct span text)
 	       span_drop_group(&text, &inside)) // "inlined", or a discriminator
 		text = span_trim(text);
 	uint32_t *frame = &chain->frames.at[chain->frames.len - 1];
-	struct pfz_source_location place = pfz_import_location(chain->profile, text);
-	if (place.file != PFZ_NO_TEXT && !pfz_has_location(&chain->profile->frames.at[*frame]))
-		*frame = pfz_frame_at(chain->profile, *frame, place, 0);
+	struct pfz_source_location location = pfz_import_location(chain->profile, text);
+	if (location.file != PFZ_NO_TEXT && !pfz_has_location(&chain->profile->frames.at[*frame]))
+		*frame = pfz_frame_at(chain->profile, *frame, location, 0);
 	if (chain->repeats && chain->frames.len > 1)
 		doubt_callee(chain->profile, frame - 1, *frame);
 }

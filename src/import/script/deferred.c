@@ -1,4 +1,4 @@
-#include "import/script/deferred.h"
+#include "import/script/script.h"
 
 #include "import/imported.h"
 
@@ -29,12 +29,10 @@ void pfz_deferred_hold(struct pfz_deferred *deferred, struct pfz_tasks *tasks, u
 					   .first = (uint32_t)deferred->frames.len,
 					   .count = (uint32_t)count,
 					   .earlier = pfz_map_get(&deferred->latest, cookie) };
-	bool ok = true;
-	for (size_t i = 0; ok && i < count; i++)
-		ok = VEC_PUSH(&deferred->frames, frames[i]);
-	if (!ok || !VEC_PUSH(&deferred->samples, held) ||
-	    !pfz_map_put(&deferred->latest, cookie, (uint32_t)deferred->samples.len - 1))
-		pfz_profile_out_of_memory(tasks->profile);
+	for (size_t i = 0; i < count; i++)
+		VEC_PUSH(&deferred->frames, frames[i]);
+	pfz_map_put(&deferred->latest, cookie, (uint32_t)deferred->samples.len);
+	VEC_PUSH(&deferred->samples, held);
 	deferred->waiting++;
 }
 

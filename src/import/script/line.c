@@ -1,4 +1,4 @@
-#include "import/script/line.h"
+#include "import/script/script.h"
 
 // The columns in which perf prints its numbers tell them from a number that ends a thread's name.
 #define TID_WIDTH 5
@@ -113,13 +113,13 @@ static bool starts_module(struct span inside)
 	return span_starts(inside, "/") || span_starts(inside, "[");
 }
 
-bool pfz_script_has_path(struct span place)
+bool pfz_script_has_path(struct span site)
 {
 	struct span inside;
-	return span_drop_group(&place, &inside) && starts_module(inside);
+	return span_drop_group(&site, &inside) && starts_module(inside);
 }
 
-// Removes the fields that follow the sampled place: registers, instruction bytes, branches.
+// Removes the fields that follow the sampled site: registers, instruction bytes, branches.
 static struct span without_extras(struct span code)
 {
 	static const char *const extras[] = { " => ", " ABI:", " ilen:", " insn:", " IPC:", " 0x" };
@@ -137,13 +137,13 @@ static struct span without_extras(struct span code)
 	return code;
 }
 
-// The sampled place comes after an event's arguments, which are private and may look like anything.
+// The sampled site comes after an event's arguments, which are private and may look like anything.
 static struct span find_code(struct span line, struct span rest)
 {
 	struct span none = { span_end(line), 0 }, code = none, ignored;
 	bool arguments = false, after_arguments = false;
 	span_split(rest, " => ", &rest, &ignored);
-	// Usually the place is all there is: no other field has its width, or ends in a module.
+	// Usually the site is all there is: no other field has its width, or ends in a module.
 	struct span tail = rest, first = span_take_word(&tail);
 	if (is_full_address(line, first) && span_ends(tail, ")") && !span_find(tail, ") ") &&
 	    !span_all(span_take_word(&tail), is_hex))
@@ -165,7 +165,7 @@ static struct span find_code(struct span line, struct span rest)
 // Reads "period event: arguments ip symbol (module)".
 static void parse_after_time(struct span line, struct span rest, struct pfz_script_head *head)
 {
-	struct span ahead = rest, word = span_take_word(&ahead), address, place;
+	struct span ahead = rest, word = span_take_word(&ahead), address, site;
 	if (!head->event.len) {
 		struct span next = ahead;
 		bool before_event = span_ends(span_take_word(&next), ":");
@@ -185,13 +185,13 @@ static void parse_after_time(struct span line, struct span rest, struct pfz_scri
 		return;
 	head->code = find_code(line, rest);
 	// Text that has lost its alignment still has its module.
-	if (!head->code.len && pfz_script_split_frame(rest, &address, &place) &&
-	    pfz_script_has_path(place))
+	if (!head->code.len && pfz_script_split_frame(rest, &address, &site) &&
+	    pfz_script_has_path(site))
 		head->code = rest;
 	head->has_arguments = !head->code.len || head->code.at != rest.at;
 }
 
-// A head with neither time nor event: the sampled place, if any, starts at a full-width address.
+// A head with neither time nor event: the sampled site, if any, starts at a full-width address.
 static struct span split_at_code(struct span line, struct pfz_script_head *head)
 {
 	struct span rest = line;
@@ -259,36 +259,36 @@ static size_t padded_digits(struct span line)
 	return odd ? 0 : digits;
 }
 
-bool pfz_script_split_frame(struct span line, struct span *address, struct span *place)
+bool pfz_script_split_frame(struct span line, struct span *address, struct span *site)
 {
 	size_t digits = padded_digits(line);
 	if (digits) {
 		*address = (struct span){ line.at + 1 + ADDRESS_WIDTH - digits, digits };
-		*place = span_after(line, ADDRESS_WIDTH + 2);
+		*site = span_after(line, ADDRESS_WIDTH + 2);
 		return true;
 	}
 	line = span_after(line, span_leading(line, is_blank));
 	span_take(&line, "0x");
 	*address = (struct span){ line.at, span_leading(line, is_hex) };
-	*place = span_after(line, address->len);
+	*site = span_after(line, address->len);
 	return address->len && address->len <= ADDRESS_WIDTH &&
-	       (!place->len || span_take(place, " "));
+	       (!site->len || span_take(site, " "));
 }
 
-void pfz_script_split_location(struct span place, struct span *symbol, struct span *module)
+void pfz_script_split_site(struct span site, struct span *symbol, struct span *module)
 {
 	struct span before, after;
-	*symbol = span_trim(place);
-	*module = (struct span){ place.at, 0 };
+	*symbol = span_trim(site);
+	*module = (struct span){ site.at, 0 };
 	// A program chooses the name of a memfd, parentheses and all.
-	if (span_split(place, " (/memfd:", symbol, &after)) {
+	if (span_split(site, " (/memfd:", symbol, &after)) {
 		*module = span_between(span_end(*symbol) + strlen(" ("), after.at);
 		return;
 	}
 	span_drop_group(symbol, module);
 	// A path may hold a lone parenthesis, and the last line may be cut short.
 	if (!starts_module(*module) && !span_is(*module, "inlined") &&
-	    span_split_last(place, " (/", &before, &after)) {
+	    span_split_last(site, " (/", &before, &after)) {
 		*symbol = before;
 		*module = span_between(after.at - 1, span_end(after));
 		span_drop(module, ")");

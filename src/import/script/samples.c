@@ -1,4 +1,4 @@
-#include "import/script/samples.h"
+#include "import/script/script.h"
 
 #include "import/imported.h"
 #include "import/perf_text.h"
@@ -14,21 +14,19 @@ void pfz_script_fini(struct pfz_script *script)
 		pfz_buf_fini(texts[i]);
 }
 
-void pfz_script_keep(struct pfz_script *script, struct pfz_buf *copy, struct span text)
+void pfz_script_keep(struct pfz_buf *copy, struct span text)
 {
 	pfz_buf_cut(copy, 0);
 	if (text.len)
 		pfz_buf_add(copy, text.at, text.len);
-	if (copy->failed)
-		pfz_profile_out_of_memory(script->tasks.profile);
 }
 
 static void take_head(struct pfz_script *script, const struct pfz_script_head *head)
 {
 	if (head->pid != script->pid || !span_equal(head->thread, span_of_buf(&script->thread)) ||
 	    !span_equal(head->event, span_of_buf(&script->event))) {
-		pfz_script_keep(script, &script->thread, head->thread);
-		pfz_script_keep(script, &script->event, head->event);
+		pfz_script_keep(&script->thread, head->thread);
+		pfz_script_keep(&script->event, head->event);
 		script->pid = head->pid;
 		script->named = false;
 	}
@@ -45,13 +43,13 @@ static void take_head(struct pfz_script *script, const struct pfz_script_head *h
 		script->earliest = PFZ_MIN(script->earliest, head->seconds);
 		script->latest = PFZ_MAX(script->latest, head->seconds);
 	}
-	pfz_script_keep(script, &script->code, head->code);
+	pfz_script_keep(&script->code, head->code);
 	pfz_buf_cut(&script->source, 0);
 }
 
 void pfz_script_finish_sample(struct pfz_script *script)
 {
-	struct span address, place;
+	struct span address, site;
 	if (!script->open)
 		return;
 	script->open = script->in_arguments = false;
@@ -63,8 +61,8 @@ void pfz_script_finish_sample(struct pfz_script *script)
 	}
 	if (!script->chain.frames.len && script->part == PART_WHOLE) {
 		script->tasks.profile->about.figures[PFZ_FIGURE_NO_CHAIN]++;
-		if (pfz_script_split_frame(span_of_buf(&script->code), &address, &place))
-			pfz_script_chain_add(&script->chain, address, place);
+		if (pfz_script_split_frame(span_of_buf(&script->code), &address, &site))
+			pfz_script_chain_add(&script->chain, address, site);
 		else
 			pfz_script_chain_add(&script->chain, span_of(""), span_of(""));
 		pfz_script_chain_location(&script->chain, span_of_buf(&script->source));

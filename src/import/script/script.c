@@ -4,7 +4,7 @@
 #include "import/formats.h"
 #include "import/imported.h"
 #include "import/perf_text.h"
-#include "import/script/samples.h"
+#include "import/script/script.h"
 #include "import/vetting.h"
 
 #define MAX_OTHERS_PER_LINE 8 // source lines and registers outnumber the frames
@@ -14,24 +14,24 @@
 #define SOURCE_INDENT 2	 // of the lines that -F +srcline adds
 #define CHAIN_COLUMNS 20 // an address in a chain ends here or later once its tab is expanded
 
-static bool has_module(struct span place)
+static bool has_module(struct span site)
 {
 	struct span inside;
-	return span_drop_group(&place, &inside) && inside.len;
+	return span_drop_group(&site, &inside) && inside.len;
 }
 
 static bool is_script_line(struct span line)
 {
-	struct span address, place;
+	struct span address, site;
 	struct pfz_script_head head;
-	if (span_starts(line, "\t") && pfz_script_split_frame(line, &address, &place))
+	if (span_starts(line, "\t") && pfz_script_split_frame(line, &address, &site))
 		return address.len >= MIN_BARE_ADDRESS;
 	pfz_script_parse_head(line, true, &head);
-	if (head.code.len && pfz_script_split_frame(head.code, &address, &place))
-		return head.certain || place.len;
+	if (head.code.len && pfz_script_split_frame(head.code, &address, &site))
+		return head.certain || site.len;
 	return (head.has_time && head.has_tid) ||
-	       (pfz_script_split_frame(line, &address, &place) && address.len >= MIN_BARE_ADDRESS &&
-		has_module(place) && (span_find(place, " (/") || span_find(place, " ([")));
+	       (pfz_script_split_frame(line, &address, &site) && address.len >= MIN_BARE_ADDRESS &&
+		has_module(site) && (span_find(site, " (/") || span_find(site, " ([")));
 }
 
 static bool is_header_rule(struct span line)
@@ -50,7 +50,7 @@ bool pfz_perf_script_sniff(struct cursor head)
 }
 
 static bool read_frame(struct pfz_text_input *in, struct pfz_script *script, struct span address,
-		       struct span place, struct pfz_error *err)
+		       struct span site, struct pfz_error *err)
 {
 	if (script->ignored)
 		return true;
@@ -62,24 +62,24 @@ static bool read_frame(struct pfz_text_input *in, struct pfz_script *script, str
 	if (script->chain.frames.len >= PFZ_MAX_DEPTH)
 		return pfz_fail(err, PFZ_LIMIT, "the call chain is past the limit of %u frames",
 				PFZ_MAX_DEPTH);
-	if (span_starts(place, "(cookie)") && script->part == PART_WHOLE &&
+	if (span_starts(site, "(cookie)") && script->part == PART_WHOLE &&
 	    span_hexadecimal(address, &script->cookie))
 		script->part = PART_KERNEL;
 	else
-		pfz_script_chain_add(&script->chain, address, place);
+		pfz_script_chain_add(&script->chain, address, site);
 	return true;
 }
 
 // Pasting turns a chain's tabs into spaces, or loses them.
 static bool is_untabbed_frame(const struct pfz_script *script, struct span line,
-			      struct span address, struct span place)
+			      struct span address, struct span site)
 {
 	if (script->tabbed)
 		return false;
 	if (script->open && !script->closed && !script->code.len)
-		return place.len && !is_digit(place.at[0]) &&
-		       (!is_blank(place.at[0]) || span_starts(place, " (")) &&
-		       (address.len >= MIN_BARE_ADDRESS || has_module(place));
+		return site.len && !is_digit(site.at[0]) &&
+		       (!is_blank(site.at[0]) || span_starts(site, " (")) &&
+		       (address.len >= MIN_BARE_ADDRESS || has_module(site));
 	return span_end(address) - line.at >= CHAIN_COLUMNS;
 }
 
@@ -118,8 +118,8 @@ static bool read_deferred_head(struct pfz_text_input *in, struct pfz_script *scr
 static bool read_extra(struct pfz_script *script, struct span line)
 {
 	size_t indent = span_leading(line, is_blank);
-	struct span address, place;
-	if (pfz_script_split_frame(line, &address, &place) && pfz_script_has_path(place) &&
+	struct span address, site;
+	if (pfz_script_split_frame(line, &address, &site) && pfz_script_has_path(site) &&
 	    script->chain.frames.len)
 		return false;
 	if (span_starts(line, "|"))
@@ -131,19 +131,19 @@ static bool read_extra(struct pfz_script *script, struct span line)
 		pfz_script_chain_location(&script->chain, line);
 	else if (indent == SOURCE_INDENT && script->chain.with_locations && !script->in_arguments &&
 		 !script->source.len)
-		pfz_script_keep(script, &script->source, line);
+		pfz_script_keep(&script->source, line);
 	if (span_ends(line, " (inlined)"))
 		pfz_script_chain_mark_inlined(&script->chain);
 	return true;
 }
 
 static bool read_other_line(struct pfz_text_input *in, struct pfz_script *script, bool addressed,
-			    struct span address, struct span place, struct pfz_error *err)
+			    struct span address, struct span site, struct pfz_error *err)
 {
 	struct span line = in->line;
 	struct pfz_script_head head;
 	pfz_script_parse_head(line, !script->without_tid, &head);
-	// The lines that follow a chain in place of the blank one can look like a head without a
+	// The lines that follow a chain in site of the blank one can look like a head without a
 	// time.
 	bool trailer =
 		script->open && !script->closed && script->chain.frames.len && !head.has_time;
@@ -159,8 +159,8 @@ static bool read_other_line(struct pfz_text_input *in, struct pfz_script *script
 		pfz_script_begin_sample(in, script, &head);
 		return true;
 	}
-	if (addressed && is_untabbed_frame(script, line, address, place))
-		return read_frame(in, script, address, place, err);
+	if (addressed && is_untabbed_frame(script, line, address, site))
+		return read_frame(in, script, address, site, err);
 	if (head.code.len && script->layout != LAYOUT_CERTAIN && !script->tabbed) {
 		pfz_script_begin_sample(in, script, &head);
 		return true;
@@ -177,7 +177,7 @@ static bool read_other_line(struct pfz_text_input *in, struct pfz_script *script
 		return pfz_text_skip(in);
 	}
 	pfz_text_skip_lines(in, script->head_line, script->head.len > 0);
-	pfz_script_keep(script, &script->head, line);
+	pfz_script_keep(&script->head, line);
 	script->head_line = in->lines.number;
 	return true;
 }
@@ -195,13 +195,13 @@ static bool is_next_head(const struct pfz_script *script, struct span line,
 // perf's own form ends them. Returns true if this one is more of them.
 static bool read_arguments(struct pfz_text_input *in, struct pfz_script *script)
 {
-	struct span line = in->line, address, place;
+	struct span line = in->line, address, site;
 	struct pfz_script_head head;
 	if (!line.len) {
 		script->in_arguments = !script->chain.frames.len;
 		return script->in_arguments;
 	}
-	if (pfz_script_split_frame(line, &address, &place)) {
+	if (pfz_script_split_frame(line, &address, &site)) {
 		ptrdiff_t columns = span_end(address) - line.at;
 		if (line.at[0] == '\t' && columns == EXACT_COLUMNS) {
 			pfz_text_skip_lines(in, script->first_line + 1, script->chain.frames.len);
@@ -210,7 +210,7 @@ static bool read_arguments(struct pfz_text_input *in, struct pfz_script *script)
 			return false;
 		}
 		// Pasting spoils the form. Such a frame stands unless more arguments follow it.
-		if (pfz_script_has_path(place) || span_ends(place, " (inlined)") ||
+		if (pfz_script_has_path(site) || span_ends(site, " (inlined)") ||
 		    (!script->tabbed && columns == EXACT_COLUMNS - 1 + TAB_WIDTH))
 			return false;
 	}
@@ -222,16 +222,15 @@ static bool read_arguments(struct pfz_text_input *in, struct pfz_script *script)
 		return read_extra(script, line) || pfz_text_skip(in);
 	pfz_text_skip_lines(in, script->first_line + 1, script->chain.frames.len);
 	pfz_script_chain_clear(&script->chain);
-	// With no chain, the sampled place follows the last of the arguments.
-	pfz_script_keep(script, &script->code,
-			pfz_script_has_path(head.code) ? head.code : span_of(""));
+	// With no chain, the sampled site follows the last of the arguments.
+	pfz_script_keep(&script->code, pfz_script_has_path(head.code) ? head.code : span_of(""));
 	return pfz_text_skip(in);
 }
 
 static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *err)
 {
 	struct pfz_script *script = state;
-	struct span line = in->line, address, place;
+	struct span line = in->line, address, site;
 	if (script->in_arguments && read_arguments(in, script))
 		return true;
 	if (!line.len) {
@@ -247,15 +246,15 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 		pfz_perf_text_header(&script->tasks, line);
 		return true;
 	}
-	bool addressed = pfz_script_split_frame(line, &address, &place);
+	bool addressed = pfz_script_split_frame(line, &address, &site);
 	if (addressed && line.at[0] == '\t') {
 		script->tabbed = true;
-		return read_frame(in, script, address, place, err);
+		return read_frame(in, script, address, site, err);
 	}
-	if (addressed && is_untabbed_frame(script, line, address, place) &&
-	    pfz_script_chain_knows(&script->chain, place))
-		return read_frame(in, script, address, place, err);
-	return read_other_line(in, script, addressed, address, place, err);
+	if (addressed && is_untabbed_frame(script, line, address, site) &&
+	    pfz_script_chain_knows(&script->chain, site))
+		return read_frame(in, script, address, site, err);
+	return read_other_line(in, script, addressed, address, site, err);
 }
 
 bool pfz_perf_script_read(struct pfz_source *source, const struct pfz_read_options *options,

@@ -1,4 +1,4 @@
-#include "import/v8/tree.h"
+#include "import/v8/v8.h"
 
 #include "import/imported.h"
 #include "profile/module.h"

@@ -6,8 +6,7 @@
 
 #include "import/formats.h"
 #include "import/imported.h"
-#include "import/json.h"
-#include "import/v8/tree.h"
+#include "import/v8/v8.h"
 
 #define MAX_TEXT 2048 // a longer name or URL is source text, and is left out
 #define SMALL_DIGITS 9

@@ -1,9 +1,9 @@
 // The XML of `xctrace export`. Any element may be given once with an id, and later by reference.
+#include "import/xctrace/xctrace.h"
 #include "import/formats.h"
 #include "import/imported.h"
 #include "import/tasks.h"
 #include "import/text.h"
-#include "import/xml.h"
 
 #define MAX_NESTING 64
 #define MAX_IDS PFZ_MAX_NODES
@@ -32,7 +32,7 @@ struct value {
 
 struct element {
 	struct value value;
-	uint32_t label; // its place in `values`, or PFZ_NONE
+	uint32_t label; // its index in `values`, or PFZ_NONE
 	bool referred;	// the value came whole, by reference
 	bool wraps;	// a stack that has another inside it
 };
@@ -185,9 +185,8 @@ static bool begin_element(void *state, const char *tag, const char **attributes,
 	if (trace->values.len == MAX_IDS)
 		return pfz_fail(err, PFZ_LIMIT, "the trace is past the limit of %u ids", MAX_IDS);
 	element->label = pfz_intern_add(&trace->labels, id.at, id.len);
-	if (element->label == PFZ_NONE ||
-	    (element->label == trace->values.len && !VEC_PUSH(&trace->values, (struct value){ 0 })))
-		return pfz_fail_nomem(err);
+	if (element->label == trace->values.len)
+		VEC_PUSH(&trace->values, (struct value){ 0 });
 	return true;
 }
 
@@ -237,11 +236,10 @@ static bool finish_value(struct trace *trace, struct element *element, struct pf
 		return pfz_damaged(err, "a weight is not a whole number");
 	if (element->label != PFZ_NONE)
 		trace->values.at[element->label] = *value;
-	return pfz_buf_check(&trace->text, err) && pfz_profile_check(profile, err);
+	return pfz_profile_check(profile, err);
 }
 
-static bool hand_to_parent(struct trace *trace, struct value value, struct element *parent,
-			   struct pfz_error *err)
+static void hand_to_parent(struct trace *trace, struct value value, struct element *parent)
 {
 	enum kind kind = parent->referred ? KIND_OTHER : parent->value.kind;
 	if (kind == KIND_ROW) {
@@ -254,9 +252,8 @@ static bool hand_to_parent(struct trace *trace, struct value value, struct eleme
 		parent->value.id = value.id;
 		parent->wraps = true;
 	} else if (kind == KIND_STACK && value.kind == KIND_FRAME) {
-		return VEC_PUSH(&trace->frames, value.id) || pfz_fail_nomem(err);
+		VEC_PUSH(&trace->frames, value.id);
 	}
-	return true;
 }
 
 static bool end_element(void *state, struct pfz_error *err)
@@ -265,8 +262,11 @@ static bool end_element(void *state, struct pfz_error *err)
 	struct element *element = &trace->open[--trace->depth];
 	if (element->value.kind == KIND_OTHER)
 		return true;
-	return (element->referred || finish_value(trace, element, err)) &&
-	       (!trace->depth || hand_to_parent(trace, element->value, element - 1, err));
+	if (!element->referred && !finish_value(trace, element, err))
+		return false;
+	if (trace->depth)
+		hand_to_parent(trace, element->value, element - 1);
+	return true;
 }
 
 static void read_text(void *state, struct span text)

@@ -1,6 +1,9 @@
-// XML, streamed through expat, in the encodings and surroundings that other text may have.
-#ifndef PFZ_IMPORT_XML_H
-#define PFZ_IMPORT_XML_H
+// The reader of the XML that `xctrace export` writes on macOS.
+//
+// xctrace.c turns the elements into samples. xml.c streams the text through expat, and accepts the
+// encodings and shell prompts that any other text may have. This header declares it.
+#ifndef PFZ_IMPORT_XCTRACE_XCTRACE_H
+#define PFZ_IMPORT_XCTRACE_XCTRACE_H
 
 #include "base/span.h"
 #include "import/reader.h"

@@ -1,6 +1,10 @@
-// The tables of a pprof profile that say what code a location is.
-#ifndef PFZ_IMPORT_PPROF_CODE_H
-#define PFZ_IMPORT_PPROF_CODE_H
+// The reader of pprof's protobuf.
+//
+// pprof.c reads the sample types and the samples. A sample lists its stack as ids of what pprof
+// calls locations. code.c keeps the tables that turn those ids into frames, and this header
+// declares it.
+#ifndef PFZ_IMPORT_PPROF_PPROF_H
+#define PFZ_IMPORT_PPROF_PPROF_H
 
 #include "base/proto.h"
 #include "base/span.h"

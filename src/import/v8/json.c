@@ -1,4 +1,4 @@
-#include "import/json.h"
+#include "import/v8/v8.h"
 
 #include <inttypes.h>
 #include <yajl/yajl_parse.h>

@@ -1,4 +1,4 @@
-#include "import/xml.h"
+#include "import/xctrace/xctrace.h"
 
 #include <expat.h>
 #include <inttypes.h>
@@ -19,8 +19,7 @@ struct document {
 
 static void document_fini(struct document *document)
 {
-	if (document->parser)
-		XML_ParserFree(document->parser);
+	XML_ParserFree(document->parser);
 	pfz_buf_fini(&document->line);
 }
 
@@ -88,14 +87,13 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 	if (!in->started || document->ended)
 		return !line.len || pfz_text_skip(in);
 	mend(line, &document->line);
-	if (!pfz_buf_check(&document->line, err))
-		return false;
+
 	if (XML_Parse(document->parser, document->line.data, (int)document->line.len, XML_FALSE) ==
 		    XML_STATUS_OK ||
 	    document->failed || document->ended)
 		return !document->failed;
 	if (XML_GetErrorCode(document->parser) == XML_ERROR_NO_MEMORY)
-		return pfz_fail_nomem(err);
+		pfz_out_of_memory();
 	pfz_damaged(err, XML_ErrorString(XML_GetErrorCode(document->parser)));
 	return pfz_within(err, "the XML is damaged");
 }
@@ -117,9 +115,9 @@ bool pfz_xml_read(struct pfz_source *source, const struct pfz_read_options *opti
 		  struct pfz_error *err)
 {
 	AUTO(document_fini)
-	struct document document = { handlers, state, err, XML_ParserCreate("UTF-8") };
-	if (!document.parser)
-		return pfz_fail_nomem(err);
+	struct document document = { handlers, state, err,
+				     pfz_require_memory(XML_ParserCreate("UTF-8")) };
+
 	XML_SetUserData(document.parser, &document);
 	XML_SetElementHandler(document.parser, on_start, on_end);
 	XML_SetCharacterDataHandler(document.parser, on_text);

@@ -1,6 +1,11 @@
-// A copy of /proc/PID/maps, which names the bare addresses of the profile that it ends.
-#ifndef PFZ_IMPORT_MEMORY_MAP_H
-#define PFZ_IMPORT_MEMORY_MAP_H
+// The readers of profiles that list bare addresses, as gperftools and jemalloc write them.
+//
+//   gperftools  the binary CPU profile
+//   heap        heap profiles, which are text
+//   memory_map  the copy of /proc/PID/maps at the end of both, which leads to the binaries
+//   names       the table of names that `pprof --raw` and `jeprof --raw` put before either
+#ifndef PFZ_IMPORT_GPERFTOOLS_GPERFTOOLS_H
+#define PFZ_IMPORT_GPERFTOOLS_GPERFTOOLS_H
 
 #include "base/span.h"
 #include "engine/resolve.h"
@@ -28,5 +33,22 @@ void pfz_memory_map_sort(struct pfz_memory_map *map);
 const struct pfz_region *pfz_memory_map_find(const struct pfz_memory_map *map, uint64_t address);
 // Extends the stack `parent` by the code at `address`, and returns the new leaf.
 uint32_t pfz_memory_map_call(struct pfz_memory_map *map, uint32_t parent, uint64_t address);
+
+// names.c
+
+// Set the first two members, and leave the rest zero.
+struct pfz_address_names {
+	struct pfz_profile *profile;
+	bool no_inline;
+	struct pfz_map starts; // from an address to its first index in `frames`
+	VEC(uint32_t) frames;  // for each address from the outermost in, then PFZ_NONE
+};
+
+void pfz_address_names_fini(struct pfz_address_names *table);
+void pfz_address_names_add(struct pfz_address_names *table, uint64_t address, struct span names,
+			   uint32_t module);
+// Extends the stack `*node` by the functions at `address`. False if it is not listed.
+bool pfz_address_names_call(const struct pfz_address_names *table, uint32_t *node,
+			    uint64_t address);
 
 #endif

@@ -1,11 +1,15 @@
-// One chunk of a Flight Recorder file: its records, and the values in them.
+// The reader of Java Flight Recorder files, which are a row of self-contained chunks.
+//
+//   jfr     reads the chunks in turn, and counts the events that are samples
+//   stacks  decodes each stack trace and each thread of a chunk once
+//   chunk   finds the entries of a chunk, and the values in them
 //
 // A chunk describes its own types, and neither their ids nor their fields are fixed. So a value is
-// a type and a place, and is decoded only when someone asks for one of its fields by name. A
-// field that refers to a constant leads on to that. What is absent is a value with no type, whose
-// fields are absent, whose number is 0 and whose text is empty.
-#ifndef PFZ_IMPORT_JFR_CHUNK_H
-#define PFZ_IMPORT_JFR_CHUNK_H
+// a type and an offset, and is decoded only when someone asks for one of its fields by name. A
+// field that refers to a constant leads on to that constant. An absent value has no type. Its
+// fields are absent too, its number is 0 and its text is empty.
+#ifndef PFZ_IMPORT_JFR_JFR_H
+#define PFZ_IMPORT_JFR_JFR_H
 
 #include "base/span.h"
 #include "import/reader.h"
@@ -16,7 +20,7 @@ struct pfz_jfr_type {
 	struct span name;
 	unsigned encoding;
 	size_t first, fields;
-	struct pfz_map constants; // from a key to a place
+	struct pfz_map constants; // from a key to an offset
 };
 
 struct pfz_jfr_value {
@@ -28,7 +32,7 @@ struct pfz_jfr_value {
 // Set the first two members, and leave the rest zero.
 struct pfz_jfr_chunk {
 	struct cursor bytes; // from its header on
-	bool is_cut;	     // so it may end inside a record
+	bool is_cut;	     // so it may end inside a entry
 
 	struct pfz_intern words; // of the metadata
 	VEC(uint32_t) word_ids;
@@ -38,7 +42,6 @@ struct pfz_jfr_chunk {
 	uint64_t steps;
 	const char *problem; // the first damage, after which all is absent
 	size_t problem_at;
-	bool out_of_memory;
 };
 
 void pfz_jfr_chunk_fini(struct pfz_jfr_chunk *chunk);
@@ -61,5 +64,21 @@ struct span pfz_jfr_text(struct pfz_jfr_chunk *chunk, struct pfz_jfr_value objec
 uint64_t pfz_jfr_first(struct pfz_jfr_chunk *chunk, struct pfz_jfr_value *array);
 // Turns an item into the next.
 void pfz_jfr_advance(struct pfz_jfr_chunk *chunk, struct pfz_jfr_value *item);
+
+// stacks.c
+
+// Set the first two members, and leave the rest zero.
+struct pfz_jfr_stacks {
+	struct pfz_profile *profile;
+	struct pfz_jfr_chunk *chunk;
+	struct pfz_map nodes, frames, threads; // by offset in the chunk
+	VEC(uint32_t) chain;
+	struct pfz_buf holder, name, word;
+};
+
+void pfz_jfr_stacks_fini(struct pfz_jfr_stacks *stacks);
+// The profile's node and thread for an event. Failures are faults of the profile or the chunk.
+uint32_t pfz_jfr_stack(struct pfz_jfr_stacks *stacks, struct pfz_jfr_value event);
+uint32_t pfz_jfr_thread(struct pfz_jfr_stacks *stacks, struct pfz_jfr_value event);
 
 #endif

@@ -1,4 +1,4 @@
-#include "import/memory_map.h"
+#include "import/gperftools/gperftools.h"
 
 #include "import/imported.h"
 
@@ -48,7 +48,8 @@ bool pfz_memory_map_add(struct pfz_memory_map *map, struct span line, struct pfz
 		region.file =
 			pfz_resolver_mapped(map->resolver, pfz_text(map->profile, module.path),
 					    NULL, inode, module.flags & PFZ_MODULE_PROGRAM);
-	return VEC_PUSH(&map->regions, region) || pfz_fail_nomem(err);
+	VEC_PUSH(&map->regions, region);
+	return true;
 }
 
 static int compare_regions(const void *a, const void *b)
