@@ -1,7 +1,9 @@
-"""Check that each folder of src/ includes and names only what the architecture allows.
+"""Check that each folder of src/ includes and names only what the architecture allows, and that
+no files include each other in a cycle.
 
 Usage: check_includes.py [ROOT]
 """
+import graphlib
 import re
 import sys
 from pathlib import Path
@@ -33,6 +35,9 @@ PUBLIC_FOLDERS = {"output": "base", "keys": "age", "input": "engine", "view": "q
 # All that the programs may borrow from base. The library's work they reach through include/pfz.
 CLI_HELPERS = {f"base/{name}.h" for name in (
     "ascii", "buf", "error", "escape", "grouped", "limits", "nearest", "util", "vec")}
+
+# Folders whose include cycles have yet to be undone.
+MAY_HAVE_CYCLES = {"age", "base", "cli", "profile", "record", "redact", "rules"}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"(?P<private>[^"]+)"|<(?P<public>[^>]+)>)')
 # Only the gate notes a text as judged, and only it makes a safe text or a safe profile.
@@ -74,7 +79,24 @@ def line_fault(name: str, line: str) -> str | None:
     return None
 
 
+def cycle_in(folder: Path, src: Path) -> list[str]:
+    """Modules that include each other in a circle, if any do. A module is x.c together with x.h."""
+    uses: dict[str, set[str]] = {}
+    for path in sorted(folder.rglob("*.[ch]")):
+        module = path.relative_to(src).with_suffix("").as_posix()
+        headers = re.findall(r'^\s*#\s*include\s*"([^"]+)\.h"', path.read_text(), re.MULTILINE)
+        uses.setdefault(module, set()).update(set(headers) - {module})
+    try:
+        graphlib.TopologicalSorter(uses).prepare()
+    except graphlib.CycleError as error:
+        return list(reversed(error.args[1]))
+    return []
+
+
 def faults(root: Path) -> Iterator[str]:
+    for folder in sorted(MAY_INCLUDE.keys() - MAY_HAVE_CYCLES):
+        if cycle := cycle_in(root / "src" / folder, root / "src"):
+            yield f"src/{folder} has an include cycle: {' includes '.join(cycle)}"
     for path in sorted((root / "src").rglob("*.[ch]")):
         name = path.relative_to(root / "src").as_posix()
         if name.split("/")[0] not in MAY_INCLUDE:

@@ -19,8 +19,7 @@ struct pfz_stretch {
 typedef uint64_t pfz_address_getter(const void *table, size_t index);
 
 // `buckets` must be zeroed. A table that is not sorted gives wrong stretches, but none outside it.
-// False when memory runs out.
-bool pfz_buckets_init(struct pfz_buckets *buckets, const void *table, size_t count,
+void pfz_buckets_init(struct pfz_buckets *buckets, const void *table, size_t count,
 		      pfz_address_getter *address_at);
 void pfz_buckets_fini(struct pfz_buckets *buckets);
 

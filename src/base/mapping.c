@@ -58,15 +58,14 @@ static struct pfz_guard *take_guard(void)
 	struct pfz_guard *guard = unused_guards;
 	if (guard) {
 		unused_guards = guard->next_unused;
-	} else if ((guard = calloc(1, sizeof(*guard)))) {
+	} else {
+		guard = pfz_array(1, sizeof(*guard));
 		guard->next = guards;
 		guards = guard;
 	}
 	pthread_mutex_unlock(&guards_lock);
-	if (guard) {
-		guard->shrank = false;
-		open_count++;
-	}
+	guard->shrank = false;
+	open_count++;
 	return guard;
 }
 
@@ -112,7 +111,7 @@ bool pfz_mapping_open(struct pfz_mapping *mapping, int fd, uint64_t size, bool w
 		return false;
 	}
 	mapping->guard = take_guard();
-	mapping->data = mapping->guard ? reserve(reserved_length(mapping->len)) : NULL;
+	mapping->data = reserve(reserved_length(mapping->len));
 	if (!mapping->data || (size && !fill(mapping, writable, fd))) {
 		int cause = errno;
 		pfz_mapping_close(mapping);

@@ -159,7 +159,7 @@ static struct target *plan(const struct pfz_output *outputs, size_t count,
 			   const char *const *inputs, struct pfz_error *err)
 {
 	AUTO_FREE struct target *targets = pfz_array(count, sizeof(*targets));
-	bool ok = targets || pfz_fail_nomem(err);
+	bool ok = true;
 	for (size_t i = 0; ok && i < count; i++) {
 		struct target *target = &targets[i];
 		ok = locate(target, &outputs[i], err) && spares_inputs(target, inputs, err) &&

@@ -52,7 +52,8 @@ static bool append(struct pfz_proto_list *list, uint64_t value, struct pfz_error
 	if (list->len == PFZ_MAX_DEPTH)
 		return pfz_fail(err, PFZ_LIMIT, "a list is past the limit of %u entries",
 				PFZ_MAX_DEPTH);
-	return VEC_PUSH(list, value) || pfz_fail_nomem(err);
+	VEC_PUSH(list, value);
+	return true;
 }
 
 bool pfz_proto_read_list(struct cursor message, uint64_t number, struct pfz_proto_list *list,

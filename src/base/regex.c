@@ -4,6 +4,8 @@
 #include <pcre2.h>
 #include <stdio.h>
 
+#include "base/util.h"
+
 #define MATCH_LIMIT 10000000
 #define HEAP_LIMIT_KIB 65536
 
@@ -28,29 +30,26 @@ static void explain(struct pfz_error *err, const char *what, int code)
 {
 	PCRE2_UCHAR words[160];
 	pcre2_get_error_message(code, words, sizeof(words));
-	bool memory = code == PCRE2_ERROR_NOMEMORY || code == PCRE2_ERROR_HEAP_FAILED;
-	pfz_error_set(err, memory ? PFZ_NOMEM : PFZ_POLICY, "%s: %s", what, (const char *)words);
+	if (code == PCRE2_ERROR_NOMEMORY || code == PCRE2_ERROR_HEAP_FAILED)
+		pfz_out_of_memory();
+	pfz_error_set(err, PFZ_POLICY, "%s: %s", what, (const char *)words);
 }
 
 struct pfz_regex *pfz_regex_compile(const char *pattern, size_t len, size_t *fault,
 				    struct pfz_error *err)
 {
-	int code = PCRE2_ERROR_NOMEMORY;
+	int cause;
 	*fault = 0;
-	struct pfz_regex *regex = calloc(1, sizeof(*regex));
-	if (regex)
-		regex->code =
-			pcre2_compile((PCRE2_SPTR)pattern, len, PCRE2_DOTALL, &code, fault, NULL);
-	if (regex && regex->code) {
-		code = PCRE2_ERROR_NOMEMORY;
-		regex->match = pcre2_match_data_create_from_pattern(regex->code, NULL);
-		regex->limits = pcre2_match_context_create(NULL);
-	}
-	if (!regex || !regex->match || !regex->limits) {
-		explain(err, "bad regular expression", code);
-		pfz_regex_free(regex);
+	pcre2_code *code =
+		pcre2_compile((PCRE2_SPTR)pattern, len, PCRE2_DOTALL, &cause, fault, NULL);
+	if (!code) {
+		explain(err, "bad regular expression", cause);
 		return NULL;
 	}
+	struct pfz_regex *regex = pfz_array(1, sizeof(*regex));
+	regex->code = code;
+	regex->match = pfz_require_memory(pcre2_match_data_create_from_pattern(code, NULL));
+	regex->limits = pfz_require_memory(pcre2_match_context_create(NULL));
 	pcre2_set_match_limit(regex->limits, MATCH_LIMIT);
 	pcre2_set_heap_limit(regex->limits, HEAP_LIMIT_KIB);
 	// Where there is no compiler, or no executable memory, the interpreter does the work.
@@ -62,7 +61,7 @@ struct pfz_regex *pfz_regex_new(const char *pattern, struct pfz_error *err)
 {
 	size_t fault;
 	struct pfz_regex *regex = pfz_regex_compile(pattern, strlen(pattern), &fault, err);
-	if (!regex && err->code == PFZ_POLICY)
+	if (!regex)
 		pfz_point_at(err, pattern, fault);
 	return regex;
 }
@@ -127,8 +126,7 @@ enum pfz_match pfz_regex_replace(struct pfz_regex *regex, const char *text, cons
 	// A first try that is too small gives the size that the second needs.
 	for (int tries = 0; tries < 2 && count == PCRE2_ERROR_NOMEMORY; tries++) {
 		char *room = pfz_buf_room(out, size);
-		if (!room)
-			break;
+
 		count = pcre2_substitute(regex->code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0,
 					 options, regex->match, regex->limits,
 					 (PCRE2_SPTR)replacement, PCRE2_ZERO_TERMINATED,

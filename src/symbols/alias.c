@@ -14,6 +14,5 @@ void pfz_put_plain_name(struct pfz_buf *out, const struct pfz_binary *binary,
 		return;
 	AUTO_BUF struct pfz_buf stem = { 0 };
 	pfz_buf_add(&stem, plain->name, stub ? strlen(plain->name) : strcspn(plain->name, "@"));
-	out->failed |= stem.failed;
 	pfz_demangle(out, pfz_buf_text(&stem));
 }

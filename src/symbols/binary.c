@@ -1,10 +1,9 @@
 #include "symbols/binary.h"
 
 #include "symbols/golang.h"
-#include "symbols/plt.h"
 #include "symbols/symtab.h"
 
-static bool load_symbols(struct pfz_binary *binary, struct pfz_trouble *trouble)
+static void load_symbols(struct pfz_binary *binary, struct pfz_trouble *trouble)
 {
 	const struct pfz_elf *full =
 		pfz_elf_has(binary->debug, ".symtab") ? binary->debug : binary->runtime;
@@ -12,15 +11,14 @@ static bool load_symbols(struct pfz_binary *binary, struct pfz_trouble *trouble)
 		struct cursor packed = pfz_elf_section(binary->runtime, ".gnu_debugdata").bytes;
 		full = binary->mini = packed.len ? pfz_elf_from_bytes(packed, trouble) : NULL;
 		binary->exports_only = !full;
-		if (!pfz_golang_load_file(&binary->functions, binary->runtime))
-			return false;
+		pfz_golang_load_file(&binary->functions, binary->runtime);
 	}
-	return pfz_symtab_load(&binary->functions, full, ".symtab") &&
-	       pfz_symtab_load(&binary->functions, binary->runtime, ".dynsym") &&
-	       pfz_symbols_finish(&binary->functions) &&
-	       (!binary->runtime ||
-		pfz_plt_load(&binary->stubs, binary->runtime, &binary->functions)) &&
-	       pfz_symbols_finish(&binary->stubs);
+	pfz_symtab_load(&binary->functions, full, ".symtab");
+	pfz_symtab_load(&binary->functions, binary->runtime, ".dynsym");
+	pfz_symbols_finish(&binary->functions);
+	if (binary->runtime)
+		pfz_plt_load(&binary->stubs, binary->runtime, &binary->functions);
+	pfz_symbols_finish(&binary->stubs);
 }
 
 void pfz_binary_open(struct pfz_binary *binary, struct pfz_locator *locator,
@@ -31,10 +29,7 @@ void pfz_binary_open(struct pfz_binary *binary, struct pfz_locator *locator,
 		binary->runtime = pfz_locate_binary(locator, wanted, &binary->search);
 	if (!binary->search.wrongly_listed)
 		binary->debug = pfz_locate_debug(locator, wanted, binary->runtime);
-	if (!pfz_allocated(&locator->trouble, load_symbols(binary, &locator->trouble))) {
-		pfz_symbols_fini(&binary->functions);
-		pfz_symbols_fini(&binary->stubs);
-	}
+	load_symbols(binary, &locator->trouble);
 }
 
 void pfz_binary_close(struct pfz_binary *binary)

@@ -4,6 +4,13 @@
 // finds those files, and uses only what proves to be the same build. Their symbols go into one
 // table, and inlines.h adds what DWARF knows. kernel.h and jit.h name code that has no such file.
 // Once a binary is open, any thread may look things up in it. The engine and the receiver do.
+//
+//   finding files   locate, same_file, debug_dirs, containers, vdso
+//   reading ELF     elf_file, inflate; trouble has the faults that end a run
+//   symbols         table, which symtab, plt and golang fill; demangle and alias spell the names
+//   DWARF           inlines, with dwarf_file, scopes and line_table
+//   other code      kernel, kallsyms, jit
+//   for policies    release, which lists every name that a set of files makes public
 #ifndef PFZ_SYMBOLS_BINARY_H
 #define PFZ_SYMBOLS_BINARY_H
 

@@ -57,8 +57,10 @@ void pfz_containers_hold(struct pfz_containers *containers, uint32_t pid)
 	       !(is_same(&containers->held.at[index].root_status, &met.root_status) &&
 		 is_same(&containers->held.at[index].mounts_status, &met.mounts_status)))
 		index++;
-	if (index == containers->held.len && index < MAX_HELD && VEC_PUSH(&containers->held, met))
+	if (index == containers->held.len && index < MAX_HELD) {
+		VEC_PUSH(&containers->held, met);
 		root = mounts = -1;
+	}
 	pfz_map_put(&containers->by_pid, pid, index);
 	pthread_mutex_unlock(&containers->lock);
 }

@@ -47,7 +47,7 @@ static void list_file(struct pfz_debug_dirs *dirs, const char *path)
 	struct pfz_listed_file file = { pfz_arena_copy(&dirs->strings, path, strlen(path)),
 					pfz_arena_copy(&dirs->strings, elf->build_id,
 						       strlen(elf->build_id)) };
-	pfz_allocated(dirs->trouble, file.path && file.build_id && VEC_PUSH(&dirs->files, file));
+	VEC_PUSH(&dirs->files, file);
 }
 
 static int compare_names(const FTSENT **left, const FTSENT **right)
@@ -60,12 +60,14 @@ static void list_files(struct pfz_debug_dirs *dirs)
 	// A logical walk follows links, as a folder of links to builds needs, and it detects loops.
 	FTS *walk =
 		fts_open((char *const *)dirs->folders, FTS_LOGICAL | FTS_NOCHDIR, compare_names);
-	if (!pfz_allocated(dirs->trouble, walk || errno != ENOMEM) || !walk)
+	if (!walk) {
+		pfz_require_no_enomem(errno);
 		return;
+	}
 	for (const FTSENT *entry; (errno = 0, entry = fts_read(walk));)
 		if (entry->fts_info == FTS_F)
 			list_file(dirs, entry->fts_path);
-	pfz_allocated(dirs->trouble, errno != ENOMEM);
+	pfz_require_no_enomem(errno);
 	fts_close(walk);
 }
 

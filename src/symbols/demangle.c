@@ -47,7 +47,6 @@ void pfz_demangle(struct pfz_buf *out, const char *symbol)
 	AUTO_BUF struct pfz_buf stem = { 0 };
 	if (symbol[len])
 		pfz_buf_add(&stem, symbol, len);
-	out->failed |= stem.failed;
 	bool done = demangle_whole(out, symbol[len] ? pfz_buf_text(&stem) : symbol);
 	pfz_buf_puts(out, done ? symbol + len : symbol);
 }

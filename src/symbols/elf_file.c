@@ -64,9 +64,9 @@ static void start_libelf(void)
 }
 
 // libelf reports a failed allocation as just another error.
-static bool gave_up(struct pfz_trouble *trouble)
+static bool gave_up(void)
 {
-	pfz_allocated(trouble, errno != ENOMEM);
+	pfz_require_no_enomem(errno);
 	return false;
 }
 
@@ -78,9 +78,8 @@ static bool read_segments(struct pfz_elf *elf)
 	for (size_t i = 0; i < PFZ_MIN(count, MAX_SEGMENTS); i++) {
 		GElf_Phdr segment;
 		if (!gelf_getphdr(elf->handle, (int)i, &segment))
-			return gave_up(elf->trouble);
-		if (!pfz_allocated(elf->trouble, VEC_PUSH(&elf->segments, segment)))
-			return false;
+			return gave_up();
+		VEC_PUSH(&elf->segments, segment);
 		if (segment.p_type == PT_LOAD)
 			elf->base = PFZ_MIN(elf->base, segment.p_vaddr);
 	}
@@ -120,7 +119,7 @@ static bool parse(struct pfz_elf *elf, void *image, size_t len)
 	errno = 0;
 	elf->handle = elf_memory(image, len);
 	if (!elf->handle || !gelf_getehdr(elf->handle, &elf->header))
-		return gave_up(elf->trouble);
+		return gave_up();
 	elf->word = elf->header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
 	elf->image = cursor_of(image, len, elf->header.e_ident[EI_DATA] == ELFDATA2MSB);
 	if (!read_segments(elf))
@@ -131,13 +130,10 @@ static bool parse(struct pfz_elf *elf, void *image, size_t len)
 
 static struct pfz_elf *new_elf(struct pfz_trouble *trouble)
 {
-	AUTO_FREE struct pfz_elf *elf = calloc(1, sizeof(*elf));
-	AUTO_FREE struct pfz_inflated_sections *inflated = calloc(1, sizeof(*inflated));
-	if (!pfz_allocated(trouble, elf && inflated))
-		return NULL;
+	struct pfz_elf *elf = pfz_array(1, sizeof(*elf));
 	elf->trouble = trouble;
-	elf->inflated = TAKE(inflated);
-	return TAKE(elf);
+	elf->inflated = pfz_array(1, sizeof(*elf->inflated));
+	return elf;
 }
 
 static void note_real_path(struct pfz_elf *elf, int fd)
@@ -148,7 +144,7 @@ static void note_real_path(struct pfz_elf *elf, int fd)
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
 	elf->real_path = realpath(link, NULL);
 	if (!elf->real_path)
-		gave_up(elf->trouble);
+		pfz_require_no_enomem(errno);
 }
 
 struct pfz_elf *pfz_elf_from_bytes(struct cursor bytes, struct pfz_trouble *trouble)
@@ -157,11 +153,12 @@ struct pfz_elf *pfz_elf_from_bytes(struct cursor bytes, struct pfz_trouble *trou
 	AUTO_SOURCE struct pfz_source source = { .fd = -1 };
 	struct pfz_error err = { 0 };
 	struct cursor head;
-	if (!elf || !pfz_source_from_memory(&source, bytes.base, bytes.len, "", &err) ||
+	if (!pfz_source_from_memory(&source, bytes.base, bytes.len, "", &err) ||
 	    !pfz_source_unwrap(&source, &err) || !pfz_source_peek(&source, SELFMAG, &head, &err) ||
 	    head.len < SELFMAG || memcmp(head.base, ELFMAG, SELFMAG) != 0 ||
 	    !pfz_source_read_all(&source, PFZ_MAX_INFLATED, &elf->owned, &err)) {
-		pfz_allocated(trouble, err.code != PFZ_NOMEM);
+		if (err.code == PFZ_NOMEM)
+			trouble->too_large = true;
 		return NULL;
 	}
 	return parse(elf, elf->owned.data, elf->owned.len) ? TAKE(elf) : NULL;
@@ -170,11 +167,12 @@ struct pfz_elf *pfz_elf_from_bytes(struct cursor bytes, struct pfz_trouble *trou
 struct pfz_elf *pfz_elf_from_file(int fd, uint64_t size, struct pfz_trouble *trouble)
 {
 	AUTO_ELF struct pfz_elf *elf = new_elf(trouble);
-	if (!elf || size < SELFMAG)
+	if (size < SELFMAG)
 		return NULL;
 	// Section headers are changed in place before libdw sees them.
 	if (!pfz_mapping_open(&elf->mapping, fd, size, true)) {
-		gave_up(trouble);
+		if (errno == ENOMEM)
+			trouble->too_large = true;
 		return NULL;
 	}
 	struct cursor bytes = cursor_of(elf->mapping.data, elf->mapping.len, false);
@@ -253,14 +251,13 @@ static struct pfz_inflated inflate_once(const struct pfz_elf *elf, size_t index,
 	for (size_t i = 0; i < elf->inflated->all.len; i++)
 		if (elf->inflated->all.at[i].index == index)
 			return elf->inflated->all.at[i].bytes;
-	struct inflated_section section = { .index = index, .bytes.result = PFZ_INFLATE_NO_MEMORY };
-	if (VEC_RESERVE(&elf->inflated->all, elf->inflated->all.len + 1)) {
-		section.bytes = stored->header.sh_flags & SHF_COMPRESSED
-					? pfz_inflate_section(stored->bytes, elf->word)
-					: pfz_inflate_zdebug(stored->bytes);
-		elf->inflated->all.at[elf->inflated->all.len++] = section;
-	}
-	pfz_allocated(elf->trouble, section.bytes.result != PFZ_INFLATE_NO_MEMORY);
+	struct inflated_section section = { .index = index };
+	section.bytes = stored->header.sh_flags & SHF_COMPRESSED
+				? pfz_inflate_section(stored->bytes, elf->word)
+				: pfz_inflate_zdebug(stored->bytes);
+	VEC_PUSH(&elf->inflated->all, section);
+	if (section.bytes.result == PFZ_INFLATE_NO_MEMORY)
+		elf->trouble->too_large = true;
 	return section.bytes;
 }
 

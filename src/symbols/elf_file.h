@@ -7,13 +7,33 @@
 
 #include "base/buf.h"
 #include "base/cursor.h"
+#include "base/limits.h"
 #include "base/mapping.h"
 #include "base/vec.h"
-#include "symbols/inflate.h"
 #include "symbols/trouble.h"
 
 #define PFZ_BUILD_ID_BYTES 64
 #define PFZ_BUILD_ID_TEXT (2 * PFZ_BUILD_ID_BYTES + 1)
+
+// inflate.c, for compressed sections.
+enum pfz_inflate_result {
+	PFZ_INFLATE_DONE,
+	PFZ_INFLATE_DAMAGED,
+	PFZ_INFLATE_UNKNOWN_METHOD,
+	PFZ_INFLATE_TOO_LARGE,
+	PFZ_INFLATE_NO_MEMORY,
+};
+
+struct pfz_inflated {
+	enum pfz_inflate_result result;
+	uint8_t *data; // for the caller to free; NULL unless it is done
+	size_t len;
+};
+
+// A section that is marked SHF_COMPRESSED, in a file whose addresses have `word` bytes.
+struct pfz_inflated pfz_inflate_section(struct cursor stored, unsigned word);
+// A section whose name starts with ".zdebug".
+struct pfz_inflated pfz_inflate_zdebug(struct cursor stored);
 
 struct pfz_elf {
 	Elf *handle;

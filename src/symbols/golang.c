@@ -10,12 +10,13 @@
 #define MODULE_TEXT 22
 #define MAX_CANDIDATES 16
 
-// Bytes into a function's record, after its entry. A list gives a value for each of its addresses.
-#define RECORD_FILES 16
-#define RECORD_LINES 20
-#define RECORD_LIST_COUNT 24
-#define RECORD_UNIT 28
-#define RECORD_LISTS 36
+// Bytes into a function's `_func` structure, after its entry. A list gives a value for each of its
+// addresses.
+#define FUNC_FILES 16
+#define FUNC_LINES 20
+#define FUNC_LIST_COUNT 24
+#define FUNC_UNIT 28
+#define FUNC_LISTS 36
 #define INLINE_LIST 2UL
 #define NO_VALUE UINT32_MAX
 
@@ -24,11 +25,11 @@ struct layout {
 	uint64_t text;	// added to each entry
 	uint64_t names; // the offsets of the three parts
 	uint64_t index;
-	uint64_t records;
+	uint64_t funcs;
 	uint64_t units, files, values; // the offsets of what gives lines, or 0
 	unsigned step;		       // the unit of addresses in `values`
-	bool has_start_line;	       // in each record
-	unsigned field;		       // bytes in an entry or a record's offset
+	bool has_start_line;	       // in each `_func`
+	unsigned field;		       // bytes in an entry or the offset of a `_func`
 	bool relative;		       // entries count from `text`
 };
 
@@ -59,15 +60,15 @@ static bool read_layout(struct cursor in, uint64_t text, struct layout *layout)
 	layout->units = cursor_word(&in, word);
 	layout->files = cursor_word(&in, word);
 	layout->values = cursor_word(&in, word);
-	layout->index = layout->records = cursor_word(&in, word);
+	layout->index = layout->funcs = cursor_word(&in, word);
 	return !in.bad && (word == 4 || word == 8);
 }
 
-bool pfz_golang_load(struct pfz_symbols *symbols, struct cursor table, uint64_t text)
+void pfz_golang_load(struct pfz_symbols *symbols, struct cursor table, uint64_t text)
 {
 	struct layout layout;
 	if (!read_layout(table, text, &layout) || (layout.relative && !layout.text))
-		return true;
+		return;
 	// Any name that starts before the table's last NUL also ends within it.
 	const uint8_t *last_nul = memrchr(table.base, '\0', table.len);
 	size_t name_limit = last_nul ? (size_t)(last_nul - table.base) : 0;
@@ -75,22 +76,19 @@ bool pfz_golang_load(struct pfz_symbols *symbols, struct cursor table, uint64_t 
 	cursor_seek(&index, layout.index);
 	uint64_t entry = cursor_word(&index, layout.field);
 	for (uint64_t i = 0; i < layout.count; i++) {
-		struct cursor record = table;
-		cursor_seek(&record,
-			    layout.records + cursor_word(&index, layout.field) + layout.field);
-		uint64_t name = layout.names + cursor_u32(&record),
+		struct cursor func = table;
+		cursor_seek(&func, layout.funcs + cursor_word(&index, layout.field) + layout.field);
+		uint64_t name = layout.names + cursor_u32(&func),
 			 end = cursor_word(&index, layout.field);
-		if (index.bad || record.bad || name >= name_limit || end < entry)
+		if (index.bad || func.bad || name >= name_limit || end < entry)
 			break;
 		struct pfz_symbol symbol = { .address = layout.text + entry,
 					     .name = (const char *)table.base + name,
 					     .size = (uint32_t)PFZ_MIN(end - entry, UINT32_MAX),
 					     .flags = PFZ_SYMBOL_SIZED };
-		if (!pfz_symbols_add(symbols, symbol))
-			return false;
+		pfz_symbols_add(symbols, symbol);
 		entry = end;
 	}
-	return true;
 }
 
 // The search for moduledata. With cgo, C code comes first in .text, so only that tells where Go's
@@ -104,9 +102,9 @@ struct module_search {
 	unsigned tried;
 };
 
-static bool next_relocation(struct cursor *in, unsigned word, uint64_t *place, uint64_t *addend)
+static bool next_relocation(struct cursor *in, unsigned word, uint64_t *target, uint64_t *addend)
 {
-	*place = cursor_word(in, word);
+	*target = cursor_word(in, word);
 	cursor_take(in, word);
 	*addend = cursor_word(in, word);
 	return !in->bad;
@@ -116,9 +114,9 @@ static bool next_relocation(struct cursor *in, unsigned word, uint64_t *place, u
 static uint64_t pointer_at(const struct module_search *search, uint64_t address)
 {
 	struct cursor in = pfz_elf_bytes_at(search->elf, address), rest = search->relocations;
-	uint64_t value = cursor_word(&in, search->elf->word), place, addend;
-	while (!value && next_relocation(&rest, search->elf->word, &place, &addend))
-		value = place == address ? addend : 0;
+	uint64_t value = cursor_word(&in, search->elf->word), target, addend;
+	while (!value && next_relocation(&rest, search->elf->word, &target, &addend))
+		value = target == address ? addend : 0;
 	return value;
 }
 
@@ -148,10 +146,10 @@ static uint64_t find_text(const struct pfz_elf *elf, const struct pfz_section *t
 					   home.header.sh_addr + home.bytes.pos - elf->word);
 	}
 	struct cursor rest = search.relocations;
-	for (uint64_t place, addend;
-	     !search.text && next_relocation(&rest, elf->word, &place, &addend);)
+	for (uint64_t target, addend;
+	     !search.text && next_relocation(&rest, elf->word, &target, &addend);)
 		if (addend == search.table)
-			try_module(&search, place);
+			try_module(&search, target);
 	return search.text;
 }
 
@@ -189,10 +187,10 @@ struct pfz_go_table pfz_golang_find(const struct pfz_elf *elf)
 							   : 0 };
 }
 
-bool pfz_golang_load_file(struct pfz_symbols *symbols, const struct pfz_elf *elf)
+void pfz_golang_load_file(struct pfz_symbols *symbols, const struct pfz_elf *elf)
 {
 	struct pfz_go_table table = pfz_golang_find(elf);
-	return pfz_golang_load(symbols, table.bytes, table.text);
+	pfz_golang_load(symbols, table.bytes, table.text);
 }
 
 static uint64_t word_at(struct cursor table, uint64_t offset, unsigned size)
@@ -236,14 +234,14 @@ struct pfz_source_line pfz_golang_line(const struct pfz_go_table *table, uint64_
 		return (struct pfz_source_line){ 0 };
 	uint64_t slot = layout.index + (after - 1) * pair,
 		 into = entry - word_at(in, slot, layout.field);
-	uint64_t record =
-		layout.records + word_at(in, slot + layout.field, layout.field) + layout.field;
-	uint32_t file = value_at(in, &layout, word_at(in, record + RECORD_FILES, 4), into);
-	uint32_t line = value_at(in, &layout, word_at(in, record + RECORD_LINES, 4), into);
-	uint64_t list = record + RECORD_LISTS + (layout.has_start_line ? 4 : 0) + 4 * INLINE_LIST;
-	*inlined = word_at(in, record + RECORD_LIST_COUNT, 4) > INLINE_LIST &&
+	uint64_t func =
+		layout.funcs + word_at(in, slot + layout.field, layout.field) + layout.field;
+	uint32_t file = value_at(in, &layout, word_at(in, func + FUNC_FILES, 4), into);
+	uint32_t line = value_at(in, &layout, word_at(in, func + FUNC_LINES, 4), into);
+	uint64_t list = func + FUNC_LISTS + (layout.has_start_line ? 4 : 0) + 4 * INLINE_LIST;
+	*inlined = word_at(in, func + FUNC_LIST_COUNT, 4) > INLINE_LIST &&
 		   value_at(in, &layout, word_at(in, list, 4), into) != NO_VALUE;
-	uint64_t unit = word_at(in, record + RECORD_UNIT, 4);
+	uint64_t unit = word_at(in, func + FUNC_UNIT, 4);
 	cursor_seek(&in, layout.files + word_at(in, layout.units + 4 * (unit + file), 4));
 	const char *path = cursor_string(&in);
 	return in.bad || file == NO_VALUE || line == NO_VALUE

@@ -18,10 +18,10 @@ struct pfz_go_table pfz_golang_find(const struct pfz_elf *elf);
 struct pfz_source_line pfz_golang_line(const struct pfz_go_table *table, uint64_t address,
 				       bool *inlined);
 
-// Adds the functions of `elf`, which may be NULL. Names point into the file. False when memory runs
-// out; a damaged table adds what it can.
-bool pfz_golang_load_file(struct pfz_symbols *symbols, const struct pfz_elf *elf);
+// Adds the functions of `elf`, which may be NULL. Names point into the file. A damaged table adds
+// what it can.
+void pfz_golang_load_file(struct pfz_symbols *symbols, const struct pfz_elf *elf);
 // The same for the section's bytes. `text` is where Go's code starts, or 0 if that is not known.
-bool pfz_golang_load(struct pfz_symbols *symbols, struct cursor table, uint64_t text);
+void pfz_golang_load(struct pfz_symbols *symbols, struct cursor table, uint64_t text);
 
 #endif

@@ -1,17 +1,17 @@
-#include "symbols/inflate.h"
-
+// Compressed sections of an ELF file: zlib and zstd behind a header, and the older .zdebug form.
 #include <libdeflate.h>
 #include <zstd.h>
 #include <zstd_errors.h>
+
+#include "base/limits.h"
+#include "symbols/elf_file.h"
 
 #define METHOD_ZLIB 1
 #define METHOD_ZSTD 2
 
 static enum pfz_inflate_result undo_zlib(struct cursor in, uint8_t *out, size_t len)
 {
-	struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
-	if (!state)
-		return PFZ_INFLATE_NO_MEMORY;
+	struct libdeflate_decompressor *state = pfz_require_memory(libdeflate_alloc_decompressor());
 	enum libdeflate_result result =
 		libdeflate_zlib_decompress(state, in.base, in.len, out, len, NULL);
 	libdeflate_free_decompressor(state);
@@ -22,7 +22,7 @@ static enum pfz_inflate_result undo_zstd(struct cursor in, uint8_t *out, size_t 
 {
 	size_t result = ZSTD_decompress(out, len, in.base, in.len);
 	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
-		return PFZ_INFLATE_NO_MEMORY;
+		pfz_out_of_memory();
 	return result == len ? PFZ_INFLATE_DONE : PFZ_INFLATE_DAMAGED;
 }
 

@@ -42,7 +42,6 @@ struct unit {
 struct pfz_inlines {
 	pthread_mutex_t lock; // libdw is not thread-safe
 	struct pfz_locator *locator;
-	struct pfz_trouble *trouble;
 	struct pfz_elf *debug;
 	struct pfz_dwarf_file file;
 	bool opened, with_lines;
@@ -63,13 +62,12 @@ struct pfz_inlines *pfz_inlines_new(struct pfz_locator *locator, struct pfz_elf 
 {
 	if (!pfz_elf_has(debug, ".debug_info"))
 		return NULL;
-	struct pfz_inlines *inlines = calloc(1, sizeof(*inlines));
-	if (pfz_allocated(&locator->trouble, inlines))
-		*inlines = (struct pfz_inlines){ .lock = PTHREAD_MUTEX_INITIALIZER,
-						 .locator = locator,
-						 .trouble = &locator->trouble,
-						 .debug = debug,
-						 .with_lines = with_lines };
+	struct pfz_inlines *inlines = pfz_array(1, sizeof(*inlines));
+	*inlines = (struct pfz_inlines){ .lock = PTHREAD_MUTEX_INITIALIZER,
+					 .locator = locator,
+
+					 .debug = debug,
+					 .with_lines = with_lines };
 	return inlines;
 }
 
@@ -100,7 +98,7 @@ enum pfz_dwarf_gap pfz_inlines_gap(const struct pfz_inlines *inlines)
 	return inlines ? inlines->gap : PFZ_DWARF_WHOLE;
 }
 
-static bool add_ranges(struct ranges *ranges, Dwarf_Die *die, uint32_t rank)
+static void add_ranges(struct ranges *ranges, Dwarf_Die *die, uint32_t rank)
 {
 	Dwarf_Addr base, low, high;
 	struct range range = { .die = dwarf_dieoffset(die), .rank = rank };
@@ -109,10 +107,9 @@ static bool add_ranges(struct ranges *ranges, Dwarf_Die *die, uint32_t rank)
 		range.high = high;
 		// A linker leaves the code that it threw away at address 0, or 1 where 0 ends a
 		// list.
-		if (low > 1 && low < high && !VEC_PUSH(&ranges->all, range))
-			return false;
+		if (low > 1 && low < high)
+			VEC_PUSH(&ranges->all, range);
 	}
-	return true;
 }
 
 static int compare_ranges(const void *left, const void *right)
@@ -165,7 +162,7 @@ static bool is_class(int tag)
 	       tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
 }
 
-static bool collect(struct ranges *found, Dwarf_Die *root, enum search search)
+static void collect(struct ranges *found, Dwarf_Die *root, enum search search)
 {
 	int wanted = search == CALLS ? DW_TAG_inlined_subroutine : DW_TAG_subprogram;
 	bool in_classes = search != CALLS && pfz_die_language(root) != PFZ_LANGUAGE_C;
@@ -174,8 +171,8 @@ static bool collect(struct ranges *found, Dwarf_Die *root, enum search search)
 	while (depth) {
 		Dwarf_Die *die = &path[depth - 1];
 		int tag = dwarf_tag(die);
-		if (tag == wanted && !add_ranges(found, die, depth))
-			return false;
+		if (tag == wanted)
+			add_ranges(found, die, depth);
 		bool enter = tag == DW_TAG_subprogram
 				     ? search == ALL_FUNCTIONS
 				     : may_hold_code(tag) || (in_classes && is_class(tag));
@@ -186,7 +183,6 @@ static bool collect(struct ranges *found, Dwarf_Die *root, enum search search)
 		while (depth && dwarf_siblingof(&path[depth - 1], &path[depth - 1]) != 0)
 			depth--;
 	}
-	return true;
 }
 
 static const struct ranges *read_once(struct pfz_inlines *inlines, struct ranges *ranges,
@@ -194,14 +190,14 @@ static const struct ranges *read_once(struct pfz_inlines *inlines, struct ranges
 {
 	Dwarf_Die die;
 	if (!ranges->read && dwarf_offdie(inlines->file.dwarf, root->die, &die)) {
-		pfz_allocated(inlines->trouble, collect(ranges, &die, search));
+		collect(ranges, &die, search);
 		link_ranges(ranges);
 	}
 	ranges->read = true;
 	return ranges;
 }
 
-static bool open_units(struct pfz_inlines *inlines)
+static void open_units(struct pfz_inlines *inlines)
 {
 	// Once libdw has the file, its compressed sections are out of reach.
 	if (inlines->with_lines)
@@ -213,7 +209,7 @@ static bool open_units(struct pfz_inlines *inlines)
 	inlines->gap = pfz_dwarf_open(&inlines->file, inlines->locator, inlines->debug,
 				      inlines->with_lines);
 	if (inlines->gap != PFZ_DWARF_WHOLE)
-		return true;
+		return;
 	Dwarf_CU *at = NULL;
 	Dwarf_Die die;
 	uint8_t type;
@@ -224,14 +220,13 @@ static bool open_units(struct pfz_inlines *inlines)
 					      type == DW_UT_split_compile };
 		unit.is_skeleton = unit.split;
 		uint32_t number = (uint32_t)inlines->units.len;
-		if ((type == DW_UT_compile || unit.split) &&
-		    (!VEC_PUSH(&inlines->units, unit) ||
-		     !add_ranges(&inlines->unit_ranges, &die, number)))
-			return false;
+		if (type == DW_UT_compile || unit.split) {
+			VEC_PUSH(&inlines->units, unit);
+			add_ranges(&inlines->unit_ranges, &die, number);
+		}
 	}
 	if (status < 0)
 		inlines->gap = PFZ_DWARF_DAMAGED;
-	return true;
 }
 
 static const char *scoped_name(struct pfz_inlines *inlines, Dwarf_Die declaration)
@@ -241,11 +236,7 @@ static const char *scoped_name(struct pfz_inlines *inlines, Dwarf_Die declaratio
 		AUTO_BUF struct pfz_buf name = { 0 };
 		pfz_die_scoped_name(&name, &declaration);
 		id = pfz_intern_add(&inlines->scoped_names, pfz_buf_text(&name), name.len);
-		if (!pfz_allocated(inlines->trouble,
-				   !name.failed && id != PFZ_NONE &&
-					   pfz_map_put(&inlines->scoped_name_ids,
-						       (uintptr_t)declaration.addr, id)))
-			return NULL;
+		pfz_map_put(&inlines->scoped_name_ids, (uintptr_t)declaration.addr, id);
 	}
 	return pfz_intern_text(&inlines->scoped_names, id);
 }
@@ -267,14 +258,11 @@ static const char *name_of(struct pfz_inlines *inlines, struct range *call)
 // from address 0, and so may seem to lie in live code. Only their function shows that they do not.
 static const struct ranges *calls_in(struct pfz_inlines *inlines, const struct range *function)
 {
-	static const struct ranges none;
 	uint32_t id = pfz_map_get(&inlines->calls_ids, function->die);
 	if (id == PFZ_NONE) {
 		id = (uint32_t)inlines->calls.len;
-		if (!pfz_allocated(inlines->trouble,
-				   VEC_PUSH(&inlines->calls, none) &&
-					   pfz_map_put(&inlines->calls_ids, function->die, id)))
-			return &none;
+		VEC_PUSH(&inlines->calls, (struct ranges){ 0 });
+		pfz_map_put(&inlines->calls_ids, function->die, id);
 	}
 	return read_once(inlines, &inlines->calls.at[id], function, CALLS);
 }
@@ -365,7 +353,7 @@ static void open_once(struct pfz_inlines *inlines)
 	if (!inlines->opened) {
 		inlines->opened = true;
 		inlines->loading = true;
-		pfz_allocated(inlines->trouble, open_units(inlines));
+		open_units(inlines);
 		link_ranges(&inlines->unit_ranges);
 		inlines->loading = false;
 	}
@@ -383,7 +371,7 @@ static void list_calls(struct pfz_inlines *inlines, const struct ranges *calls,
 		const char *name = name_of(inlines, &calls->all.at[i]);
 		if (!name || !*name || pfz_map_get(seen, (uintptr_t)name) != PFZ_NONE)
 			continue;
-		names->failed |= !pfz_map_put(seen, (uintptr_t)name, 0);
+		pfz_map_put(seen, (uintptr_t)name, 0);
 		pfz_buf_add(names, name, strlen(name) + 1);
 	}
 }
@@ -417,7 +405,6 @@ static bool look_in(struct pfz_inlines *inlines, const struct range *range, uint
 	}
 	if (function)
 		name_calls(inlines, calls_in(inlines, function), lines, address, found);
-	pfz_allocated(inlines->trouble, !lines->no_memory);
 	return function != NULL;
 }
 
@@ -436,6 +423,6 @@ void pfz_inlines_at(struct pfz_inlines *inlines, uint64_t address, struct pfz_in
 	for (unsigned tried = 0;
 	     range && tried < MAX_CLAIMS && !look_in(inlines, range, address, found); tried++)
 		range = enclosing(&inlines->unit_ranges, range->outer, address);
-	pfz_allocated(inlines->trouble, errno != ENOMEM);
+	pfz_require_no_enomem(errno);
 	pthread_mutex_unlock(&inlines->lock);
 }

@@ -26,7 +26,8 @@ static bool add(struct pfz_jit *jit, struct pfz_jit_code code, struct pfz_error 
 	if (jit->all.len >= MAX_ENTRIES)
 		return pfz_fail(err, PFZ_LIMIT, "more entries than the limit of %u", MAX_ENTRIES);
 	code.serial = (uint32_t)jit->all.len;
-	return (code.name && VEC_PUSH(&jit->all, code)) || pfz_fail_nomem(err);
+	VEC_PUSH(&jit->all, code);
+	return true;
 }
 
 static const char *copy_name(struct pfz_jit *jit, const char *name)
@@ -75,7 +76,7 @@ static void dump_reader_fini(struct dump_reader *reader)
 	pfz_map_fini(&reader->loads);
 }
 
-// The record holds .eh_frame, and after it a header that is of no use for one function.
+// The entry holds .eh_frame, and after it a header that is of no use for one function.
 static struct cursor read_eh_frame(struct cursor body)
 {
 	uint64_t size = cursor_u64(&body), header_size = cursor_u64(&body);
@@ -83,8 +84,8 @@ static struct cursor read_eh_frame(struct cursor body)
 	return cursor_split(&body, size - header_size <= MAX_EH_FRAME ? size - header_size : 0);
 }
 
-static bool read_dump_record(struct pfz_jit *jit, uint32_t kind, struct cursor body, uint64_t time,
-			     struct dump_reader *reader, struct pfz_error *err)
+static bool read_dump_entry(struct pfz_jit *jit, uint32_t kind, struct cursor body, uint64_t time,
+			    struct dump_reader *reader, struct pfz_error *err)
 {
 	cursor_take(&body, kind == DUMP_MOVE ? 24 : 16); // pid, tid, vma, and a move's old address
 	uint64_t start = cursor_u64(&body), size = cursor_u64(&body), index = cursor_u64(&body);
@@ -102,12 +103,9 @@ static bool read_dump_record(struct pfz_jit *jit, uint32_t kind, struct cursor b
 		code.eh_frame_size = (uint32_t)reader->eh_frame.len;
 		code.eh_frame = (const uint8_t *)pfz_arena_copy(&jit->names, reader->eh_frame.base,
 								code.eh_frame_size);
-		if (!code.eh_frame)
-			return pfz_fail_nomem(err);
 	}
-	return add(jit, code, err) &&
-	       (pfz_map_put(&reader->loads, index, (uint32_t)jit->all.len - 1) ||
-		pfz_fail_nomem(err));
+	pfz_map_put(&reader->loads, index, (uint32_t)jit->all.len);
+	return add(jit, code, err);
 }
 
 bool pfz_jit_read_dump(struct pfz_jit *jit, struct cursor dump, bool timed, struct pfz_error *err)
@@ -131,7 +129,7 @@ bool pfz_jit_read_dump(struct pfz_jit *jit, struct cursor dump, bool timed, stru
 		if (dump.bad)
 			return true;
 		if (kind <= DUMP_MOVE &&
-		    !read_dump_record(jit, kind, body, timed ? time : 0, &reader, err))
+		    !read_dump_entry(jit, kind, body, timed ? time : 0, &reader, err))
 			return false;
 		if (kind == DUMP_UNWINDING)
 			reader.eh_frame = read_eh_frame(body);

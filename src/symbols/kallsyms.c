@@ -1,7 +1,7 @@
-#include "symbols/kallsyms.h"
-
+// The kernel's list of its symbols, as in /proc/kallsyms or System.map.
 #include "base/ascii.h"
 #include "base/lines.h"
+#include "symbols/kernel.h"
 
 #define MAX_SYMBOLS (8U << 20)
 #define MAX_NAME 1024
@@ -31,8 +31,8 @@ static void note_landmark(struct pfz_kallsyms *kallsyms, const char *name, uint6
 		kallsyms->etext = address;
 }
 
-// "ADDRESS TYPE NAME", and perhaps "[MODULE]". False when memory runs out.
-static bool read_line(struct pfz_kallsyms *kallsyms, char *line, size_t len)
+// "ADDRESS TYPE NAME", and perhaps "[MODULE]".
+static void read_line(struct pfz_kallsyms *kallsyms, char *line, size_t len)
 {
 	char *at = line, *end = line + len;
 	uint64_t address = 0;
@@ -40,7 +40,7 @@ static bool read_line(struct pfz_kallsyms *kallsyms, char *line, size_t len)
 	for (; pfz_is(*at, PFZ_HEX); at++)
 		address = address << 4 | (unsigned)((*at & 15) + 9 * (*at >> 6));
 	if (at == line || end - at < 4 || at[0] != ' ' || at[2] != ' ')
-		return true;
+		return;
 	kallsyms->hidden = !address && !kallsyms->code.all.len;
 	char type = at[1], *name = at + 3;
 	char *module =
@@ -52,7 +52,7 @@ static bool read_line(struct pfz_kallsyms *kallsyms, char *line, size_t len)
 	// "$x" marks a kind of content on ARM, and "__pfx_" the padding before a function on x86.
 	if (!address || ((type | 0x20) != 't' && (type | 0x20) != 'w') || name[0] == '$' ||
 	    name_len > MAX_NAME || (name_len >= 6 && memcmp(name, "__pfx_", 6) == 0))
-		return true;
+		return;
 	uint32_t group =
 		module ? pfz_intern_add(&kallsyms->modules, module + 1, strcspn(module + 1, "]"))
 		       : 0;
@@ -64,7 +64,7 @@ static bool read_line(struct pfz_kallsyms *kallsyms, char *line, size_t len)
 				       : 0,
 		.group = (uint16_t)(module ? PFZ_MIN(group + 1, UINT16_MAX) : 0),
 	};
-	return group != PFZ_NONE && symbol.name && pfz_symbols_add(&kallsyms->code, symbol);
+	pfz_symbols_add(&kallsyms->code, symbol);
 }
 
 // A symbol runs to the next. The last of a module gets about a page, and an end mark nothing.
@@ -91,19 +91,16 @@ bool pfz_kallsyms_read(struct pfz_kallsyms *kallsyms, struct pfz_source *source,
 		       struct pfz_error *err)
 {
 	AUTO_LINES struct pfz_lines lines = { .source = source };
-	if (!VEC_RESERVE(&kallsyms->code.all, PFZ_MIN(source->size / USUAL_LINE, 1U << 19)))
-		return pfz_fail_nomem(err);
+	VEC_RESERVE(&kallsyms->code.all, PFZ_MIN(source->size / USUAL_LINE, 1U << 19));
 	while (pfz_lines_next(&lines, err)) {
 		if (lines.number > MAX_SYMBOLS)
 			return pfz_fail(err, PFZ_LIMIT, "more lines than the limit of %u",
 					MAX_SYMBOLS);
-		if (!read_line(kallsyms, lines.text, lines.len))
-			return pfz_fail_nomem(err);
+		read_line(kallsyms, lines.text, lines.len);
 	}
 	if (lines.failed)
 		return false;
-	if (!pfz_symbols_finish(&kallsyms->code))
-		return pfz_fail_nomem(err);
+	pfz_symbols_finish(&kallsyms->code);
 	fill_sizes(kallsyms);
 	return true;
 }

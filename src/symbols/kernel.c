@@ -35,8 +35,8 @@ static uint64_t slide_to(const struct pfz_kallsyms *list, const struct pfz_kerne
 }
 
 // Takes the list open as `fd` if it has addresses and, where `same_boot` asks for that, no slide.
-static bool try_list(struct pfz_kernel *kernel, struct pfz_locator *locator, int fd,
-		     const struct pfz_kernel_facts *facts, bool same_boot)
+static bool try_list(struct pfz_kernel *kernel, int fd, const struct pfz_kernel_facts *facts,
+		     bool same_boot)
 {
 	if (fd < 0)
 		return false;
@@ -45,10 +45,8 @@ static bool try_list(struct pfz_kernel *kernel, struct pfz_locator *locator, int
 	struct pfz_error err;
 	pfz_source_from_fd(&source, fd, "");
 	source.owns_fd = true;
-	if (!pfz_kallsyms_read(&list, &source, &err)) {
-		pfz_allocated(&locator->trouble, err.code != PFZ_NOMEM);
+	if (!pfz_kallsyms_read(&list, &source, &err))
 		return false;
-	}
 	if (!list.code.all.len || (same_boot && slide_to(&list, facts)))
 		return false;
 	struct pfz_kallsyms old = kernel->kallsyms;
@@ -86,13 +84,12 @@ void pfz_kernel_open(struct pfz_kernel *kernel, struct pfz_locator *locator,
 	if (!kernel->given && facts->anchor) {
 		// The cached copy is quicker to read, but may be from an earlier boot.
 		struct stat status;
-		bool cached =
-			try_list(kernel, locator,
-				 pfz_locate_cached(locator, facts->build_id, "kallsyms", &status),
-				 facts, false);
+		bool cached = try_list(
+			kernel, pfz_locate_cached(locator, facts->build_id, "kallsyms", &status),
+			facts, false);
 		if ((!cached || slide_to(&kernel->kallsyms, facts)) && is_running(facts))
-			try_list(kernel, locator, open("/proc/kallsyms", O_RDONLY | O_CLOEXEC),
-				 facts, cached || !facts->build_id[0]);
+			try_list(kernel, open("/proc/kallsyms", O_RDONLY | O_CLOEXEC), facts,
+				 cached || !facts->build_id[0]);
 	}
 	kernel->slide = slide_to(&kernel->kallsyms, facts);
 	if (!kernel->kallsyms.code.all.len && facts->anchor && facts->build_id[0])

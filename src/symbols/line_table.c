@@ -73,9 +73,12 @@ static const char *read_form(struct cursor *in, const struct header *header, uin
 
 static void add_entry(struct pfz_line_table *table, bool is_folder, struct pfz_line_file entry)
 {
-	if (table->folders.len + table->files.len < MAX_FILES)
-		table->no_memory |= is_folder ? !VEC_PUSH(&table->folders, entry.name)
-					      : !VEC_PUSH(&table->files, entry);
+	if (table->folders.len + table->files.len >= MAX_FILES)
+		return;
+	if (is_folder)
+		VEC_PUSH(&table->folders, entry.name);
+	else
+		VEC_PUSH(&table->files, entry);
 }
 
 static void read_entries(struct pfz_line_table *table, struct cursor *in,
@@ -152,7 +155,7 @@ static void add_row(struct pfz_line_table *table, const struct machine *machine)
 			return;
 	}
 	if (table->rows.len < MAX_ROWS)
-		table->no_memory |= !VEC_PUSH(&table->rows, row);
+		VEC_PUSH(&table->rows, row);
 }
 
 // A linker leaves the code that it threw away at address 0 or 1, or at the very end.
@@ -163,7 +166,7 @@ static void end_sequence(struct pfz_line_table *table, struct machine *machine)
 					      .count = (uint32_t)table->rows.len - machine->first };
 	sequence.low = sequence.count ? table->rows.at[sequence.first].address : 0;
 	if (sequence.low > 1 && sequence.low < sequence.high && table->rows.len < MAX_ROWS)
-		table->no_memory |= !VEC_PUSH(&table->sequences, sequence);
+		VEC_PUSH(&table->sequences, sequence);
 	else
 		table->rows.len = machine->first;
 	*machine = (struct machine){ { .file = 1, .line = 1 }, (uint32_t)table->rows.len };
@@ -182,7 +185,7 @@ static void run(struct pfz_line_table *table, struct cursor in, const struct hea
 {
 	struct machine machine = { { .file = 1, .line = 1 } };
 	struct pfz_line_row *row = &machine.row;
-	while (cursor_left(&in) && !in.bad && !table->no_memory) {
+	while (cursor_left(&in) && !in.bad) {
 		unsigned opcode = cursor_u8(&in);
 		if (opcode >= header->opcode_base) {
 			opcode -= header->opcode_base;
@@ -266,7 +269,6 @@ const char *pfz_line_table_path(struct pfz_line_table *table, uint64_t file,
 		follow(&path, table->folders.at[entry->folder]);
 	follow(&path, entry->name);
 	entry->path = pfz_arena_copy(paths, pfz_buf_text(&path), path.len);
-	table->no_memory |= path.failed || !entry->path;
 	return entry->path;
 }
 

@@ -26,7 +26,6 @@ struct pfz_line_table {
 	VEC(struct pfz_line_row) rows;
 	VEC(struct pfz_line_sequence) sequences;
 	const char *home; // where the compiler ran
-	bool no_memory;
 };
 
 // Reads the table at `offset`; a damaged one gives what it can. `home` may be NULL.

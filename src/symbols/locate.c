@@ -26,7 +26,7 @@ bool pfz_locator_init(struct pfz_locator *locator, const char *symfs, const char
 	} else if (home && *home) {
 		pfz_buf_printf(&locator->cache, "%s/.debug", home);
 	}
-	return pfz_buf_check(&locator->cache, err);
+	return true;
 }
 
 void pfz_locator_fini(struct pfz_locator *locator)
@@ -216,7 +216,7 @@ PFZ_PRINTF(2, 3) static void try_debug(struct debug_search *search, const char *
 		consider(search, pfz_elf_open(search->root, path, &search->locator->trouble));
 }
 
-static void try_standard_places(struct debug_search *search, const char *path, const char *link)
+static void try_standard_paths(struct debug_search *search, const char *path, const char *link)
 {
 	const char *id = search->build_id;
 	int folder = (int)(pfz_base_name(path) - path);
@@ -248,7 +248,7 @@ struct pfz_elf *pfz_locate_debug(struct pfz_locator *locator, const struct pfz_w
 	if (debuglink.bad || strchr(link, '/'))
 		link = "";
 
-	try_standard_places(&search, wanted->path, link);
+	try_standard_paths(&search, wanted->path, link);
 	static const char *const kinds[] = { "debug", "elf" };
 	for (size_t i = 0; i < PFZ_COUNT(kinds) && !is_over(&search); i++)
 		consider(&search, from_cache(locator, search.build_id, kinds[i]));
@@ -262,7 +262,7 @@ struct pfz_elf *pfz_locate_debug(struct pfz_locator *locator, const struct pfz_w
 		AUTO_CLOSE int root = search.root =
 			pfz_containers_open(&locator->containers, wanted->pid);
 		if (root >= 0)
-			try_standard_places(&search, wanted->path, link);
+			try_standard_paths(&search, wanted->path, link);
 	}
 	return search.best;
 }
@@ -278,7 +278,7 @@ struct pfz_elf *pfz_locate_shared_dwarf(struct pfz_locator *locator, const struc
 	struct debug_search search = {
 		.locator = locator, .root = locator->symfs, .build_id = id, .worth = -1
 	};
-	try_standard_places(&search, "", "");
+	try_standard_paths(&search, "", "");
 	if (!search.best && in_dwz)
 		try_debug(&search, SYSTEM_DEBUG "%s", in_dwz);
 	if (!search.best && path[0] == '/')

@@ -42,5 +42,10 @@ struct pfz_elf *pfz_locate_shared_dwarf(struct pfz_locator *locator, const struc
 // Opens the file `kind` of a build in perf's cache, as pfz_open_regular() does.
 int pfz_locate_cached(struct pfz_locator *locator, const char *build_id, const char *kind,
 		      struct stat *status);
+// vdso.c. The vDSO's image, where perf's cache has none by build-id. It is this process's own, if
+// that is the same build or of the same kernel release. Otherwise it is the only one under --symfs
+// that was built for that version, or NULL. `machine` is as in an ELF header, or 0.
+struct pfz_elf *pfz_locate_vdso(struct pfz_locator *locator, const struct pfz_wanted *wanted,
+				const char *release, uint16_t machine);
 
 #endif

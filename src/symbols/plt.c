@@ -1,5 +1,4 @@
-#include "symbols/plt.h"
-
+// Names for the stubs through which a file calls into other files: "memcpy@plt".
 #include "base/map.h"
 #include "symbols/symtab.h"
 
@@ -65,7 +64,7 @@ static uint64_t count_relative(const struct pfz_elf *elf)
 	return 0;
 }
 
-static bool read_relocations(struct plt *plt, const char *name)
+static void read_relocations(struct plt *plt, const char *name)
 {
 	struct pfz_section section = pfz_elf_section(plt->elf, name);
 	unsigned word = plt->elf->word, type_bits = word == 4 ? 8 : 32;
@@ -84,15 +83,13 @@ static bool read_relocations(struct plt *plt, const char *name)
 			struct cursor in_place = pfz_elf_bytes_at(plt->elf, slot);
 			addend = cursor_word(&in_place, word);
 		}
-		if (!pfz_map_put(&plt->by_slot, slot, (uint32_t)plt->targets.len) ||
-		    !VEC_PUSH(&plt->targets, target_of(plt, info >> type_bits, addend)))
-			return false;
+		pfz_map_put(&plt->by_slot, slot, (uint32_t)plt->targets.len);
+		VEC_PUSH(&plt->targets, target_of(plt, info >> type_bits, addend));
 	}
-	return true;
 }
 
-// Adds "NAME@plt" in the place of `stub`.
-static bool add_name(struct pfz_symbols *stubs, struct pfz_symbol stub, const char *target)
+// Adds "NAME@plt" at the address of `stub`.
+static void add_name(struct pfz_symbols *stubs, struct pfz_symbol stub, const char *target)
 {
 	char name[MAX_NAME + sizeof("@plt")];
 	size_t len = strnlen(target, MAX_NAME);
@@ -100,12 +97,12 @@ static bool add_name(struct pfz_symbols *stubs, struct pfz_symbol stub, const ch
 	memcpy(name, target, len);
 	memcpy(name + len, "@plt", sizeof("@plt"));
 	stub.name = pfz_arena_copy(&stubs->names, name, len ? strlen(name) : 0);
-	return stub.name && pfz_symbols_add(stubs, stub);
+	pfz_symbols_add(stubs, stub);
 }
 
 // A stub with no known target still gets a symbol, with no name: it tells the unwinder what it is.
 // Where the name that is shown depends on the symbol table, a weaker symbol has the plain one.
-static bool add_stub(struct pfz_symbols *stubs, const struct plt *plt, uint64_t address,
+static void add_stub(struct pfz_symbols *stubs, const struct plt *plt, uint64_t address,
 		     uint64_t size, struct target target)
 {
 	struct pfz_symbol shown = { .address = address,
@@ -119,9 +116,12 @@ static bool add_stub(struct pfz_symbols *stubs, const struct plt *plt, uint64_t 
 	if (own && own->address == address && size <= MAX_STUB &&
 	    (strstr(own->name, "$plt") || (!*target.name && (own->flags & PFZ_SYMBOL_EXPORTED))))
 		shown.name = own->name;
-	if (shown.name ? !pfz_symbols_add(stubs, shown) : !add_name(stubs, shown, target.name))
-		return false;
-	return (!shown.name && target.plain == target.name) || add_name(stubs, plain, target.plain);
+	if (shown.name)
+		pfz_symbols_add(stubs, shown);
+	else
+		add_name(stubs, shown, target.name);
+	if (shown.name || target.plain != target.name)
+		add_name(stubs, plain, target.plain);
 }
 
 static bool take_code(struct cursor *code, const char *bytes)
@@ -159,13 +159,12 @@ static size_t x86_stub_size(struct cursor code)
 	return jumps && (take_code(&code, "\x66\x90") || take_code(&code, "\xcc\xcc")) ? 8 : 16;
 }
 
-static bool load_x86(struct pfz_symbols *stubs, struct plt *plt)
+static void load_x86(struct pfz_symbols *stubs, struct plt *plt)
 {
 	static const char *const tables[] = { ".rela.dyn", ".rel.dyn", ".rela.iplt", ".rel.iplt" };
 	static const char *const names[] = { ".plt", ".plt.sec", ".iplt", ".plt.got" };
 	for (size_t i = 0; i < PFZ_COUNT(tables); i++)
-		if (!read_relocations(plt, tables[i]))
-			return false;
+		read_relocations(plt, tables[i]);
 	uint64_t got = pfz_elf_section(plt->elf, ".got.plt").header.sh_addr;
 	if (!got)
 		got = pfz_elf_section(plt->elf, ".got").header.sh_addr;
@@ -177,16 +176,13 @@ static bool load_x86(struct pfz_symbols *stubs, struct plt *plt)
 		while (cursor_left(&section.bytes) >= size) {
 			uint64_t address = section.header.sh_addr + section.bytes.pos;
 			struct cursor code = cursor_split(&section.bytes, size);
-			if (!add_stub(stubs, plt, address, size,
-				      x86_target(plt, code, address, base)))
-				return false;
+			add_stub(stubs, plt, address, size, x86_target(plt, code, address, base));
 		}
 	}
-	return true;
 }
 
 // Elsewhere stub i belongs to relocation i. A layout that does not add up gets no names.
-static bool load_in_order(struct pfz_symbols *stubs, const struct plt *plt)
+static void load_in_order(struct pfz_symbols *stubs, const struct plt *plt)
 {
 	GElf_Shdr section = pfz_elf_section(plt->elf, ".plt").header;
 	static const struct {
@@ -202,23 +198,25 @@ static bool load_in_order(struct pfz_symbols *stubs, const struct plt *plt)
 		    header + entry * plt->targets.len != section.sh_size)
 			continue;
 		for (size_t j = 0; j < plt->targets.len; j++)
-			if (!add_stub(stubs, plt, section.sh_addr + header + j * entry, entry,
-				      plt->targets.at[j]))
-				return false;
-		return true;
+			add_stub(stubs, plt, section.sh_addr + header + j * entry, entry,
+				 plt->targets.at[j]);
+		return;
 	}
-	return !section.sh_size ||
-	       add_stub(stubs, plt, section.sh_addr, section.sh_size, no_target);
+	if (section.sh_size)
+		add_stub(stubs, plt, section.sh_addr, section.sh_size, no_target);
 }
 
-bool pfz_plt_load(struct pfz_symbols *stubs, const struct pfz_elf *elf,
+void pfz_plt_load(struct pfz_symbols *stubs, const struct pfz_elf *elf,
 		  const struct pfz_symbols *functions)
 {
 	AUTO(plt_fini)
 	struct plt plt = { .elf = elf,
 			   .functions = functions,
 			   .dynsym = pfz_symtab_open(elf, ".dynsym") };
-	if (!read_relocations(&plt, ".rela.plt") || !read_relocations(&plt, ".rel.plt"))
-		return false;
-	return is_x86(elf) ? load_x86(stubs, &plt) : load_in_order(stubs, &plt);
+	read_relocations(&plt, ".rela.plt");
+	read_relocations(&plt, ".rel.plt");
+	if (is_x86(elf))
+		load_x86(stubs, &plt);
+	else
+		load_in_order(stubs, &plt);
 }

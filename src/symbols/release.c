@@ -36,7 +36,7 @@ static void add_functions(struct pfz_buf *names, struct pfz_elf *elf, struct pfz
 	add_symbols(names, elf, ".dynsym");
 	add_symbols(names, mini, ".symtab");
 	AUTO(pfz_symbols_fini) struct pfz_symbols go = { 0 };
-	pfz_allocated(&locator->trouble, pfz_golang_load_file(&go, elf));
+	pfz_golang_load_file(&go, elf);
 	for (size_t i = 0; i < go.all.len; i++)
 		add(names, go.all.at[i].name, strlen(go.all.at[i].name));
 	struct pfz_inlines *inlines = pfz_inlines_new(locator, elf, false);

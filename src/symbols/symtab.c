@@ -71,13 +71,12 @@ static unsigned export_flags(const struct pfz_elf_symbol *symbol, bool dynamic,
 	       (obsolete ? 0 : PFZ_SYMBOL_CURRENT);
 }
 
-bool pfz_symtab_load(struct pfz_symbols *table, const struct pfz_elf *elf, const char *section)
+void pfz_symtab_load(struct pfz_symbols *table, const struct pfz_elf *elf, const char *section)
 {
 	struct pfz_symtab symtab = pfz_symtab_open(elf, section);
 	if (!symtab.count)
-		return true;
-	if (!VEC_RESERVE(&table->all, table->all.len + symtab.count))
-		return false;
+		return;
+	VEC_RESERVE(&table->all, table->all.len + symtab.count);
 	size_t only = elf->header.e_type == ET_REL ? pfz_elf_find(elf, ".text") : 0, cached = 0;
 	bool dynamic = strcmp(section, ".dynsym") == 0;
 	struct cursor versions = pfz_elf_section(dynamic ? elf : NULL, ".gnu.version").bytes;
@@ -108,5 +107,4 @@ bool pfz_symtab_load(struct pfz_symbols *table, const struct pfz_elf *elf, const
 							 cursor_slice(versions, 2 * i, 2))),
 		};
 	}
-	return true;
 }

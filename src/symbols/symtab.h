@@ -1,5 +1,4 @@
 // The code symbols of an ELF file. Names point into the file, which must outlive the table.
-// Each function returns false when memory runs out.
 #ifndef PFZ_SYMBOLS_SYMTAB_H
 #define PFZ_SYMBOLS_SYMTAB_H
 
@@ -26,6 +25,10 @@ struct pfz_elf_symbol pfz_symtab_get(const struct pfz_symtab *symtab, uint64_t i
 
 // `section` is ".symtab" or ".dynsym". In a kernel module, which is not linked yet, only .text
 // counts, and addresses are offsets into it.
-bool pfz_symtab_load(struct pfz_symbols *table, const struct pfz_elf *elf, const char *section);
+void pfz_symtab_load(struct pfz_symbols *table, const struct pfz_elf *elf, const char *section);
+// plt.c. Adds the stubs through which the file calls other files, such as "memcpy@plt".
+// `functions`, a finished table, names the stubs of the file's own IFUNCs.
+void pfz_plt_load(struct pfz_symbols *stubs, const struct pfz_elf *elf,
+		  const struct pfz_symbols *functions);
 
 #endif

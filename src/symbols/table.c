@@ -13,19 +13,19 @@ void pfz_symbols_fini(struct pfz_symbols *table)
 	*table = (struct pfz_symbols){ 0 };
 }
 
-bool pfz_symbols_add(struct pfz_symbols *table, struct pfz_symbol symbol)
+void pfz_symbols_add(struct pfz_symbols *table, struct pfz_symbol symbol)
 {
-	return VEC_PUSH(&table->all, symbol);
+	VEC_PUSH(&table->all, symbol);
 }
 
-bool pfz_symbols_add_copy(struct pfz_symbols *table, uint64_t address, uint64_t size,
+void pfz_symbols_add_copy(struct pfz_symbols *table, uint64_t address, uint64_t size,
 			  const char *name, size_t len)
 {
 	struct pfz_symbol symbol = { .address = address,
 				     .name = pfz_arena_copy(&table->names, name, len),
 				     .size = (uint32_t)PFZ_MIN(size, UINT32_MAX),
 				     .flags = PFZ_SYMBOL_SIZED };
-	return symbol.name && pfz_symbols_add(table, symbol);
+	pfz_symbols_add(table, symbol);
 }
 
 static void sort_by_digit(const struct pfz_symbol *from, struct pfz_symbol *to, size_t count,
@@ -44,7 +44,7 @@ static void sort_by_digit(const struct pfz_symbol *from, struct pfz_symbol *to, 
 }
 
 // A radix sort, over just the bits that differ: it is stable, and several times as fast as qsort().
-static bool sort(struct pfz_symbols *table)
+static void sort(struct pfz_symbols *table)
 {
 	size_t count = table->all.len;
 	uint64_t differing = 0;
@@ -54,12 +54,9 @@ static bool sort(struct pfz_symbols *table)
 		sorted &= table->all.at[i - 1].address <= table->all.at[i].address;
 	}
 	if (sorted)
-		return true;
-	AUTO_FREE struct pfz_symbol *spare = reallocarray(NULL, count, sizeof(*spare));
-	if (!spare) {
-		table->all.len = 0;
-		return false;
-	}
+		return;
+	AUTO_FREE struct pfz_symbol *spare =
+		pfz_require_memory(reallocarray(NULL, count, sizeof(*spare)));
 	for (unsigned shift = 0; shift < 64 && differing >> shift; shift += DIGIT_BITS) {
 		shift += (unsigned)__builtin_ctzll(differing >> shift);
 		struct pfz_symbol *old = table->all.at;
@@ -68,7 +65,6 @@ static bool sort(struct pfz_symbols *table)
 		table->all.cap = count;
 		spare = old;
 	}
-	return true;
 }
 
 static uint64_t address_at(const void *symbols, size_t index)
@@ -76,11 +72,11 @@ static uint64_t address_at(const void *symbols, size_t index)
 	return ((const struct pfz_symbol *)symbols)[index].address;
 }
 
-bool pfz_symbols_finish(struct pfz_symbols *table)
+void pfz_symbols_finish(struct pfz_symbols *table)
 {
 	pfz_buckets_fini(&table->buckets);
-	return sort(table) &&
-	       pfz_buckets_init(&table->buckets, table->all.at, table->all.len, address_at);
+	sort(table);
+	pfz_buckets_init(&table->buckets, table->all.at, table->all.len, address_at);
 }
 
 static bool is_better(const struct pfz_symbol *next, const struct pfz_symbol *best)

@@ -36,12 +36,11 @@ struct pfz_symbols {
 };
 
 void pfz_symbols_fini(struct pfz_symbols *table);
-// These return false when memory runs out.
-bool pfz_symbols_add(struct pfz_symbols *table, struct pfz_symbol symbol);
+void pfz_symbols_add(struct pfz_symbols *table, struct pfz_symbol symbol);
 // Adds a sized symbol, with a copy of the `len` bytes of its name.
-bool pfz_symbols_add_copy(struct pfz_symbols *table, uint64_t address, uint64_t size,
+void pfz_symbols_add_copy(struct pfz_symbols *table, uint64_t address, uint64_t size,
 			  const char *name, size_t len);
-bool pfz_symbols_finish(struct pfz_symbols *table);
+void pfz_symbols_finish(struct pfz_symbols *table);
 // The symbol that holds `address`, or NULL. Among aliases it chooses as perf does.
 const struct pfz_symbol *pfz_symbols_find(const struct pfz_symbols *table, uint64_t address);
 // The plainest exported symbol at the address of `symbol`, which is one of the table's; or NULL.

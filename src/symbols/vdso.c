@@ -1,11 +1,12 @@
-#include "symbols/vdso.h"
-
+// The image of the vDSO, which has no file, and for which many recordings give no build-id.
 #include <dirent.h>
 #include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/utsname.h>
+
+#include "symbols/locate.h"
 
 #define NOTE_LINUX_VERSION 0
 
@@ -61,12 +62,9 @@ static void search_cache(struct search *search)
 		char path[PFZ_BUILD_ID_TEXT];
 		snprintf(path, sizeof(path), ".debug/.build-id/%02x", first);
 		int fd = openat(search->locator->symfs, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-		DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-		if (!folder) {
-			pfz_allocated(&search->locator->trouble, fd < 0);
-			pfz_drop_fd(&fd);
+		if (fd < 0)
 			continue;
-		}
+		DIR *folder = pfz_require_memory(fdopendir(fd));
 		// cppcheck-suppress readdirCalled ; no other thread has this stream
 		for (const struct dirent *entry; (entry = readdir(folder));) {
 			snprintf(path, sizeof(path), "%02x%.38s", first, entry->d_name);

@@ -136,18 +136,16 @@ static int compare_entries(const void *left, const void *right)
 				    : PFZ_COMPARE(a->offset, b->offset);
 }
 
-static bool list_entries(struct pfz_cfi *cfi)
+static void list_entries(struct pfz_cfi *cfi)
 {
 	struct entry entry;
 	for (size_t offset = 0; read_entry(cfi, offset, &entry); offset = entry.body.len) {
 		struct pfz_fde fde;
 		// The linker leaves the entries of code that it threw away at address 0.
-		if (read_fde(cfi, entry, &fde) && fde.start && fde.size &&
-		    !VEC_PUSH(&cfi->index, (struct pfz_cfi_entry){ fde.start, offset }))
-			return false;
+		if (read_fde(cfi, entry, &fde) && fde.start && fde.size)
+			VEC_PUSH(&cfi->index, (struct pfz_cfi_entry){ fde.start, offset });
 	}
 	VEC_SORT(&cfi->index, compare_entries);
-	return true;
 }
 
 void pfz_cfi_fini(struct pfz_cfi *cfi)
@@ -176,10 +174,11 @@ static uint64_t start_of_entry(const void *context, size_t index)
 	return cfi->search_table.len ? table_field(cfi, 2 * index) : cfi->index.at[index].start;
 }
 
-bool pfz_cfi_index(struct pfz_cfi *cfi)
+void pfz_cfi_index(struct pfz_cfi *cfi)
 {
-	return (cfi->search_table.len || list_entries(cfi)) &&
-	       pfz_buckets_init(&cfi->buckets, cfi, count_entries(cfi), start_of_entry);
+	if (!cfi->search_table.len)
+		list_entries(cfi);
+	pfz_buckets_init(&cfi->buckets, cfi, count_entries(cfi), start_of_entry);
 }
 
 bool pfz_cfi_find(const struct pfz_cfi *cfi, uint64_t address, struct pfz_fde *fde)

@@ -21,7 +21,7 @@ struct pfz_cfi {
 
 	struct cursor search_table; // of .eh_frame_hdr: pairs of 32-bit offsets from `search_base`
 	uint64_t search_base;
-	VEC(struct pfz_cfi_entry) index; // in its place
+	VEC(struct pfz_cfi_entry) index; // where there is no search table
 	struct pfz_buckets buckets;
 };
 
@@ -39,8 +39,7 @@ struct pfz_fde {
 // Reads .eh_frame_hdr, which is loaded at `address`, for the search table. Returns the address of
 // .eh_frame, or 0.
 uint64_t pfz_cfi_use_header(struct pfz_cfi *cfi, struct cursor header, uint64_t address);
-// False when memory runs out.
-bool pfz_cfi_index(struct pfz_cfi *cfi);
+void pfz_cfi_index(struct pfz_cfi *cfi);
 void pfz_cfi_fini(struct pfz_cfi *cfi);
 
 bool pfz_cfi_find(const struct pfz_cfi *cfi, uint64_t address, struct pfz_fde *fde);

@@ -12,7 +12,7 @@ struct machine {
 	const struct pfz_cfi *cfi;
 	const struct pfz_fde *fde;
 	struct cursor in;
-	uint64_t location;
+	uint64_t address;
 	struct pfz_row *row;
 	const struct pfz_row *initial; // NULL while the CIE's own instructions run
 	struct pfz_row remembered[MAX_REMEMBERED];
@@ -45,21 +45,19 @@ static uint64_t cell_of(const struct pfz_fde *fde, uint64_t column)
 	return column == fde->return_column ? PFZ_MIN(column, PFZ_REGISTERS - 1) : column;
 }
 
-static void set(struct machine *machine, uint64_t column, enum pfz_location_kind kind,
-		int32_t value)
+static void set(struct machine *machine, uint64_t column, enum pfz_saved_kind kind, int32_t value)
 {
 	column = cell_of(machine->fde, column);
 	if (column < PFZ_REGISTERS)
-		machine->row->locations[column] = (struct pfz_location){ kind, value };
+		machine->row->saved[column] = (struct pfz_saved){ kind, value };
 }
 
 static void restore(struct machine *machine, uint64_t column)
 {
 	column = cell_of(machine->fde, column);
 	if (column < PFZ_REGISTERS)
-		machine->row->locations[column] = machine->initial
-							  ? machine->initial->locations[column]
-							  : (struct pfz_location){ 0 };
+		machine->row->saved[column] = machine->initial ? machine->initial->saved[column]
+							       : (struct pfz_saved){ 0 };
 }
 
 // The instructions whose first operand is a register to restore.
@@ -69,16 +67,16 @@ static bool run_on_register(struct machine *machine, uint8_t opcode)
 	switch (opcode) {
 	case DW_CFA_offset_extended:
 	case DW_CFA_offset_extended_sf:
-		set(machine, column, PFZ_LOCATION_AT_OFFSET,
+		set(machine, column, PFZ_SAVED_AT_OFFSET,
 		    factored(machine, opcode == DW_CFA_offset_extended_sf));
 		return true;
 	case DW_CFA_GNU_negative_offset_extended:
-		set(machine, column, PFZ_LOCATION_AT_OFFSET,
+		set(machine, column, PFZ_SAVED_AT_OFFSET,
 		    narrow(machine, -(uint64_t)factored(machine, false)));
 		return true;
 	case DW_CFA_val_offset:
 	case DW_CFA_val_offset_sf:
-		set(machine, column, PFZ_LOCATION_IS_OFFSET,
+		set(machine, column, PFZ_SAVED_IS_OFFSET,
 		    factored(machine, opcode == DW_CFA_val_offset_sf));
 		return true;
 	case DW_CFA_restore_extended:
@@ -87,17 +85,16 @@ static bool run_on_register(struct machine *machine, uint8_t opcode)
 	case DW_CFA_undefined:
 	case DW_CFA_same_value:
 		set(machine, column,
-		    opcode == DW_CFA_undefined ? PFZ_LOCATION_UNDEFINED : PFZ_LOCATION_SAME, 0);
+		    opcode == DW_CFA_undefined ? PFZ_SAVED_UNDEFINED : PFZ_SAVED_SAME, 0);
 		return true;
 	case DW_CFA_register:
-		set(machine, column, PFZ_LOCATION_IN_REGISTER,
+		set(machine, column, PFZ_SAVED_IN_REGISTER,
 		    narrow(machine, cursor_uleb(&machine->in)));
 		return true;
 	case DW_CFA_expression:
 	case DW_CFA_val_expression:
 		set(machine, column,
-		    opcode == DW_CFA_expression ? PFZ_LOCATION_AT_EXPRESSION
-						: PFZ_LOCATION_IS_EXPRESSION,
+		    opcode == DW_CFA_expression ? PFZ_SAVED_AT_EXPRESSION : PFZ_SAVED_IS_EXPRESSION,
 		    expression(machine));
 		return true;
 	default:
@@ -111,20 +108,20 @@ static bool run_on_cfa(struct machine *machine, uint8_t opcode)
 	if (opcode == DW_CFA_def_cfa_expression) {
 		// The offset stays for a later def_cfa_register only in theory: compilers restate
 		// it.
-		row->cfa = (struct pfz_location){ PFZ_LOCATION_IS_EXPRESSION, expression(machine) };
+		row->cfa = (struct pfz_saved){ PFZ_SAVED_IS_EXPRESSION, expression(machine) };
 		return true;
 	}
 	if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_sf ||
 	    opcode == DW_CFA_def_cfa_register) {
 		row->cfa_register = (uint32_t)narrow(machine, cursor_uleb(&machine->in));
-		if (row->cfa.kind != PFZ_LOCATION_IS_OFFSET)
-			row->cfa = (struct pfz_location){ PFZ_LOCATION_IS_OFFSET, 0 };
+		if (row->cfa.kind != PFZ_SAVED_IS_OFFSET)
+			row->cfa = (struct pfz_saved){ PFZ_SAVED_IS_OFFSET, 0 };
 	}
 	if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_offset)
 		row->cfa.value = narrow(machine, cursor_uleb(&machine->in));
 	else if (opcode != DW_CFA_def_cfa_register)
 		row->cfa.value = factored(machine, true);
-	return row->cfa.kind == PFZ_LOCATION_IS_OFFSET;
+	return row->cfa.kind == PFZ_SAVED_IS_OFFSET;
 }
 
 static bool run_extended(struct machine *machine, uint8_t opcode)
@@ -139,17 +136,17 @@ static bool run_extended(struct machine *machine, uint8_t opcode)
 		cursor_uleb(in);
 		return true;
 	case DW_CFA_set_loc:
-		machine->location = pfz_cfi_pointer(in, machine->fde->encoding, machine->cfi->word,
-						    machine->cfi->address);
+		machine->address = pfz_cfi_pointer(in, machine->fde->encoding, machine->cfi->word,
+						   machine->cfi->address);
 		return true;
 	case DW_CFA_advance_loc1:
-		machine->location += cursor_u8(in) * machine->fde->code_factor;
+		machine->address += cursor_u8(in) * machine->fde->code_factor;
 		return true;
 	case DW_CFA_advance_loc2:
-		machine->location += cursor_u16(in) * machine->fde->code_factor;
+		machine->address += cursor_u16(in) * machine->fde->code_factor;
 		return true;
 	case DW_CFA_advance_loc4:
-		machine->location += cursor_u32(in) * machine->fde->code_factor;
+		machine->address += cursor_u32(in) * machine->fde->code_factor;
 		return true;
 	case DW_CFA_remember_state:
 		if (machine->depth == MAX_REMEMBERED)
@@ -178,12 +175,12 @@ static bool run(struct machine *machine, struct cursor program, uint64_t address
 	machine->in = program;
 	if (cursor_left(&program) > MAX_PROGRAM)
 		return false;
-	while (cursor_left(&machine->in) && machine->location <= address) {
+	while (cursor_left(&machine->in) && machine->address <= address) {
 		uint8_t opcode = cursor_u8(&machine->in), operand = opcode & 0x3f;
 		if ((opcode & 0xc0) == DW_CFA_advance_loc)
-			machine->location += operand * machine->fde->code_factor;
+			machine->address += operand * machine->fde->code_factor;
 		else if ((opcode & 0xc0) == DW_CFA_offset)
-			set(machine, operand, PFZ_LOCATION_AT_OFFSET, factored(machine, false));
+			set(machine, operand, PFZ_SAVED_AT_OFFSET, factored(machine, false));
 		else if ((opcode & 0xc0) == DW_CFA_restore)
 			restore(machine, operand);
 		else if (!run_extended(machine, opcode))
@@ -201,7 +198,7 @@ bool pfz_cfi_row(const struct pfz_cfi *cfi, const struct pfz_fde *fde, uint64_t 
 	struct machine machine; // no initialiser, which would clear all the remembered rows
 	machine.cfi = cfi;
 	machine.fde = fde;
-	machine.location = fde->start;
+	machine.address = fde->start;
 	machine.row = row;
 	machine.initial = NULL;
 	machine.depth = 0;
@@ -209,5 +206,5 @@ bool pfz_cfi_row(const struct pfz_cfi *cfi, const struct pfz_fde *fde, uint64_t 
 		return false;
 	const struct pfz_row initial = *row;
 	machine.initial = &initial;
-	return run(&machine, fde->program, address) && row->cfa.kind != PFZ_LOCATION_SAME;
+	return run(&machine, fde->program, address) && row->cfa.kind != PFZ_SAVED_SAME;
 }

@@ -1,4 +1,6 @@
-#include "unwind/exidx.h"
+// The exception tables of 32-bit ARM: .ARM.exidx, and .ARM.extab for longer entries.
+// They describe a function's body, not its prologue, and the linker merges equal neighbours.
+#include "unwind/tables.h"
 
 #define SP 13
 #define LR 14
@@ -8,10 +10,10 @@
 #define FINISH 0xb0
 #define MAX_OPCODES (3 + 255 * 4)
 
-// An offset of 31 bits from the place where it is stored.
-static uint32_t relative(uint32_t word, uint64_t place)
+// An offset of 31 bits from the address at which it is stored.
+static uint32_t relative(uint32_t word, uint64_t address)
 {
-	return (uint32_t)place + ((word & ~COMPACT) | (word << 1 & COMPACT));
+	return (uint32_t)address + ((word & ~COMPACT) | (word << 1 & COMPACT));
 }
 
 static uint32_t entry_start(const struct pfz_exidx *exidx, size_t entry)
@@ -46,8 +48,7 @@ static void pop(struct pfz_row *row, uint32_t mask)
 {
 	for (unsigned i = 0; i <= PC; i++) {
 		if (mask >> i & 1) {
-			row->locations[i] =
-				(struct pfz_location){ PFZ_LOCATION_AT_OFFSET, row->cfa.value };
+			row->saved[i] = (struct pfz_saved){ PFZ_SAVED_AT_OFFSET, row->cfa.value };
 			row->cfa.value += 4;
 		}
 	}
@@ -56,7 +57,7 @@ static void pop(struct pfz_row *row, uint32_t mask)
 static bool has_popped(const struct pfz_row *row)
 {
 	for (unsigned i = 0; i <= PC; i++)
-		if (row->locations[i].kind != PFZ_LOCATION_SAME)
+		if (row->saved[i].kind != PFZ_SAVED_SAME)
 			return true;
 	return false;
 }
@@ -105,7 +106,7 @@ static bool run_opcode(uint8_t opcode, struct cursor *in, struct pfz_row *row)
 
 static bool run(struct cursor in, struct pfz_row *row)
 {
-	*row = (struct pfz_row){ .cfa = { PFZ_LOCATION_IS_OFFSET, 0 }, .cfa_register = SP };
+	*row = (struct pfz_row){ .cfa = { PFZ_SAVED_IS_OFFSET, 0 }, .cfa_register = SP };
 	while (cursor_left(&in)) {
 		uint8_t opcode = cursor_u8(&in);
 		if (opcode == FINISH)
@@ -114,11 +115,11 @@ static bool run(struct cursor in, struct pfz_row *row)
 			return false;
 	}
 	for (unsigned i = 0; i <= PC; i++)
-		if (row->locations[i].kind == PFZ_LOCATION_AT_OFFSET)
-			row->locations[i].value -= row->cfa.value;
+		if (row->saved[i].kind == PFZ_SAVED_AT_OFFSET)
+			row->saved[i].value -= row->cfa.value;
 	// Only a signal's frame holds both the stack pointer and the program counter.
-	row->return_column = row->locations[PC].kind == PFZ_LOCATION_SAME ? LR : PC;
-	row->signal = row->return_column == PC && row->locations[SP].kind != PFZ_LOCATION_SAME;
+	row->return_column = row->saved[PC].kind == PFZ_SAVED_SAME ? LR : PC;
+	row->signal = row->return_column == PC && row->saved[SP].kind != PFZ_SAVED_SAME;
 	return !in.bad;
 }
 

@@ -109,7 +109,7 @@ static bool is_thumb(const struct pfz_elf *elf, uint64_t address)
 
 static void start_row(struct pfz_row *row)
 {
-	*row = (struct pfz_row){ .cfa = { PFZ_LOCATION_IS_OFFSET, 0 },
+	*row = (struct pfz_row){ .cfa = { PFZ_SAVED_IS_OFFSET, 0 },
 				 .cfa_register = SP,
 				 .return_column = LR };
 }
@@ -133,9 +133,9 @@ static bool run(const struct pfz_elf *elf, uint64_t start, uint64_t address, boo
 			if (!(is.pushes >> i & 1))
 				continue;
 			row->cfa.value += 4;
-			if (row->locations[i].kind == PFZ_LOCATION_SAME && i >= 4)
-				row->locations[i] = (struct pfz_location){ PFZ_LOCATION_AT_OFFSET,
-									   -row->cfa.value };
+			if (row->saved[i].kind == PFZ_SAVED_SAME && i >= 4)
+				row->saved[i] =
+					(struct pfz_saved){ PFZ_SAVED_AT_OFFSET, -row->cfa.value };
 		}
 		row->cfa.value += (int32_t)is.grows;
 		at += is.size;
@@ -151,8 +151,8 @@ static bool leaving_row(struct instruction is, struct pfz_row *row)
 		if (!(is.pops >> i & 1))
 			continue;
 		row->cfa.value += 4;
-		row->locations[i == PC ? LR : i] =
-			(struct pfz_location){ PFZ_LOCATION_AT_OFFSET, -row->cfa.value };
+		row->saved[i == PC ? LR : i] =
+			(struct pfz_saved){ PFZ_SAVED_AT_OFFSET, -row->cfa.value };
 	}
 	return is.returns;
 }

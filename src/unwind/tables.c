@@ -1,7 +1,7 @@
 #include "unwind/tables.h"
 
 // The program headers lead to the tables too, so a file with no section headers works.
-static bool open_eh_frame(struct pfz_cfi *cfi, const struct pfz_elf *elf)
+static void open_eh_frame(struct pfz_cfi *cfi, const struct pfz_elf *elf)
 {
 	cfi->word = elf->word;
 	const GElf_Phdr *header = pfz_elf_segment(elf, PT_GNU_EH_FRAME);
@@ -9,13 +9,13 @@ static bool open_eh_frame(struct pfz_cfi *cfi, const struct pfz_elf *elf)
 		cfi->address = pfz_cfi_use_header(cfi, pfz_elf_bytes_at(elf, header->p_vaddr),
 						  header->p_vaddr);
 	cfi->section = pfz_elf_bytes_at(elf, cfi->address);
-	if (cfi->search_table.len && cfi->section.len)
-		return pfz_cfi_index(cfi);
-	struct pfz_section section = pfz_elf_section(elf, ".eh_frame");
-	*cfi = (struct pfz_cfi){ .section = section.bytes,
-				 .address = section.header.sh_addr,
-				 .word = elf->word };
-	return pfz_cfi_index(cfi);
+	if (!cfi->search_table.len || !cfi->section.len) {
+		struct pfz_section section = pfz_elf_section(elf, ".eh_frame");
+		*cfi = (struct pfz_cfi){ .section = section.bytes,
+					 .address = section.header.sh_addr,
+					 .word = elf->word };
+	}
+	pfz_cfi_index(cfi);
 }
 
 static void open_exidx(struct pfz_exidx *exidx, const struct pfz_elf *elf)
@@ -31,12 +31,11 @@ static void open_exidx(struct pfz_exidx *exidx, const struct pfz_elf *elf)
 		};
 }
 
-bool pfz_unwind_tables_open(struct pfz_unwind_tables *tables, const struct pfz_binary *binary,
-			    struct pfz_error *err)
+void pfz_unwind_tables_open(struct pfz_unwind_tables *tables, const struct pfz_binary *binary)
 {
 	*tables = (struct pfz_unwind_tables){ 0 };
-	if (binary->runtime && !open_eh_frame(&tables->eh_frame, binary->runtime))
-		return pfz_fail_nomem(err);
+	if (binary->runtime)
+		open_eh_frame(&tables->eh_frame, binary->runtime);
 	if (binary->runtime && binary->runtime->header.e_machine == EM_ARM)
 		open_exidx(&tables->exidx, binary->runtime);
 	const struct pfz_elf *holders[] = { binary->runtime, binary->debug, binary->mini };
@@ -46,10 +45,10 @@ bool pfz_unwind_tables_open(struct pfz_unwind_tables *tables, const struct pfz_b
 			tables->debug_frame = (struct pfz_cfi){ .section = section,
 								.word = holders[i]->word,
 								.is_debug_frame = true };
-			return pfz_cfi_index(&tables->debug_frame) || pfz_fail_nomem(err);
+			pfz_cfi_index(&tables->debug_frame);
+			return;
 		}
 	}
-	return true;
 }
 
 void pfz_unwind_tables_close(struct pfz_unwind_tables *tables)

@@ -2,56 +2,54 @@
 
 #define BIT(number) ((uint64_t)1 << (number))
 
-static bool reduce(struct pfz_location location, int16_t *offset)
+static bool reduce(struct pfz_saved location, int16_t *offset)
 {
 	*offset = PFZ_NOT_SAVED;
-	if (location.kind != PFZ_LOCATION_AT_OFFSET)
-		return location.kind == PFZ_LOCATION_SAME;
+	if (location.kind != PFZ_SAVED_AT_OFFSET)
+		return location.kind == PFZ_SAVED_SAME;
 	*offset = (int16_t)location.value;
 	return location.value == *offset && location.value != PFZ_NOT_SAVED;
 }
 
 struct pfz_unwind_rule pfz_unwind_rule_of(const struct pfz_arch *arch, const struct pfz_row *row)
 {
-	struct pfz_location returns = row->locations[row->return_column],
-			    sp = row->locations[arch->sp];
+	struct pfz_saved returns = row->saved[row->return_column], sp = row->saved[arch->sp];
 	struct pfz_unwind_rule rule = { .cfa_offset = row->cfa.value,
 					.cfa_register = (uint8_t)row->cfa_register };
-	bool simple = row->cfa.kind == PFZ_LOCATION_IS_OFFSET &&
-		      row->cfa_register < PFZ_REGISTERS &&
-		      (sp.kind == PFZ_LOCATION_SAME ||
-		       (sp.kind == PFZ_LOCATION_IS_OFFSET && !sp.value)) &&
-		      row->return_column != arch->sp && reduce(returns, &rule.return_at) &&
-		      (rule.return_at != PFZ_NOT_SAVED || row->return_column == arch->link);
+	bool simple =
+		row->cfa.kind == PFZ_SAVED_IS_OFFSET && row->cfa_register < PFZ_REGISTERS &&
+		(sp.kind == PFZ_SAVED_SAME || (sp.kind == PFZ_SAVED_IS_OFFSET && !sp.value)) &&
+		row->return_column != arch->sp && reduce(returns, &rule.return_at) &&
+		(rule.return_at != PFZ_NOT_SAVED || row->return_column == arch->link);
 	for (size_t i = 0; i < PFZ_KEPT; i++)
-		simple = simple && reduce(row->locations[arch->kept[i]], &rule.kept_at[i]);
-	rule.kind = returns.kind == PFZ_LOCATION_UNDEFINED ? PFZ_UNWIND_END
-		    : row->signal			   ? PFZ_UNWIND_SIGNAL
-		    : simple				   ? PFZ_UNWIND_OFFSETS
-							   : PFZ_UNWIND_ROW;
+		simple = simple && reduce(row->saved[arch->kept[i]], &rule.kept_at[i]);
+	rule.kind = returns.kind == PFZ_SAVED_UNDEFINED ? PFZ_UNWIND_END
+		    : row->signal			? PFZ_UNWIND_SIGNAL
+		    : simple				? PFZ_UNWIND_OFFSETS
+							: PFZ_UNWIND_ROW;
 	return rule;
 }
 
 void pfz_unwind_entry_row(const struct pfz_arch *arch, struct pfz_row *row)
 {
-	*row = (struct pfz_row){ .cfa = { PFZ_LOCATION_IS_OFFSET, 0 },
+	*row = (struct pfz_row){ .cfa = { PFZ_SAVED_IS_OFFSET, 0 },
 				 .cfa_register = arch->sp,
 				 .return_column = arch->link };
 	if (arch->link != PFZ_NO_REGISTER)
 		return;
 	row->cfa.value = arch->word;
 	row->return_column = arch->pc;
-	row->locations[arch->pc] = (struct pfz_location){ PFZ_LOCATION_AT_OFFSET, -arch->word };
+	row->saved[arch->pc] = (struct pfz_saved){ PFZ_SAVED_AT_OFFSET, -arch->word };
 }
 
 bool pfz_unwind_signal_row(const struct pfz_arch *arch, struct pfz_row *row)
 {
-	*row = (struct pfz_row){ .cfa = { PFZ_LOCATION_IS_OFFSET, arch->signal_registers },
+	*row = (struct pfz_row){ .cfa = { PFZ_SAVED_IS_OFFSET, arch->signal_registers },
 				 .cfa_register = arch->sp,
 				 .return_column = arch->pc,
 				 .signal = true };
 	for (int i = 0; i < arch->register_count; i++)
-		row->locations[i] = (struct pfz_location){ PFZ_LOCATION_AT_OFFSET, i * arch->word };
+		row->saved[i] = (struct pfz_saved){ PFZ_SAVED_AT_OFFSET, i * arch->word };
 	return arch->signal_registers;
 }
 
@@ -148,20 +146,20 @@ static enum pfz_step copy_register(const struct pfz_unwinder *unwinder, uint64_t
 static enum pfz_step restore(const struct pfz_unwinder *unwinder, const struct pfz_row *row,
 			     unsigned column, uint64_t cfa, uint64_t *value)
 {
-	struct pfz_location location = row->locations[column];
+	struct pfz_saved location = row->saved[column];
 	*value = cfa;
 	switch (location.kind) {
-	case PFZ_LOCATION_SAME:
+	case PFZ_SAVED_SAME:
 		return column == unwinder->arch->sp ? PFZ_STEP_DONE
 						    : copy_register(unwinder, column, value);
-	case PFZ_LOCATION_IN_REGISTER:
+	case PFZ_SAVED_IN_REGISTER:
 		return copy_register(unwinder, (uint64_t)location.value, value);
-	case PFZ_LOCATION_IS_OFFSET:
-	case PFZ_LOCATION_AT_OFFSET:
+	case PFZ_SAVED_IS_OFFSET:
+	case PFZ_SAVED_AT_OFFSET:
 		*value = wrap(unwinder, cfa + (uint64_t)location.value);
 		break;
-	case PFZ_LOCATION_IS_EXPRESSION:
-	case PFZ_LOCATION_AT_EXPRESSION: {
+	case PFZ_SAVED_IS_EXPRESSION:
+	case PFZ_SAVED_AT_EXPRESSION: {
 		enum pfz_step step = evaluate(unwinder, row, location.value, true, value);
 		if (step != PFZ_STEP_DONE)
 			return step;
@@ -170,7 +168,7 @@ static enum pfz_step restore(const struct pfz_unwinder *unwinder, const struct p
 	default:
 		return PFZ_STEP_FAILED;
 	}
-	if (location.kind == PFZ_LOCATION_IS_OFFSET || location.kind == PFZ_LOCATION_IS_EXPRESSION)
+	if (location.kind == PFZ_SAVED_IS_OFFSET || location.kind == PFZ_SAVED_IS_EXPRESSION)
 		return PFZ_STEP_DONE;
 	if (!was_popped(unwinder, *value))
 		return pfz_unwind_read(unwinder, *value, value);
@@ -182,12 +180,12 @@ static enum pfz_step restore(const struct pfz_unwinder *unwinder, const struct p
 static enum pfz_step find_cfa(const struct pfz_unwinder *unwinder, const struct pfz_row *row,
 			      uint64_t *cfa)
 {
-	if (row->cfa.kind == PFZ_LOCATION_IS_EXPRESSION)
+	if (row->cfa.kind == PFZ_SAVED_IS_EXPRESSION)
 		return evaluate(unwinder, row, row->cfa.value, false, cfa);
 	if (!pfz_unwind_knows(unwinder, row->cfa_register))
 		return PFZ_STEP_NO_REGISTER;
-	struct pfz_location record = row->locations[unwinder->arch->kept[0]];
-	bool has_record = record.kind == PFZ_LOCATION_AT_OFFSET && !row->signal;
+	struct pfz_saved record = row->saved[unwinder->arch->kept[0]];
+	bool has_record = record.kind == PFZ_SAVED_AT_OFFSET && !row->signal;
 	*cfa = frame_address(unwinder, row->cfa_register, row->cfa.value,
 			     has_record ? record.value : PFZ_NOT_SAVED);
 	return PFZ_STEP_DONE;
@@ -196,12 +194,11 @@ static enum pfz_step find_cfa(const struct pfz_unwinder *unwinder, const struct 
 enum pfz_step pfz_unwind_by_row(struct pfz_unwinder *unwinder, const struct pfz_row *row)
 {
 	const struct pfz_arch *arch = unwinder->arch;
-	enum pfz_location_kind returns = row->locations[row->return_column].kind;
-	if (returns == PFZ_LOCATION_UNDEFINED)
+	enum pfz_saved_kind returns = row->saved[row->return_column].kind;
+	if (returns == PFZ_SAVED_UNDEFINED)
 		return PFZ_STEP_END;
 	if (row->return_column >= arch->register_count ||
-	    (returns == PFZ_LOCATION_SAME &&
-	     (!unwinder->exact || row->return_column != arch->link)))
+	    (returns == PFZ_SAVED_SAME && (!unwinder->exact || row->return_column != arch->link)))
 		return PFZ_STEP_FAILED;
 	uint64_t cfa = 0, restored[PFZ_REGISTERS] = { 0 }, known = 0;
 	enum pfz_step step = find_cfa(unwinder, row, &cfa);

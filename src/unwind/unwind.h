@@ -6,6 +6,14 @@
 // Nearly every row reduces to a rule of a few bytes, which is what gets cached. A rule restores
 // only the stack pointer and the architecture's two kept registers. In the rare stack where a row
 // then needs another, the step says so, and the caller starts again and steps by whole rows.
+//
+//   tables     a binary's tables: cfi and cfi_program read DWARF's, and exidx reads ARM's
+//   row        what a table says of one address
+//   prologue   makes a row from the instructions of 32-bit ARM code that has no table
+//   calls      reads x86-64 instructions, to find the frames of a blocked thread
+//   arch       the registers of each architecture
+//   unwind     the step itself; expression evaluates DWARF expressions for it
+//   stride     the same step for the usual rule, fast enough for the engine's inner loop
 #ifndef PFZ_UNWIND_UNWIND_H
 #define PFZ_UNWIND_UNWIND_H
 

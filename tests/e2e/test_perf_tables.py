@@ -48,7 +48,12 @@ def test_go_code_that_follows_c_code(go_program, has_module, merged):
     address, offset, _ = section(path, ".gopclntab")
     raw = bytearray(path.read_bytes())
     raw[offset + 24:offset + 32] = bytes(8)
-    path.write_bytes(raw if has_module else raw.replace(address.to_bytes(8, "little"), bytes(8)))
+    if not has_module:
+        # The module's data is found by its pointer to the table. The table's own header stays.
+        end = int.from_bytes(raw[40:48], "little")
+        assert address.to_bytes(8, "little") in raw[offset:end]
+        raw[:end] = raw[:end].replace(address.to_bytes(8, "little"), bytes(8))
+    path.write_bytes(raw)
     if merged:
         run("objcopy", "--rename-section=.data.rel.ro=.other",
             "--rename-section=.gopclntab=.data.rel.ro", path)

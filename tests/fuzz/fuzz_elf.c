@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	pfz_binary_open(&binary, &locator, &(struct pfz_wanted){ .path = "", .build_id = "" },
 			image);
-	pfz_unwind_tables_open(&tables, &binary, &(struct pfz_error){ 0 });
+	pfz_unwind_tables_open(&tables, &binary);
 	visit(&binary, &tables, image->header.e_entry);
 	const struct pfz_symbols *lists[] = { &binary.functions, &binary.stubs };
 	for (size_t list = 0; list < PFZ_COUNT(lists); list++)

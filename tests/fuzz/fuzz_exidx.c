@@ -2,7 +2,7 @@
 #include <elf.h>
 
 #include "fuzz.h"
-#include "unwind/exidx.h"
+#include "unwind/tables.h"
 #include "unwinding.h"
 
 #define LOADED_AT 0x200000

@@ -1,7 +1,7 @@
 // Any bytes as kallsyms and as a Go program's table of functions.
 #include "fuzz.h"
 #include "symbols/golang.h"
-#include "symbols/kallsyms.h"
+#include "symbols/kernel.h"
 
 static void find_each(const struct pfz_symbols *table, size_t longest)
 {
@@ -22,8 +22,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (pfz_source_from_memory(&source, data, size, "kallsyms", &err) &&
 	    pfz_kallsyms_read(&kallsyms, &source, &err))
 		find_each(&kallsyms.code, 2 * size);
-	if (pfz_golang_load(&go, cursor_of(data, size, false), 0x1000) && pfz_symbols_finish(&go))
-		find_each(&go, size);
+	pfz_golang_load(&go, cursor_of(data, size, false), 0x1000);
+	pfz_symbols_finish(&go);
+	find_each(&go, size);
 	const struct pfz_go_table table = { cursor_of(data, size, false), 0x1000 };
 	for (size_t i = 0; i < PFZ_MIN(go.all.len, 16); i++)
 		pfz_golang_line(&table, go.all.at[i].address + i, &(bool){ false });

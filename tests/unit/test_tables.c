@@ -22,11 +22,11 @@ TEST(a_symbol_is_found_at_each_of_its_addresses_and_no_other)
 	for (uint32_t end = ADDRESSES - 50; end > 50; end -= next_random(&seed, 3)) {
 		uint32_t size = 1 + next_random(&seed, 20);
 		end -= size;
-		assert_true(pfz_symbols_add_copy(&table, end, size, "f", 1));
+		pfz_symbols_add_copy(&table, end, size, "f", 1);
 		for (uint32_t i = 0; i < size; i++)
 			starts[end + i] = end;
 	}
-	assert_true(pfz_symbols_finish(&table));
+	pfz_symbols_finish(&table);
 	for (uint32_t address = 0; address < ADDRESSES; address++) {
 		const struct pfz_symbol *symbol = pfz_symbols_find(&table, address);
 		assert_int_equal(symbol ? symbol->address : 0, starts[address]);
@@ -51,8 +51,9 @@ TEST(aliases_are_chosen_as_perf_chooses)
 	for (size_t i = 0; i < 2 * PFZ_COUNT(winners_and_losers); i++) {
 		const struct pfz_symbol *pair = winners_and_losers[i / 2];
 		AUTO(pfz_symbols_fini) struct pfz_symbols table = { 0 };
-		assert_true(pfz_symbols_add(&table, pair[i % 2]) &&
-			    pfz_symbols_add(&table, pair[1 - i % 2]) && pfz_symbols_finish(&table));
+		pfz_symbols_add(&table, pair[i % 2]);
+		pfz_symbols_add(&table, pair[1 - i % 2]);
+		pfz_symbols_finish(&table);
 		assert_string_equal(pfz_symbols_find(&table, 0)->name, pair[0].name);
 	}
 }

@@ -192,7 +192,7 @@ void pfz_objects_report(const struct pfz_objects *objects)
 
 bool pfz_objects_check(const struct pfz_objects *objects, struct pfz_error *err)
 {
-	struct pfz_trouble trouble = { objects->locator.trouble.no_memory,
+	struct pfz_trouble trouble = { objects->locator.trouble.too_large,
 				       objects->locator.trouble.shrank,
 				       objects->locator.trouble.no_descriptors };
 	for (size_t i = 0; i < objects->all.len; i++) {

@@ -127,7 +127,7 @@ bool pfz_is_jit_code(struct pfz_objects *objects, struct pfz_object *object, str
 		     uint64_t address);
 // Tells the profile of the files that were unverified or unreadable. Other threads must have ended.
 void pfz_objects_report(const struct pfz_objects *objects);
-// Fails if memory ran out or a file shrank. Other threads must have ended.
+// Fails as pfz_trouble_check() does. Other threads must have ended.
 bool pfz_objects_check(const struct pfz_objects *objects, struct pfz_error *err);
 
 static inline const struct pfz_jit *pfz_jit_names(const struct pfz_object *object)

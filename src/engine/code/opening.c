@@ -1,11 +1,10 @@
 // Opening an object, the first time that a sample leads into it.
 #include "engine/code/jit_files.h"
-#include "symbols/vdso.h"
 #include "unwind/arch.h"
 
 static void open_file(struct pfz_objects *objects, struct pfz_object *object)
 {
-	struct pfz_trouble *trouble = &objects->locator.trouble;
+
 	struct pfz_wanted *file = &object->facts.file;
 	struct pfz_binary *binary = &object->binary;
 	if (!file->mapped_by) {
@@ -23,8 +22,7 @@ static void open_file(struct pfz_objects *objects, struct pfz_object *object)
 	if (!pfz_binary_any(binary) || object->facts.kind != PFZ_OBJECT_FILE)
 		return;
 	object->arch = pfz_arch_of_machine(pfz_binary_any(binary)->header.e_machine);
-	struct pfz_error err;
-	pfz_allocated(trouble, pfz_unwind_tables_open(&object->tables, binary, &err));
+	pfz_unwind_tables_open(&object->tables, binary);
 	if (objects->lines)
 		object->go = pfz_golang_find(binary->runtime);
 	if (!objects->no_inline || objects->lines)

@@ -137,8 +137,8 @@ static uint64_t pushed_by(const struct function *function)
 {
 	int64_t lowest = -16;
 	for (size_t i = 0; function->has_row && i < PFZ_REGISTERS; i++)
-		if (function->row.locations[i].kind == PFZ_LOCATION_AT_OFFSET)
-			lowest = PFZ_MIN(lowest, function->row.locations[i].value);
+		if (function->row.saved[i].kind == PFZ_SAVED_AT_OFFSET)
+			lowest = PFZ_MIN(lowest, function->row.saved[i].value);
 	return (uint64_t)(-16 - lowest);
 }
 

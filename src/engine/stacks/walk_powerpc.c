@@ -15,11 +15,11 @@ enum stale_word {
 
 static enum stale_word judge_by_row(const struct pfz_row *row)
 {
-	enum pfz_location_kind kind = row->locations[row->return_column].kind;
-	if (kind != PFZ_LOCATION_SAME && kind != PFZ_LOCATION_IN_REGISTER)
+	enum pfz_saved_kind kind = row->saved[row->return_column].kind;
+	if (kind != PFZ_SAVED_SAME && kind != PFZ_SAVED_IN_REGISTER)
 		return STALE_LINK;
 	// With no frame of its own, the word is the one that its caller saved.
-	bool frameless = row->cfa.kind != PFZ_LOCATION_IS_EXPRESSION &&
+	bool frameless = row->cfa.kind != PFZ_SAVED_IS_EXPRESSION &&
 			 row->cfa_register == STACK_POINTER && !row->cfa.value;
 	return frameless ? STALE_NONE : STALE_SAVED;
 }
