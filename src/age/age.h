@@ -23,6 +23,9 @@ bool pfz_age_sniff(struct cursor head);
 // Whether `input`, which opens, is an age file with no message around it.
 bool pfz_age_is_bare(struct cursor input);
 
+// How many public keys `input`, which opens, is encrypted to. It is 0 for a passphrase.
+size_t pfz_age_count_keys(struct cursor input);
+
 // Appends to `out` the plaintext of `input`: an age file, or a saved message that holds an armored
 // one. On failure `out` gains nothing. `identities` may be NULL, which opens nothing. `path` is for
 // hints, or NULL.

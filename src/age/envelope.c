@@ -24,6 +24,19 @@ bool pfz_age_is_bare(struct cursor input)
 	return is_binary(input) || pfz_armor_decode(input, &binary, &(struct pfz_error){ 0 });
 }
 
+size_t pfz_age_count_keys(struct cursor input)
+{
+	struct pfz_error ignored; // the caller has opened the file, so it is sound
+	AUTO_BUF struct pfz_buf binary = { 0 };
+	AUTO(pfz_age_header_fini) struct pfz_age_header header = { 0 };
+	if (!is_binary(input) && pfz_message_extract(input, &binary, &ignored))
+		input = pfz_age_bytes(binary.data, binary.len);
+	return pfz_age_header_parse(&input, &header, &ignored) &&
+			       !pfz_age_header_has(&header, PFZ_STANZA_SCRYPT)
+		       ? header.stanzas.len
+		       : 0;
+}
+
 bool pfz_age_encrypt(struct cursor plain, const struct pfz_recipients *recipients, bool armor,
 		     struct pfz_buf *out, struct pfz_error *err)
 {

@@ -100,6 +100,7 @@ static bool read_layers(struct pfz_bundle_parts *parts, const char *path,
 	if (file->encrypted) {
 		if (!pfz_age_open(contents(data), path, identities, &inner, err))
 			return false;
+		parts->keys = pfz_age_count_keys(contents(data));
 		if (!pfz_age_is_bare(contents(data)))
 			pfz_stray(&parts->strays, PFZ_STRAY_BYTES,
 				  "there is text besides the encrypted block");

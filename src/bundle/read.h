@@ -20,6 +20,7 @@ bool pfz_bundle_read_source(struct pfz_source *source, struct pfz_identities *id
 struct pfz_bundle_parts {
 	bool lenient; // bytes after the compressed data are strays, and not damage
 	struct pfz_bundle_file file;
+	size_t keys;	     // how many public keys it was encrypted to
 	struct pfz_buf data; // the innermost layer
 	struct cursor members[PFZ_MEMBER_COUNT];
 	struct pfz_strays strays;

@@ -32,6 +32,16 @@ void pfz_resolver_free(struct pfz_resolver *resolver)
 	free(resolver);
 }
 
+void pfz_resolver_date(struct pfz_resolver *resolver, const struct pfz_source *source)
+{
+	resolver->objects.started_by = pfz_source_date(source);
+	if (!resolver->objects.started_by && resolver->objects.locator.symfs == PFZ_NO_ROOT)
+		pfz_profile_warn(
+			resolver->objects.profile,
+			"%s has no date to show that the binaries are unchanged, so they give no names; name the profile's file, or vouch for them with --symfs /",
+			source->name);
+}
+
 uint32_t pfz_resolver_mapped(struct pfz_resolver *resolver, const char *path, const char *build_id,
 			     uint64_t inode, uint32_t flags)
 {

@@ -4,6 +4,7 @@
 
 #include <pfz/input.h>
 
+#include "base/source.h"
 #include "profile/profile.h"
 
 struct pfz_resolver;
@@ -11,6 +12,10 @@ struct pfz_resolver;
 struct pfz_resolver *pfz_resolver_new(const struct pfz_read_options *options,
 				      struct pfz_profile *into, struct pfz_error *err);
 void pfz_resolver_free(struct pfz_resolver *resolver);
+
+// Takes the date of the file that `source` reads as the time of the profile. A binary with no
+// build-id gives names only if it has not changed since then.
+void pfz_resolver_date(struct pfz_resolver *resolver, const struct pfz_source *source);
 
 // An id for the binary that was mapped from `path`. `build_id` is hexadecimal or NULL, `inode` may
 // be 0, and `flags` are added to the module's. A file is used only if it has that build-id or,

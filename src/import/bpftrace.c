@@ -1,7 +1,7 @@
 // Stacks and counts as bpftrace prints a map, and as bcc's profile, offcputime and stackcount do.
 //
 // Both list frames from the leaf outwards, one on each indented line. bpftrace puts them between
-// "@NAME[" and "]: COUNT", among whatever other keys the script chose, which are never read. bcc
+// "@NAME[" and "]: COUNT", among whatever other keys the script chose, which never leave. bcc
 // follows them with "- COMM (PID)" and a count.
 #include <ctype.h>
 #include <inttypes.h>
@@ -27,7 +27,7 @@ struct stacks {
 	struct pfz_intern map_names;
 	VEC(struct map) maps;
 	uint32_t map; // whose entry is open, or PFZ_NONE
-	bool is_off_cpu, from_bcc, has_keys;
+	bool is_off_cpu, from_bcc;
 	uint64_t rate;
 
 	// Of the current entry:
@@ -211,9 +211,19 @@ static bool count_entry(struct stacks *stacks, uint64_t count, struct pfz_error 
 	return true;
 }
 
-static bool is_between_keys(char c)
+// A key that is short enough may be a program's name or a pid, so the stacks of different keys may
+// be those of different programs. A name says more than a number, and so takes its place.
+static void note_keys(struct stacks *stacks, struct span keys)
 {
-	return c == ',' || is_blank(c);
+	for (bool more = true; more;) {
+		struct span key = keys,
+			    known = span_of(pfz_text(stacks->profile, stacks->task.name));
+		more = span_split(keys, ",", &key, &keys);
+		key = span_trim(key);
+		if (key.len && key.len <= PFZ_MAX_THREAD_NAME &&
+		    (!known.len || (span_all(known, is_digit) && !span_all(key, is_digit))))
+			stacks->task.name = pfz_profile_bytes(stacks->profile, key.at, key.len);
+	}
 }
 
 // The part of a line of an entry that holds no frame.
@@ -225,7 +235,8 @@ static bool read_keys(struct stacks *stacks, struct pfz_text_input *in, struct s
 	struct map *map = &stacks->maps.at[stacks->map];
 	uint64_t count;
 	if (!closes || stacks->frames.len)
-		stacks->has_keys |= span_leading(keys, is_between_keys) < keys.len;
+		note_keys(stacks, keys);
+	stacks->tasks.names_are_keys = true;
 	if (!closes)
 		return end_stack(stacks, false, err);
 	bool is_count = span_decimal(value, &count);
@@ -338,11 +349,6 @@ bool pfz_bpftrace_read(struct pfz_source *source, const struct pfz_read_options 
 		    !count_entry(&stacks, stacks.maps.at[i].unstacked, err))
 			return false;
 	}
-	if (stacks.has_keys)
-		pfz_profile_warn(into,
-				 "%s: keys other than stacks are left out, so the stacks of all "
-				 "traced processes are kept together",
-				 source->name);
 	pfz_tasks_flush(&stacks.tasks, source->name);
 	return pfz_vet_modules(into, err);
 }

@@ -204,7 +204,9 @@ void pfz_tasks_flush(struct pfz_tasks *tasks, const char *input)
 		if (task.program == PFZ_NO_TEXT)
 			task.program = pfz_profile_string(profile, PFZ_PROGRAM_UNKNOWN);
 		threads[i] = pfz_profile_thread(
-			profile, (struct pfz_thread){ task.program, task.name, flags[i] });
+			profile, (struct pfz_thread){
+					 task.program, task.name,
+					 flags[i] | (tasks->names_are_keys ? PFZ_THREAD_KEY : 0) });
 	}
 	for (size_t i = 0; i < tasks->stacks.len; i++) {
 		struct pfz_stack stack = tasks->stacks.at[i];

@@ -14,10 +14,11 @@ struct pfz_task {
 // Set `profile` and leave the rest zero. Failures are the profile's faults.
 struct pfz_tasks {
 	struct pfz_profile *profile;
-	bool system_wide; // the reader has seen evidence of its own
-	bool by_cpu;	  // samples name their CPU, as they do in a system-wide recording
-	bool data_mapped; // perf knew where variables lie, and did not check its call chains
-	uint32_t command; // the thread name of the recorded command, or PFZ_NO_TEXT
+	bool system_wide;    // the reader has seen evidence of its own
+	bool by_cpu;	     // samples name their CPU, as they do in a system-wide recording
+	bool data_mapped;    // perf knew where variables lie, and did not check its call chains
+	bool names_are_keys; // the tasks' names are keys of a map, which may hold any data
+	uint32_t command;    // the thread name of the recorded command, or PFZ_NO_TEXT
 
 	struct pfz_intern ids;
 	VEC(struct pfz_stack) stacks;

@@ -31,6 +31,10 @@ enum pfz_figure {
 // Each figure's name in a manifest and in JSON output.
 extern const char *const pfz_figure_keys[PFZ_FIGURE_COUNT];
 
+// A report that gives percentages, and no way to tell its number of samples, is given this many.
+// So an approximate profile's event with a multiple of it has no real counts.
+#define PFZ_NOMINAL_SAMPLES 10000
+
 struct pfz_about {
 	uint32_t arch, kernel_release, cpu_model;
 	uint64_t duration_ns; // or 0

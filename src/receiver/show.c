@@ -230,6 +230,18 @@ bool pfz_query_regressions(struct pfz_query *query, double points,
 		return pfz_fail(err, PFZ_USAGE, "the query has no base to compare with");
 	if (!start_job(&job, query, pfz_view_find("hist"), err))
 		return false;
+	for (size_t i = 0; i < PFZ_SIDES; i++) {
+		const struct pfz_dataset *side = &query->sides[i];
+		uint64_t samples = side->profile->events.at[side->side.event].samples;
+		if (!side->profile->about.approximate || !samples || samples % PFZ_NOMINAL_SAMPLES)
+			continue;
+		pfz_error_set(
+			err, PFZ_UNSUPPORTED,
+			"%s was made from percentages with no count of samples, so a change cannot be told from noise",
+			side->name);
+		return pfz_hint(err,
+				"bundle the perf.data, or print the report with perf report -n");
+	}
 	// A mistyped name must not turn a build's check off.
 	for (size_t side = 0; side < PFZ_SIDES; side++) {
 		if (!pfz_tally_empty(query->sides[side].side.all))

@@ -118,7 +118,7 @@ static void name_thread(struct pfz_redactor *work, struct numbers *numbers,
 	bool is_number = has_number(work->raw, raw);
 	bool is_pseudonym = (raw->flags & PFZ_THREAD_LABELLED) && pfz_is_pseudonym(name);
 	bool keeps_names = pfz_policy_keeps(work->policy, PFZ_SET_THREADS);
-	if (!*name)
+	if (!*name || (raw->flags & PFZ_THREAD_KEY))
 		return;
 	pfz_redactor_hit(work, verdict, name);
 	if (pfz_verdict_removes(verdict) || pfz_policy_keeps_least(work->policy, PFZ_SET_THREADS)) {

@@ -28,15 +28,14 @@ static enum pfz_file_match by_generation(int fd, const struct pfz_wanted *wanted
 enum pfz_file_match pfz_match_file(int fd, const struct stat *status,
 				   const struct pfz_wanted *wanted)
 {
-	if (wanted->mapped_by && pfz_written_at(status) > wanted->mapped_by)
+	// cp -p and tar restore a file's old modification time, so only the change time counts.
+	// With no date to compare it with, a rebuilt file cannot be told from the one that ran.
+	if (!wanted->mapped_by || pfz_date_of(status->st_ctim) > wanted->mapped_by)
 		return PFZ_OTHER_FILE;
 	if (wanted->inode != status->st_ino) {
 		if (!wanted->local || wanted->deleted || (wanted->inode && !is_on_overlay(fd)))
 			return PFZ_OTHER_FILE;
-		// A file may be moved into place with its old date.
-		return wanted->dated && pfz_date_of(status->st_ctim) <= wanted->mapped_by
-			       ? PFZ_SAME_FILE
-			       : PFZ_UNVERIFIED_FILE;
+		return wanted->dated ? PFZ_SAME_FILE : PFZ_UNVERIFIED_FILE;
 	}
 	enum pfz_file_match inode = by_generation(fd, wanted);
 	if (inode == PFZ_OTHER_FILE || (inode != PFZ_SAME_FILE && !wanted->local))
@@ -76,4 +75,14 @@ bool pfz_listed_too_late(int fd, const struct stat *status, const struct pfz_wan
 		return is_before_listing(wanted, pfz_date_of(status->st_ctim));
 	// If this file was here all along, the path was a container's, and perf read it in there.
 	return !has_stood_since(wanted->path, wanted->mapped_by);
+}
+
+int64_t pfz_source_date(const struct pfz_source *source)
+{
+	while (source->stored)
+		source = source->stored;
+	struct stat status;
+	return fstat(source->fd, &status) == 0 && S_ISREG(status.st_mode)
+		       ? pfz_date_of(status.st_mtim)
+		       : 0;
 }

@@ -7,7 +7,7 @@
 
 #include <sys/stat.h>
 
-#include "base/util.h"
+#include "base/source.h"
 
 // What a recording says of a mapped file. Dates are nanoseconds since 1970, or 0.
 struct pfz_wanted {
@@ -46,10 +46,15 @@ static inline int64_t pfz_date_of(struct timespec time)
 	return seconds < 0 ? 0 : PFZ_MIN(seconds, most) * 1000000000 + time.tv_nsec;
 }
 
-// An archive can give a file a date in the future, but the kernel alone sets the second of these.
+// When the file that `source` reads was last written, or 0 for a pipe.
+int64_t pfz_source_date(const struct pfz_source *source);
+
+// When the file's contents last changed. Only the kernel sets the change time, so that is the one
+// to trust. But perf moves it too, when it links the file into its cache.
 static inline int64_t pfz_written_at(const struct stat *status)
 {
-	return PFZ_MIN(pfz_date_of(status->st_mtim), pfz_date_of(status->st_ctim));
+	int64_t changed = pfz_date_of(status->st_ctim);
+	return status->st_nlink > 1 ? PFZ_MIN(pfz_date_of(status->st_mtim), changed) : changed;
 }
 
 #endif

@@ -1,6 +1,7 @@
 """Comparing and merging bundles, and live recordings against perf's own figures."""
 import itertools
 import re
+from pathlib import Path
 
 import pytest
 from harness import ROOT, bundle, bundle_of, folded, info, need, pfopen, record, run
@@ -132,3 +133,20 @@ def test_a_mistyped_process_name_does_not_pass_the_check():
     path = bundle_of("main;work 300\n")
     done = pfopen(path, "--diff", path, "--process-name", "typo", "--fail-over", "1", status=1)
     assert "no samples to compare" in done.err
+
+
+def percentages(name, counts):
+    Path(name).write_text("".join(f"  {100 * count / sum(counts):6.2f}%  shop  shop  [.] step_{i}\n"
+                                  for i, count in enumerate(counts)))
+    return bundle(name)
+
+
+def test_a_reports_count_is_worked_out_and_a_guess_fails_no_gate():
+    old = percentages("old.txt", [67, 55, 44, 37, 31, 26, 23, 17])
+    assert sum(folded(old).values()) == 300
+    pfopen(percentages("like.txt", [61, 50, 47, 41, 29, 28, 25, 19]), "--diff", old,
+           "--fail-over", "1")
+    pfopen(percentages("slow.txt", [31, 25, 22, 17, 13, 11, 10, 171]), "--diff", old,
+           "--fail-over", "1", status=3)
+    assert "no count of samples" in pfopen(percentages("few.txt", [6, 4]), "--diff", old,
+                                           "--fail-over", "1", status=1).err

@@ -171,8 +171,6 @@ def test_a_false_frame_of_bpftrace_does_not_name_a_data_file():
 def test_maps_are_events_whose_names_follow_the_policy():
     text = "@tenant_acme[\n    read+1\n]: 3\n@[\n    write+1\n]: 2\n"
     assert totals(piped(text)) == {"event-1": (3, 3), "samples": (2, 2)}
-    assert "keys other than stacks" in messages(made.BPFTRACE)
-    assert "keys other than stacks" not in messages(text)
 
 
 def broken(**changes):

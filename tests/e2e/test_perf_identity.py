@@ -3,6 +3,7 @@ import gzip
 import os
 import resource
 import shutil
+import struct
 import time
 from collections import Counter
 from pathlib import Path
@@ -61,15 +62,33 @@ def test_each_of_two_builds_at_one_path_has_its_own_names_or_none(install, optio
 
 
 @pytest.mark.live
-def test_a_file_that_is_overwritten_later_names_nothing_in_any_form():
+@pytest.mark.parametrize("overwrite", [shutil.copy, shutil.copy2], ids=["cp", "cp-p"])
+def test_a_file_that_is_overwritten_later_names_nothing_in_any_form(overwrite):
     built("old_parse", "srv")
     built("new_render", "next")
     recording = record("./srv", options=("-g", "-z"))
     for path in in_every_form(recording):
         assert "old_parse" in leaves(path) and "unverified-files" not in advice(path)
-    shutil.copy("next", "srv")
+    overwrite("next", "srv")
     for path in in_every_form(recording):
         assert "new_render" not in leaves(path) and "replaced" in advice(path)
+
+
+def test_a_gperftools_profile_takes_no_names_from_a_later_build():
+    program = built("old_parse", "srv")
+    built("new_render", "next")
+    Path("cpu.prof").write_bytes(
+        struct.pack("<11Q", 0, 3, 0, 10000, 0, 7, 1, program.functions["old_parse"][0] + TEXT,
+                    0, 1, 0) +
+        f"{TEXT:x}-{TEXT + 0x10000:x} r-xp 0 00:00 {program.path.stat().st_ino} "
+        f"{program.path.resolve()}\n".encode())
+    assert leaves(bundle("cpu.prof")) == {"old_parse"}
+    piped = Path("cpu.prof").read_bytes()
+    assert leaves(bundle("-", stdin=piped)) == {"[srv]"}
+    assert leaves(bundle("-", "--symfs", "/", stdin=piped)) == {"old_parse"}
+    time.sleep(0.02)
+    shutil.copy2("next", "srv")
+    assert leaves(bundle("cpu.prof")) == {"[srv]"}
 
 
 @pytest.mark.live
@@ -111,7 +130,9 @@ def test_a_file_that_nothing_vouches_for_is_named_and_counted():
     data.now = (time.monotonic_ns() + 10**15)  # of a boot that lasted longer than this one
     program.start(data, build_id="", inode=program.path.stat().st_ino)
     data.sample(100, program.chain("main", "old_parse"))
-    for path in in_every_form(data.write()):
+    *files, piped = in_every_form(data.write())
+    assert "old_parse" not in leaves(piped)  # a pipe has no date either
+    for path in files:
         assert folded(path) == {"srv;main;old_parse": 1}
         assert info(path)["quality"]["unverified_files"] == 1
     assert "could not be verified" in pfbundle("perf.data", "-o", "out.pfz").err

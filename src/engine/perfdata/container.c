@@ -227,8 +227,8 @@ static bool open_main(struct perf_container *container, struct perf_recording *r
 	struct perf_part *part = add_part(container, recording->description.facts.big);
 	struct perf_stream *stream = &part->stream;
 	struct stat status;
+	recording->description.facts.recorded_at = pfz_source_date(source);
 	if (source->is_file && fstat(source->fd, &status) == 0) {
-		recording->description.facts.recorded_at = pfz_date_of(status.st_mtim);
 		recording->objects.recording_owner = status.st_uid;
 		container->total_bytes = source->size;
 	}

@@ -20,8 +20,9 @@
 // A process that was there when recording began, and all that descend from it.
 struct perf_family {
 	uint32_t pid;
-	bool wanted; // it is the recorded command, or was attached to
-	bool listed; // perf described it as running already
+	bool wanted;			  // it is the recorded command, or was attached to
+	bool listed;			  // perf described it as running already
+	const struct pfz_object *subject; // the program that the user meant to record, or NULL
 };
 
 // What a process runs between one exec and the next.
@@ -33,6 +34,7 @@ struct perf_image {
 	struct pfz_object *inherited; // stands in if no file is mapped that looks like a program
 	struct perf_map text;	      // where the program's code was loaded
 	bool has_maps;
+	bool is_child; // its process was started by the recorded one, or by a descendant
 };
 
 struct perf_process {

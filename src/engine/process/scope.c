@@ -1,6 +1,7 @@
 // Which program each sample was of, and whether the recording saw more than it was pointed at.
 #include "engine/process/processes.h"
 #include "profile/module.h"
+#include "profile/public.h"
 
 static struct perf_family *family_of(const struct perf_tasks *tasks, uint32_t image)
 {
@@ -59,6 +60,19 @@ static const struct pfz_object *program_of(const struct perf_tasks *tasks, uint3
 	return image->program ? image->program : image->inherited;
 }
 
+// A family's subject is the first program that its own process ran, apart from public ones such as
+// env or sh, which only lead up to it.
+static void find_subjects(struct perf_tasks *tasks)
+{
+	for (uint32_t i = 0; i < tasks->images.len; i++) {
+		const struct pfz_object *program = tasks->images.at[i].program;
+		struct perf_family *family = family_of(tasks, i);
+		if (program && !family->subject && !tasks->images.at[i].is_child &&
+		    !pfz_is_public_path(program->facts.file.path))
+			family->subject = program;
+	}
+}
+
 static struct pfz_thread describe(const struct perf_tasks *tasks, struct perf_series series,
 				  bool wide, struct pfz_profile *profile)
 {
@@ -72,6 +86,9 @@ static struct pfz_thread describe(const struct perf_tasks *tasks, struct perf_se
 	if (object) {
 		program = pfz_base_name(object->facts.file.path);
 		pfz_profile_user_of_path(profile, object->facts.file.path);
+		if (!family->subject ||
+		    strcmp(family->subject->facts.file.path, object->facts.file.path) != 0)
+			thread.flags |= PFZ_THREAD_HELPER;
 	} else if (wide && !object && !image->has_maps && !family->wanted) {
 		bool idle =
 			!family->pid &&
@@ -90,6 +107,7 @@ void perf_name_threads(struct perf_tasks *tasks, const struct perf_facts *facts,
 		       struct pfz_profile *profile, uint32_t *threads)
 {
 	mark_attached(tasks, facts);
+	find_subjects(tasks);
 	bool wide = is_system_wide(tasks, facts);
 	for (uint32_t i = 0; i < tasks->series.items.len; i++)
 		threads[i] = pfz_profile_thread(

@@ -1,5 +1,6 @@
 // Processes and threads as they fork, exec and change their names.
 #include "engine/process/processes.h"
+#include "profile/public.h"
 
 #define MAX_NAME 64
 
@@ -74,7 +75,9 @@ void perf_tasks_fork(struct perf_tasks *tasks, uint32_t pid, uint32_t tid, uint3
 		return;
 	struct perf_process parent = *perf_tasks_process(tasks, parent_pid);
 	struct perf_process *child = perf_tasks_process(tasks, pid);
-	start_image(tasks, child, tasks->images.at[parent.image], perf_space_share(parent.space));
+	struct perf_image image = tasks->images.at[parent.image];
+	image.is_child |= !image.program || !pfz_is_launcher(image.program->facts.file.path);
+	start_image(tasks, child, image, perf_space_share(parent.space));
 }
 
 static bool is_named(const struct perf_tasks *tasks, const struct perf_task *task, const char *name)
@@ -108,7 +111,8 @@ void perf_tasks_rename(struct perf_tasks *tasks, uint32_t pid, uint32_t tid, con
 	uint32_t before = process->image;
 	if (exec || (may_exec && !tasks->marks_exec)) {
 		watch_for_command(tasks, task, before);
-		struct perf_image image = { .family = tasks->images.at[before].family };
+		struct perf_image image = { .family = tasks->images.at[before].family,
+					    .is_child = tasks->images.at[before].is_child };
 		if (!exec)
 			image.inherited = tasks->images.at[before].program
 						  ? tasks->images.at[before].program

@@ -258,8 +258,11 @@ bool pfz_gperftools_read(struct pfz_source *source, const struct pfz_read_option
 	if (cpu.has_table && cpu.period_us == 1) // what `pprof --raw` writes for any period
 		cpu.period_us = 0;
 	cpu.map.resolver = pfz_resolver_new(options, into, err);
-	if (!cpu.map.resolver || !read_trailer(&cpu, cpu.entries, err) ||
-	    !find_signal_frame(&cpu, err))
+	if (!cpu.map.resolver || !read_trailer(&cpu, cpu.entries, err))
+		return false;
+	if (cpu.map.regions.len && !cpu.has_table)
+		pfz_resolver_date(cpu.map.resolver, source);
+	if (!find_signal_frame(&cpu, err))
 		return false;
 	if (!cpu.map.regions.len && !cpu.names.starts.len)
 		pfz_profile_warn(into,

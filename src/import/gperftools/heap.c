@@ -249,6 +249,8 @@ bool pfz_heap_read(struct pfz_source *source, const struct pfz_read_options *opt
 	if (!heap.map.resolver ||
 	    !pfz_text_read(source, options, into, "a heap profile", read_line, &heap, err))
 		return false;
+	if (heap.map.regions.len)
+		pfz_resolver_date(heap.map.resolver, source);
 	if (heap.sites.len && !heap.map.regions.len) {
 		pfz_damaged(err, "the profile is cut short, before its memory map");
 		return pfz_within(err, "byte %" PRIu64, source->offset);

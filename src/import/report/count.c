@@ -5,8 +5,9 @@
 #include "import/perf_text.h"
 #include "import/report/stacks.h"
 
-// Where a report does not say how many samples it had, one stands for its last digit.
-#define NOMINAL_SAMPLES 10000
+// A smaller count fits round percentages such as 60 and 40 by chance, and says nothing.
+#define FEWEST_INFERRED_SAMPLES 50
+#define MOST_CHANCE 0.01 // that an inferred count fits by accident
 
 // Hands out `total` in proportion, with each rounding error carried to the next part.
 struct apportioner {
@@ -67,6 +68,39 @@ static bool find_correction(const struct pfz_report_table *table, double *correc
 	return explained;
 }
 
+static bool fits_count(const struct pfz_report_table *table, double count)
+{
+	for (size_t i = 0; i < table->rows.len; i++) {
+		double share = table->rows.at[i].cells.self;
+		if (fabs(round(share * count / 100) * 100 / count - share) > PFZ_ROUNDING + 1e-9)
+			return false;
+	}
+	return true;
+}
+
+// Where all samples weigh the same, each percentage is a whole number of them. This finds the
+// smallest count that explains every row, or 0. The true count may be a multiple of it, so a
+// comparison errs on the side of noise.
+static uint64_t infer_samples(const struct pfz_report_table *table)
+{
+	bool seen[PFZ_NOMINAL_SAMPLES] = { 0 };
+	double distinct = -1; // the last share follows from the others
+	for (size_t i = 0; i < table->rows.len; i++) {
+		uint64_t share = pfz_import_round(table->rows.at[i].cells.self * 100);
+		if (share && share < PFZ_COUNT(seen) && !seen[share]) {
+			seen[share] = true;
+			distinct++;
+		}
+	}
+	// A wrong count fits one share with a chance of count / 10,000.
+	for (uint64_t count = 1;
+	     (double)count * pow((double)count / PFZ_NOMINAL_SAMPLES, distinct) < MOST_CHANCE;
+	     count++)
+		if (fits_count(table, (double)count))
+			return count < FEWEST_INFERRED_SAMPLES ? 0 : count;
+	return 0;
+}
+
 static uint64_t total_samples(const struct pfz_report_table *table)
 {
 	double listed = 0;
@@ -74,7 +108,8 @@ static uint64_t total_samples(const struct pfz_report_table *table)
 		listed += (double)table->rows.at[i].cells.samples;
 	if (!table->samples_exact && listed > 0 && table->self > 0)
 		return pfz_import_round(listed * 100 / table->self);
-	return table->samples ? table->samples : NOMINAL_SAMPLES;
+	uint64_t samples = table->samples ? table->samples : infer_samples(table);
+	return samples ? samples : PFZ_NOMINAL_SAMPLES;
 }
 
 // What the rows leave out is kept as weight, so that their shares stay as the report states them.
