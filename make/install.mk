@@ -83,8 +83,7 @@ deb: all manuals
 	$(Q)CC="$(CC)" bash make/make-deb "$(DEB_ROOT)" $(VERSION) "$(DEB_MAINTAINER)" $(BUILD)
 
 # `pkg-config --static` would add libxml2 and more, for parts of libarchive that --gc-sections drops.
-# yajl's archive has a name of its own.
-STATIC_LIBS = $(LIBS:-lyajl=-lyajl_s) -lzstd -llzma -lbz2 -lz
+STATIC_LIBS = $(LIBS) -lzstd -llzma -lbz2 -lz
 
 static: $(BUILD)/static/pfbundle
 $(BUILD)/static/pfbundle: $(call objects,$(wildcard src/cli/pfbundle/*.c) $(CLI_SHARED)) $(INTERNALS)

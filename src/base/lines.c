@@ -137,10 +137,10 @@ bool pfz_lines_next(struct pfz_lines *lines, struct pfz_error *err)
 	return true;
 }
 
-bool pfz_lines_next_piece(struct pfz_lines *lines, size_t want, struct pfz_error *err)
+bool pfz_lines_next_piece(struct pfz_lines *lines, struct pfz_error *err)
 {
 	pfz_buf_cut(&lines->window, 0);
-	while (!lines->failed && !lines->drained && lines->window.len <= want)
+	while (!lines->failed && !lines->drained && !lines->window.len)
 		lines->failed = !append_chunk(lines, err);
 	lines->text = lines->window.data;
 	lines->len = lines->window.len;

@@ -32,8 +32,8 @@ struct pfz_lines {
 void pfz_lines_fini(struct pfz_lines *lines);
 // Moves to the next line. False at the end, and on an error, which also sets `failed`.
 bool pfz_lines_next(struct pfz_lines *lines, struct pfz_error *err);
-// For text that is not made of lines: the same for the next `want` bytes or more, up to the end.
-bool pfz_lines_next_piece(struct pfz_lines *lines, size_t want, struct pfz_error *err);
+// For text that is not made of lines: the same for the next piece, of any length.
+bool pfz_lines_next_piece(struct pfz_lines *lines, struct pfz_error *err);
 
 // Appends `head`, the start of a file, to `out` as UTF-8 with no byte-order mark.
 void pfz_text_decode_head(struct cursor head, struct pfz_buf *out);

@@ -59,6 +59,12 @@ static struct span location_in(struct span name)
 	return span_of("");
 }
 
+struct pfz_source_location pfz_import_location_in_name(struct pfz_profile *profile,
+						       struct span name)
+{
+	return pfz_import_location(profile, location_in(name));
+}
+
 static uint32_t copy_with_location(struct pfz_profile *to, const struct pfz_profile *from,
 				   uint32_t id, void *context PFZ_UNUSED)
 {
@@ -66,8 +72,7 @@ static uint32_t copy_with_location(struct pfz_profile *to, const struct pfz_prof
 	struct pfz_frame copy =
 		pfz_frame_copy(to, from, id, pfz_copy_module(to, from, frame->module));
 	if (frame->origin >= PFZ_ORIGIN_JIT && !pfz_has_location(frame))
-		copy.location =
-			pfz_import_location(to, location_in(span_of(pfz_frame_name(from, id))));
+		copy.location = pfz_import_location_in_name(to, span_of(pfz_frame_name(from, id)));
 	return pfz_profile_frame(to, copy);
 }
 

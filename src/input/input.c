@@ -77,7 +77,7 @@ static bool refuse_unknown(struct pfz_source *source, struct pfz_error *err)
 {
 	// No format recognises a text that cannot be decoded, and then that is the cause to name.
 	AUTO_LINES struct pfz_lines lines = { .source = source };
-	if (!pfz_lines_next_piece(&lines, 0, err) && lines.failed)
+	if (!pfz_lines_next_piece(&lines, err) && lines.failed)
 		return false;
 	pfz_error_set(err, PFZ_UNSUPPORTED, "this is not a profile in a known format");
 	return hint_formats(err);

@@ -1,8 +1,11 @@
 // The reader of JavaScript profiles in JSON: .cpuprofile and .heapprofile files, and Chrome traces.
+// V8 defined these formats, and Bun and Hermes write them too.
 //
-//   v8    says which members are wanted, and gathers them into parts of profiles
-//   tree  puts the parts together, in whatever order they come
-//   json  streams the text through jansson
+//   v8      says which members are wanted, and gathers them into parts of profiles
+//   json    streams the text through jansson
+//   frames  names a function
+//   tree    puts the parts together, in whatever order they come
+//   clock   works out how long each sample lasted
 //
 // A .cpuprofile has one profile. A trace has one for each thread, sent in many parts. Samples are
 // summed by node as each part ends, so memory grows with the nodes and not with the samples.
@@ -12,9 +15,10 @@
 #include "base/span.h"
 #include "import/reader.h"
 
-// json.c
+// json.c: the caller gives a number, called a role, to each kind of value that it wants. A table of
+// steps says how each role is reached from another. All other values never reach the caller.
 
-#define PFZ_JSON_TOP 0 // the place that holds the whole text
+#define PFZ_JSON_TOP 0 // the role that holds the whole text
 
 enum pfz_json_kind {
 	PFZ_JSON_OBJECT,
@@ -27,19 +31,28 @@ enum pfz_json_kind {
 // which only the first can be for scalars.
 struct pfz_json_step {
 	uint8_t from;
-	const char *key; // NULL for each item of an array
+	// NULL for each item of an array. "*" takes any key, and gives it as a scalar of role
+	// `from`.
+	const char *key;
 	enum pfz_json_kind kind;
 	uint8_t to;
+};
+
+// All of it is empty for true, false and null.
+struct pfz_json_scalar {
+	struct span text; // of a string
+	bool is_number;
+	double number;
 };
 
 // An error of a function here gets the byte put before it.
 struct pfz_json_reader {
 	const struct pfz_json_step *steps;
 	void *state;
-	bool (*open)(void *state, unsigned place, struct pfz_error *err);
-	bool (*close)(void *state, unsigned place, struct pfz_error *err);
-	// A string's contents or a number's digits; empty for true, false and null.
-	bool (*scalar)(void *state, unsigned place, struct span text, struct pfz_error *err);
+	bool (*open)(void *state, unsigned role, struct pfz_error *err);
+	bool (*close)(void *state, unsigned role, struct pfz_error *err);
+	bool (*scalar)(void *state, unsigned role, struct pfz_json_scalar value,
+		       struct pfz_error *err);
 };
 
 // An array that is the whole text may lack its closing bracket.
@@ -49,9 +62,47 @@ bool pfz_json_read(struct pfz_source *source, const struct pfz_read_options *opt
 // Appends `head` to `out` as UTF-8 without white space, for a sniffer.
 void pfz_json_squeeze(struct cursor head, struct pfz_buf *out);
 
+// frames.c
+
+#define PFZ_V8_ROOT (PFZ_NONE - 1) // stands for the root of a tree, which is no function
+
+// The frame of a function, spelt as V8 spells it for perf. Lines and columns count from 1.
+uint32_t pfz_v8_frame(struct pfz_profile *profile, struct span name, struct span url, uint64_t line,
+		      uint64_t column);
+// The frame for the same function at `line` of its script.
+uint32_t pfz_v8_frame_at(struct pfz_profile *profile, uint32_t frame, uint32_t line);
+// Whether `frame` is (program) or (idle), which V8 samples while no script runs.
+bool pfz_v8_runs_no_script(const struct pfz_profile *profile, uint32_t frame);
+
+// clock.c: a sample lasts until the next one, unless the profiler took none for a long while. How
+// long is long is known only at the end, so until then durations are summed by their power of two.
+
+#define PFZ_V8_SCALES 33
+
+struct pfz_v8_time {
+	uint64_t count, microseconds;
+};
+
+struct pfz_v8_clock {
+	struct pfz_v8_time scales[PFZ_V8_SCALES];
+	bool samples_idle_time; // as V8 does; other engines take no sample while they wait
+	// Set by pfz_v8_clock_settle(), in microseconds:
+	uint64_t interval; // the usual time between two samples
+	uint64_t longest;  // that one sample may last
+};
+
+// Notes a duration, and returns the index of its power of two.
+unsigned pfz_v8_clock_add(struct pfz_v8_clock *clock, uint32_t microseconds);
+void pfz_v8_clock_settle(struct pfz_v8_clock *clock);
+// How much of `time`, which sums durations of one scale, belongs to the samples.
+uint64_t pfz_v8_clock_charge(const struct pfz_v8_clock *clock, struct pfz_v8_time time);
+// The mean of what is charged to each sample.
+uint64_t pfz_v8_clock_mean(const struct pfz_v8_clock *clock);
+
 // tree.c
 
-#define PFZ_V8_ROOT (PFZ_NONE - 1) // in place of a frame: V8's (root), which is none
+// The tree that holds the "stackFrames" of a trace, which all its threads share.
+#define PFZ_V8_SHARED_TREE PFZ_NONE
 
 struct pfz_v8_node {
 	uint32_t id, frame;
@@ -62,13 +113,24 @@ struct pfz_v8_link {
 	uint32_t parent, child;
 };
 
+// So many of a node's own samples were on this line of its script.
+struct pfz_v8_ticks {
+	uint32_t node, line;
+	uint64_t count;
+};
+
+typedef VEC(int32_t) pfz_v8_deltas; // for each sample, the microseconds since the one before
+
 // Nodes are known here by the file's ids.
 struct pfz_v8_part {
 	VEC(struct pfz_v8_node) nodes;
 	VEC(struct pfz_v8_link) links;
+	VEC(struct pfz_v8_ticks) ticks;
 	VEC(uint32_t) samples;
-	VEC(int32_t) deltas; // microseconds since the sample before
-	uint64_t time;	     // which orders the parts of a profile
+	VEC(uint32_t) lines; // a trace gives one for each sample, instead of ticks
+	pfz_v8_deltas deltas;
+	pfz_v8_deltas outer_deltas; // a trace has them beside the profile; some writers in both
+	uint64_t time;		    // which orders the parts of a profile
 	bool is_heap;
 };
 
@@ -78,7 +140,9 @@ struct pfz_v8_trees {
 	bool is_trace; // whose buffer may have lost parts
 	VEC(struct pfz_v8_tree) trees;
 	VEC(struct pfz_v8_tally) tallies;
-	struct pfz_map tally_ids;
+	VEC(struct pfz_v8_durations) durations;
+	VEC(struct pfz_v8_ticks) ticks; // their nodes are tallies
+	struct pfz_map tally_ids, duration_ids, tick_ids;
 	bool is_heap, untimed, lacks_nodes;
 };
 
@@ -86,14 +150,13 @@ void pfz_v8_part_fini(struct pfz_v8_part *part);
 void pfz_v8_part_clear(struct pfz_v8_part *part);
 void pfz_v8_trees_fini(struct pfz_v8_trees *trees);
 
-// The frame of a function, spelt as V8 spells it for perf. Lines and columns count from 1.
-uint32_t pfz_v8_frame(struct pfz_profile *profile, struct span name, struct span url, uint64_t line,
-		      uint64_t column);
-
 // Adds `part` to the tree numbered `tree`.
 bool pfz_v8_add(struct pfz_v8_trees *trees, uint32_t tree, const struct pfz_v8_part *part,
 		struct pfz_error *err);
-// Moves all into the profile. `threads` has the profile's thread for each tree.
+// Adds `count` samples of the node `id` of the shared tree, taken at `time` microseconds.
+bool pfz_v8_add_sample(struct pfz_v8_trees *trees, uint32_t tree, uint32_t id, uint64_t time,
+		       uint64_t count, struct pfz_error *err);
+// Moves all the samples into the profile. `threads` has the profile's thread for each tree.
 bool pfz_v8_count(struct pfz_v8_trees *trees, const uint32_t *threads, struct pfz_error *err);
 
 #endif
