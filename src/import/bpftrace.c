@@ -7,14 +7,15 @@
 #include <inttypes.h>
 
 #include "import/formats.h"
+#include "import/frame_text.h"
 #include "import/imported.h"
 #include "import/tasks.h"
 #include "import/text.h"
 #include "import/vetting.h"
+#include "profile/locations.h"
 #include "profile/module.h"
 
 #define NS_PER_US 1000
-#define MIN_ADDRESS_DIGITS 4
 
 struct map {
 	uint64_t unstacked; // the sum of its entries that have no frames
@@ -23,6 +24,7 @@ struct map {
 
 struct stacks {
 	struct pfz_profile *profile;
+	const struct pfz_read_options *options;
 	struct pfz_tasks tasks;
 	struct pfz_intern map_names;
 	VEC(struct map) maps;
@@ -32,9 +34,12 @@ struct stacks {
 
 	// Of the current entry:
 	VEC(uint32_t) frames;
-	size_t start,
-		kernel; // of the current stack among the frames; how many lead as the kernel's
+	size_t start;	// where its current stack starts among the frames
+	size_t kernel;	// how many frames at the start are the kernel's
+	size_t inlined; // how many frames at the end wait for the function that they are part of
 	uint64_t first_line;
+	bool has_address; // some line is surely a frame
+	bool in_key;	  // the last line ended in a string, which may go on in the next
 	struct pfz_task task;
 	uint32_t first_pid;
 };
@@ -65,7 +70,8 @@ static bool take_map(struct span *line, struct span *name)
 static bool opens_stack(struct span line)
 {
 	struct span name;
-	return take_map(&line, &name) && (!line.len || span_ends(line, ","));
+	return take_map(&line, &name) &&
+	       (!line.len || span_ends(line, ",") || span_ends(line, "("));
 }
 
 // "-     COMM (PID)", or stackcount's "COMM [PID]".
@@ -79,12 +85,26 @@ static bool is_task(struct span line, struct span *name, uint64_t *pid)
 	       span_decimal(digits, pid);
 }
 
+static bool is_waker(struct span line)
+{
+	line = span_trim(line);
+	return span_starts(line, "waker:   ") || span_starts(line, "target:   ") ||
+	       span_starts(line, "Tracing blocked time (us)");
+}
+
+static bool is_memleak(struct span line)
+{
+	return span_ends(line, " stacks with outstanding allocations:") ||
+	       span_ends(line, " allocations from stack");
+}
+
 static bool is_bcc(struct span line)
 {
 	struct span name;
 	uint64_t pid;
 	return (span_starts(span_trim(line), "-     ") && is_task(line, &name, &pid)) ||
-	       (span_starts(line, "Tracing ") && span_find(line, " functions for \""));
+	       (span_starts(line, "Tracing ") && span_find(line, " functions for \"")) ||
+	       is_waker(line) || is_memleak(line);
 }
 
 bool pfz_bpftrace_sniff(struct cursor head)
@@ -92,95 +112,77 @@ bool pfz_bpftrace_sniff(struct cursor head)
 	return pfz_text_census(head, opens_stack).passed || pfz_text_census(head, is_bcc).passed;
 }
 
-static bool enters_kernel(const char *name)
+// The frame for the same function, source location and inlining in another module.
+static uint32_t move_frame(struct pfz_profile *profile, uint32_t id, uint32_t module)
 {
-	static const char *const starts[] = {
-		"entry_SYSCALL_",     "entry_SYSENTER_",
-		"entry_INT80_",	      "asm_exc_",
-		"asm_sysvec_",	      "asm_common_interrupt",
-		"ret_from_fork",      "secondary_startup_",
-		"common_startup_64",  "el0t_64_",
-		"el0_sync",	      "__secondary_switched",
-		"__primary_switched", "system_call_fastpath",
-	};
-	for (size_t i = 0; i < PFZ_COUNT(starts); i++)
-		if (pfz_starts_with(name, starts[i]))
-			return true;
-	return false;
+	struct pfz_frame frame = profile->frames.at[id];
+	if (frame.origin <= PFZ_ORIGIN_UNNAMED)
+		return id;
+	id = pfz_import_frame(profile, span_of(pfz_text(profile, frame.name)), module, frame.flags);
+	return pfz_has_location(&frame) ? pfz_frame_at(profile, id, frame.location, 0) : id;
 }
 
-// The text does not say which frames are the kernel's. They are those up to an entry point, or
-// all before bcc's "--". They go before any user frames, whatever the order of the keys.
-static bool end_stack(struct stacks *stacks, bool is_kernel, struct pfz_error *err)
+static bool is_in_kernel(const struct pfz_profile *profile, uint32_t frame)
+{
+	return (pfz_frame_module(profile, frame)->flags & PFZ_MODULE_KERNEL) ||
+	       pfz_enters_kernel(span_of(pfz_frame_name(profile, frame)));
+}
+
+// Ends one stack of an entry. The kernel's frames are those up to the last that is known to be the
+// kernel's, or all before bcc's "--". They go before any user frames, whatever the order of the
+// keys.
+static void end_stack(struct stacks *stacks, bool is_kernel)
 {
 	struct pfz_profile *profile = stacks->profile;
 	uint32_t *frames = stacks->frames.at;
 	size_t end = stacks->frames.len;
-	while (!is_kernel && end > stacks->start &&
-	       !enters_kernel(pfz_frame_name(profile, frames[end - 1])))
+	while (!is_kernel && end > stacks->start && !is_in_kernel(profile, frames[end - 1]))
 		end--;
 	size_t count = end - stacks->start, users = stacks->start - stacks->kernel;
-	AUTO_FREE uint32_t *kernel = pfz_array(count, sizeof(*kernel));
-	if (!kernel)
-		return pfz_fail_nomem(err);
-	for (size_t i = 0; i < count; i++) {
-		uint32_t frame = frames[stacks->start + i];
-		bool named = profile->frames.at[frame].origin > PFZ_ORIGIN_UNNAMED;
-		kernel[i] = pfz_import_frame(
-			profile, span_of(named ? pfz_frame_name(profile, frame) : PFZ_MARK_KERNEL),
-			pfz_profile_module_at(profile, PFZ_MARK_KERNEL, NULL, 0), 0);
-	}
 	if (count) {
+		AUTO_FREE uint32_t *kernel = pfz_array(count, sizeof(*kernel));
+		uint32_t module = pfz_profile_module_at(profile, PFZ_MARK_KERNEL, NULL, 0);
+		for (size_t i = 0; i < count; i++) {
+			uint32_t frame = frames[stacks->start + i];
+			kernel[i] = profile->frames.at[frame].origin > PFZ_ORIGIN_UNNAMED
+					    ? move_frame(profile, frame, module)
+					    : pfz_profile_marker(profile, PFZ_MARK_KERNEL);
+		}
 		frames += stacks->kernel;
 		memmove(frames + count, frames, users * sizeof(*frames));
 		memcpy(frames, kernel, count * sizeof(*frames));
 	}
 	stacks->kernel += count;
 	stacks->start = stacks->frames.len;
-	return true;
+	stacks->inlined = 0;
 }
 
-// "NAME+OFFSET", perhaps after an address and before "(MODULE)". bpftrace never leaves out the
-// offset, so other text between its brackets is a later line of some key.
-static uint32_t frame_of(const struct stacks *stacks, struct span text)
+static bool add_frame(struct stacks *stacks, const struct pfz_text_input *in,
+		      const struct pfz_frame_text *text, struct pfz_error *err)
 {
 	struct pfz_profile *profile = stacks->profile;
-	struct span rest = text, address = span_take_word(&rest), name, offset, file = span_of("");
-	if (rest.len && address.len >= MIN_ADDRESS_DIGITS && span_all(address, is_hex) &&
-	    (stacks->map != PFZ_NONE || pfz_is_address(address)))
-		text = rest;
-	rest = text;
-	if (span_drop_group(&rest, &file) && (span_starts(file, "/") || span_starts(file, "[")))
-		text = span_trim(rest);
-	else
-		file = span_of("");
-	if (span_starts(text, "b'") && span_drop(&text, "'")) // as Python prints bytes
-		text = span_after(text, PFZ_MIN(text.len, 2));
-	if (span_split_last(text, "+", &name, &offset) && span_all(offset, is_digit))
-		text = name;
-	else if (span_starts(text, "[Missed "))
-		text = span_of("");
-	else if (stacks->map != PFZ_NONE && !pfz_is_address(text) &&
-		 pfz_without_offset(text).len == text.len)
-		return PFZ_NONE;
-	return pfz_import_frame(profile, text, pfz_unvetted_module(profile, file, 0), 0);
-}
-
-static bool add_frame(struct stacks *stacks, struct pfz_text_input *in, struct pfz_error *err)
-{
-	uint32_t frame = frame_of(stacks, span_trim(in->line));
-	if (frame == PFZ_NONE)
-		return pfz_text_skip(in);
 	if (stacks->frames.len == PFZ_MAX_DEPTH)
 		return pfz_fail(err, PFZ_LIMIT, "a stack is past the limit of %u frames",
 				PFZ_MAX_DEPTH);
 	stacks->first_line = stacks->frames.len ? stacks->first_line : in->lines.number;
-	return VEC_PUSH(&stacks->frames, frame) || pfz_fail_nomem(err);
+	stacks->has_address |= text->has_address;
+	if (text->is_inlined && stacks->options->no_inline)
+		return true;
+	uint32_t module = pfz_unvetted_module(profile, text->module, 0);
+	// An inlined function has the module of the one that it is part of.
+	for (; stacks->inlined && !text->is_inlined; stacks->inlined--) {
+		uint32_t *frame = &stacks->frames.at[stacks->frames.len - stacks->inlined];
+		*frame = move_frame(profile, *frame, module);
+	}
+	stacks->inlined += text->is_inlined;
+	VEC_PUSH(&stacks->frames, pfz_frame_text_import(profile, text, module, stacks->options));
+	return true;
 }
 
 static void clear_entry(struct stacks *stacks)
 {
-	stacks->frames.len = stacks->start = stacks->kernel = 0;
+	stacks->frames.len = stacks->start = stacks->kernel = stacks->inlined = 0;
+	stacks->has_address = stacks->in_key = false;
 	stacks->task = (struct pfz_task){ .pid = PFZ_NONE };
 	stacks->map = PFZ_NONE;
 }
@@ -196,10 +198,9 @@ static uint32_t event_of(const struct stacks *stacks)
 				(struct pfz_event){ .rate = stacks->rate });
 }
 
-static bool count_entry(struct stacks *stacks, uint64_t count, struct pfz_error *err)
+static void count_entry(struct stacks *stacks, uint64_t count)
 {
-	if (!end_stack(stacks, false, err))
-		return false;
+	end_stack(stacks, false);
 	struct pfz_stack stack = { .event = event_of(stacks),
 				   .samples = stacks->is_off_cpu ? 1 : count };
 	stack.thread = pfz_tasks_add(&stacks->tasks, stacks->task);
@@ -208,7 +209,6 @@ static bool count_entry(struct stacks *stacks, uint64_t count, struct pfz_error 
 		stack.weight = UINT64_MAX;
 	pfz_tasks_count(&stacks->tasks, stack);
 	clear_entry(stacks);
-	return true;
 }
 
 // A key that is short enough may be a program's name or a pid, so the stacks of different keys may
@@ -237,8 +237,11 @@ static bool read_keys(struct stacks *stacks, struct pfz_text_input *in, struct s
 	if (!closes || stacks->frames.len)
 		note_keys(stacks, keys);
 	stacks->tasks.names_are_keys = true;
-	if (!closes)
-		return end_stack(stacks, false, err);
+	if (!closes) {
+		stacks->in_key = keys.len && !span_ends(keys, ",") && !span_ends(keys, "(");
+		end_stack(stacks, false);
+		return true;
+	}
 	bool is_count = span_decimal(value, &count);
 	if (!stacks->frames.len) {
 		map->unstacked = pfz_add_saturating(map->unstacked, is_count ? count : 0);
@@ -250,7 +253,8 @@ static bool read_keys(struct stacks *stacks, struct pfz_text_input *in, struct s
 		return pfz_hint(err, "fill the map with count() or sum()");
 	}
 	in->started = map->has_stacks = true;
-	return count_entry(stacks, count, err);
+	count_entry(stacks, count);
+	return true;
 }
 
 static bool open_entry(struct stacks *stacks, struct span name, struct pfz_error *err)
@@ -262,20 +266,38 @@ static bool open_entry(struct stacks *stacks, struct span name, struct pfz_error
 	if (stacks->map == PFZ_MAX_EVENTS)
 		return pfz_fail(err, PFZ_LIMIT, "the text is past the limit of %u maps",
 				PFZ_MAX_EVENTS);
-	return (stacks->map != PFZ_NONE &&
-		(stacks->map < stacks->maps.len || VEC_PUSH(&stacks->maps, (struct map){ 0 }))) ||
-	       pfz_fail_nomem(err);
+	if (stacks->map == stacks->maps.len)
+		VEC_PUSH(&stacks->maps, (struct map){ 0 });
+	return true;
 }
 
-// What the tools print before their stacks.
-static bool read_banner(struct stacks *stacks, struct span line)
+static bool is_clock_byte(char c)
 {
-	span_take(&line, "^C");
+	return is_digit(c) || c == ':';
+}
+
+// Reads what the tools print around their stacks. False for any other line.
+static bool read_message(struct stacks *stacks, struct span line)
+{
+	static const char *const starts[] = {
+		"Attach", "Tracing ", "Detaching",	   "WARNING: ",
+		"WARN: ", "libbpf: ", "failed to get syms"
+	};
 	stacks->is_off_cpu |= span_starts(line, "Tracing off-CPU time (us)");
+	stacks->from_bcc |= is_bcc(line) || stacks->is_off_cpu;
 	if (span_take(&line, "Sampling at "))
 		return span_decimal(span_take_word(&line), &stacks->rate);
-	return !line.len || span_starts(line, "Attach") || span_starts(line, "Tracing ") ||
-	       span_starts(line, "Detaching") || span_starts(line, "@");
+	for (size_t i = 0; i < PFZ_COUNT(starts); i++)
+		if (span_starts(line, starts[i]))
+			return true;
+	if (span_take(&line, "Lost "))
+		return span_ends(line, " events");
+	// A map with no keys, a row of a histogram, or the time of stackcount's next report.
+	if (span_starts(line, "@"))
+		return span_starts(
+			span_after(line, 1 + span_leading(span_after(line, 1), is_name_byte)), ":");
+	return (is_one_of(line.at[0], "[(") && span_ends(line, "|")) ||
+	       (span_all(line, is_clock_byte) && span_find(line, ":"));
 }
 
 static bool read_bcc(struct stacks *stacks, struct pfz_text_input *in, struct pfz_error *err)
@@ -283,18 +305,31 @@ static bool read_bcc(struct stacks *stacks, struct pfz_text_input *in, struct pf
 	struct span line = span_trim(in->line), name;
 	bool has_task = stacks->task.pid != PFZ_NONE;
 	uint64_t number;
-	if (span_starts(line, "waker:"))
-		return pfz_fail(err, PFZ_UNSUPPORTED, "stacks with their wakers are not read");
+
 	if ((has_task || stacks->frames.len) && span_decimal(line, &number) && !stacks->maps.len) {
 		in->started = stacks->from_bcc = true;
-		return count_entry(stacks, number, err);
+		count_entry(stacks, number);
+		return true;
 	}
 	if (has_task)
 		return pfz_damaged(err, "the stack above has no count");
-	if (span_is(line, "--"))
-		return end_stack(stacks, true, err);
-	if (!is_task(line, &name, &number) || number >= PFZ_NONE)
-		return add_frame(stacks, in, err);
+	// A line that was skipped just above a stack may have been its first frame.
+	if ((stacks->from_bcc || stacks->rate) && in->run_end + 1 == in->lines.number &&
+	    in->run_end)
+		return pfz_text_refuse(in, in->lines.number, err);
+	if (span_is(line, "--")) {
+		end_stack(stacks, true);
+		return true;
+	}
+	if (!is_task(line, &name, &number) || number >= PFZ_NONE) {
+		struct pfz_frame_text frame = pfz_frame_text_parse(line);
+		// A count without its stack, or the damaged line of a thread, which holds the
+		// thread's name.
+		if ((span_all(line, is_digit) && !stacks->frames.len && stacks->from_bcc) ||
+		    span_starts(line, "- "))
+			return pfz_text_refuse(in, in->lines.number, err);
+		return add_frame(stacks, in, &frame, err);
+	}
 	name = span_trim(name);
 	stacks->task.name = pfz_profile_bytes(stacks->profile, name.at, name.len);
 	stacks->task.pid = (uint32_t)number;
@@ -308,46 +343,94 @@ static bool ends_in_value(struct span line)
 	return span_all(span_drop_word(&line), is_digit) && span_ends(line, "]:");
 }
 
+// A line between "@NAME[" and "]: COUNT". bpftrace never prints a frame without an address or an
+// offset, unless the frame is inlined.
+static bool read_entry_line(struct stacks *stacks, struct pfz_text_input *in, struct pfz_error *err)
+{
+	struct span line = in->line;
+	if (!line.len)
+		return true;
+	if (is_one_of(line.at[0], ",])") || ends_in_value(line))
+		return read_keys(stacks, in, line, err);
+	if (stacks->in_key) {
+		pfz_text_skip(in);
+		return read_keys(stacks, in, line, err);
+	}
+	struct pfz_frame_text frame = pfz_frame_text_parse(line);
+	if (frame.has_address || frame.is_inlined || !frame.name.len)
+		return add_frame(stacks, in, &frame, err);
+	return read_message(stacks, line) || pfz_text_refuse(in, in->lines.number, err);
+}
+
+// Indented lines have ended with no count. They are other text only if nothing shows them to be
+// frames.
+static bool abandon_frames(struct stacks *stacks, struct pfz_text_input *in, struct pfz_error *err)
+{
+	if (stacks->frames.len && (stacks->from_bcc || stacks->has_address || stacks->rate))
+		return pfz_text_refuse(in, stacks->first_line, err);
+	pfz_text_skip_lines(in, stacks->first_line, stacks->frames.len);
+	clear_entry(stacks);
+	return true;
+}
+
+static bool read_other_line(struct stacks *stacks, struct pfz_text_input *in, struct pfz_error *err)
+{
+	struct span name;
+	uint64_t pid;
+	if (read_message(stacks, in->line))
+		return true;
+	if (stacks->frames.len && span_starts(in->line, "]"))
+		return pfz_text_refuse(in, stacks->first_line, err);
+	bool in_stack = stacks->task.pid != PFZ_NONE || (stacks->frames.len && !stacks->maps.len &&
+							 (stacks->from_bcc || stacks->rate));
+	if (in_stack || ends_in_value(in->line) || is_task(in->line, &name, &pid) ||
+	    pfz_frame_text_parse(in->line).has_address)
+		return pfz_text_refuse(in, in->lines.number, err);
+	return abandon_frames(stacks, in, err) && pfz_text_skip(in);
+}
+
 static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *err)
 {
 	struct stacks *stacks = state;
 	struct span keys = in->line, name;
-	bool indented = keys.len && is_blank(keys.at[0]);
-	span_take(&keys, "^C");
 	if (take_map(&keys, &name))
-		return open_entry(stacks, name, err) && read_keys(stacks, in, keys, err);
+		return (stacks->map != PFZ_NONE || abandon_frames(stacks, in, err)) &&
+		       open_entry(stacks, name, err) && read_keys(stacks, in, keys, err);
 	if (stacks->map != PFZ_NONE)
-		return indented && !ends_in_value(keys)
-			       ? add_frame(stacks, in, err)
-			       : !in->line.len || read_keys(stacks, in, in->line, err);
-	if (indented)
-		return read_bcc(stacks, in, err);
-	if (!in->line.len && stacks->task.pid != PFZ_NONE)
-		return true;
-	pfz_text_skip_lines(in, stacks->first_line, stacks->frames.len);
-	clear_entry(stacks);
-	return read_banner(stacks, in->line) || pfz_text_skip(in);
+		return read_entry_line(stacks, in, err);
+	if (!in->line.len)
+		return stacks->task.pid != PFZ_NONE || abandon_frames(stacks, in, err);
+	if (is_waker(in->line))
+		return pfz_refuse_wakers(err);
+	if (is_memleak(in->line)) {
+		pfz_error_set(
+			err, PFZ_UNSUPPORTED,
+			"the reports of memleak are not read, because they list only the largest stacks");
+		return pfz_hint(err, "take a heap profile with jemalloc or tcmalloc instead");
+	}
+	return is_blank(in->line.at[0]) ? read_bcc(stacks, in, err)
+					: read_other_line(stacks, in, err);
 }
 
 bool pfz_bpftrace_read(struct pfz_source *source, const struct pfz_read_options *options,
 		       struct pfz_profile *into, struct pfz_error *err)
 {
-	AUTO(stacks_fini) struct stacks stacks = { .profile = into, .tasks.profile = into };
+	AUTO(stacks_fini)
+	struct stacks stacks = { .profile = into, .options = options, .tasks.profile = into };
 	clear_entry(&stacks);
 	if (!pfz_text_read(source, options, into, "a stack of bpftrace or bcc", read_line, &stacks,
 			   err))
 		return false;
 	if (stacks.map != PFZ_NONE || stacks.task.pid != PFZ_NONE ||
-	    (stacks.from_bcc && stacks.frames.len)) {
+	    (stacks.frames.len && (stacks.from_bcc || stacks.has_address))) {
 		pfz_damaged(err, "the text ends inside a stack");
 		return pfz_within(err, "byte %" PRIu64, source->offset);
 	}
 	for (uint32_t i = 0; i < stacks.maps.len; i++) {
 		clear_entry(&stacks);
 		stacks.map = i;
-		if (stacks.maps.at[i].has_stacks &&
-		    !count_entry(&stacks, stacks.maps.at[i].unstacked, err))
-			return false;
+		if (stacks.maps.at[i].has_stacks)
+			count_entry(&stacks, stacks.maps.at[i].unstacked);
 	}
 	pfz_tasks_flush(&stacks.tasks, source->name);
 	return pfz_vet_modules(into, err);

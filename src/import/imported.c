@@ -106,11 +106,26 @@ static uint32_t demangled(struct pfz_profile *profile, struct span name)
 	return pfz_profile_string(profile, terminated(&plain, version));
 }
 
+// Converters keep the frames that py-spy and async-profiler write for a thread or a process.
+static struct span without_thread_name(struct span name)
+{
+	struct span rest = name, before, id;
+	if ((span_take(&rest, "thread (") && span_leading(rest, is_digit)) ||
+	    (span_take(&rest, "[") && span_drop(&rest, "]") &&
+	     span_split_last(rest, "tid=", &before, &id) && span_all(id, is_digit)))
+		return span_of(PFZ_LABEL_THREAD);
+	rest = name;
+	if (span_take(&rest, "process ") && span_split(rest, ":\"", &id, &rest) &&
+	    span_all(id, is_digit))
+		return span_of(PFZ_LABEL_PROCESS);
+	return name;
+}
+
 uint32_t pfz_import_frame(struct pfz_profile *profile, struct span name, uint32_t module,
 			  uint32_t flags)
 {
 	name.len = name.len ? strnlen(name.at, name.len) : 0;
-	name = pfz_without_offset(span_trim(name));
+	name = without_thread_name(pfz_without_offset(span_trim(name)));
 	if (means_no_name(name))
 		return pfz_profile_unnamed(profile, module, PFZ_NO_START);
 	struct pfz_frame frame = { .name = demangled(profile, name),

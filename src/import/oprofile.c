@@ -222,7 +222,9 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 	if (!in->started || !parse_row(&table->layout, line, &row)) {
 		if (in->started && span_all(word, is_digit))
 			return pfz_damaged(err, "a row does not have the table's columns");
-		return pfz_text_skip(in);
+		bool has_share =
+			pfz_text_has_fraction(line, " ") && (in->started || span_all(word, is_hex));
+		return has_share ? pfz_text_refuse(in, in->lines.number, err) : pfz_text_skip(in);
 	}
 	count_row(table, &row);
 	return true;

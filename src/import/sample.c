@@ -90,6 +90,13 @@ static void read_header(struct report *report, struct span line)
 	}
 }
 
+// The header has lines of "Key: value", and a few sentences of its own.
+static bool is_header_line(struct span line)
+{
+	return !line.len || span_find(line, ": ") || span_starts(line, "----") ||
+	       span_starts(line, "Analysis of ") || span_starts(line, "Sampl");
+}
+
 // "Thread_12: name   DispatchQueue_1: queue  (serial)" gives the name alone.
 static struct span thread_name(struct span label)
 {
@@ -179,6 +186,7 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 		in->started = true;
 	} else if (report->part == PART_HEADER) {
 		read_header(report, line);
+		return is_header_line(line) || pfz_text_skip(in);
 	} else if (span_starts(line, "Total number in stack") ||
 		   span_starts(line, "Sort by top of stack")) {
 		report->part = PART_SUMMARIES;
@@ -188,6 +196,9 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 		return !line.len || read_row(report, in->line, err);
 	} else if (report->part == PART_IMAGES && span_split(line, "> /", &before, &path)) {
 		add_image(report, span_between(path.at - 1, span_end(path)), 0);
+	} else if (line.len && !is_blank(in->line.at[0]) && !span_starts(line, "0x") &&
+		   !span_starts(line, "Sample analysis of ")) {
+		return pfz_text_skip(in);
 	}
 	return true;
 }

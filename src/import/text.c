@@ -111,6 +111,8 @@ static struct span current_line(const struct pfz_lines *lines)
 	struct span line = { lines->text, lines->len };
 	if (span_find(line, NO_BREAK_SPACE) || span_find(line, "\033["))
 		line.len = undo_styling(lines->text, lines->len);
+	span_take(&line,
+		  "^C"); // a terminal echoes this before the output that follows an interrupt
 	span_drop(&line, "\x1a"); // the end-of-file mark of DOS
 	line.len -= span_trailing(line, is_blank);
 	return line;
@@ -122,12 +124,40 @@ void pfz_text_skip_lines(struct pfz_text_input *in, uint64_t first, uint64_t cou
 	if (count && (!*earliest || first < *earliest))
 		*earliest = first;
 	in->skipped += in->started ? count : 0;
+	if (!count)
+		return;
+	if (!in->run_start || first != in->run_end + 1)
+		in->run_start = first;
+	in->run_end = first + count - 1;
 }
 
 bool pfz_text_skip(struct pfz_text_input *in)
 {
 	pfz_text_skip_lines(in, in->lines.number, 1);
 	return true;
+}
+
+bool pfz_text_refuse(struct pfz_text_input *in, uint64_t number, struct pfz_error *err)
+{
+	in->refused = in->run_start && in->run_end + 1 == number ? in->run_start : number;
+	pfz_error_set(err, PFZ_CORRUPT,
+		      "this line was not understood, and may hold a part of the profile");
+	return pfz_hint(
+		err,
+		"delete the line if the profiler did not write it, or else save the profiler's output again, whole and unedited");
+}
+
+bool pfz_text_has_fraction(struct span line, const char *unit)
+{
+	for (size_t i = 1; i + 1 < line.len; i++) {
+		if (!is_one_of(line.at[i], ".,") || !is_digit(line.at[i - 1]))
+			continue;
+		struct span rest = span_after(line, i + 1);
+		size_t digits = span_leading(rest, is_digit);
+		if (digits > 1 && span_starts(span_after(rest, digits), unit))
+			return true;
+	}
+	return false;
 }
 
 // Only its shape says that a line is a prompt. So one is passed over in silence only if it lies
@@ -185,7 +215,8 @@ bool pfz_text_read(struct pfz_source *source, const struct pfz_read_options *opt
 			in.prompts = 0;
 		}
 		if (!read_line(&in, state, err) || !pfz_profile_check(into, err))
-			return pfz_within(err, "line %" PRIu64, in.lines.number);
+			return pfz_within(err, "line %" PRIu64,
+					  in.refused ? in.refused : in.lines.number);
 		if (in.lines.number % LINES_PER_REPORT == 0)
 			pfz_report_progress(source, options);
 	}
@@ -203,8 +234,7 @@ struct pfz_census pfz_text_census(struct cursor head, bool (*test)(struct span l
 	struct pfz_error ignored;
 	AUTO_SOURCE struct pfz_source source = { 0 };
 	AUTO_LINES struct pfz_lines lines = { .source = &source };
-	if (!pfz_source_from_memory(&source, head.base, head.len, "", &ignored))
-		return census;
+	pfz_source_from_memory(&source, head.base, head.len, "", &ignored);
 	while (pfz_lines_next(&lines, &ignored)) {
 		struct span line = current_line(&lines);
 		if (!line.len || is_prompt(line, NULL))

@@ -1,4 +1,8 @@
-// What the readers of text have in common: lines, progress, damage, and what surrounds the data.
+// What the readers of text have in common.
+//
+// A reader accounts for every line. It understands the line, or knows it as noise, or hands it to
+// one of two functions: pfz_text_skip() if the result cannot depend on the line, and
+// pfz_text_refuse() if it could.
 #ifndef PFZ_IMPORT_TEXT_H
 #define PFZ_IMPORT_TEXT_H
 
@@ -13,6 +17,8 @@ struct pfz_text_input {
 
 	struct pfz_lines lines;
 	uint64_t skipped, first_skipped, first_ignored;
+	uint64_t run_start, run_end;	// the first and last of the latest run of skipped lines
+	uint64_t refused;		// the line that an error names, or 0 for the current one
 	uint64_t prompts, first_prompt; // since the last line of data
 };
 
@@ -30,6 +36,13 @@ bool pfz_text_skip(struct pfz_text_input *in);
 
 // The same for `count` earlier lines, from the one numbered `first`.
 void pfz_text_skip_lines(struct pfz_text_input *in, uint64_t first, uint64_t count);
+
+// Fails because the line numbered `number` was not understood, and may hold a part of the profile.
+// If the lines just above it were skipped, the error names the first of them.
+bool pfz_text_refuse(struct pfz_text_input *in, uint64_t number, struct pfz_error *err);
+
+// Whether `line` holds a number with a fraction, directly followed by `unit`.
+bool pfz_text_has_fraction(struct span line, const char *unit);
 
 bool pfz_text_is_comment(struct span line);
 

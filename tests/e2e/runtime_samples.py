@@ -73,7 +73,7 @@ def record(kind, body):
 # A field is NAME:TYPE, with * for a constant and [] for an array.
 JFR_TYPES = {
     "long": "", "boolean": "", "java.lang.String": "",
-    "java.lang.Thread": "osThreadId:long javaName:java.lang.String",
+    "java.lang.Thread": "javaThreadId:long javaName:java.lang.String",
     "Symbol": "string:java.lang.String", "Class": "name:*Symbol",
     "FrameType": "description:java.lang.String",
     "Method": "type:*Class name:*Symbol descriptor:*Symbol",
@@ -83,7 +83,9 @@ JFR_TYPES = {
     "jdk.ActiveSetting": "name:java.lang.String value:java.lang.String",
     **{name: f"startTime:long {thread}:*java.lang.Thread stackTrace:*jdk.types.StackTrace {more}"
        for name, thread, more in [
-           ("jdk.ExecutionSample", "sampledThread", ""),
+           ("jdk.ExecutionSample", "sampledThread", "state:java.lang.String"),
+           ("jdk.ThreadStart", "thread", ""),
+           ("jdk.CPUTimeSamplesLost", "eventThread", "lostSamples:long"),
            ("profiler.WallClockSample", "sampledThread", "samples:long"),
            ("jdk.ObjectAllocationSample", "eventThread", "weight:long"),
            ("jdk.JavaMonitorEnter", "eventThread", "address:long duration:long")]}}
@@ -111,8 +113,8 @@ def jfr_metadata(ids):
     return record(0, integers(0, 0, 1, len(words)) + b"".join(map(string, words)) + tree)
 
 
-def jfr(first_id=2, method="encode", sampled="cpu"):
-    """One chunk. Its types are numbered from `first_id`."""
+def jfr(first_id=2, method="encode", sampled="cpu", more=()):
+    """One chunk. Its types are numbered from `first_id`, and `more` lists further events."""
     ids = {name: first_id + i for i, name in enumerate(JFR_TYPES)}
     symbols = ["com/acme/Relay", f"com/acme/Relay$$Lambda$7+0x{ADDRESS:016x}/{PID}", "main", "run",
                method, "()V", "()L;", f"{HOME}/libzip.so", "deflate", "vfs_read"]
@@ -132,10 +134,11 @@ def jfr(first_id=2, method="encode", sampled="cpu"):
     events = b"".join(record(ids[name], body) for name, body in [
         ("jdk.InitialEnvironmentVariable", string("TOKEN") + string(f"{ARGUMENT}@{HOST}")),
         ("jdk.ActiveSetting", string("event") + string(sampled)),
-        *(("jdk.ExecutionSample", integers(SECONDS, 1, stack)) for stack in (1, 1, 2)),
+        *(("jdk.ExecutionSample", integers(SECONDS, 1, stack) + string("STATE_DEFAULT"))
+          for stack in (1, 1, 2)),
         ("profiler.WallClockSample", integers(SECONDS, 1, 1, 40)),
         ("jdk.ObjectAllocationSample", integers(SECONDS, 1, 1, 1234567)),
-        ("jdk.JavaMonitorEnter", integers(SECONDS, 1, 1, ADDRESS, 5000))])
+        ("jdk.JavaMonitorEnter", integers(SECONDS, 1, 1, ADDRESS, 5000)), *more])
     body = metadata + events + record(1, constants)
     return b"FLR\0" + struct.pack(">2H7QI", 2, 1, 68 + len(body), 68 + len(metadata + events), 68,
                                   SECONDS, 10**9, 0, 2 * 10**9, 1) + body
@@ -209,6 +212,52 @@ Sampling at 49 Hertz of all threads by user + kernel stack... Hit Ctrl-C to end.
         2
 """
 
+BCC_VERBOSE = f"""\
+Tracing off-CPU time (us) of PID [{PID}] for 5 secs.
+    #0  0xffffffff81e3f2b5 schedule+0x25
+    #1  {ADDRESS:#018x} encode+0x18 ({HOME}/relay+0x1318)
+    #2  {ADDRESS:#018x} main+0x54 ({HOME}/relay+0x12d4)
+    -                relay ({PID})
+        3000
+
+"""
+BPFTRACE_LINES = f"""\
+Attached 1 probe
+
+@[
+        [inlined] mix@{HOME}/hash.h:7
+        encode+37@{HOME}/table.c:52
+        main+91@{HOME}/main.c:33
+]: 70
+"""
+JEPROF = f"""\
+--- symbol
+binary={HOME}/relay
+0x00007f0000000010 prof_backtrace
+{ADDRESS - 1:#018x} encode--grow
+{ADDRESS + 8:#018x} main
+---
+--- heap
+{JEMALLOC}"""
+
+
+def hermes():
+    def frame(name, line, parent):
+        return {"name": f"{name}({HOME}/app.js:{line}:3)", "line": str(line), "funcLine": "1",
+                "parent": parent}
+    samples = [{"ts": str(SECONDS + 10000 * i), "pid": PID, "tid": tid, "weight": "1", "sf": leaf}
+               for i, (tid, leaf) in enumerate(zip("77778888", (3, 3, 4, 1, 2, 3, 5, 5)))]
+    return {"traceEvents": [{"name": "thread_name", "ph": "M", "pid": PID, "tid": "7",
+                             "args": {"name": "mqt_js"}}],
+            "samples": samples,
+            "stackFrames": {"1": {"name": "[root]"}, "2": frame("main", 4, 1),
+                            "3": frame("encode", 8, 2), "4": frame("encode", 9, 2),
+                            "5": {"name": "[Native] sort", "parent": 2}}}
+
+
+# Further forms of the formats below, which tests/e2e/test_input_producers.py reads.
+FORMS = {"bpftrace/verbose": BCC_VERBOSE, "bpftrace/lines": BPFTRACE_LINES, "heap/jeprof": JEPROF,
+         "chrome-trace/hermes": json.dumps(hermes())}
 TEXTS = {
     "cpuprofile/cpu": json.dumps(cpuprofile(), indent=1),
     "cpuprofile/heap": json.dumps(heapprofile()),
@@ -218,7 +267,8 @@ TEXTS = {
 SAMPLES = {**{name: text.encode() for name, text in TEXTS.items()}, "jfr/sample": jfr()}
 
 if __name__ == "__main__":
-    for sample_name, data in SAMPLES.items():
+    forms = {name: text.encode() for name, text in FORMS.items()}
+    for sample_name, data in {**SAMPLES, **forms}.items():
         seed = Path(__file__).parents[1] / "fuzz" / "seeds" / sample_name.replace("-", "_")
         seed.parent.mkdir(parents=True, exist_ok=True)
         seed.write_bytes(data)

@@ -45,12 +45,11 @@ def test_stacks_that_look_like_prompts_are_read():
 
 
 @pytest.mark.parametrize("text", [
-    "a;b 1\n$ x;y 7\n", "a;b 1\nann@box:~$ cat more\na;c 1\n", "a;b 1\n#<Class>;y 7\n",
+    "a;b 1\n$ x;y 7\n", "a;b 1\nann@box:~$ cat more\na;c 1\n", "a;b 1\n#a;y 7\n",
     given.PERF_SCRIPT.replace("\n\n", "\n\n$ ls\n", 1),
-    given.PERF_SCRIPT.replace("\t           27249", "           27249"),
     given.PERF_REPORT.replace("    50.00%    50.00%", "> x\n    50.00%    50.00%"),
     given.SAMPLE.replace("    9 Thread_7", "% ls\n    9 Thread_7"),
-    given.OPROFILE.replace("00000000 6 ", "$ ls\n00000000 6 ")], ids=range(8))
+    given.OPROFILE.replace("00000000 6 ", "$ ls\n00000000 6 ")], ids=range(7))
 def test_a_line_inside_the_data_is_never_dropped_uncounted(text):
     assert "skipped 1 line" in messages(text)
 
@@ -135,7 +134,7 @@ def test_a_gperftools_profile_with_its_own_names(caller):
     data = names + b"--- profile\n" + words
     assert stacks_of(data) == {"app;main;step;It::operator--;leaf": 4}
     assert folded(imported(data, "--no-inline")) == {"app;main;step": 4}
-    assert "not for a CPU profile" in refusal(names + b"--- heap\n")
+    assert "neither CPU time nor a heap" in refusal(names + b"--- contention\n")
 
 
 def test_the_raw_output_of_google_pprof():

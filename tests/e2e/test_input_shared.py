@@ -54,7 +54,9 @@ def test_perf_script_gives_the_stacks_of_other_tools(path):
 @files("perf-script/*/*.txt*")
 def test_perf_script_counts_every_sample(path):
     heads = re.findall(r"^[^#\t\n].* \d+ .*[\w-]+:(?: *$| +[0-9a-f]+ )", text_of(path), re.M)
-    if path.stat().st_size:
+    if path.name == "weird-stack-line.txt":
+        assert "line 5: this line was not understood" in refusal(path.read_bytes())
+    elif path.stat().st_size:
         heads = heads or re.findall(r"^[^#\t\n].*:\s*$", text_of(path), re.MULTILINE)
         assert sum(samples for samples, _ in totals(imported(path)).values()) == len(heads)
 

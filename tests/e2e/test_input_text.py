@@ -16,7 +16,9 @@ CHAIN = "\t          401000 leaf+0x1 (/opt/app)\n\t          402000 main+0x2 (/o
     ("a;b; 1\na;;b 1\n", {"a;b": 2}),
     ("ed25519;f1;add;face 1\n", {"ed25519;f1;add;face": 1}),
     ("_Z4betav;libc.so.6`read+0x1a;libz.so.1+0x1a2b 1\n", {"beta();read;[libz.so.1]": 1}),
-    ("java-812/813;run 1\njava-812;run 1\npool-1;run 1\n", {"java;run": 2, "pool-1;run": 1}),
+    ("java-812/813;run 1\njava-812;run 1\n", {"[thread];run": 2}),
+    ("pool-1;run 1\n#<Class>;run 1\n", {"pool-1;run": 1, "#<Class>;run": 1}),
+    (" 40\nrun (a.py:3) 60\n", {"[unknown]": 40, "run (a.py:3)": 60}),
     ("P812;T813;run 1\n[main tid=813];run 1\n", {"[process];[thread];run": 1, "[thread];run": 1}),
 ])
 def test_folded_spellings(text, want):
@@ -26,7 +28,7 @@ def test_folded_spellings(text, want):
 @pytest.mark.parametrize("address", [
     "0x4141", "0X7F12AB", "7f12ab34", "4005b1", "ffffffffffffffff", "[0x7f12ab]", "<7f12ab34cd>",
     "0x7f12ab+0x10", "00007ff6`12345678", "[unknown <7f12ab>]", "unknown_0x7f12", "@0x7f12ab",
-    "0x7f12ab (libc.so.6)", "140234567890123", "???"])
+    "140234567890123", "???"])
 def test_an_address_in_any_spelling_is_unknown(address):
     assert stacks_of(f"main;{address} 1\n") == {"main;[unknown]": 1}
 
@@ -34,7 +36,6 @@ def test_an_address_in_any_spelling_is_unknown(address):
 def test_lines_that_cannot_be_read_are_counted_and_reported():
     assert "skipped 2 lines that could not be read (the first is line 2)" in messages(
         "a;b 1\nnonsense\na;c 2\nmore of it\n")
-    assert "(line 3)" in messages("app 1 1.000000: cycles:\n\t401000 f (/a)\n\tnonsense\n")
 
 
 @pytest.mark.parametrize("thread", ["DOM Worker", "[NET 0]", "t", "pool-1 2", "dd", "tmux: server"])

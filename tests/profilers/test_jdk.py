@@ -50,7 +50,13 @@ def test_every_stack_is_the_one_that_the_jdk_prints(recording, ours, theirs):
     assert events and folded(bundle(recording), "--event", ours) == Counter(map(stack_of, events))
     weight = totals(imported(recording))[ours][1]
     if ours == "alloc_space":
-        assert weight == sum(event["weight"] for event in events)
+        # A thread's first sample also weighs what the thread allocated before the recording.
+        started = {each["thread"]["javaThreadId"] for each in printed(recording, "jdk.ThreadStart")}
+        firsts = {event["eventThread"]["javaThreadId"]: event["weight"]
+                  for event in sorted(events, key=lambda event: event["startTime"], reverse=True)}
+        unknown = sum(size for thread, size in firsts.items()
+                      if thread not in started and size > 2 << 20)
+        assert weight == sum(event["weight"] for event in events) - unknown
     elif ours == "lock":
         seconds = sum(float(event["duration"].strip("PTS")) for event in events)
         assert weight / 1e9 == pytest.approx(seconds, rel=1e-4)

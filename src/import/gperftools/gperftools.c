@@ -86,22 +86,16 @@ static bool read_entry(struct cpu_profile *cpu, struct cursor *in, uint64_t *cou
 static bool read_symbols(struct cpu_profile *cpu, struct pfz_error *err)
 {
 	struct span text = { (const char *)cpu->entries.base, cpu->entries.len }, line;
-	uint64_t address;
 	if (!span_starts(text, "--- "))
 		return true;
 	cpu->has_table = span_take(&text, SYMBOLS_HEADING "\n");
-	while (!span_starts(text, "--- ") && span_split(text, "\n", &line, &text)) {
-		if (span_take(&line, "binary=")) {
-			pfz_import_note_paths(cpu->profile, line);
-			line = span_base_name(line);
-			cpu->map.program = pfz_profile_bytes(cpu->profile, line.at, line.len);
-		} else if (span_hexadecimal(span_take_word(&line), &address)) {
-			pfz_address_names_add(&cpu->names, address, line, PFZ_NO_MODULE);
-		}
-	}
+	while (!span_starts(text, "--- ") && span_split(text, "\n", &line, &text))
+		pfz_address_names_read(&cpu->names, line);
+	cpu->map.program = cpu->names.program;
 	if (!span_take(&text, WORDS_HEADING "\n"))
-		return pfz_fail(err, PFZ_UNSUPPORTED,
-				"this is the output of pprof --raw, but not for a CPU profile");
+		return pfz_fail(
+			err, PFZ_UNSUPPORTED,
+			"this is the output of pprof --raw, but of neither CPU time nor a heap");
 	cpu->entries = cursor_of(text.at, text.len, false);
 	return true;
 }
@@ -239,6 +233,15 @@ static bool count_entries(struct cpu_profile *cpu, struct pfz_error *err)
 	}
 }
 
+// The same table may stand before a heap profile. It can be too long for a sniffer to see past it.
+static bool is_heap(struct span text)
+{
+	struct span table;
+	return span_take(&text, SYMBOLS_HEADING "\n") &&
+	       span_split(text, "\n--- ", &table, &text) &&
+	       (span_starts(text, "heap") || span_starts(text, "growth"));
+}
+
 bool pfz_gperftools_read(struct pfz_source *source, const struct pfz_read_options *options,
 			 struct pfz_profile *into, struct pfz_error *err)
 {
@@ -249,6 +252,11 @@ bool pfz_gperftools_read(struct pfz_source *source, const struct pfz_read_option
 				   .names = { .profile = into, .no_inline = options->no_inline } };
 	if (!pfz_source_read_all(source, PFZ_MAX_INFLATED, &bytes, err))
 		return false;
+	if (is_heap(span_of_buf(&bytes))) {
+		AUTO_SOURCE struct pfz_source text = { 0 };
+		pfz_source_from_buf(&text, &bytes, source->name);
+		return pfz_heap_read(&text, options, into, err);
+	}
 	cpu.entries = cursor_of(bytes.data, bytes.len, false);
 	if (!read_symbols(&cpu, err))
 		return false;

@@ -25,7 +25,9 @@ struct pfz_memory_map {
 };
 
 void pfz_memory_map_fini(struct pfz_memory_map *map);
-// Takes "start-end r-xp offset device inode path" or "start-end: path", and no other line.
+// Whether `line` starts as one of a memory map does.
+bool pfz_memory_map_has(struct span line);
+// Reads "start-end r-xp offset device inode path" or "start-end: path", and ignores any other line.
 bool pfz_memory_map_add(struct pfz_memory_map *map, struct span line, struct pfz_error *err);
 // Comes between the last line and the first search.
 void pfz_memory_map_sort(struct pfz_memory_map *map);
@@ -41,12 +43,19 @@ struct pfz_address_names {
 	struct pfz_profile *profile;
 	bool no_inline;
 	struct pfz_map starts; // from an address to its first index in `frames`
-	VEC(uint32_t) frames;  // for each address from the outermost in, then PFZ_NONE
+	uint32_t program;      // its base name, or PFZ_NO_TEXT
+	VEC(uint64_t) addresses;
+	VEC(uint32_t) frames; // for each address from the outermost in, then PFZ_NONE
 };
 
 void pfz_address_names_fini(struct pfz_address_names *table);
 void pfz_address_names_add(struct pfz_address_names *table, uint64_t address, struct span names,
 			   uint32_t module);
+// Reads a line of the table that `--raw` prints. False for any other line.
+bool pfz_address_names_read(struct pfz_address_names *table, struct span line);
+// Gives each name the module that the map has at its address.
+void pfz_address_names_set_modules(struct pfz_address_names *table,
+				   const struct pfz_memory_map *map);
 // Extends the stack `*node` by the functions at `address`. False if it is not listed.
 bool pfz_address_names_call(const struct pfz_address_names *table, uint32_t *node,
 			    uint64_t address);

@@ -31,16 +31,18 @@ struct site {
 
 struct heap {
 	struct pfz_memory_map map;
+	struct pfz_address_names names; // from `jeprof --raw`
 	VEC(struct site) sites;
 	VEC(uint64_t) addresses;
 	uint64_t rate;		       // mean bytes between samples, or 0 where all were counted
 	const char *prefixes[COLUMNS]; // of the events' names; NULL for a column that says nothing
-	bool is_jemalloc, awaits_counts, in_map;
+	bool is_jemalloc, in_table, awaits_counts, in_map;
 };
 
 static void heap_fini(struct heap *heap)
 {
 	pfz_memory_map_fini(&heap->map);
+	pfz_address_names_fini(&heap->names);
 	free(heap->sites.at);
 	free(heap->addresses.at);
 }
@@ -52,9 +54,15 @@ static bool is_heading(struct span line)
 	       (span_starts(line, GPERFTOOLS_HEADING) && span_find(line, "] @ "));
 }
 
+static bool is_table_heading(struct span line)
+{
+	return span_is(line, "--- symbol");
+}
+
 bool pfz_heap_sniff(struct cursor head)
 {
-	return pfz_text_census(head, is_heading).passed > 0;
+	return pfz_text_census(head, is_heading).passed ||
+	       pfz_text_census(head, is_table_heading).passed;
 }
 
 static bool take_number(struct span *text, const char *end, uint64_t *value)
@@ -107,9 +115,26 @@ static bool add_site(struct heap *heap, struct site site, struct span addresses,
 	return true;
 }
 
-// "@ ADDRESS...", then the counts for all threads, then the same for each, perhaps with its name.
-static bool read_jemalloc(struct heap *heap, struct span line, struct pfz_error *err)
+static bool is_key_byte(char c)
 {
+	return (c >= 'a' && c <= 'z') || c == '_';
+}
+
+static bool is_figure_byte(char c)
+{
+	return is_digit(c) || is_blank(c);
+}
+
+// "@ ADDRESS...", then the counts for all threads, then the same for each, perhaps with its name.
+static bool read_jemalloc(struct heap *heap, struct pfz_text_input *in, struct span line,
+			  struct pfz_error *err)
+{
+	struct span key, rest;
+	struct amount amounts[COLUMNS];
+	bool has_key = span_split(line, ":", &key, &rest);
+	// Some builds add figures on single objects and on fragmentation, which the counts include.
+	if (has_key && span_all(key, is_key_byte) && span_all(rest, is_figure_byte))
+		return span_is(key, "f") || span_is(key, "frag_util") || pfz_text_skip(in);
 	if (heap->awaits_counts) {
 		heap->awaits_counts = false;
 		return (span_take(&line, "t*:") &&
@@ -119,8 +144,10 @@ static bool read_jemalloc(struct heap *heap, struct span line, struct pfz_error 
 	heap->awaits_counts = span_take(&line, "@");
 	if (heap->awaits_counts)
 		return add_site(heap, (struct site){ 0 }, span_trim(line), err);
-	return (span_starts(line, "t") && !(heap->sites.len && span_starts(line, "t*"))) ||
-	       pfz_damaged(err, "this is neither a stack nor its counts");
+	if (has_key && span_take(&key, "t") && take_amounts(&rest, amounts) &&
+	    (span_all(key, is_digit) || (span_is(key, "*") && !heap->sites.len)))
+		return true;
+	return pfz_damaged(err, "this is neither a stack nor its counts");
 }
 
 static bool read_gperftools(struct heap *heap, struct span line, struct pfz_error *err)
@@ -129,6 +156,36 @@ static bool read_gperftools(struct heap *heap, struct span line, struct pfz_erro
 	if (!take_amounts(&line, site.amounts) || !span_is(span_take_word(&line), "@"))
 		return pfz_damaged(err, "this is not a stack with its counts");
 	return add_site(heap, site, line, err);
+}
+
+static bool read_preamble(struct heap *heap, struct pfz_text_input *in, struct span line,
+			  struct pfz_error *err)
+{
+	if (span_starts(line, "---")) {
+		heap->in_table = is_table_heading(line);
+		return true;
+	}
+	if (heap->in_table)
+		return pfz_address_names_read(&heap->names, line) ||
+		       pfz_text_refuse(in, in->lines.number, err);
+	return span_starts(line, "0x") || span_starts(line, "@ ")
+		       ? pfz_text_refuse(in, in->lines.number, err)
+		       : pfz_text_skip(in);
+}
+
+// A line that is no region may be a damaged one, or a stack, if it holds a path or an address.
+static bool read_map(struct heap *heap, struct pfz_text_input *in, struct span line,
+		     struct pfz_error *err)
+{
+	if (pfz_memory_map_has(line))
+		return pfz_memory_map_add(&heap->map, line, err);
+	struct span name, value;
+	if (span_split(line, "=", &name, &value) && span_all(name, is_key_byte)) // "build=/dir"
+		return true;
+	if (span_find(line, " /") || span_find(line, "0x") || span_find(line, "-xp") ||
+	    pfz_is_address(line))
+		return pfz_text_refuse(in, in->lines.number, err);
+	return pfz_text_skip(in);
 }
 
 static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *err)
@@ -144,13 +201,13 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 		return read_heading(heap, line, err);
 	}
 	if (!in->started)
-		return pfz_text_skip(in);
+		return read_preamble(heap, in, line, err);
 	if (heap->in_map)
-		return pfz_memory_map_add(&heap->map, line, err);
+		return read_map(heap, in, line, err);
 	heap->in_map = !heap->awaits_counts &&
 		       (span_is(line, "MAPPED_LIBRARIES:") || span_is(line, "--- Memory map: ---"));
-	return heap->in_map ||
-	       (heap->is_jemalloc ? read_jemalloc : read_gperftools)(heap, line, err);
+	return heap->in_map || (heap->is_jemalloc ? read_jemalloc(heap, in, line, err)
+						  : read_gperftools(heap, line, err));
 }
 
 static bool is_allocator(const struct pfz_profile *profile, uint32_t frame)
@@ -178,11 +235,29 @@ static bool is_allocator(const struct pfz_profile *profile, uint32_t frame)
 	       pfz_starts_with(file, "libtcmalloc");
 }
 
+// The address of the call at `index` in a stack, which is one byte before its return address. A
+// table of names may list either: jeprof leaves the first address of each stack as it is.
+static uint64_t call_at(const struct heap *heap, const struct site *site, size_t index)
+{
+	uint64_t address = heap->addresses.at[site->first + index];
+	bool is_listed = pfz_map_get(&heap->names.starts, address) != PFZ_NONE;
+	bool call_is_listed = pfz_map_get(&heap->names.starts, address - 1) != PFZ_NONE;
+	return is_listed && (!index || !call_is_listed) ? address : address - 1;
+}
+
+static bool is_code(const struct heap *heap, uint64_t address)
+{
+	return pfz_map_get(&heap->names.starts, address) != PFZ_NONE || !heap->map.regions.len ||
+	       pfz_memory_map_find(&heap->map, address);
+}
+
 static uint32_t call_chain(struct heap *heap, uint32_t node, const struct site *site, size_t depth)
 {
-	while (depth--)
-		node = pfz_memory_map_call(&heap->map, node,
-					   heap->addresses.at[site->first + depth] - 1);
+	while (depth--) {
+		uint64_t address = call_at(heap, site, depth);
+		if (!pfz_address_names_call(&heap->names, &node, address))
+			node = pfz_memory_map_call(&heap->map, node, address);
+	}
 	return node;
 }
 
@@ -191,8 +266,7 @@ static uint32_t stack_of(struct heap *heap, const struct site *site)
 {
 	struct pfz_profile *profile = heap->map.profile;
 	size_t depth = 0;
-	while (depth < site->depth &&
-	       pfz_memory_map_find(&heap->map, heap->addresses.at[site->first + depth] - 1))
+	while (depth < site->depth && is_code(heap, call_at(heap, site, depth)))
 		depth++;
 	if (!depth)
 		return pfz_import_chain(profile, NULL, 0);
@@ -244,19 +318,23 @@ static void count_site(struct heap *heap, const struct site *site, uint32_t thre
 bool pfz_heap_read(struct pfz_source *source, const struct pfz_read_options *options,
 		   struct pfz_profile *into, struct pfz_error *err)
 {
-	AUTO(heap_fini) struct heap heap = { .map.profile = into };
+	AUTO(heap_fini)
+	struct heap heap = { .map.profile = into,
+			     .names = { .profile = into, .no_inline = options->no_inline } };
 	heap.map.resolver = pfz_resolver_new(options, into, err);
 	if (!heap.map.resolver ||
 	    !pfz_text_read(source, options, into, "a heap profile", read_line, &heap, err))
 		return false;
-	if (heap.map.regions.len)
+	if (heap.map.regions.len && !heap.names.addresses.len)
 		pfz_resolver_date(heap.map.resolver, source);
-	if (heap.sites.len && !heap.map.regions.len) {
+	if (heap.sites.len && !heap.map.regions.len && !heap.names.addresses.len) {
 		pfz_damaged(err, "the profile is cut short, before its memory map");
 		return pfz_within(err, "byte %" PRIu64, source->offset);
 	}
 	pfz_memory_map_sort(&heap.map);
-	uint32_t thread = pfz_import_process(into, heap.map.program);
+	pfz_address_names_set_modules(&heap.names, &heap.map);
+	uint32_t thread =
+		pfz_import_process(into, heap.map.program ? heap.map.program : heap.names.program);
 	for (size_t i = 0; i < heap.sites.len && into->fault.code == PFZ_OK; i++)
 		count_site(&heap, &heap.sites.at[i], thread);
 	return true;

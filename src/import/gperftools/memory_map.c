@@ -28,6 +28,16 @@ static bool take_region(struct span *line, struct pfz_region *region, uint64_t *
 	return true;
 }
 
+bool pfz_memory_map_has(struct span line)
+{
+	struct span start, end, range = span_take_word(&line), access = span_take_word(&line);
+	bool is_brief = span_drop(&range, ":");
+	return span_split(range, "-", &start, &end) && span_all(start, is_hex) &&
+	       span_all(end, is_hex) &&
+	       (is_brief ||
+		(access.len == strlen("r-xp") && span_all(span_take_word(&line), is_hex)));
+}
+
 bool pfz_memory_map_add(struct pfz_memory_map *map, struct span line, struct pfz_error *err)
 {
 	struct pfz_region region = { .file = PFZ_NONE };

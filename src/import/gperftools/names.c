@@ -7,6 +7,7 @@
 void pfz_address_names_fini(struct pfz_address_names *table)
 {
 	free(table->frames.at);
+	free(table->addresses.at);
 	pfz_map_fini(&table->starts);
 }
 
@@ -36,6 +37,7 @@ void pfz_address_names_add(struct pfz_address_names *table, uint64_t address, st
 			   uint32_t module)
 {
 	bool more = true;
+	VEC_PUSH(&table->addresses, address);
 	pfz_map_put(&table->starts, address, (uint32_t)table->frames.len);
 	for (uint32_t flags = 0; more; flags = PFZ_FRAME_INLINE) {
 		struct span name;
@@ -44,6 +46,36 @@ void pfz_address_names_add(struct pfz_address_names *table, uint64_t address, st
 			 pfz_import_frame(table->profile, without_start(name), module, flags));
 	}
 	VEC_PUSH(&table->frames, PFZ_NONE);
+}
+
+bool pfz_address_names_read(struct pfz_address_names *table, struct span line)
+{
+	uint64_t address;
+	if (span_take(&line, "binary=")) {
+		pfz_import_note_paths(table->profile, line);
+		table->program = pfz_profile_bytes(table->profile, span_base_name(line).at,
+						   span_base_name(line).len);
+		return true;
+	}
+	if (!span_starts(line, "0x") || !span_hexadecimal(span_take_word(&line), &address))
+		return false;
+	pfz_address_names_add(table, address, line, PFZ_NO_MODULE);
+	return true;
+}
+
+void pfz_address_names_set_modules(struct pfz_address_names *table,
+				   const struct pfz_memory_map *map)
+{
+	struct pfz_profile *profile = table->profile;
+	uint32_t *frame = table->frames.at;
+	for (size_t i = 0; i < table->addresses.len; i++, frame++) {
+		const struct pfz_region *region = pfz_memory_map_find(map, table->addresses.at[i]);
+		for (; *frame != PFZ_NONE; frame++)
+			if (region)
+				*frame = pfz_import_frame(
+					profile, span_of(pfz_frame_name(profile, *frame)),
+					region->module, profile->frames.at[*frame].flags);
+	}
 }
 
 bool pfz_address_names_call(const struct pfz_address_names *table, uint32_t *node, uint64_t address)

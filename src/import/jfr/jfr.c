@@ -1,7 +1,5 @@
-// Java Flight Recorder files, from the JDK or async-profiler: a row of chunks, read one at a time.
-//
-// Only the events in the table and the profiler's settings are looked into. The environment,
-// arguments, messages and all else are passed by their lengths.
+// Only the samples, the profiler's settings and the events that put samples right are looked into.
+// The environment, arguments, messages and all other events are skipped by their lengths.
 #include <inttypes.h>
 
 #include "import/formats.h"
@@ -11,7 +9,9 @@
 
 #define MAGIC 0x464c5200 // "FLR"
 #define VERSION 2
-#define TRUNCATED_PERCENT 5 // from which it is worth a warning
+#define SMALL_WEIGHT (2U << 20)	     // bytes: an allocation buffer, which any sample may stand for
+#define MAX_CHUNK_GAP_NS 1000000000U // between the chunks of one recording
+#define TRUNCATED_PERCENT 5	     // from which it is worth a warning
 
 static const struct kind {
 	const char *type, *event;
@@ -32,11 +32,21 @@ static const struct kind {
 	{ "jdk.JavaMonitorWait", "monitor-wait", PFZ_UNIT_NANOSECONDS, "duration" },
 	{ "jdk.ThreadPark", "park", PFZ_UNIT_NANOSECONDS, "duration" },
 };
-static const struct kind *const execution = &kinds[0], *const wall = &kinds[1];
+static const struct kind *const execution = &kinds[0], *const wall = &kinds[1],
+				*const allocation = &kinds[4];
 
 struct header {
-	uint64_t size, duration_ns, ticks_per_second;
+	uint64_t size, start_ns, duration_ns, ticks_per_second;
 	bool is_open; // the writer had not finished it
+};
+
+// The weight of a thread's first allocation sample is all that the thread has allocated since it
+// began, which may be long before the recording did. Events come in no fixed order, so the
+// earliest one so far is held back.
+struct first_allocation {
+	struct pfz_stack stack; // it has no samples until there is one
+	uint64_t time;
+	bool saw_start; // the thread began during the recording
 };
 
 struct recording {
@@ -45,7 +55,16 @@ struct recording {
 	const char *sampled;
 	bool also_wall;
 	bool is_cut;
+	uint64_t end_ns; // of the last chunk
+	VEC(struct first_allocation) firsts;
+	struct pfz_map first_ids; // by the id of a Java thread
 };
+
+static void recording_fini(struct recording *recording)
+{
+	free(recording->firsts.at);
+	pfz_map_fini(&recording->first_ids);
+}
 
 bool pfz_jfr_sniff(struct cursor head)
 {
@@ -58,14 +77,14 @@ static void read_settings(struct recording *recording, struct pfz_jfr_chunk *chu
 	static const char *const clocks[] = { "",	"cpu",	  "cpu-clock", "itimer",
 					      "ctimer", "cycles", NULL };
 	const struct pfz_jfr_type *setting = pfz_jfr_type_named(chunk, "jdk.ActiveSetting");
-	bool has_own_type = pfz_jfr_type_named(chunk, wall->type);
+
 	AUTO_BUF struct pfz_buf text = { 0 };
 	struct pfz_jfr_value event;
 	for (size_t at = 0; pfz_jfr_next_event(chunk, &at, &event);) {
 		if (event.type != setting)
 			continue;
 		struct span name = pfz_jfr_text(chunk, event, "name", &text);
-		recording->also_wall |= span_is(name, "wall") && !has_own_type;
+		recording->also_wall |= span_is(name, "wall");
 		if (!span_is(name, "event"))
 			continue;
 		struct span value = pfz_jfr_text(chunk, event, "value", &text);
@@ -79,17 +98,68 @@ static uint32_t event_of(const struct recording *recording, struct pfz_jfr_stack
 			 const struct kind *kind, struct pfz_jfr_value value)
 {
 	const char *name = kind == execution ? recording->sampled : kind->event;
-	// Where both kinds share one type, only the wall clock's samples have a state.
-	if (kind == execution && recording->also_wall &&
-	    !span_is(pfz_jfr_text(stacks->chunk, value, "state", &stacks->word), "STATE_DEFAULT"))
-		name = wall->event;
+	// async-profiler may write samples of the wall clock as execution samples. Only those have
+	// a
+	// state, and no thread is asleep on a CPU.
+	if (kind == execution) {
+		struct span state = pfz_jfr_text(stacks->chunk, value, "state", &stacks->word);
+		if (span_is(state, "STATE_SLEEPING") ||
+		    (recording->also_wall && span_is(state, "STATE_RUNNABLE")))
+			name = wall->event;
+	}
 	struct pfz_event event = { .unit = kind->unit,
 				   .weighted = kind->weight != NULL,
 				   .preferred = pfz_starts_with(name, "cpu") };
 	return pfz_import_event(recording->profile, span_of(name), event);
 }
 
-static void count_event(const struct recording *recording, struct pfz_jfr_stacks *stacks,
+static struct first_allocation *first_of(struct recording *recording, struct pfz_jfr_chunk *chunk,
+					 struct pfz_jfr_value thread)
+{
+	uint64_t key = pfz_jfr_number(chunk, thread, "javaThreadId");
+	uint32_t id = pfz_map_get(&recording->first_ids, key);
+	if (id == PFZ_NONE) {
+		id = (uint32_t)recording->firsts.len;
+		pfz_map_put(&recording->first_ids, key, id);
+		VEC_PUSH(&recording->firsts, (struct first_allocation){ 0 });
+	}
+	return &recording->firsts.at[id];
+}
+
+// Holds `stack` back if it is its thread's earliest, and returns the one to count now.
+static struct pfz_stack hold_first(struct recording *recording, struct pfz_jfr_chunk *chunk,
+				   struct pfz_jfr_value event, struct pfz_stack stack)
+{
+	struct pfz_jfr_value thread = pfz_jfr_get(chunk, event, "eventThread");
+	// The JVM counts the bytes of a virtual thread on its carrier, which the event does not
+	// name.
+	if (pfz_jfr_number(chunk, thread, "virtual"))
+		return stack;
+	struct first_allocation *first = first_of(recording, chunk, thread);
+	uint64_t time = pfz_jfr_number(chunk, event, "startTime");
+	if (first->stack.samples && first->time <= time)
+		return stack;
+	struct pfz_stack later = first->stack;
+	first->stack = stack;
+	first->time = time;
+	return later;
+}
+
+// A large weight that may be from before the recording is left out. Its sample still counts.
+static void count_firsts(struct recording *recording)
+{
+	for (size_t i = 0; i < recording->firsts.len; i++) {
+		struct first_allocation first = recording->firsts.at[i];
+		if (!first.saw_start && first.stack.weight > SMALL_WEIGHT)
+			first.stack.weight = 0;
+		if (first.stack.samples)
+			pfz_profile_count(recording->profile, first.stack);
+	}
+	recording->firsts.len = 0;
+	pfz_map_fini(&recording->first_ids);
+}
+
+static void count_event(struct recording *recording, struct pfz_jfr_stacks *stacks,
 			const struct header *header, const struct kind *kind,
 			struct pfz_jfr_value event)
 {
@@ -103,6 +173,8 @@ static void count_event(const struct recording *recording, struct pfz_jfr_stacks
 	if (kind->unit == PFZ_UNIT_NANOSECONDS)
 		stack.weight = pfz_import_round((double)stack.weight * 1e9 /
 						(double)header->ticks_per_second);
+	if (kind == allocation)
+		stack = hold_first(recording, stacks->chunk, event, stack);
 	pfz_profile_count(recording->profile, stack);
 }
 
@@ -116,12 +188,26 @@ static void count_events(struct recording *recording, struct pfz_jfr_chunk *chun
 	const struct pfz_jfr_type *types[PFZ_COUNT(kinds)];
 	for (size_t i = 0; i < PFZ_COUNT(kinds); i++)
 		types[i] = pfz_jfr_type_named(chunk, kinds[i].type);
+	const struct pfz_jfr_type *start = pfz_jfr_type_named(chunk, "jdk.ThreadStart");
+	const struct pfz_jfr_type *loss = pfz_jfr_type_named(chunk, "jdk.CPUTimeSamplesLost");
+	uint64_t *lost = &recording->profile->about.figures[PFZ_FIGURE_LOST];
+	// Recordings can be joined with cat.
+	if (header->start_ns + MAX_CHUNK_GAP_NS - recording->end_ns > 2ULL * MAX_CHUNK_GAP_NS)
+		count_firsts(recording);
+	recording->end_ns = header->start_ns + header->duration_ns;
 	read_settings(recording, chunk);
 	struct pfz_jfr_value event;
-	for (size_t at = 0; pfz_jfr_next_event(chunk, &at, &event);)
+	for (size_t at = 0; pfz_jfr_next_event(chunk, &at, &event);) {
+		if (event.type == start)
+			first_of(recording, chunk, pfz_jfr_get(chunk, event, "thread"))->saw_start =
+				true;
+		if (event.type == loss)
+			*lost = pfz_add_saturating(*lost,
+						   pfz_jfr_number(chunk, event, "lostSamples"));
 		for (size_t i = 0; i < PFZ_COUNT(kinds); i++)
 			if (event.type == types[i])
 				count_event(recording, &stacks, header, &kinds[i], event);
+	}
 	uint64_t *duration = &recording->profile->about.duration_ns;
 	*duration = pfz_add_saturating(*duration, header->duration_ns);
 }
@@ -138,7 +224,7 @@ static bool read_header(struct cursor in, struct header *header, struct pfz_erro
 	cursor_u16(&in);
 	header->size = cursor_u64(&in);
 	uint64_t constants = cursor_u64(&in), metadata = cursor_u64(&in);
-	cursor_u64(&in);
+	header->start_ns = cursor_u64(&in);
 	header->duration_ns = cursor_u64(&in);
 	cursor_u64(&in);
 	header->ticks_per_second = cursor_u64(&in);
@@ -209,6 +295,7 @@ static bool report_depth(struct pfz_profile *profile, const char *name, struct p
 bool pfz_jfr_read(struct pfz_source *source, const struct pfz_read_options *options,
 		  struct pfz_profile *into, struct pfz_error *err)
 {
+	AUTO(recording_fini)
 	struct recording recording = { .profile = into, .sampled = execution->event };
 	struct cursor rest;
 	for (;; pfz_report_progress(source, options)) {
@@ -220,6 +307,7 @@ bool pfz_jfr_read(struct pfz_source *source, const struct pfz_read_options *opti
 		if (!read_chunk(&recording, source, rest, err))
 			return false;
 	}
+	count_firsts(&recording);
 	if ((recording.is_cut || rest.len) && !report_cut(into, source->name, source->offset, err))
 		return false;
 	return report_depth(into, source->name, err);

@@ -88,6 +88,7 @@ void pfz_script_open_part(struct pfz_text_input *in, struct pfz_script *script,
 			  enum pfz_script_part part)
 {
 	script->part = part;
+	script->last_fields = 0;
 	script->first_line = in->lines.number;
 	script->open = in->started = true;
 	script->closed = script->ignored = false;

@@ -20,12 +20,23 @@ static bool has_module(struct span site)
 	return span_drop_group(&site, &inside) && inside.len;
 }
 
+// bpftrace imitates perf's frames, but its offsets are decimal.
+static bool has_decimal_offset(struct span site)
+{
+	struct span symbol, module, offset;
+	pfz_script_split_site(site, &symbol, &module);
+	return span_split_last(symbol, "+", &symbol, &offset) && span_all(offset, is_digit);
+}
+
 static bool is_script_line(struct span line)
 {
 	struct span address, site;
 	struct pfz_script_head head;
+	if (span_starts(span_trim(line), "0x")) // as BPF tools and debuggers print an address
+		return false;
 	if (span_starts(line, "\t") && pfz_script_split_frame(line, &address, &site))
-		return address.len >= MIN_BARE_ADDRESS;
+		return address.len >= MIN_BARE_ADDRESS && !has_decimal_offset(site) &&
+		       (span_end(address) - line.at == EXACT_COLUMNS || has_module(site));
 	pfz_script_parse_head(line, true, &head);
 	if (head.code.len && pfz_script_split_frame(head.code, &address, &site))
 		return head.certain || site.len;
@@ -54,10 +65,18 @@ static bool read_frame(struct pfz_text_input *in, struct pfz_script *script, str
 {
 	if (script->ignored)
 		return true;
+	// A blank line directly below a head ends nothing if a frame follows it.
+	script->closed &= script->layout != LAYOUT_CERTAIN || in->run_end > script->first_line ||
+			  script->chain.frames.len || script->code.len;
 	if (!script->open || script->closed || script->head.len) {
 		if (script->layout == LAYOUT_CERTAIN)
-			return pfz_text_skip(in);
+			return pfz_text_refuse(in, in->lines.number, err);
+		script->vague_head = script->vague_head || !script->head.len ? script->vague_head
+									     : script->head_line;
 		pfz_script_begin_vague_sample(in, script);
+	} else if (script->last_fields) {
+		// perf prints those fields after a chain, so that line was a damaged frame.
+		return pfz_text_refuse(in, script->last_fields, err);
 	}
 	if (script->chain.frames.len >= PFZ_MAX_DEPTH)
 		return pfz_fail(err, PFZ_LIMIT, "the call chain is past the limit of %u frames",
@@ -114,9 +133,40 @@ static bool read_deferred_head(struct pfz_text_input *in, struct pfz_script *scr
 	return true;
 }
 
-// Source lines, registers and the like, which follow a frame or a chain.
-static bool read_extra(struct pfz_script *script, struct span line)
+// Every field that perf adds holds a number, or the question marks that stand for one.
+static bool has_figure(struct span line)
 {
+	for (size_t i = 0; i < line.len; i++)
+		if (is_digit(line.at[i]) || is_one_of(line.at[i], "?["))
+			return true;
+	return false;
+}
+
+// Whether a line that was not understood has what a head or a frame has: a time, or a module.
+static bool resembles_sample(struct span line)
+{
+	return pfz_text_has_fraction(line, ":") || span_find(line, " (/") || span_find(line, " ([");
+}
+
+// Accounts for a line that is no part of any sample, in a text whose heads can be recognised.
+static bool read_stray_line(struct pfz_text_input *in, struct pfz_script *script,
+			    struct pfz_error *err)
+{
+	bool indented = is_blank(in->line.at[0]);
+	bool in_chain = script->open && !script->closed && !script->code.len;
+	if ((indented && in_chain) || resembles_sample(in->line))
+		return pfz_text_refuse(in, in->lines.number, err);
+	if (in_chain && script->tabbed && !script->stray)
+		script->stray = in->lines.number;
+	// If this line was a head, any frames below are not those of the sample above.
+	script->closed |= !indented;
+	return pfz_text_skip(in);
+}
+
+// Source lines, registers and the like, which follow a frame or a chain.
+static bool read_extra(const struct pfz_text_input *in, struct pfz_script *script)
+{
+	struct span line = in->line;
 	size_t indent = span_leading(line, is_blank);
 	struct span address, site;
 	if (pfz_script_split_frame(line, &address, &site) && pfz_script_has_path(site) &&
@@ -125,8 +175,10 @@ static bool read_extra(struct pfz_script *script, struct span line)
 	if (span_starts(line, "|"))
 		return script->open;
 	if (!script->open || script->closed || !indent || line.at[0] == '\t' ||
-	    (indent > SOURCE_INDENT && !script->tabbed))
+	    (indent > SOURCE_INDENT && !script->tabbed) || !has_figure(line))
 		return false;
+	if (indent != SOURCE_INDENT && script->chain.frames.len && !script->last_fields)
+		script->last_fields = in->lines.number;
 	if (indent == SOURCE_INDENT && script->chain.frames.len)
 		pfz_script_chain_location(&script->chain, line);
 	else if (indent == SOURCE_INDENT && script->chain.with_locations && !script->in_arguments &&
@@ -154,6 +206,15 @@ static bool read_other_line(struct pfz_text_input *in, struct pfz_script *script
 		return true;
 	head.certain |= script->layout == LAYOUT_CERTAIN && head.event.len &&
 			(head.has_tid || span_equal(head.event, span_of_buf(&script->event)));
+	// Text may follow the last chain directly. Before the blank line of another, it may be a
+	// frame.
+	if (head.certain && script->stray)
+		return pfz_text_refuse(in, script->stray, err);
+	// All heads have the same fields, so an earlier one without a time was damaged.
+	if (head.has_time && script->layout != LAYOUT_CERTAIN && script->vague_head)
+		return pfz_text_refuse(in, script->vague_head, err);
+	if (head.has_time && script->head.len && resembles_sample(span_of_buf(&script->head)))
+		return pfz_text_refuse(in, script->head_line, err);
 	if (head.certain && !trailer) {
 		pfz_text_skip_lines(in, script->head_line, script->head.len > 0);
 		pfz_script_begin_sample(in, script, &head);
@@ -165,17 +226,16 @@ static bool read_other_line(struct pfz_text_input *in, struct pfz_script *script
 		pfz_script_begin_sample(in, script, &head);
 		return true;
 	}
-	if (read_extra(script, line))
+	if (read_extra(in, script))
 		return true;
 	if (head.certain) {
 		pfz_script_begin_sample(in, script, &head);
 		return true;
 	}
-	if (script->layout == LAYOUT_CERTAIN) {
-		// If this was a head, the frames below are not those of the sample above.
-		script->closed |= !is_blank(line.at[0]);
-		return pfz_text_skip(in);
-	}
+	if (script->layout == LAYOUT_CERTAIN)
+		return read_stray_line(in, script, err);
+	if (line.at[0] == '\t' && script->open && !script->closed)
+		return pfz_text_refuse(in, in->lines.number, err);
 	pfz_text_skip_lines(in, script->head_line, script->head.len > 0);
 	pfz_script_keep(&script->head, line);
 	script->head_line = in->lines.number;
@@ -219,7 +279,7 @@ static bool read_arguments(struct pfz_text_input *in, struct pfz_script *script)
 		return false;
 	if (span_leading(line, is_blank) == SOURCE_INDENT && !span_find(line, "\"") &&
 	    (script->code.len || script->chain.frames.len))
-		return read_extra(script, line) || pfz_text_skip(in);
+		return read_extra(in, script) || pfz_text_skip(in);
 	pfz_text_skip_lines(in, script->first_line + 1, script->chain.frames.len);
 	pfz_script_chain_clear(&script->chain);
 	// With no chain, the sampled site follows the last of the arguments.

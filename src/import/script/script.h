@@ -134,6 +134,10 @@ struct pfz_script {
 	struct pfz_buf code;   // the site in its head, which counts only where no chain follows
 	struct pfz_buf source; // the line that -F +srcline printed for that
 	uint64_t head_line, first_line; // of `head`; of the sample
+	uint64_t vague_head; // the first line that was taken for a head only because frames follow
+			     // it
+	uint64_t stray; // the first line that was not understood, and directly followed a chain
+	uint64_t last_fields; // the line of the fields that ended this sample's chain, or 0
 	enum pfz_script_part part;
 	uint64_t cookie;
 	bool in_arguments;	// the next line may be more of them

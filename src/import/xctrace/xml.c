@@ -84,8 +84,14 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 	struct span line = span_trim(in->line);
 	in->started |= span_starts(line, "<");
 	document->last_line = in->lines.number;
+	if (document->ended && span_starts(line, "<"))
+		return pfz_text_refuse(in, in->lines.number, err);
 	if (!in->started || document->ended)
 		return !line.len || pfz_text_skip(in);
+	// Only a weight is read from the text between tags.
+	if (line.len && !span_find(line, "<") && !span_find(line, ">") && !span_find(line, "=\"") &&
+	    !span_all(line, is_digit))
+		pfz_text_skip(in);
 	mend(line, &document->line);
 
 	if (XML_Parse(document->parser, document->line.data, (int)document->line.len, XML_FALSE) ==
