@@ -26,13 +26,15 @@ void pfz_v8_clock_settle(struct pfz_v8_clock *clock)
 		if (shorter && shorter * (clock->samples_idle_time ? 2 : 4) >= all)
 			clock->interval = clock->scales[i].microseconds / clock->scales[i].count;
 	}
-	clock->longest = clock->samples_idle_time ? PFZ_MAX(V8_GAP_INTERVALS * clock->interval, V8_GAP_MICROSECONDS)
-						  : GAP_INTERVALS * clock->interval;
+	clock->longest = clock->samples_idle_time
+				 ? PFZ_MAX(V8_GAP_INTERVALS * clock->interval, V8_GAP_MICROSECONDS)
+				 : GAP_INTERVALS * clock->interval;
 }
 
 uint64_t pfz_v8_clock_charge(const struct pfz_v8_clock *clock, struct pfz_v8_time time)
 {
-	return time.microseconds > time.count * clock->longest ? time.count * clock->interval : time.microseconds;
+	return time.microseconds > time.count * clock->longest ? time.count * clock->interval
+							       : time.microseconds;
 }
 
 uint64_t pfz_v8_clock_mean(const struct pfz_v8_clock *clock)
