@@ -17,7 +17,7 @@ KEY = GOLDEN / "test-identity.txt"
 RECORDING = FIXTURES / "perf/demo-dwarf.data"
 SYMFS = FIXTURES / "perf/root"
 # Each of these crashes on a few of its own failed allocations. No output may come of that either.
-CARELESS = r"failed an allocation of .*/lib(archive|jansson)\.so"
+CARELESS = r"failed an allocation of .*/lib(archive|jansson|pcre2-8)\.so"
 # ALLOCATION_TRIALS=1000000 tries every one.
 TRIALS = int(os.environ.get("ALLOCATION_TRIALS", 70))
 
