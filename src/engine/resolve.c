@@ -5,6 +5,7 @@
 
 struct pfz_resolver {
 	struct pfz_objects objects;
+	struct pfz_site_cache cache;
 	struct pfz_sites sites;
 };
 
@@ -12,7 +13,8 @@ struct pfz_resolver *pfz_resolver_new(const struct pfz_read_options *options,
 				      struct pfz_profile *into, struct pfz_error *err)
 {
 	struct pfz_resolver *resolver = pfz_array(1, sizeof(*resolver));
-	resolver->sites.objects = &resolver->objects;
+	resolver->sites =
+		(struct pfz_sites){ .objects = &resolver->objects, .cache = &resolver->cache };
 	if (pfz_objects_init(&resolver->objects, options, into, err))
 		return resolver;
 	pfz_resolver_free(resolver);

@@ -44,10 +44,11 @@ struct pfz_inlines {
 	struct pfz_locator *locator;
 	struct pfz_elf *debug;
 	struct pfz_dwarf_file file;
-	bool opened, with_lines;
+	bool with_lines;
 	struct pfz_line_sections line_sections;
 	struct pfz_arena paths;
-	atomic_bool loading;
+	_Atomic uint64_t left_to_load;
+	atomic_bool loaded;
 	enum pfz_dwarf_gap gap;
 	struct ranges unit_ranges;
 	VEC(struct unit) units;
@@ -63,7 +64,10 @@ struct pfz_inlines *pfz_inlines_new(struct pfz_locator *locator, struct pfz_elf 
 	if (!pfz_elf_has(debug, ".debug_info"))
 		return NULL;
 	struct pfz_inlines *inlines = pfz_array(1, sizeof(*inlines));
-	*inlines = (struct pfz_inlines){ .lock = PTHREAD_MUTEX_INITIALIZER,
+	GElf_Shdr header = { .sh_size = 1 };
+	gelf_getshdr(elf_getscn(debug->handle, pfz_elf_find(debug, ".debug_info")), &header);
+	*inlines = (struct pfz_inlines){ .left_to_load = header.sh_size,
+					 .lock = PTHREAD_MUTEX_INITIALIZER,
 					 .locator = locator,
 
 					 .debug = debug,
@@ -348,20 +352,36 @@ static void name_calls(struct pfz_inlines *inlines, const struct ranges *calls,
 	}
 }
 
+// The lock must be held, unless there is no other thread.
 static void open_once(struct pfz_inlines *inlines)
 {
-	if (!inlines->opened) {
-		inlines->opened = true;
-		inlines->loading = true;
-		open_units(inlines);
-		link_ranges(&inlines->unit_ranges);
-		inlines->loading = false;
-	}
+	if (inlines->loaded)
+		return;
+	inlines->left_to_load = 0;
+	errno = 0;
+	open_units(inlines);
+	pfz_require_no_enomem(errno);
+	link_ranges(&inlines->unit_ranges);
+	inlines->loaded = true;
 }
 
-bool pfz_inlines_are_loading(const struct pfz_inlines *inlines)
+bool pfz_inlines_are_loaded(const struct pfz_inlines *inlines)
 {
-	return inlines && inlines->loading;
+	return !inlines || inlines->loaded;
+}
+
+uint64_t pfz_inlines_left_to_load(const struct pfz_inlines *inlines)
+{
+	return inlines ? inlines->left_to_load : 0;
+}
+
+void pfz_inlines_load(struct pfz_inlines *inlines)
+{
+	if (!atomic_exchange(&inlines->left_to_load, 0))
+		return;
+	pthread_mutex_lock(&inlines->lock);
+	open_once(inlines);
+	pthread_mutex_unlock(&inlines->lock);
 }
 
 static void list_calls(struct pfz_inlines *inlines, const struct ranges *calls,

@@ -24,8 +24,13 @@ struct pfz_inlines *pfz_inlines_new(struct pfz_locator *locator, struct pfz_elf 
 void pfz_inlines_free(struct pfz_inlines *inlines);
 // NULL knows nothing. Any thread may call it.
 void pfz_inlines_at(struct pfz_inlines *inlines, uint64_t address, struct pfz_inline_stack *found);
-// Whether a thread is opening the DWARF, so that asking would mean a long wait. NULL is not.
-bool pfz_inlines_are_loading(const struct pfz_inlines *inlines);
+// The first question takes long, because the DWARF must be loaded. These three let threads share
+// out that work. NULL is loaded.
+bool pfz_inlines_are_loaded(const struct pfz_inlines *inlines);
+// The size of the DWARF, or 0 once a thread has begun to load it.
+uint64_t pfz_inlines_left_to_load(const struct pfz_inlines *inlines);
+// Does nothing if another thread has begun.
+void pfz_inlines_load(struct pfz_inlines *inlines);
 // Appends the symbol of every inlined function, with its NUL. No other thread may be asking.
 void pfz_inlines_list(struct pfz_inlines *inlines, struct pfz_buf *names);
 // Why frames may be missing at the addresses that were asked for. NULL has no gap.

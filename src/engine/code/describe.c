@@ -129,26 +129,6 @@ static void name(struct pfz_sites *sites, struct pfz_object *object, const char 
 		  site);
 }
 
-static void add_inlines(struct pfz_sites *sites, struct pfz_object *object,
-			const struct pfz_inline_stack *found, struct pfz_site *site)
-{
-	size_t count = found->count;
-	if (!count)
-		return;
-	VEC_RESERVE(&sites->inlined, sites->inlined.len + count + 1);
-	uint32_t *frames = sites->inlined.at + sites->inlined.len;
-	for (size_t i = 0; i < count; i++) {
-		struct pfz_code_name code = { .text = found->names[i],
-					      .origin = PFZ_ORIGIN_SYMBOL,
-					      .flags = PFZ_FRAME_INLINE };
-		frames[i] = function_of(sites, object, &code, 0).frame;
-	}
-	frames[count] = site->frames;
-	site->frames = (uint32_t)sites->inlined.len;
-	site->count = (uint16_t)(count + 1);
-	sites->inlined.len += count + 1;
-}
-
 // Asks the object's DWARF, and then Go's table. Under `no_inline` only the function itself is left,
 // at its own line.
 static void find_locations(const struct pfz_objects *objects, struct pfz_object *object,
@@ -184,24 +164,42 @@ static void give_locations(struct pfz_objects *objects, const struct pfz_object 
 	pthread_mutex_unlock(&objects->lock);
 }
 
+// Whether the thread is to go on without DWARF that is not loaded yet.
+static bool skips_dwarf(struct pfz_sites *sites, struct pfz_inlines *inlines)
+{
+	if (!pfz_sites_skip(sites, !pfz_inlines_are_loaded(inlines)))
+		return false;
+	if (pfz_inlines_left_to_load(inlines) > pfz_inlines_left_to_load(sites->wanted))
+		sites->wanted = inlines;
+	return true;
+}
+
+// Adds inline frames and source locations to a site that has its function's frame.
 static void add_detail(struct pfz_sites *sites, struct pfz_object *object, uint64_t address,
-		       struct pfz_site *site)
+		       struct pfz_site *site, uint32_t *frames)
 {
 	struct pfz_inline_stack found;
-	if (pfz_sites_skip(sites, pfz_inlines_are_loading(object->inlines))) {
+	if (object->facts.module_flags & PFZ_MODULE_JIT)
+		return;
+	if (skips_dwarf(sites, object->inlines)) {
 		site->flags |= PFZ_SITE_TIMED; // so that no cache keeps it
 		return;
 	}
-	if (object->facts.module_flags & PFZ_MODULE_JIT)
-		return;
 	if (sites->objects->lines)
 		find_locations(sites->objects, object, address, &found);
 	else
 		pfz_inlines_at(object->inlines, address, &found);
-	add_inlines(sites, object, &found, site);
-	if (sites->objects->lines && site->count == found.count + 1)
-		give_locations(sites->objects, object, address, &found,
-			       found.count ? &sites->inlined.at[site->frames] : &site->frames);
+	for (size_t i = 0; i < found.count; i++) {
+		struct pfz_code_name code = { .text = found.names[i],
+					      .origin = PFZ_ORIGIN_SYMBOL,
+					      .flags = PFZ_FRAME_INLINE };
+		frames[i] = function_of(sites, object, &code, 0).frame;
+	}
+	frames[found.count] = site->frames;
+	if (sites->objects->lines)
+		give_locations(sites->objects, object, address, &found, frames);
+	site->frames = frames[0];
+	site->count = (uint16_t)(found.count + 1);
 }
 
 static struct pfz_unwind_rule rule_for(const struct pfz_place *place, uint64_t address,
@@ -232,7 +230,7 @@ static struct pfz_unwind_rule rule_for(const struct pfz_place *place, uint64_t a
 }
 
 static void describe_code(struct pfz_sites *sites, const struct pfz_place *place, uint64_t address,
-			  struct pfz_site *site)
+			  struct pfz_site *site, uint32_t *frames)
 {
 	struct pfz_object *object = place->object;
 	const struct pfz_symbol *symbol = pfz_binary_symbol(&object->binary, address);
@@ -266,11 +264,11 @@ static void describe_code(struct pfz_sites *sites, const struct pfz_place *place
 				      .origin = PFZ_ORIGIN_SYMBOL };
 	name_code(sites, object, code,
 		  start != PFZ_START_UNKNOWN && start >= base ? start - base : PFZ_NO_START, site);
-	add_detail(sites, object, address, site);
+	add_detail(sites, object, address, site, frames);
 }
 
 static void describe_file(struct pfz_sites *sites, const struct pfz_place *place,
-			  struct pfz_site *site)
+			  struct pfz_site *site, uint32_t *frames)
 {
 	const char *file = pfz_base_name(place->object->facts.file.path);
 	if (pfz_starts_with(file, "[vdso"))
@@ -280,7 +278,7 @@ static void describe_file(struct pfz_sites *sites, const struct pfz_place *place
 		site->flags |= PFZ_SITE_C_LIBRARY;
 	uint64_t address;
 	if (any_address_of(place->object, place->offset, &address)) {
-		describe_code(sites, place, address, site);
+		describe_code(sites, place, address, site, frames);
 	} else if (!place->object->binary.runtime) {
 		site->flags |= PFZ_SITE_NO_FILE;
 		name(sites, place->object, NULL, PFZ_ORIGIN_SYMBOL, PFZ_NO_START, site);
@@ -341,7 +339,7 @@ static void describe_kernel(struct pfz_sites *sites, const struct pfz_place *pla
 }
 
 void pfz_site_describe(struct pfz_sites *sites, const struct pfz_place *place, uint64_t time,
-		       struct pfz_site *site)
+		       struct pfz_site *site, uint32_t frames[PFZ_MAX_INLINES + 1])
 {
 	struct pfz_object *object = place->object;
 	const struct pfz_object_facts *facts = &object->facts;
@@ -355,7 +353,7 @@ void pfz_site_describe(struct pfz_sites *sites, const struct pfz_place *place, u
 		name(sites, object, symbol ? symbol->name : NULL,
 		     in_kernel ? PFZ_ORIGIN_KERNEL : PFZ_ORIGIN_SYMBOL, PFZ_NO_START, site);
 	} else if (facts->kind == PFZ_OBJECT_FILE) {
-		describe_file(sites, place, site);
+		describe_file(sites, place, site, frames);
 	} else if (facts->kind == PFZ_OBJECT_JIT) {
 		describe_jit(sites, place, time, site);
 	} else if (facts->kind == PFZ_OBJECT_KERNEL) {

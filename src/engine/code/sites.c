@@ -1,46 +1,85 @@
 #include "engine/code/sites.h"
 
-// A cache that reaches this size starts again, so that memory does not follow distinct addresses.
-#define MAX_SLOTS (1U << 18)
+#include "base/lock.h"
+
+#define MAX_SITES (1U << (PFZ_SITE_SLOT_BITS - 1))
+#define MAX_INLINED (1U << 20)
+
+// The arrays have their full size from the start, so that they never move. The part that is not
+// used is never touched.
+static struct pfz_site_table *new_table(void)
+{
+	struct pfz_site_table *table = pfz_array(1, sizeof(*table));
+	table->site_count = 1;
+	table->slots = pfz_array(1U << PFZ_SITE_SLOT_BITS, sizeof(*table->slots));
+	table->sites = pfz_require_memory(aligned_alloc(64, MAX_SITES * sizeof(*table->sites)));
+	table->inlined = pfz_require_memory(malloc(MAX_INLINED * sizeof(*table->inlined)));
+	return table;
+}
+
+// The cache's lock must be held.
+static void leave_table(struct pfz_sites *sites)
+{
+	struct pfz_site_table *table = TAKE(sites->table);
+	if (!table || --table->users)
+		return;
+	if (sites->cache->table == table)
+		sites->cache->table = NULL;
+	free(table->slots);
+	free(table->sites);
+	free(table->inlined);
+	free(table);
+}
 
 void pfz_sites_fini(struct pfz_sites *sites)
 {
-	free(sites->slots);
-	free(sites->inlined.at);
+	pthread_mutex_lock(&sites->cache->lock);
+	leave_table(sites);
+	pthread_mutex_unlock(&sites->cache->lock);
 	pfz_map_fini(&sites->functions);
-	*sites = (struct pfz_sites){ .objects = sites->objects,
-				     .version = sites->version + 1,
-				     .no_wait = sites->no_wait,
-				     .skipped = sites->skipped };
 }
 
-static void make_room(struct pfz_sites *sites)
+// Moves the thread to the newest table, which then has room for any site.
+static struct pfz_site_table *table_with_room(struct pfz_sites *sites)
 {
-	if (sites->len < sites->cap / 8 * 5)
-		return;
-	if (sites->cap == MAX_SLOTS)
-		pfz_sites_fini(sites);
-	size_t old_cap = sites->cap, cap = old_cap ? old_cap * 4 : MAX_SLOTS >> 8;
-	struct pfz_site *slots = pfz_array(cap, sizeof(*slots));
-	AUTO_FREE struct pfz_site *old = sites->slots;
-	sites->slots = slots;
-	sites->cap = cap;
-	sites->shift = 64 - (unsigned)__builtin_ctzll(cap);
-	for (size_t i = 0; i < old_cap; i++)
-		if (old[i].key)
-			*pfz_sites_probe(sites, old[i].key, old[i].offset) = old[i];
+	struct pfz_site_table *table = sites->cache->table;
+	if (!table || table->site_count == MAX_SITES ||
+	    table->inlined_count + PFZ_MAX_INLINES >= MAX_INLINED)
+		table = sites->cache->table = new_table();
+	if (table != sites->table) {
+		leave_table(sites);
+		sites->table = table;
+		sites->version++;
+		table->users++;
+	}
+	return table;
 }
 
 const struct pfz_site *pfz_sites_add(struct pfz_sites *sites, const struct pfz_place *place,
 				     uint64_t time)
 {
-	make_room(sites);
+	uint32_t frames[PFZ_MAX_INLINES + 1];
 	struct pfz_site *site = &sites->uncached;
 	*site = (struct pfz_site){ .offset = place->offset, .key = pfz_site_key(place) };
-	pfz_site_describe(sites, place, time, site);
-	if (!(site->flags & PFZ_SITE_TIMED)) {
-		*pfz_sites_probe(sites, site->key, site->offset) = *site;
-		sites->len++;
+	pfz_site_describe(sites, place, time, site, frames);
+	if (site->flags & PFZ_SITE_TIMED)
+		return site;
+	pfz_lock_soon(&sites->cache->lock);
+	struct pfz_site_table *table = table_with_room(sites);
+	size_t slot;
+	// Another thread may have added it meanwhile.
+	const struct pfz_site *known = pfz_sites_probe(table, site->key, site->offset, &slot);
+	if (!known) {
+		if (site->count > 1) {
+			site->frames = table->inlined_count;
+			memcpy(&table->inlined[site->frames], frames,
+			       site->count * sizeof(*frames));
+			table->inlined_count += site->count;
+		}
+		table->sites[table->site_count] = *site;
+		atomic_store_explicit(&table->slots[slot], table->site_count++,
+				      memory_order_release);
 	}
-	return site;
+	pthread_mutex_unlock(&sites->cache->lock);
+	return known ? known : site;
 }

@@ -1,6 +1,9 @@
-// What is at a place in an object: its frames, and how to unwind from it. Each thread keeps a cache
-// of its own, so that the work for a sample is on integers alone and takes no lock. Places are
-// offsets in objects, so all the processes that map a library share its entries.
+// What is at a place in an object: its frames, and how to unwind from it.
+//
+// All threads share one table of sites, so each place is worked out once. A site never changes once
+// it is in the table, and so finding one takes no lock. Places are offsets in objects, so all the
+// processes that map a library share its entries too. A full table is replaced by an empty one,
+// which bounds the memory however many addresses a recording has.
 #ifndef PFZ_ENGINE_CODE_SITES_H
 #define PFZ_ENGINE_CODE_SITES_H
 
@@ -27,7 +30,7 @@ struct pfz_place {
 
 struct pfz_site {
 	uint64_t offset;
-	uint32_t key; // from the object and `returns`; 0 in an empty slot
+	uint32_t key; // from the object and `returns`; never 0
 	struct pfz_unwind_rule rule;
 	uint32_t frames; // the frame or, where there are more, the index in `inlined` of the
 			 // innermost
@@ -35,28 +38,47 @@ struct pfz_site {
 	uint16_t flags;
 };
 
-// Set `objects`, and leave the rest zero.
+#define PFZ_SITE_SLOT_BITS 19
+
+struct pfz_site_table {
+	// Under the cache's lock:
+	unsigned users;
+	uint32_t site_count, inlined_count;
+
+	_Atomic uint32_t *slots; // a hash table of indexes into `sites`, where 0 is empty
+	struct pfz_site *sites;
+	uint32_t *inlined; // the frames of the sites that have several
+};
+
+// What the threads share. Zeroed, it is empty. It needs no freeing once its users are finished.
+struct pfz_site_cache {
+	pthread_mutex_t lock;
+	struct pfz_site_table *table; // the one to add to
+};
+
+// One thread's view of the cache. Set the first two members, and leave the rest zero.
 struct pfz_sites {
 	struct pfz_objects *objects;
-	struct pfz_site *slots;
-	size_t len, cap;
-	unsigned shift;
-	VEC(uint32_t) inlined;
+	struct pfz_site_cache *cache;
+
+	struct pfz_site_table *table;
+	uint64_t version; // goes up with each new table, after which copies of its sites are void
 	struct pfz_site uncached;
-	// With `no_wait`, skip a binary that another thread is still loading, and set `skipped`.
-	// The sample is then walked again.
+	// The frames of the functions that this thread has met, so that it need not take a lock.
+	struct pfz_map functions;
+
+	// With `no_wait`, skip a binary that another thread is loading, and all DWARF that is not
+	// loaded yet. That sets `skipped`, and the sample must be walked again.
 	bool no_wait, skipped;
-	uint64_t version; // goes up when it starts again, after which copies of its sites are void
-	struct pfz_map
-		functions; // those that this thread has met, so that it need not take the lock
+	struct pfz_inlines *wanted; // the largest DWARF that was skipped and that nobody is loading
 };
 
 void pfz_sites_fini(struct pfz_sites *sites);
 const struct pfz_site *pfz_sites_add(struct pfz_sites *sites, const struct pfz_place *place,
 				     uint64_t time);
-// Works out all of `site` but its key.
+// Works out all of `site` but its key. If it has several frames, they go to `frames`.
 void pfz_site_describe(struct pfz_sites *sites, const struct pfz_place *place, uint64_t time,
-		       struct pfz_site *site);
+		       struct pfz_site *site, uint32_t frames[PFZ_MAX_INLINES + 1]);
 // The load address of a place whose site has been seen; false where its file is not at hand.
 bool pfz_place_address(const struct pfz_place *place, uint64_t *address);
 // The whole row of a place whose site has been seen.
@@ -73,30 +95,36 @@ static inline uint32_t pfz_site_key(const struct pfz_place *place)
 	return 2 * place->object->id + place->returns + 1;
 }
 
-static inline struct pfz_site *pfz_sites_probe(const struct pfz_sites *sites, uint32_t key,
-					       uint64_t offset)
+// The site with that key and offset; or else NULL, with `*slot` where it belongs.
+static inline const struct pfz_site *pfz_sites_probe(const struct pfz_site_table *table,
+						     uint32_t key, uint64_t offset, size_t *slot)
 {
-	size_t at = (size_t)(pfz_hash_u64(offset + key * pfz_hash_key[3]) >> sites->shift);
-	while (sites->slots[at].key &&
-	       (sites->slots[at].offset != offset || sites->slots[at].key != key))
-		at = (at + 1) & (sites->cap - 1);
-	return &sites->slots[at];
+	*slot = (size_t)(pfz_hash_u64(offset + key * pfz_hash_key[3]) >> (64 - PFZ_SITE_SLOT_BITS));
+	for (uint32_t index;
+	     (index = atomic_load_explicit(&table->slots[*slot], memory_order_acquire));
+	     *slot = (*slot + 1) % (1U << PFZ_SITE_SLOT_BITS))
+		if (table->sites[index].offset == offset && table->sites[index].key == key)
+			return &table->sites[index];
+	return NULL;
 }
 
 // The result is good until the next call.
 static inline const struct pfz_site *pfz_sites_get(struct pfz_sites *sites,
 						   const struct pfz_place *place, uint64_t time)
 {
+	size_t slot;
 	const struct pfz_site *site =
-		sites->cap ? pfz_sites_probe(sites, pfz_site_key(place), place->offset) : NULL;
-	return site && site->key ? site : pfz_sites_add(sites, place, time);
+		sites->table
+			? pfz_sites_probe(sites->table, pfz_site_key(place), place->offset, &slot)
+			: NULL;
+	return site ? site : pfz_sites_add(sites, place, time);
 }
 
 // The site's `count` frames, innermost first.
 static inline const uint32_t *pfz_site_frames(const struct pfz_sites *sites,
 					      const struct pfz_site *site)
 {
-	return site->count > 1 ? &sites->inlined.at[site->frames] : &site->frames;
+	return site->count > 1 ? &sites->table->inlined[site->frames] : &site->frames;
 }
 
 #endif

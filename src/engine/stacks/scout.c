@@ -92,7 +92,7 @@ void perf_walk_scout(struct perf_walker *walker, const struct perf_job *jobs, si
 		if (is_usual(walker, &jobs[i]) && set_out(&scouts[out], &jobs[i], arch))
 			out++;
 	walker->sites.no_wait = true;
-	for (size_t depth = 0; out > 1 && depth < MAX_DEPTH; depth++) {
+	for (size_t depth = 0; out > 1 && !walker->sites.skipped && depth < MAX_DEPTH; depth++) {
 		for (size_t i = 0; i < out;) {
 			walker->job = scouts[i].job;
 			walker->sample.time = scouts[i].time;
@@ -104,5 +104,4 @@ void perf_walk_scout(struct perf_walker *walker, const struct perf_job *jobs, si
 				scouts[i] = scouts[--out];
 		}
 	}
-	walker->sites.no_wait = walker->sites.skipped = false;
 }

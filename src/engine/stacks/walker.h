@@ -140,7 +140,7 @@ static inline void perf_run_push(struct perf_run *run, const struct perf_walker 
 		*run->next++ = site->frames;
 	else
 		for (size_t i = 0; i < site->count; i++)
-			*run->next++ = walker->sites.inlined.at[site->frames + i];
+			*run->next++ = walker->sites.table->inlined[site->frames + i];
 	run->seen |= site->flags;
 }
 

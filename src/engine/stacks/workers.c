@@ -34,10 +34,11 @@ void perf_workers_init(struct perf_workers *workers, struct pfz_objects *objects
 	threads = threads ? threads : count_cores();
 	workers->size = PFZ_MIN(threads, MAX_WORKERS);
 	for (unsigned i = 0; i < workers->size; i++)
-		workers->all[i] =
-			(struct perf_worker){ .pool = workers,
-					      .walker = { .constants = constants,
-							  .sites = { .objects = objects } } };
+		workers->all[i] = (struct perf_worker){
+			.pool = workers,
+			.walker = { .constants = constants,
+				    .sites = { .objects = objects, .cache = &workers->sites } }
+		};
 }
 
 void perf_job_release(const struct perf_job *job)
@@ -98,23 +99,30 @@ static void report(struct perf_workers *workers, uint64_t offset, const struct p
 	workers->failed = true;
 }
 
-// Loading a binary's symbols or DWARF takes long, and all threads tend to need the same one at
-// once. One that would have to wait first tries the jobs ahead, only to load what else they need.
+// Loading a binary's symbols or DWARF takes long, and all threads tend to need the same ones at
+// once. So a thread first loads the largest DWARF that its job needs and that nobody is loading. If
+// there is none, it looks for one in the jobs ahead. Only then does it wait for the other threads.
 static bool walk(struct perf_walker *walker, const struct perf_job *job, const struct perf_job *end,
 		 struct pfz_error *err)
 {
+	struct pfz_sites *sites = &walker->sites;
 	size_t before = walker->frames.len;
-	walker->sites.no_wait = true;
-	bool ok = perf_walk(walker, job, err);
-	if (!walker->sites.skipped)
-		return ok;
-	for (const struct perf_job *ahead = job + 1; ahead < end; ahead++) {
-		walker->frames.len = before;
-		perf_walk(walker, ahead, err);
+	const struct perf_job *ahead = job + 1;
+	for (sites->no_wait = true;; walker->frames.len = before) {
+		sites->skipped = false;
+		sites->wanted = NULL;
+		bool ok = perf_walk(walker, job, err);
+		if (!sites->skipped)
+			return ok;
+		for (; !sites->wanted && ahead < end; ahead++) {
+			walker->frames.len = before;
+			perf_walk(walker, ahead, err);
+		}
+		if (sites->wanted)
+			pfz_inlines_load(sites->wanted);
+		else
+			sites->no_wait = false;
 	}
-	walker->frames.len = before;
-	walker->sites.no_wait = walker->sites.skipped = false;
-	return perf_walk(walker, job, err);
 }
 
 static void work(struct perf_worker *worker, const struct perf_batch *batch)

@@ -22,6 +22,7 @@ struct perf_worker {
 
 struct perf_workers {
 	struct pfz_objects *objects;
+	struct pfz_site_cache sites;
 	struct perf_worker all[MAX_WORKERS]; // the first is the reading thread's
 	unsigned size, started;
 	struct perf_batch *filling, *spare;
