@@ -118,6 +118,8 @@ static inline uint64_t cursor_leb(struct cursor *cur, bool sign)
 
 static inline uint64_t cursor_uleb(struct cursor *cur)
 {
+	if (cursor_left(cur) && cur->base[cur->pos] < 0x80)
+		return cur->base[cur->pos++];
 	return cursor_leb(cur, false);
 }
 

@@ -89,11 +89,11 @@ static uint8_t *reserve(size_t len)
 #define MANY_FILES 16384
 #define SMALL_FILE ((size_t)16 << 20)
 
-static bool fill(struct pfz_mapping *mapping, bool writable, int fd)
+static bool fill(struct pfz_mapping *mapping, int fd)
 {
 	mapping->copied = open_count > MANY_FILES && mapping->len <= SMALL_FILE;
 	if (!mapping->copied)
-		return map_over(mapping->data, mapping->len, writable, fd);
+		return map_over(mapping->data, mapping->len, false, fd);
 	ssize_t got = map_over(mapping->data, reserved_length(mapping->len), true, -1)
 			      ? pread(fd, mapping->data, mapping->len, 0)
 			      : -1;
@@ -101,7 +101,7 @@ static bool fill(struct pfz_mapping *mapping, bool writable, int fd)
 	return got >= 0;
 }
 
-bool pfz_mapping_open(struct pfz_mapping *mapping, int fd, uint64_t size, bool writable)
+bool pfz_mapping_open(struct pfz_mapping *mapping, int fd, uint64_t size)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	pthread_once(&once, install_handler);
@@ -112,7 +112,7 @@ bool pfz_mapping_open(struct pfz_mapping *mapping, int fd, uint64_t size, bool w
 	}
 	mapping->guard = take_guard();
 	mapping->data = reserve(reserved_length(mapping->len));
-	if (!mapping->data || (size && !fill(mapping, writable, fd))) {
+	if (!mapping->data || (size && !fill(mapping, fd))) {
 		int cause = errno;
 		pfz_mapping_close(mapping);
 		errno = cause;

@@ -15,8 +15,8 @@ struct pfz_mapping {
 	bool copied; // it was read into memory instead
 };
 
-// Writes, where allowed, stay private. `fd` may be closed afterwards. False with errno set.
-bool pfz_mapping_open(struct pfz_mapping *mapping, int fd, uint64_t size, bool writable);
+// The bytes are read-only. `fd` may be closed afterwards. False with errno set.
+bool pfz_mapping_open(struct pfz_mapping *mapping, int fd, uint64_t size);
 // A zeroed one is fine.
 void pfz_mapping_close(struct pfz_mapping *mapping);
 bool pfz_mapping_shrank(const struct pfz_mapping *mapping);

@@ -8,7 +8,7 @@
 //   finding files   locate, same_file, debug_dirs, containers, vdso
 //   reading ELF     elf_file, inflate; trouble has the faults that end a run
 //   symbols         table, which symtab, plt and golang fill; demangle and alias spell the names
-//   DWARF           inlines, with dwarf_file, scopes and line_table
+//   DWARF           inlines, with dwarf, dwarf_file, scopes and line_table
 //   other code      kernel, kallsyms, jit
 //   for policies    release, which lists every name that a set of files makes public
 #ifndef PFZ_SYMBOLS_BINARY_H

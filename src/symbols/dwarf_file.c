@@ -37,76 +37,40 @@ static struct pfz_elf *find_beside(struct pfz_locator *locator, const struct pfz
 	return elf && pfz_build_id_matches(id, elf->build_id) ? TAKE(elf) : NULL;
 }
 
-static void hide(const struct pfz_elf *elf, size_t index)
+static enum pfz_dwarf_gap gap_of(const struct pfz_section *section)
 {
-	Elf_Scn *section = index ? elf_getscn(elf->handle, index) : NULL;
-	GElf_Shdr header;
-	if (!section || !gelf_getshdr(section, &header))
-		return;
-	header.sh_type = SHT_NOBITS;
-	gelf_update_shdr(section, &header);
-}
-
-// Puts the inflated bytes in the place of the stored ones.
-static enum pfz_dwarf_gap show_inflated(const struct pfz_elf *elf, size_t index)
-{
-	struct pfz_section whole = pfz_elf_section_at(elf, index);
-	if (whole.inflation == PFZ_INFLATE_UNKNOWN_METHOD)
+	if (section->inflation == PFZ_INFLATE_UNKNOWN_METHOD)
 		return PFZ_DWARF_UNKNOWN_METHOD;
-	if (whole.inflation == PFZ_INFLATE_TOO_LARGE)
+	if (section->inflation == PFZ_INFLATE_TOO_LARGE)
 		return PFZ_DWARF_TOO_LARGE;
-	Elf_Scn *section = elf_getscn(elf->handle, index);
-	whole.header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-	Elf_Data *data =
-		whole.inflation == PFZ_INFLATE_DONE && gelf_update_shdr(section, &whole.header)
-			? elf_getdata(section, NULL)
-			: NULL;
-	// libdw would take such bytes in a .zdebug section for a second layer, and inflate it.
-	if (!data || (whole.bytes.len > 4 && memcmp(whole.bytes.base, "ZLIB", 5) == 0 &&
-		      pfz_elf_is_compressed(elf, &whole.header)))
-		return PFZ_DWARF_DAMAGED;
-	data->d_buf = (void *)whole.bytes.base;
-	data->d_size = whole.bytes.len;
-	return PFZ_DWARF_WHOLE;
+	return section->inflation == PFZ_INFLATE_DONE && !section->bytes.bad ? PFZ_DWARF_WHOLE
+									     : PFZ_DWARF_DAMAGED;
 }
 
-static enum pfz_dwarf_gap begin(const struct pfz_elf *elf, bool with_lines, Dwarf **dwarf)
+static enum pfz_dwarf_gap load(const struct pfz_elf *elf, struct pfz_dwarf *dwarf)
 {
-	static const char *const names[] = {
-		".debug_info",	   ".debug_types",	 ".debug_abbrev",
-		".debug_str",	   ".debug_str_offsets", ".debug_addr",
-		".debug_line_str", ".debug_ranges",	 ".debug_rnglists",
+	static const char *const names[PFZ_DEBUG_SECTION_COUNT] = {
+		[PFZ_DEBUG_INFO] = ".debug_info",
+		[PFZ_DEBUG_ABBREV] = ".debug_abbrev",
+		[PFZ_DEBUG_STR] = ".debug_str",
+		[PFZ_DEBUG_STR_OFFSETS] = ".debug_str_offsets",
+		[PFZ_DEBUG_LINE_STR] = ".debug_line_str",
+		[PFZ_DEBUG_ADDR] = ".debug_addr",
+		[PFZ_DEBUG_RANGES] = ".debug_ranges",
+		[PFZ_DEBUG_RNGLISTS] = ".debug_rnglists",
 	};
-	// libdw tells where a unit's lines are only if it sees their section.
-	size_t needed[PFZ_COUNT(names) + 1] = {
-		[PFZ_COUNT(names)] = with_lines ? pfz_elf_find(elf, ".debug_line") : 0
-	};
-	for (size_t i = 0; i < PFZ_COUNT(names); i++)
-		needed[i] = pfz_elf_find(elf, names[i]);
-	hide(elf, pfz_elf_find(elf, ".gnu_debugaltlink"));
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf->handle, section));) {
-		GElf_Shdr header;
-		if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS ||
-		    !pfz_elf_is_compressed(elf, &header))
-			continue;
-		size_t index = elf_ndxscn(section);
-		bool is_needed = false;
-		for (size_t i = 0; i < PFZ_COUNT(needed); i++)
-			is_needed |= needed[i] == index;
-		enum pfz_dwarf_gap gap = is_needed ? show_inflated(elf, index) : PFZ_DWARF_WHOLE;
-		if (gap != PFZ_DWARF_WHOLE)
-			return gap;
-		if (!is_needed)
-			hide(elf, index);
+	for (size_t i = 0; i < PFZ_DEBUG_SECTION_COUNT; i++) {
+		struct pfz_section section = pfz_elf_section(elf, names[i]);
+		if (gap_of(&section) != PFZ_DWARF_WHOLE)
+			return gap_of(&section);
+		dwarf->sections[i] = section.bytes;
 	}
-	*dwarf = dwarf_begin_elf(elf->handle, DWARF_C_READ, NULL);
-	return *dwarf ? PFZ_DWARF_WHOLE : PFZ_DWARF_DAMAGED;
+	return pfz_dwarf_read_units(dwarf) ? PFZ_DWARF_WHOLE : PFZ_DWARF_DAMAGED;
 }
 
 enum pfz_dwarf_gap pfz_dwarf_open(struct pfz_dwarf_file *file, struct pfz_locator *locator,
 				  const struct pfz_elf *debug, bool with_lines)
 {
-	// libdw follows references of this kind into the wrong file.
 	if (pfz_elf_find(debug, ".debug_sup"))
 		return PFZ_DWARF_STANDARD_SUPPLEMENT;
 	if (pfz_elf_find(debug, ".gnu_debugaltlink")) {
@@ -115,20 +79,19 @@ enum pfz_dwarf_gap pfz_dwarf_open(struct pfz_dwarf_file *file, struct pfz_locato
 			file->supplement = find_beside(locator, debug);
 		if (!file->supplement)
 			return PFZ_DWARF_NO_SUPPLEMENT;
-		enum pfz_dwarf_gap gap = begin(file->supplement, false, &file->supplement_dwarf);
+		enum pfz_dwarf_gap gap = load(file->supplement, &file->supplement_dwarf);
 		if (gap != PFZ_DWARF_WHOLE)
 			return gap;
+		file->dwarf.supplement = &file->supplement_dwarf;
 	}
-	enum pfz_dwarf_gap gap = begin(debug, with_lines, &file->dwarf);
-	if (file->dwarf && file->supplement_dwarf)
-		dwarf_setalt(file->dwarf, file->supplement_dwarf);
-	return gap;
+	struct pfz_section lines = pfz_elf_section(with_lines ? debug : NULL, ".debug_line");
+	return gap_of(&lines) != PFZ_DWARF_WHOLE ? gap_of(&lines) : load(debug, &file->dwarf);
 }
 
 void pfz_dwarf_close(struct pfz_dwarf_file *file)
 {
-	dwarf_end(file->dwarf);
-	dwarf_end(file->supplement_dwarf);
+	pfz_dwarf_fini(&file->dwarf);
+	pfz_dwarf_fini(&file->supplement_dwarf);
 	pfz_elf_free(file->supplement);
 }
 

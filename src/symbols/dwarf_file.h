@@ -1,12 +1,8 @@
-// Opening a file's DWARF with libdw, which is shown only what inline frames and lines need.
-//
-// libdw would inflate every section that it knows, with no limit, and would open whatever path the
-// file names as its supplement. So the sections are inflated and the supplement is found here.
+// Finding the DWARF sections of a file, and of the supplement that dwz may have moved some into.
 #ifndef PFZ_SYMBOLS_DWARF_FILE_H
 #define PFZ_SYMBOLS_DWARF_FILE_H
 
-#include <elfutils/libdw.h>
-
+#include "symbols/dwarf.h"
 #include "symbols/locate.h"
 
 // Why inline frames are missing from code that has DWARF.
@@ -22,12 +18,11 @@ enum pfz_dwarf_gap {
 };
 
 struct pfz_dwarf_file {
-	Dwarf *dwarf;
+	struct pfz_dwarf dwarf, supplement_dwarf;
 	struct pfz_elf *supplement; // what dwz moved out into a file that several share, or NULL
-	Dwarf *supplement_dwarf;
 };
 
-// `file` must be zeroed. Afterwards the debug sections of `debug` are libdw's alone.
+// `file` must be zeroed. It must not move afterwards.
 enum pfz_dwarf_gap pfz_dwarf_open(struct pfz_dwarf_file *file, struct pfz_locator *locator,
 				  const struct pfz_elf *debug, bool with_lines);
 void pfz_dwarf_close(struct pfz_dwarf_file *file);

@@ -169,8 +169,7 @@ struct pfz_elf *pfz_elf_from_file(int fd, uint64_t size, struct pfz_trouble *tro
 	AUTO_ELF struct pfz_elf *elf = new_elf(trouble);
 	if (size < SELFMAG)
 		return NULL;
-	// Section headers are changed in place before libdw sees them.
-	if (!pfz_mapping_open(&elf->mapping, fd, size, true)) {
+	if (!pfz_mapping_open(&elf->mapping, fd, size)) {
 		if (errno == ENOMEM)
 			trouble->too_large = true;
 		return NULL;
@@ -240,7 +239,7 @@ size_t pfz_elf_find(const struct pfz_elf *elf, const char *name)
 	return 0;
 }
 
-bool pfz_elf_is_compressed(const struct pfz_elf *elf, const GElf_Shdr *header)
+static bool is_compressed(const struct pfz_elf *elf, const GElf_Shdr *header)
 {
 	return (header->sh_flags & SHF_COMPRESSED) || is_zdebug(section_names(elf), header);
 }
@@ -268,7 +267,7 @@ struct pfz_section pfz_elf_section_at(const struct pfz_elf *elf, size_t index)
 	if (!section || !gelf_getshdr(section, &found.header) || found.header.sh_type == SHT_NOBITS)
 		return found;
 	found.bytes = cursor_slice(elf->image, found.header.sh_offset, found.header.sh_size);
-	if (pfz_elf_is_compressed(elf, &found.header)) {
+	if (is_compressed(elf, &found.header)) {
 		struct pfz_inflated whole = inflate_once(elf, index, &found);
 		found.bytes = cursor_of(whole.data, whole.len, elf->image.big);
 		found.inflation = whole.result;

@@ -72,7 +72,6 @@ static inline void pfz_elf_drop(struct pfz_elf **elf)
 
 // The section's index, or 0. A ".debug" name also finds its ".zdebug" form.
 size_t pfz_elf_find(const struct pfz_elf *elf, const char *name);
-bool pfz_elf_is_compressed(const struct pfz_elf *elf, const GElf_Shdr *header);
 // Empty for index 0, for a NULL `elf` and for a damaged section. A compressed one is inflated when
 // it is first asked for.
 struct pfz_section pfz_elf_section_at(const struct pfz_elf *elf, size_t index);

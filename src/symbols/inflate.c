@@ -1,5 +1,6 @@
 // Compressed sections of an ELF file: zlib and zstd behind a header, and the older .zdebug form.
 #include <libdeflate.h>
+#include <sys/mman.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -8,6 +9,15 @@
 
 #define METHOD_ZLIB 1
 #define METHOD_ZSTD 2
+#define HUGE_PAGE ((size_t)2 << 20)
+
+// All of the room is about to be written, and small pages would add a third to the time.
+static void ask_for_huge_pages(uint8_t *room, size_t len)
+{
+	size_t before = -(uintptr_t)room % HUGE_PAGE;
+	if (len >= before + HUGE_PAGE)
+		madvise(room + before, (len - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
 
 static enum pfz_inflate_result undo_zlib(struct cursor in, uint8_t *out, size_t len)
 {
@@ -41,6 +51,7 @@ static struct pfz_inflated inflate_rest(struct cursor in, uint32_t method, uint6
 	AUTO_FREE uint8_t *data = malloc(len + 1);
 	if (!data)
 		return (struct pfz_inflated){ .result = PFZ_INFLATE_NO_MEMORY };
+	ask_for_huge_pages(data, len);
 	struct cursor packed = cursor_split(&in, cursor_left(&in));
 	enum pfz_inflate_result result =
 		method == METHOD_ZLIB ? undo_zlib(packed, data, len) : undo_zstd(packed, data, len);

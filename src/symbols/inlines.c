@@ -1,20 +1,16 @@
 #include "symbols/inlines.h"
 
-#include <dwarf.h>
-#include <errno.h>
-
 #include "base/intern.h"
 #include "base/lock.h"
 #include "base/map.h"
 #include "symbols/scopes.h"
 
-#define MAX_NESTING 512
 #define MAX_CLAIMS 8 // units, or functions of a unit, that are tried for one address
 
 // Addresses that belong to a unit, a function, or one inlined call.
 struct range {
 	uint64_t low, high;
-	Dwarf_Off die;
+	uint64_t die;
 	uint32_t rank;	// of a unit, its number; otherwise the depth among the DIEs
 	uint32_t outer; // the nearest range that this one starts in, or PFZ_NONE
 	const char *name;
@@ -40,7 +36,7 @@ struct unit {
 };
 
 struct pfz_inlines {
-	pthread_mutex_t lock; // libdw is not thread-safe
+	pthread_mutex_t lock; // over all that is read on demand
 	struct pfz_locator *locator;
 	struct pfz_elf *debug;
 	struct pfz_dwarf_file file;
@@ -55,7 +51,8 @@ struct pfz_inlines {
 	VEC(struct ranges) calls;
 	struct pfz_map calls_ids; // by the function's DIE
 	struct pfz_intern scoped_names;
-	struct pfz_map scoped_name_ids; // by where the declaration is in memory
+	VEC(const char *) names;
+	struct pfz_map name_ids; // by the function's DIE
 };
 
 struct pfz_inlines *pfz_inlines_new(struct pfz_locator *locator, struct pfz_elf *debug,
@@ -92,7 +89,8 @@ void pfz_inlines_free(struct pfz_inlines *inlines)
 	pfz_map_fini(&inlines->calls_ids);
 	free(inlines->units.at);
 	pfz_intern_fini(&inlines->scoped_names);
-	pfz_map_fini(&inlines->scoped_name_ids);
+	free(inlines->names.at);
+	pfz_map_fini(&inlines->name_ids);
 	free(inlines->unit_ranges.all.at);
 	free(inlines);
 }
@@ -102,18 +100,26 @@ enum pfz_dwarf_gap pfz_inlines_gap(const struct pfz_inlines *inlines)
 	return inlines ? inlines->gap : PFZ_DWARF_WHOLE;
 }
 
-static void add_ranges(struct ranges *ranges, Dwarf_Die *die, uint32_t rank)
+struct range_owner {
+	struct ranges *ranges;
+	uint64_t die;
+	uint32_t rank;
+};
+
+static void add_range(void *context, uint64_t low, uint64_t high)
 {
-	Dwarf_Addr base, low, high;
-	struct range range = { .die = dwarf_dieoffset(die), .rank = rank };
-	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &low, &high)) > 0;) {
-		range.low = low;
-		range.high = high;
-		// A linker leaves the code that it threw away at address 0, or 1 where 0 ends a
-		// list.
-		if (low > 1 && low < high)
-			VEC_PUSH(&ranges->all, range);
-	}
+	const struct range_owner *owner = context;
+	// A linker leaves the code that it threw away at address 0, or at 1 where 0 ends a list.
+	if (low > 1 && low < high)
+		VEC_PUSH(&owner->ranges->all, (struct range){ .low = low,
+							      .high = high,
+							      .die = owner->die,
+							      .rank = owner->rank });
+}
+
+static void add_ranges(struct ranges *ranges, const struct pfz_die *die, uint32_t rank)
+{
+	pfz_die_ranges(die, add_range, &(struct range_owner){ ranges, die->offset, rank });
 }
 
 static int compare_ranges(const void *left, const void *right)
@@ -166,35 +172,27 @@ static bool is_class(int tag)
 	       tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
 }
 
-static void collect(struct ranges *found, Dwarf_Die *root, enum search search)
+static void collect(struct ranges *found, struct pfz_die die, enum search search)
 {
 	int wanted = search == CALLS ? DW_TAG_inlined_subroutine : DW_TAG_subprogram;
-	bool in_classes = search != CALLS && pfz_die_language(root) != PFZ_LANGUAGE_C;
-	Dwarf_Die path[MAX_NESTING];
-	uint32_t depth = dwarf_child(root, &path[0]) == 0;
-	while (depth) {
-		Dwarf_Die *die = &path[depth - 1];
-		int tag = dwarf_tag(die);
+	bool in_classes = search != CALLS && pfz_die_language(&die) != PFZ_LANGUAGE_C;
+	uint32_t depth = 0;
+	for (bool enter = true; pfz_die_next(&die, enter, &depth);) {
+		int tag = die.shape.tag;
 		if (tag == wanted)
-			add_ranges(found, die, depth);
-		bool enter = tag == DW_TAG_subprogram
-				     ? search == ALL_FUNCTIONS
-				     : may_hold_code(tag) || (in_classes && is_class(tag));
-		if (enter && depth < MAX_NESTING && dwarf_child(die, &path[depth]) == 0) {
-			depth++;
-			continue;
-		}
-		while (depth && dwarf_siblingof(&path[depth - 1], &path[depth - 1]) != 0)
-			depth--;
+			add_ranges(found, &die, depth);
+		enter = tag == DW_TAG_subprogram
+				? search == ALL_FUNCTIONS
+				: may_hold_code(tag) || (in_classes && is_class(tag));
 	}
 }
 
 static const struct ranges *read_once(struct pfz_inlines *inlines, struct ranges *ranges,
 				      const struct range *root, enum search search)
 {
-	Dwarf_Die die;
-	if (!ranges->read && dwarf_offdie(inlines->file.dwarf, root->die, &die)) {
-		collect(ranges, &die, search);
+	struct pfz_die die;
+	if (!ranges->read && pfz_die_at(&inlines->file.dwarf, root->die, &die)) {
+		collect(ranges, die, search);
 		link_ranges(ranges);
 	}
 	ranges->read = true;
@@ -203,7 +201,6 @@ static const struct ranges *read_once(struct pfz_inlines *inlines, struct ranges
 
 static void open_units(struct pfz_inlines *inlines)
 {
-	// Once libdw has the file, its compressed sections are out of reach.
 	if (inlines->with_lines)
 		inlines->line_sections = (struct pfz_line_sections){
 			pfz_elf_section(inlines->debug, ".debug_line").bytes,
@@ -212,50 +209,50 @@ static void open_units(struct pfz_inlines *inlines)
 		};
 	inlines->gap = pfz_dwarf_open(&inlines->file, inlines->locator, inlines->debug,
 				      inlines->with_lines);
-	if (inlines->gap != PFZ_DWARF_WHOLE)
-		return;
-	Dwarf_CU *at = NULL;
-	Dwarf_Die die;
-	uint8_t type;
-	int status;
-	// Asking for no split unit keeps libdw from opening .dwo files by the paths in the DWARF.
-	while (!(status = dwarf_get_units(inlines->file.dwarf, at, &at, NULL, &type, &die, NULL))) {
-		struct unit unit = { .split = type == DW_UT_skeleton ||
-					      type == DW_UT_split_compile };
-		unit.is_skeleton = unit.split;
-		uint32_t number = (uint32_t)inlines->units.len;
-		if (type == DW_UT_compile || unit.split) {
-			VEC_PUSH(&inlines->units, unit);
-			add_ranges(&inlines->unit_ranges, &die, number);
+	struct pfz_dwarf *dwarf = &inlines->file.dwarf;
+	for (size_t i = 0; i < dwarf->units.len; i++) {
+		uint8_t type = dwarf->units.at[i].type;
+		bool split = type == DW_UT_skeleton || type == DW_UT_split_compile;
+		struct pfz_die root;
+		if ((type == DW_UT_compile || split) &&
+		    pfz_die_at(dwarf, dwarf->units.at[i].root, &root)) {
+			add_ranges(&inlines->unit_ranges, &root, (uint32_t)inlines->units.len);
+			VEC_PUSH(&inlines->units,
+				 (struct unit){ .is_skeleton = split, .split = split });
 		}
 	}
-	if (status < 0)
-		inlines->gap = PFZ_DWARF_DAMAGED;
 }
 
-static const char *scoped_name(struct pfz_inlines *inlines, Dwarf_Die declaration)
+static const char *read_name(struct pfz_inlines *inlines, const struct pfz_die *call)
 {
-	uint32_t id = pfz_map_get(&inlines->scoped_name_ids, (uintptr_t)declaration.addr);
-	if (id == PFZ_NONE) {
-		AUTO_BUF struct pfz_buf name = { 0 };
-		pfz_die_scoped_name(&name, &declaration);
-		id = pfz_intern_add(&inlines->scoped_names, pfz_buf_text(&name), name.len);
-		pfz_map_put(&inlines->scoped_name_ids, (uintptr_t)declaration.addr, id);
-	}
-	return pfz_intern_text(&inlines->scoped_names, id);
+	const char *symbol = pfz_die_symbol(call);
+	if (symbol || pfz_die_language(call) != PFZ_LANGUAGE_CPP)
+		return symbol ? symbol : pfz_die_name(call);
+	AUTO_BUF struct pfz_buf name = { 0 };
+	struct pfz_die declaration = pfz_die_declaration(*call);
+	pfz_die_scoped_name(&name, &declaration);
+	return pfz_intern_text(
+		&inlines->scoped_names,
+		pfz_intern_add(&inlines->scoped_names, pfz_buf_text(&name), name.len));
 }
 
+// All the calls of a function refer to one entry, whose name is read once.
 static const char *name_of(struct pfz_inlines *inlines, struct range *call)
 {
-	Dwarf_Die die;
-	if (call->name || !dwarf_offdie(inlines->file.dwarf, call->die, &die))
+	struct pfz_die die;
+	if (call->name || !pfz_die_at(&inlines->file.dwarf, call->die, &die))
 		return call->name;
-	call->name = pfz_die_symbol(&die);
-	if (!call->name)
-		call->name = pfz_die_language(&die) == PFZ_LANGUAGE_CPP
-				     ? scoped_name(inlines, pfz_die_declaration(die))
-				     : dwarf_diename(&die);
-	return call->name;
+	struct pfz_die function = die;
+	pfz_die_follow(&die, DW_AT_abstract_origin, &function);
+	uint64_t key = function.offset << 2 | (function.unit->dwarf == die.unit->dwarf) << 1 |
+		       (pfz_die_language(&die) == PFZ_LANGUAGE_CPP);
+	uint32_t id = pfz_map_get(&inlines->name_ids, key);
+	if (id == PFZ_NONE) {
+		id = (uint32_t)inlines->names.len;
+		VEC_PUSH(&inlines->names, read_name(inlines, &die));
+		pfz_map_put(&inlines->name_ids, key, id);
+	}
+	return call->name = inlines->names.at[id];
 }
 
 // The result is good until the next call. The calls in a function that was thrown away are offsets
@@ -300,24 +297,16 @@ static const struct range *function_at(const struct ranges *functions, const str
 	return NULL;
 }
 
-static Dwarf_Word number_of(Dwarf_Die *die, unsigned name, Dwarf_Word otherwise)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) == 0 ? value : otherwise;
-}
-
 // That of the unit which `range` is of. It stays empty where lines are not wanted.
 static struct pfz_line_table *lines_in(struct pfz_inlines *inlines, const struct range *range)
 {
 	struct unit *unit = &inlines->units.at[range->rank];
-	Dwarf_Attribute home;
-	Dwarf_Die root;
+	struct pfz_die root;
 	if (inlines->with_lines && !unit->has_lines &&
-	    dwarf_offdie(inlines->file.dwarf, range->die, &root))
+	    pfz_die_at(&inlines->file.dwarf, range->die, &root))
 		pfz_line_table_read(&unit->lines, &inlines->line_sections,
-				    number_of(&root, DW_AT_stmt_list, UINT64_MAX),
-				    dwarf_formstring(dwarf_attr(&root, DW_AT_comp_dir, &home)));
+				    pfz_die_number(&root, DW_AT_stmt_list, UINT64_MAX),
+				    pfz_die_text(&root, DW_AT_comp_dir));
 	unit->has_lines = true;
 	return &unit->lines;
 }
@@ -325,13 +314,13 @@ static struct pfz_line_table *lines_in(struct pfz_inlines *inlines, const struct
 static struct pfz_source_line line_of_call(struct pfz_inlines *inlines,
 					   struct pfz_line_table *lines, const struct range *call)
 {
-	Dwarf_Die die;
-	if (!inlines->with_lines || !dwarf_offdie(inlines->file.dwarf, call->die, &die))
+	struct pfz_die die;
+	if (!inlines->with_lines || !pfz_die_at(&inlines->file.dwarf, call->die, &die))
 		return (struct pfz_source_line){ 0 };
 	return (struct pfz_source_line){
-		pfz_line_table_path(lines, number_of(&die, DW_AT_call_file, UINT64_MAX),
+		pfz_line_table_path(lines, pfz_die_number(&die, DW_AT_call_file, UINT64_MAX),
 				    &inlines->paths),
-		(uint32_t)number_of(&die, DW_AT_call_line, 0),
+		(uint32_t)pfz_die_number(&die, DW_AT_call_line, 0),
 	};
 }
 
@@ -358,9 +347,7 @@ static void open_once(struct pfz_inlines *inlines)
 	if (inlines->loaded)
 		return;
 	inlines->left_to_load = 0;
-	errno = 0;
 	open_units(inlines);
-	pfz_require_no_enomem(errno);
 	link_ranges(&inlines->unit_ranges);
 	inlines->loaded = true;
 }
@@ -436,13 +423,10 @@ void pfz_inlines_at(struct pfz_inlines *inlines, uint64_t address, struct pfz_in
 	if (!inlines)
 		return;
 	pfz_lock_soon(&inlines->lock);
-	// libdw reports a failed allocation as it does damage, after which frames would be missing.
-	errno = 0;
 	open_once(inlines);
 	const struct range *range = innermost(&inlines->unit_ranges, address);
 	for (unsigned tried = 0;
 	     range && tried < MAX_CLAIMS && !look_in(inlines, range, address, found); tried++)
 		range = enclosing(&inlines->unit_ranges, range->outer, address);
-	pfz_require_no_enomem(errno);
 	pthread_mutex_unlock(&inlines->lock);
 }

@@ -1,8 +1,6 @@
 // The line table of one unit of DWARF, versions 2 to 5.
-//
-// libdw sorts the rows of all sequences into one list. Those of code that the linker threw away
-// then lie among those of live code, and give its addresses their lines. Here such a sequence is
-// left out.
+// The sequences of code that the linker threw away are left out. Their addresses may lie among
+// those of live code, which would get their lines.
 #ifndef PFZ_SYMBOLS_LINE_TABLE_H
 #define PFZ_SYMBOLS_LINE_TABLE_H
 

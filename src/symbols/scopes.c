@@ -1,7 +1,5 @@
 #include "symbols/scopes.h"
 
-#include <dwarf.h>
-
 #include "symbols/demangle.h"
 
 #define MAX_LINKS 16
@@ -9,36 +7,44 @@
 #define LANGUAGE_CPP_17 0x2a
 #define LANGUAGE_CPP_20 0x2b
 
-static const char *text_of(Dwarf_Die *die, unsigned attribute)
+// Moves to the entry that `die` is an instance or the definition of.
+static bool follow(struct pfz_die *die)
 {
-	Dwarf_Attribute value;
-	return dwarf_formstring(dwarf_attr_integrate(die, attribute, &value));
+	return pfz_die_follow(die, DW_AT_abstract_origin, die) ||
+	       pfz_die_follow(die, DW_AT_specification, die);
 }
 
-const char *pfz_die_symbol(Dwarf_Die *die)
+// An entry inherits the attributes of those that it refers to.
+static const char *text_of(struct pfz_die die, unsigned attribute)
 {
-	const char *symbol = text_of(die, DW_AT_linkage_name);
-	return symbol ? symbol : text_of(die, DW_AT_MIPS_linkage_name);
+	const char *text = pfz_die_text(&die, attribute);
+	for (int links = 0; !text && links < MAX_LINKS && follow(&die); links++)
+		text = pfz_die_text(&die, attribute);
+	return text;
 }
 
-Dwarf_Die pfz_die_declaration(Dwarf_Die die)
+const char *pfz_die_name(const struct pfz_die *die)
 {
-	for (int links = 0; links < MAX_LINKS; links++) {
-		Dwarf_Attribute link;
-		Dwarf_Die next;
-		if ((!dwarf_attr(&die, DW_AT_abstract_origin, &link) &&
-		     !dwarf_attr(&die, DW_AT_specification, &link)) ||
-		    !dwarf_formref_die(&link, &next))
+	return text_of(*die, DW_AT_name);
+}
+
+const char *pfz_die_symbol(const struct pfz_die *die)
+{
+	const char *symbol = text_of(*die, DW_AT_linkage_name);
+	return symbol ? symbol : text_of(*die, DW_AT_MIPS_linkage_name);
+}
+
+struct pfz_die pfz_die_declaration(struct pfz_die die)
+{
+	for (int links = 0; links < MAX_LINKS; links++)
+		if (!follow(&die))
 			break;
-		die = next;
-	}
 	return die;
 }
 
-enum pfz_language pfz_die_language(Dwarf_Die *die)
+enum pfz_language pfz_die_language(const struct pfz_die *die)
 {
-	Dwarf_Die unit;
-	switch (dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1) {
+	switch (die->unit->language) {
 	case DW_LANG_C89:
 	case DW_LANG_C:
 	case DW_LANG_C99:
@@ -56,51 +62,57 @@ enum pfz_language pfz_die_language(Dwarf_Die *die)
 	}
 }
 
-// An entry does not know its parent, but lies between that and the parent's next sibling.
-static bool find_scope(Dwarf_Die *die, Dwarf_Die *scope)
+// Finds the last child of `parent` that starts at or before `offset`.
+static bool find_child(struct pfz_die parent, uint64_t offset, struct pfz_die *child)
 {
-	Dwarf_Off wanted = dwarf_dieoffset(die);
-	Dwarf_Die at, next;
 	bool found = false;
-	if (!dwarf_diecu(die, &at, NULL, NULL))
+	for (uint32_t depth = 0; pfz_die_next(&parent, !found, &depth) && parent.offset <= offset;
+	     found = true)
+		*child = parent;
+	return found;
+}
+
+// An entry does not know its parent, but lies between that and the parent's next sibling.
+static bool find_scope(const struct pfz_die *die, struct pfz_die *scope)
+{
+	struct pfz_die at, child;
+	bool found = false;
+	if (!pfz_die_at(die->unit->dwarf, die->unit->root, &at))
 		return false;
-	while (dwarf_child(&at, &next) == 0 && dwarf_dieoffset(&next) <= wanted) {
-		int tag = dwarf_tag(&at);
+	for (; find_child(at, die->offset, &child); at = child) {
+		int tag = at.shape.tag;
 		if (tag != DW_TAG_compile_unit && tag != DW_TAG_partial_unit &&
 		    tag != DW_TAG_lexical_block) {
 			*scope = at;
 			found = true;
 		}
-		do
-			at = next;
-		while (dwarf_siblingof(&at, &next) == 0 && dwarf_dieoffset(&next) <= wanted);
-		if (dwarf_dieoffset(&at) == wanted)
+		if (child.offset == die->offset)
 			return found;
 	}
 	return false;
 }
 
 // As the demangler would write it, as far as the entry tells.
-static void put_scope(struct pfz_buf *out, Dwarf_Die *scope)
+static void put_scope(struct pfz_buf *out, const struct pfz_die *scope)
 {
-	const char *name = text_of(scope, DW_AT_name);
-	int tag = dwarf_tag(scope);
+	const char *name = pfz_die_name(scope);
+	int tag = scope->shape.tag;
 	pfz_buf_puts(out, name			    ? name
 			  : tag == DW_TAG_namespace ? "(anonymous namespace)"
 						    : "{unnamed type}");
 	pfz_buf_puts(out, tag == DW_TAG_subprogram ? "()::" : "::");
 }
 
-void pfz_die_scoped_name(struct pfz_buf *out, Dwarf_Die *declaration)
+void pfz_die_scoped_name(struct pfz_buf *out, const struct pfz_die *declaration)
 {
-	const char *name = text_of(declaration, DW_AT_name), *outer_symbol = NULL;
-	Dwarf_Die scopes[MAX_SCOPES], *inner = declaration, found;
+	const char *name = pfz_die_name(declaration), *outer_symbol = NULL;
+	struct pfz_die scopes[MAX_SCOPES], found;
+	const struct pfz_die *inner = declaration;
 	size_t count = 0;
 	if (!name)
 		return;
 	while (count < MAX_SCOPES && find_scope(inner, &found)) {
-		outer_symbol =
-			dwarf_tag(&found) == DW_TAG_subprogram ? pfz_die_symbol(&found) : NULL;
+		outer_symbol = found.shape.tag == DW_TAG_subprogram ? pfz_die_symbol(&found) : NULL;
 		if (outer_symbol)
 			break;
 		scopes[count] = pfz_die_declaration(found);

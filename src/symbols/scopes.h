@@ -3,9 +3,8 @@
 #ifndef PFZ_SYMBOLS_SCOPES_H
 #define PFZ_SYMBOLS_SCOPES_H
 
-#include <elfutils/libdw.h>
-
 #include "base/buf.h"
+#include "symbols/dwarf.h"
 
 enum pfz_language {
 	PFZ_LANGUAGE_OTHER,
@@ -14,12 +13,14 @@ enum pfz_language {
 };
 
 // Of the unit that `die` lies in.
-enum pfz_language pfz_die_language(Dwarf_Die *die);
+enum pfz_language pfz_die_language(const struct pfz_die *die);
+// The plain name of a function or of a call of one, or NULL.
+const char *pfz_die_name(const struct pfz_die *die);
 // The linkage name of a function or of a call of one, or NULL.
-const char *pfz_die_symbol(Dwarf_Die *die);
+const char *pfz_die_symbol(const struct pfz_die *die);
 // The entry that declares a function, which is the one that lies in its scopes.
-Dwarf_Die pfz_die_declaration(Dwarf_Die die);
+struct pfz_die pfz_die_declaration(struct pfz_die die);
 // Appends the name of a declaration, after those of the scopes around it. This searches its unit.
-void pfz_die_scoped_name(struct pfz_buf *out, Dwarf_Die *declaration);
+void pfz_die_scoped_name(struct pfz_buf *out, const struct pfz_die *declaration);
 
 #endif

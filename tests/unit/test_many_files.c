@@ -12,7 +12,7 @@ static void each_reads_as_the_file(void **state PFZ_UNUSED)
 	AUTO_CLOSE int fd = memfd_create("text", 0);
 	assert_int_equal(write(fd, "text", 4), 4);
 	for (size_t i = 0; i < FILES; i++)
-		assert_true(pfz_mapping_open(&all[i], fd, 4, true));
+		assert_true(pfz_mapping_open(&all[i], fd, 4));
 	for (size_t i = 0; i < FILES; i += 100) {
 		assert_string_equal((const char *)all[i].data, "text");
 		assert_false(pfz_mapping_shrank(&all[i]));

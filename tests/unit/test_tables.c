@@ -135,7 +135,7 @@ TEST(a_mapped_file_that_shrinks_reads_as_zeros_and_says_so)
 	AUTO_CLOSE int fd = memfd_create("file", MFD_CLOEXEC);
 	AUTO(pfz_mapping_close) struct pfz_mapping mapping = { 0 };
 	assert_int_equal(pwrite(fd, "x", 1, (off_t)size - 1), 1);
-	assert_true(pfz_mapping_open(&mapping, fd, size, false));
+	assert_true(pfz_mapping_open(&mapping, fd, size));
 	const volatile uint8_t *last = &mapping.data[size - 1];
 	assert_int_equal(*last, 'x');
 	assert_false(pfz_mapping_shrank(&mapping));

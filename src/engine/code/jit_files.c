@@ -50,7 +50,7 @@ static bool parse(struct pfz_objects *objects, struct pfz_jit *jit, int fd, uint
 		return pfz_jit_read_map(jit, &source, err);
 	}
 	AUTO(pfz_mapping_close) struct pfz_mapping dump;
-	if (!pfz_mapping_open(&dump, fd, size, false))
+	if (!pfz_mapping_open(&dump, fd, size))
 		return pfz_fail_errno(err, errno, "cannot read it");
 	bool ok = pfz_jit_read_dump(jit, cursor_of(dump.data, dump.len, false),
 				    objects->monotonic_clock, err);

@@ -232,8 +232,8 @@ static bool open_main(struct perf_container *container, struct perf_recording *r
 		recording->objects.recording_owner = status.st_uid;
 		container->total_bytes = source->size;
 	}
-	bool mapped = source->is_file &&
-		      pfz_mapping_open(&stream->mapping, source->fd, source->size, false);
+	bool mapped =
+		source->is_file && pfz_mapping_open(&stream->mapping, source->fd, source->size);
 	if (header.size == PIPE_HEADER_BYTES) {
 		pfz_source_pass(source, PIPE_HEADER_BYTES);
 		stream->offset = PIPE_HEADER_BYTES;
@@ -262,7 +262,7 @@ static bool open_threads_files(struct perf_container *container, struct perf_rec
 		if (fd < 0)
 			return errno == ENOENT || pfz_fail_errno(err, errno, "%s", name);
 		struct perf_part *part = add_part(container, recording->description.facts.big);
-		if (!pfz_mapping_open(&part->stream.mapping, fd, (uint64_t)status.st_size, false))
+		if (!pfz_mapping_open(&part->stream.mapping, fd, (uint64_t)status.st_size))
 			return pfz_fail_errno(err, errno, "%s", name);
 		container->total_bytes += (uint64_t)status.st_size;
 		recording->description.facts.recorded_at = PFZ_MAX(
