@@ -10,7 +10,6 @@ from typing import Callable, Union
 
 from measure import MB, Command, Cost, Words, compare, table
 from merge_growth import bench_merge_growth
-from release import RELEASE, released_build
 from runtimes import bench_runtimes
 from sampler import bench_sampler
 
@@ -77,34 +76,40 @@ def against(cost: Cost, base: Cost) -> str:
     return shown(cost) + ("" if cost.stopped else f" ({cost.seconds / base.seconds:.1f}×)")
 
 
-def bench_recordings() -> None:
+def compare_on_recordings(others: Callable[[Path], dict[str, Command]]) -> None:
     columns = {}
-    if not shutil.which("samply"):
-        print("\nsamply is not installed, and is left out; conda-forge has it.")
     for name in RECORDINGS:
         path = recording(name)
-        commands = {
-            "plain read": reading(path),
-            "pfbundle": Command(bundling(path, output="whole.pfz")),
-            "pfbundle --jobs 1": Command(bundling(path, "--jobs", "1")),
-            "pfbundle --no-inline": Command(bundling(path, "--no-inline")),
-            "samply import": Command(["samply", "import", "--save-only", "-o", "out.json", path]),
-            **{f"perf {words}": Command(["perf", *words.split(), "-i", path], slow=True)
-               for words in ("script", "script --no-inline", "report --stdio --no-inline")},
-        }
-        costs = compare({label: command for label, command in commands.items()
-                         if shutil.which(command.words[0])}, RUNS)
+        costs = compare({"pfbundle": Command(bundling(path, output="whole.pfz")), **others(path)},
+                        RUNS)
         size, bundled = path.stat().st_size, Path("whole.pfz").stat().st_size
-        column = {"Recording": f"{size / MB:.0f} MB, {samples_in('whole.pfz'):,} samples",
-                  "Bundle": f"{bundled / 1000:.0f} kB (1/{size // bundled:,})"}
-        column |= {label: against(cost, costs["pfbundle"]) for label, cost in costs.items()}
-        if "samply import" in costs:
-            ratio = costs["samply import"].seconds / costs["pfbundle --no-inline"].seconds
-            column["samply against --no-inline"] = f"{ratio:.1f}×"
-        columns[name] = column
+        columns[name] = {"Recording": f"{size / MB:.0f} MB, {samples_in('whole.pfz'):,} samples",
+                         "Bundle": f"{bundled / 1000:.0f} kB (1/{size // bundled:,})",
+                         **{label: against(cost, costs["pfbundle"])
+                            for label, cost in costs.items()}}
     table("Time and peak memory; in brackets, the time as a multiple of pfbundle's",
           [["", *columns], *([label, *(column[label] for column in columns.values())]
                              for label in columns[name])])
+
+
+def bench_recordings() -> None:
+    def others(path: Path) -> dict[str, Command]:
+        commands = {"plain read": reading(path),
+                    "pfbundle --jobs 1": Command(bundling(path, "--jobs", "1"))}
+        if shutil.which("samply"):
+            commands["samply import"] = Command(
+                ["samply", "import", "--save-only", "-o", "out.json", path])
+        return commands
+
+    if not shutil.which("samply"):
+        print("\nsamply is not installed, and is left out; conda-forge has it.")
+    compare_on_recordings(others)
+
+
+def bench_perf() -> None:
+    compare_on_recordings(lambda path: {
+        f"perf {words}": Command(["perf", *words.split(), "-i", path], slow=True)
+        for words in ("script", "script --no-inline", "report --stdio --no-inline")})
 
 
 def bench_lines() -> None:
@@ -218,37 +223,13 @@ def bench_merge() -> None:
              for label, cost in costs.items())])
 
 
-def bench_release() -> None:
-    old = released_build()
-    if not old:
-        print(f"\nThe comparison with {RELEASE} is skipped: git's history here does not have it.")
-        return
-    make_input("stacks", "deep.folded", "20000", "1")
-    make_input("names", "names.folded", "26000")
-    jobs: dict[str, Words] = {
-        **{name: bundling(recording(name)) for name in RECORDINGS},
-        "perf script text of clang": bundling(script_text("clang-dwarf")),
-        "folded, 20,000 stacks": bundling("deep.folded"),
-        "folded, 26,000 names": bundling("names.folded"),
-        "merging 300 bundles": bundling(*many_bundles()[:300]),
-        "pfopen --hist": [PFOPEN, made_bundle("large.pfz", 100_000, 1), "--hist"],
-    }
-    rows = [["", RELEASE, "This build"]]
-    for label, (program, *words) in jobs.items():
-        before, after = compare({"old": Command([old / Path(program).name, *words]),
-                                 "new": Command([program, *words])}, RUNS).values()
-        rows.append([label, shown(before),
-                     f"{shown(after)} ({after.seconds / before.seconds:.2f}×)"])
-    table("Against the release", rows)
-
-
 def bench_growth() -> None:
     call(sys.executable, "-B", HERE / "growth.py", BUILD, str(RUNS), output="growth.txt")
     print(Path("growth.txt").read_text(), end="")
 
 
 PARTS: dict[str, Callable[[], None]] = {
-    "recordings": bench_recordings, "forms": bench_forms, "release": bench_release,
+    "recordings": bench_recordings, "perf": bench_perf, "forms": bench_forms,
     "scale": bench_scale, "growth": bench_growth, "lines": bench_lines,
     "text": bench_text, "runtimes": partial(bench_runtimes, BUILD, RUNS),
     "views": bench_views, "merge": bench_merge, "sampler": partial(bench_sampler, BUILD, RUNS),

@@ -5,7 +5,6 @@ not counted against the commands that are measured.
     inputs.py pack SOURCE OUTPUT           the same recording, compressed as by `perf record -z`
     inputs.py stacks OUTPUT COUNT SEED     folded text with that many distinct stacks
     inputs.py many FOLDER COUNT FILES      that many such files, 0.folded and so on
-    inputs.py names OUTPUT COUNT           folded text with that many distinct C++ names
 """
 import mmap
 import random
@@ -75,13 +74,6 @@ def write_stacks(output: str, count: int, seed: int) -> None:
         out.writelines(f"{stack} {samples}\n" for stack, samples in stacks.items())
 
 
-def write_names(output: str, count: int) -> None:
-    types = ["int", "char const*", "std::vector<app::Row, std::allocator<app::Row> > const&"]
-    with open(output, "w") as out:
-        out.writelines(f"main;app::part{number % 40}::Table<{types[number % 2]}>::method{number}"
-                       f"({types[number % 3]}) 1\n" for number in range(count))
-
-
 job, *args = sys.argv[1:]
 if job == "repeat":
     rewrite(args[0], args[1], lambda records: repeated(records, int(args[2])))
@@ -90,7 +82,5 @@ elif job == "pack":
 elif job == "many":
     for seed in range(int(args[2])):
         write_stacks(f"{args[0]}/{seed}.folded", int(args[1]), seed)
-elif job == "names":
-    write_names(args[0], int(args[1]))
 else:
     write_stacks(args[0], int(args[1]), int(args[2]))

@@ -3,6 +3,7 @@ import re
 import shutil
 import struct
 import zlib
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -57,6 +58,33 @@ def test_compressed_dwarf_gives_inline_frames(kind, version):
     compress(program, kind)
     stacks, said = frames_in_hot(program)
     assert stacks == WHOLE and "inline frames" not in said
+
+
+@pytest.mark.parametrize("command", [
+    "gcc -gdwarf-2", "gcc -gdwarf-3 -gstrict-dwarf", "gcc -gdwarf-4", "gcc -gdwarf-5 -flto",
+    "clang -gdwarf-3", "clang -gdwarf-5", "clang -gdwarf-5 -ffunction-sections"])
+def test_each_form_of_dwarf_gives_the_calls_that_addr2line_gives(command):
+    compiler, *flags = command.split()
+    # GNU's addr2line misses the calls in clang's DWARF 5.
+    judge = "llvm-addr2line" if compiler == "clang" else "addr2line"
+    need(compiler)
+    need(judge)
+    Path("app.c").write_text("""
+        #define INLINED static inline __attribute__((always_inline))
+        volatile long sink;
+        INLINED void inner(long n) { while (n--) if (__builtin_expect(sink, 0)) sink *= n; }
+        INLINED void outer(long n) { inner(n); sink++; { long m = sink; inner(m); sink = m; } }
+        __attribute__((noinline, used)) void hot(long n) { outer(n); sink++; inner(sink); }
+        int main(int count, char **words) { hot(count); return 0; }""")
+    Path("root").mkdir()
+    run(compiler, "-O2", *flags, "-Wl,--build-id", "app.c", "-o", "root/app")
+    program = Binary("root/app", "/app")
+    start, size = program.functions["hot"]
+    text = run(judge, "-afie", "root/app", *map(hex, range(start, start + size))).out
+    expected = Counter(";".join(["app", "main", *reversed(answer.splitlines()[1::2])])
+                       for answer in re.split(r"^0x", text, flags=re.M)[1:])
+    frames_in_hot(program)
+    assert folded("out.pfz") == expected and "app;main;hot;outer;inner" in expected
 
 
 @pytest.mark.parametrize("method, size, cause", [

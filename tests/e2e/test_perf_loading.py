@@ -50,3 +50,19 @@ def test_no_inline_frame_is_lost_while_other_jobs_wait_for_the_dwarf():
     expected = contents(alone)
     for jobs in (2, 8):
         assert contents(bundle(recording, "--symfs", "root", "--jobs", jobs)) == expected
+
+
+@pytest.mark.parametrize("jobs", [1, 4])
+def test_jobs_keep_their_frames_when_the_cache_of_addresses_is_replaced(jobs):
+    addresses, depth = 600_000, 100  # the cache holds 262,144
+    source = INNER + f"""
+        __attribute__((noinline)) void hot(void) {{ inner(); }}
+        int main(void) {{ hot(); __asm__(".fill {addresses + 8}"); }}"""
+    program = compiled(source, "root/opt/app", "-O1", "-g", recorded_as="/opt/app")
+    data = Recording()
+    program.start(data)
+    for first in range(1, addresses, depth):
+        callers = [program.at("main", into) for into in range(first + 8, first + 8 + depth)]
+        data.sample(100, [USER, program.at("hot"), *callers])
+    assert folded(bundle(data.write(), "--symfs", "root", "--jobs", jobs)) == {
+        "app;" + depth * "main;" + "hot;inner": addresses // depth}

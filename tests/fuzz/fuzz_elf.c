@@ -48,6 +48,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		struct pfz_inline_stack found;
 		pfz_inlines_at(inlines, binary.functions.all.at[i].address, &found);
 	}
+	AUTO_BUF struct pfz_buf names = { 0 };
+	if (inlines)
+		pfz_inlines_list(inlines, &names);
 	pfz_inlines_free(inlines);
 	return 0;
 }
