@@ -113,6 +113,11 @@ struct pfz_view_options {
 	const char *path; /**< Where the output will go: its ending picks a graph's format. */
 	const char *sql_table, *sql_date;
 	const char *source_folder; /**< Where "source" and "html" find source files by name. */
+	/**
+	 * The words of a command that opens the same profiles in the same way, ended by NULL. Each
+	 * finding adds its own options to them. NULL gives "pfopen" and the profiles' base names.
+	 */
+	const char *const *command;
 };
 
 enum pfz_view_flag {

@@ -107,3 +107,32 @@ bool pfz_unescape(struct pfz_buf *out, const char *text, size_t len)
 	pfz_buf_add(out, text, (size_t)(end - text));
 	return true;
 }
+
+void pfz_replace_bytes(struct pfz_buf *out, size_t start, const char *special,
+		       const char *const *replacements)
+{
+	start += strcspn(pfz_buf_text(out) + start, special);
+	if (start == out->len)
+		return;
+	AUTO_FREE char *rest = pfz_require_memory(strdup(out->data + start));
+	pfz_buf_cut(out, start);
+	for (const char *at = rest; *at;) {
+		size_t plain = strcspn(at, special);
+		pfz_buf_add(out, at, plain);
+		at += plain;
+		if (*at)
+			pfz_buf_puts(out, replacements[strchr(special, *at++) - special]);
+	}
+}
+
+void pfz_escape_shell(struct pfz_buf *out, const char *text)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@";
+	const char *quote = *text && !text[strspn(text, plain)] ? "" : "'";
+	pfz_buf_puts(out, quote);
+	size_t start = out->len;
+	pfz_escape_visible(out, text);
+	pfz_replace_bytes(out, start, "'", (const char *const[]){ "'\\''" });
+	pfz_buf_puts(out, quote);
+}

@@ -20,5 +20,10 @@ void pfz_escape_message(struct pfz_buf *out, const char *text);
 void pfz_escape_exact(struct pfz_buf *out, const char *text);
 // Appends the `len` bytes at `text` with each \xNN decoded. False at any other backslash, or a NUL.
 bool pfz_unescape(struct pfz_buf *out, const char *text, size_t len);
+// As pfz_escape_visible(), and in single quotes if a shell would not take it as one plain word.
+void pfz_escape_shell(struct pfz_buf *out, const char *text);
+// Replaces each of the `special` bytes from offset `start` on with its entry in `replacements`.
+void pfz_replace_bytes(struct pfz_buf *out, size_t start, const char *special,
+		       const char *const *replacements);
 
 #endif

@@ -7,9 +7,8 @@
 #include "bundle/order.h"
 #include "bundle/strays.h"
 
-bool pfz_manifest_write(const struct pfz_safe_profile *profile,
-			const struct pfz_bundle_events *events, struct pfz_buf *out,
-			struct pfz_error *err);
+void pfz_manifest_write(const struct pfz_safe_profile *profile,
+			const struct pfz_bundle_events *events, struct pfz_buf *out);
 // Fills in every member but the manifest.
 void pfz_tables_write(const struct pfz_safe_profile *profile, const struct pfz_order *order,
 		      struct pfz_buf members[PFZ_MEMBER_COUNT]);

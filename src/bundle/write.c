@@ -31,8 +31,8 @@ static bool write_tar(const struct pfz_safe_profile *profile, struct pfz_buf *ta
 	AUTO(members_fini) struct members members = { 0 };
 	struct pfz_buf *manifest = &members.text[PFZ_MEMBER_MANIFEST];
 	pfz_order_init(&order, profile);
-	if (!pfz_manifest_write(profile, &order.periods, manifest, err) ||
-	    !fits(manifest, PFZ_MAX_MANIFEST, "the manifest", err))
+	pfz_manifest_write(profile, &order.periods, manifest);
+	if (!fits(manifest, PFZ_MAX_MANIFEST, "the manifest", err))
 		return false;
 	pfz_tables_write(profile, &order, members.text);
 	pfz_tar_write(members.text, tar);

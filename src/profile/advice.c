@@ -1,44 +1,57 @@
 // Where a recording's time went, and what would make the next one better.
 //
-// Following one remedy must never lead back to an earlier one. So stacks are mended by moving to
-// stack dumps and never away from them, but for Go, where it is the other way round.
+// Following one remedy must never lead back to an earlier one. So the advice for broken stacks
+// always moves from frame pointers to stack dumps. For Go it always moves the other way.
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/escape.h"
 #include "profile/quality.h"
 #include "profile/removal.h"
 
 #define FEW_SAMPLES 200
+#define TOO_FEW_SAMPLES 30
+#define MOST 50 // percent: a flaw that affects this much of the busy time can hide the answer
 
-struct advice_list {
-	struct pfz_advice *at;
-	size_t len;
-	uint64_t samples;
+// The command that an operator is asked to run, with further options.
+#define RECORD_WITH(options)                                                                       \
+	"pfbundle --record --service PID --wall --duration 30" options " -o safe.pfz"
+#define RECORD RECORD_WITH("")
+
+struct remedy {
+	const char *words, *command;
 };
 
-// Gives the room for the problem's words.
-static char *add(struct advice_list *list, const char *key, const char *remedy)
+struct advice_list {
+	const struct pfz_profile *profile;
+	const struct pfz_quality *quality;
+	struct pfz_advice *at;
+	size_t len;
+};
+
+static struct pfz_advice *add(struct advice_list *list, const char *key, double percent,
+			      struct remedy remedy)
 {
-	list->at[list->len] = (struct pfz_advice){ .key = key, .remedy = remedy };
-	return list->at[list->len++].problem;
+	struct pfz_advice *advice = &list->at[list->len++];
+	*advice = (struct pfz_advice){ .key = key, .remedy = remedy.words, .percent = percent };
+	snprintf(advice->command, sizeof(advice->command), "%s",
+		 remedy.command ? remedy.command : "");
+	return advice;
 }
 
-#define ADD(list, key, remedy, ...)                                                                \
-	snprintf(add(list, key, remedy), sizeof((list)->at->problem), __VA_ARGS__)
+// Adds advice whose problem is given as for printf(). `hides` says whether it hides the answer.
+#define ADD(list, key, percent, hides, remedy, ...)                                                \
+	do {                                                                                       \
+		struct pfz_advice *added_ = add(list, key, percent, remedy);                       \
+		added_->hides_answer = (hides);                                                    \
+		snprintf(added_->problem, sizeof(added_->problem), __VA_ARGS__);                   \
+	} while (0)
+#define REMEDY(...) ((struct remedy){ __VA_ARGS__ })
 
-static void add_share(struct advice_list *list, const char *key, uint64_t samples,
-		      double matters_from, const char *problem, const char *remedy)
-{
-	double share = pfz_percent(samples, list->samples);
-	if (share >= matters_from)
-		ADD(list, key, remedy, "%.1f%% %s", share, problem);
-}
-
-bool pfz_profile_sees_waits(const struct pfz_profile *profile)
+static bool has_kind(const struct pfz_profile *profile, enum pfz_event_kind kind)
 {
 	for (size_t i = 0; i < profile->events.len; i++)
-		if (profile->events.at[i].kind == PFZ_EVENT_WALL ||
-		    profile->events.at[i].kind == PFZ_EVENT_OFF_CPU)
+		if (profile->events.at[i].kind == kind)
 			return true;
 	return false;
 }
@@ -73,166 +86,290 @@ void pfz_quality_put_times(const struct pfz_about *about, struct pfz_buf *out)
 		       time_percent(about, PFZ_FIGURE_UNSAMPLED_KERNEL));
 }
 
-// What the samples cannot show comes first, for it can make all the rest beside the point.
-static void advise_on_time(struct advice_list *list, const struct pfz_profile *profile)
+static void advise_on_time(struct advice_list *list)
 {
-	const struct pfz_about *about = &profile->about;
+	const struct pfz_about *about = &list->profile->about;
+	bool sees_waits = has_kind(list->profile, PFZ_EVENT_WALL) ||
+			  has_kind(list->profile, PFZ_EVENT_OFF_CPU);
 	double waiting = time_percent(about, PFZ_FIGURE_WAITING);
 	double in_kernel =
 		pfz_percent(about->figures[PFZ_FIGURE_UNSAMPLED_KERNEL], busy_time(about));
 	double queued = time_percent(about, PFZ_FIGURE_RUNNABLE);
 	// Time in the queue for a CPU depends on the machine's load, and so counts for neither
 	// side.
-	if (about->figures[PFZ_FIGURE_WAITING] > busy_time(about) &&
-	    !pfz_profile_sees_waits(profile))
-		ADD(list, "waiting", "record with --wall to see where it waits",
+	if (about->figures[PFZ_FIGURE_WAITING] > busy_time(about) && !sees_waits)
+		ADD(list, "waiting", waiting, true,
+		    REMEDY("record with --wall to see where it waits", RECORD),
 		    "this program was mostly waiting, for %.0f%% of the time", waiting + queued);
-	if (queued >= 10 && pfz_profile_sees_waits(profile))
-		ADD(list, "queued", "give it more CPUs, or record while the machine is less busy",
-		    "it was queued for a CPU for %.0f%% of the time, where its callers are seldom known",
-		    queued);
+	// Any busy program is queued now and then, so that is news only when it is most of the
+	// time.
+	if (queued >= MOST && sees_waits)
+		ADD(list, "queued", queued, false,
+		    REMEDY("look at what else the machine runs, and at the program's CPU limit"),
+		    "the program was ready to run, but had no CPU, for %.0f%% of the time", queued);
 	if (in_kernel >= 20 && time_percent(about, PFZ_FIGURE_UNSAMPLED_KERNEL) >= 5)
-		ADD(list, "kernel-unsampled", "to see where, run pfbundle --record with sudo",
+		ADD(list, "kernel-unsampled", in_kernel,
+		    time_percent(about, PFZ_FIGURE_UNSAMPLED_KERNEL) >= MOST && !sees_waits,
+		    REMEDY("to see where, run pfbundle --record with sudo", "sudo " RECORD),
 		    "%.0f%% of its CPU time was in the kernel, which needs root", in_kernel);
 	if (about->figures[PFZ_FIGURE_TRACED])
-		ADD(list, "ptrace",
-		    "short calls and short-lived processes may be missed; root, or --cap-add PERFMON in a container, allows perf events",
+		ADD(list, "ptrace", 0, false,
+		    REMEDY("short calls and short-lived processes may be missed; root, or --cap-add PERFMON in a container, allows perf events",
+			   "sudo " RECORD),
 		    "perf events were refused, so it was sampled through ptrace");
 }
 
-static void advise_on_stacks(struct advice_list *list, const uint64_t *figures,
-			     enum pfz_runtime runtime)
+// One way in which stacks lose their outer frames.
+struct cut {
+	const char *key;
+	uint64_t samples;
+	double matters_from; // percent
+	bool loses_all_callers;
+	const char *problem;
+	struct remedy remedy;
+};
+
+static void advise_on_cut(struct advice_list *list, const struct cut *cut)
 {
-	bool go = runtime == PFZ_RUNTIME_GO, jvm = runtime == PFZ_RUNTIME_JVM;
-	uint64_t cut = figures[PFZ_FIGURE_CUT_BY_DUMP];
-	uint64_t too_deep = PFZ_MIN(cut, figures[PFZ_FIGURE_CUT_BY_MAX_DUMP]);
-	add_share(
-		list, "deep-stacks", too_deep, 5,
-		"of the stacks are deeper than the largest stack dump, and lack their outer callers",
-		go ? "record with --call-graph fp, for Go keeps frame pointers"
-		   : "if all the code keeps frame pointers, --call-graph fp sees past large frames");
-	add_share(list, "dump-size", cut - too_deep, 1,
-		  "of the stacks were cut by the size of the stack dump",
-		  go ? "record with --call-graph fp, for Go keeps frame pointers"
-		     : "record with --call-graph dwarf,65528, which is the most");
-	add_share(
-		list, "chain-depth", figures[PFZ_FIGURE_CUT_BY_DEPTH], 1,
-		"of the stacks were cut by the limit on a call chain's length",
-		go ? "raise the sysctl kernel.perf_event_max_stack"
-		   : "raise the sysctl kernel.perf_event_max_stack; stacks under 64 kB also fit --call-graph dwarf,65528");
-	add_share(
-		list, "frame-pointers", figures[PFZ_FIGURE_BROKEN_CHAIN], 5,
-		"of the stacks break off in code with no frame pointers",
-		go ? "build the C code that Go calls with CGO_CFLAGS='-O2 -fno-omit-frame-pointer'"
-		: jvm ? "start java with -XX:+PreserveFramePointer; if it has that, record with --call-graph dwarf"
-		      : "record with --call-graph dwarf, or build with -fno-omit-frame-pointer");
-	add_share(list, "unwind-tables", figures[PFZ_FIGURE_NO_UNWIND_INFO], 5,
-		  "of the stacks stop in code with no unwind table at hand",
-		  go ? "record with --call-graph fp, for Go keeps frame pointers"
-		     : "run pfbundle where the binaries are, or give it --symfs or --debug-dir");
-	add_share(list, "jit-frames", figures[PFZ_FIGURE_CUT_IN_JIT], 5,
-		  "of the stacks stop in JIT code that keeps no frame pointer",
-		  jvm ? "start java with -XX:+PreserveFramePointer"
-		      : "have the runtime keep frame pointers");
-	add_share(list, "call-chains", figures[PFZ_FIGURE_NO_CHAIN], 5,
-		  "of the samples have no call chain",
-		  go ? "record with --call-graph fp, for Go keeps frame pointers"
-		     : "record with --call-graph dwarf");
+	const struct pfz_quality *quality = list->quality;
+	// The reader counted idle threads too. Each cause is taken to have the same part of the
+	// busy stacks that are truncated as it has of all that are.
+	double percent = cut->samples && cut->samples <= quality->truncated
+				 ? pfz_percent(quality->busy.truncated, quality->busy.samples) *
+					   (double)cut->samples / (double)quality->truncated
+				 : pfz_percent(cut->samples, quality->samples);
+	if (percent >= cut->matters_from)
+		ADD(list, cut->key, percent, cut->loses_all_callers && percent >= MOST, cut->remedy,
+		    "%.1f%% %s", percent, cut->problem);
 }
 
-static void advise_on_runtimes(struct advice_list *list, const struct pfz_about *about,
-			       const struct pfz_quality *quality)
+static void advise_on_stacks(struct advice_list *list)
 {
+	static const struct remedy for_go = {
+		"record with --call-graph fp, for Go keeps frame pointers",
+		RECORD_WITH(" --call-graph fp")
+	};
+	const uint64_t *figures = list->profile->about.figures;
+	enum pfz_runtime runtime = list->quality->busy.most_truncated;
+	bool go = runtime == PFZ_RUNTIME_GO, jvm = runtime == PFZ_RUNTIME_JVM;
+	uint64_t by_dump = figures[PFZ_FIGURE_CUT_BY_DUMP];
+	uint64_t too_deep = PFZ_MIN(by_dump, figures[PFZ_FIGURE_CUT_BY_MAX_DUMP]);
+	const struct cut cuts[] = {
+		{ "deep-stacks", too_deep, 5, false,
+		  "of the stacks are deeper than the largest stack dump, and lack their outer callers",
+		  go ? for_go
+		     : REMEDY("if all the code keeps frame pointers, --call-graph fp sees past large frames",
+			      for_go.command) },
+		{ "dump-size", by_dump - too_deep, 1, false,
+		  "of the stacks were cut by the size of the stack dump",
+		  go ? for_go
+		     : REMEDY("record with --call-graph dwarf,65528, which is the most",
+			      RECORD_WITH(" --call-graph dwarf,65528")) },
+		{ "chain-depth", figures[PFZ_FIGURE_CUT_BY_DEPTH], 1, false,
+		  "of the stacks were cut by the limit on a call chain's length",
+		  REMEDY(go ? "raise the sysctl kernel.perf_event_max_stack"
+			    : "raise the sysctl kernel.perf_event_max_stack; stacks under 64 kB also fit --call-graph dwarf,65528",
+			 "sudo sysctl kernel.perf_event_max_stack=1024") },
+		{ "frame-pointers", figures[PFZ_FIGURE_BROKEN_CHAIN], 5, true,
+		  "of the stacks break off in code with no frame pointers",
+		  go ? REMEDY("build the C code that Go calls with CGO_CFLAGS='-O2 -fno-omit-frame-pointer'",
+			      "CGO_CFLAGS='-O2 -fno-omit-frame-pointer' go build")
+		  : jvm ? REMEDY("start java with -XX:+PreserveFramePointer; if it has that, record with --call-graph dwarf",
+				 "java -XX:+PreserveFramePointer ...")
+			: REMEDY("record with --call-graph dwarf, or build with -fno-omit-frame-pointer",
+				 RECORD_WITH(" --call-graph dwarf")) },
+		{ "unwind-tables", figures[PFZ_FIGURE_NO_UNWIND_INFO], 5, true,
+		  "of the stacks stop in code with no unwind table at hand",
+		  go ? for_go
+		     : REMEDY("run pfbundle where the binaries are, or give it --symfs or --debug-dir",
+			      RECORD) },
+		{ "jit-frames", figures[PFZ_FIGURE_CUT_IN_JIT], 5, true,
+		  "of the stacks stop in JIT code that keeps no frame pointer",
+		  jvm ? REMEDY("start java with -XX:+PreserveFramePointer",
+			       "java -XX:+PreserveFramePointer ...")
+		      : REMEDY("have the runtime keep frame pointers") },
+		{ "call-chains", figures[PFZ_FIGURE_NO_CHAIN], 5, true,
+		  "of the samples have no call chain",
+		  go ? for_go
+		     : REMEDY("record with --call-graph dwarf",
+			      RECORD_WITH(" --call-graph dwarf")) },
+	};
+	for (size_t i = 0; i < PFZ_COUNT(cuts); i++)
+		advise_on_cut(list, &cuts[i]);
+}
+
+static double busy_percent(const struct advice_list *list, uint64_t samples)
+{
+	return pfz_percent(samples, list->quality->busy.samples);
+}
+
+static void advise_on_runtimes(struct advice_list *list)
+{
+	const struct pfz_about *about = &list->profile->about;
 	const struct {
-		const char *problem;
-		const char *remedy;
+		const char *code;
+		struct remedy remedy;
 	} rows[PFZ_RUNTIME_COUNT] = {
-		[PFZ_RUNTIME_OTHER] = { "of the stacks pass through JIT code with no names",
-					"have the runtime write /tmp/perf-PID.map or a jitdump" },
-		[PFZ_RUNTIME_GO] = { "of the stacks pass through JIT code with no names",
-				     "have the runtime write /tmp/perf-PID.map or a jitdump" },
-		[PFZ_RUNTIME_PYTHON] = { "of the stacks pass through Python functions with no names",
-					 "start python with -X perf, or set PYTHONPERFSUPPORT=1" },
-		[PFZ_RUNTIME_OLD_PYTHON] = { "of the stacks pass through Python functions with no names",
-					     "use Python 3.12 or later, and start it with -X perf" },
-		[PFZ_RUNTIME_NODE] = { "of the stacks pass through JavaScript functions with no names",
-				       "start node with --perf-basic-prof --interpreted-frames-native-stack" },
-		[PFZ_RUNTIME_DOTNET] = { "of the stacks pass through .NET methods with no names",
-					 "start the program with DOTNET_PerfMapEnabled=1 in its environment" },
-		[PFZ_RUNTIME_JVM] = { "of the stacks pass through Java methods with no names",
-				      about->own_recording
-					      ? "record with --perfmap and stop before java ends, or start it with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit (JDK 17 or later)"
-					      : "run `jcmd PID Compiler.perfmap` before java ends, or start it with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit (JDK 17 or later)" },
+		[PFZ_RUNTIME_OTHER] = { "JIT code",
+					{ "have the runtime write /tmp/perf-PID.map or a jitdump" } },
+		[PFZ_RUNTIME_GO] = { "JIT code",
+				     { "have the runtime write /tmp/perf-PID.map or a jitdump" } },
+		[PFZ_RUNTIME_PYTHON] = { "Python functions",
+					 { "start python with -X perf, or set PYTHONPERFSUPPORT=1",
+					   "python3 -X perf ..." } },
+		[PFZ_RUNTIME_OLD_PYTHON] = { "Python functions",
+					     { "use Python 3.12 or later, and start it with -X perf",
+					       "python3.12 -X perf ..." } },
+		[PFZ_RUNTIME_NODE] = { "JavaScript functions",
+				       { "start node with --perf-basic-prof --interpreted-frames-native-stack",
+					 "node --perf-basic-prof --interpreted-frames-native-stack ..." } },
+		[PFZ_RUNTIME_DOTNET] = { ".NET methods",
+					 { "start the program with DOTNET_PerfMapEnabled=1 in its environment",
+					   "DOTNET_PerfMapEnabled=1 dotnet ..." } },
+		[PFZ_RUNTIME_JVM] = { "Java methods",
+				      { about->own_recording
+						? "record with --perfmap and stop before java ends, or start it with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit (JDK 17 or later)"
+						: "run `jcmd PID Compiler.perfmap` before java ends, or start it with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit (JDK 17 or later)",
+					RECORD_WITH(" --perfmap") } },
 	};
 	// Where the policy took the names, the runtime has done its part.
 	if (about->removed & PFZ_REMOVAL_BIT(PFZ_REMOVED_JIT_NAMES))
 		return;
-	for (size_t i = 0; i < PFZ_RUNTIME_COUNT; i++)
-		add_share(list, "jit-names", quality->nameless[i], 5, rows[i].problem,
-			  rows[i].remedy);
+	for (size_t i = 0; i < PFZ_RUNTIME_COUNT; i++) {
+		double percent = busy_percent(list, list->quality->busy.nameless[i]);
+		if (percent >= 5)
+			ADD(list, "jit-names", percent, percent >= MOST, rows[i].remedy,
+			    "%.1f%% of the stacks pass through %s with no names", percent,
+			    rows[i].code);
+	}
 }
 
-static void advise_on_files(struct advice_list *list, const struct pfz_about *about,
-			    const struct pfz_quality *quality)
+// Whether so many samples lack a name for one reason that they hide the answer.
+static bool hides_names(const struct advice_list *list, uint64_t samples)
 {
+	return busy_percent(list, PFZ_MIN(samples, list->quality->busy.hidden)) >= MOST;
+}
+
+static void advise_on_symbols(struct advice_list *list)
+{
+	const struct pfz_busy_quality *busy = &list->quality->busy;
+	const struct pfz_module *module = &list->profile->modules.at[busy->most_stripped];
+	double percent = busy_percent(list, busy->stripped);
+	if (percent < 5)
+		return;
+	AUTO_BUF struct pfz_buf name = { 0 };
+	AUTO_FREE char *start =
+		pfz_require_memory(strndup(pfz_text(list->profile, module->name), 30));
+	pfz_escape_visible(&name, start);
+	bool nameable = busy->nameable > busy->stripped / 2;
+	ADD(list, "debug-symbols", percent, hides_names(list, busy->stripped),
+	    REMEDY(nameable
+			   ? "install the debug symbols before bundling, or open with pfopen --debug-dir DIR"
+			   : "install the debug symbols before bundling",
+		   RECORD),
+	    "%.1f%% of the samples are in code with no debug symbols, above all in %s", percent,
+	    pfz_buf_text(&name));
+	// The build-id comes from a stranger, and becomes part of a command to copy.
+	const char *id = pfz_text(list->profile, module->build_id);
+	if (nameable && *id && !id[strspn(id, "0123456789abcdef")])
+		snprintf(list->at[list->len - 1].command, sizeof(list->at->command),
+			 "debuginfod-find debuginfo %.128s", id);
+}
+
+static void advise_on_files(struct advice_list *list)
+{
+	const struct pfz_about *about = &list->profile->about;
+	const struct pfz_busy_quality *busy = &list->quality->busy;
 	bool unreadable = about->figures[PFZ_FIGURE_UNREADABLE_FILES];
 	uint64_t unverified = about->figures[PFZ_FIGURE_UNVERIFIED_FILES];
-	add_share(
-		list, "replaced", quality->replaced, 1,
-		"of the stacks pass through a binary that was replaced after it was loaded",
-		"give pfbundle the old build with --debug-dir, or restart the program and record again");
-	add_share(
-		list, "missing-files", quality->missing, 5,
-		unreadable
-			? "of the stacks pass through a binary that could not be opened or found"
-			: "of the stacks pass through a binary or kernel whose symbols were not found",
-		unreadable
-			? "run pfbundle as a user who may read the binaries, or give it copies with --symfs"
-			: "run pfbundle on the machine that recorded, or give it --symfs or --kallsyms");
-	add_share(
-		list, "debug-symbols", quality->stripped, 5,
-		"of the samples are in code with no debug symbols",
-		quality->nameable > quality->stripped / 2
-			? "install the debug symbols before bundling, or open with pfopen --debug-dir DIR"
-			: "install the debug symbols before bundling");
+	double replaced = busy_percent(list, busy->replaced),
+	       missing = busy_percent(list, busy->missing);
+	if (replaced >= 1)
+		ADD(list, "replaced", replaced, hides_names(list, busy->replaced),
+		    REMEDY("give pfbundle the old build with --debug-dir, or restart the program and record again",
+			   RECORD),
+		    "%.1f%% of the stacks pass through a binary that was replaced after it was loaded",
+		    replaced);
+	if (missing >= 5)
+		ADD(list, "missing-files", missing, hides_names(list, busy->missing),
+		    unreadable
+			    ? REMEDY("run pfbundle as a user who may read the binaries, or give it copies with --symfs",
+				     "sudo " RECORD)
+			    : REMEDY("run pfbundle on the machine that recorded, or give it --symfs or --kallsyms",
+				     RECORD),
+		    "%.1f%% of the stacks pass through a binary %s", missing,
+		    unreadable ? "that could not be opened or found"
+			       : "or kernel whose symbols were not found");
 	if (unverified)
-		ADD(list, "unverified-files",
-		    about->own_recording
-			    ? "if one was rebuilt since it was loaded, restart the program"
-			    : "if one was rebuilt since, its names are wrong; record with --buildid-mmap",
+		ADD(list, "unverified-files", 0, false,
+		    REMEDY(about->own_recording
+				   ? "if one was rebuilt since it was loaded, restart the program"
+				   : "if one was rebuilt since, its names are wrong; record with --buildid-mmap"),
 		    "names come from %" PRIu64 " file%s that could not be verified as what ran",
 		    unverified, unverified == 1 ? "" : "s");
+}
+
+static void advise_on_samples(struct advice_list *list)
+{
+	const struct pfz_profile *profile = list->profile;
+	const struct pfz_about *about = &profile->about;
+	uint64_t samples = list->quality->samples;
+	double lost = pfz_lost_percent(list->quality);
+	if (lost >= 0.5)
+		ADD(list, "lost", lost, false,
+		    REMEDY(about->own_recording
+				   ? "record at a lower rate (-F 499)"
+				   : "record at a lower rate (-F 499), or give perf a larger buffer (-m 1024)",
+			   RECORD_WITH(" -F 499")),
+		    "%.1f%% of the samples were lost while recording", lost);
+	if (about->figures[PFZ_FIGURE_CUT_INPUTS])
+		ADD(list, "cut-input", 0, false,
+		    REMEDY(about->own_recording ? "end the recording with Ctrl-C or --duration"
+			   : about->imported
+				   ? "let the profiler finish its file, and copy all of it"
+				   : "stop perf with Ctrl-C, and check that the disk has room"),
+		    "the recording was killed or cut short");
+	// A dump lists every thread, and one sample of memory or of a wait can be the whole answer.
+	if (samples >= FEW_SAMPLES || about->approximate || has_kind(profile, PFZ_EVENT_THREADS))
+		return;
+	bool of_time = has_kind(profile, PFZ_EVENT_CPU) || has_kind(profile, PFZ_EVENT_WALL) ||
+		       has_kind(profile, PFZ_EVENT_OTHER);
+	ADD(list, "few-samples", pfz_percent(1, PFZ_MAX(samples, 1)),
+	    of_time && samples < TOO_FEW_SAMPLES,
+	    REMEDY(lost >= 0.5 ? "record for longer, while the program is busy"
+		   : about->imported
+			   ? "run the profiler for longer, or have it sample more often"
+			   : "record for longer, or at a higher rate (-F 4000), while the program is busy",
+		   of_time ? RECORD : NULL),
+	    "only %" PRIu64 " sample%s, so the shares are rough", samples, samples == 1 ? "" : "s");
+}
+
+static int compare_advice(const void *left, const void *right)
+{
+	const struct pfz_advice *a = left, *b = right;
+	int order = b->hides_answer - a->hides_answer;
+	order = order ? order : PFZ_COMPARE(b->percent, a->percent);
+	return order ? order : strcmp(a->problem, b->problem);
 }
 
 size_t pfz_quality_advise(const struct pfz_profile *profile, const struct pfz_quality *quality,
 			  struct pfz_advice advice[PFZ_MAX_ADVICE])
 {
-	const struct pfz_about *about = &profile->about;
-	struct advice_list list = { .at = advice, .samples = quality->samples };
-	advise_on_time(&list, profile);
-	bool lost = pfz_lost_percent(quality) >= 0.5;
-	if (lost)
-		ADD(&list, "lost",
-		    about->own_recording
-			    ? "record at a lower rate (-F 499)"
-			    : "record at a lower rate (-F 499), or give perf a larger buffer (-m 1024)",
-		    "%.1f%% of the samples were lost while recording", pfz_lost_percent(quality));
-	advise_on_stacks(&list, about->figures, quality->most_truncated);
-	advise_on_runtimes(&list, about, quality);
-	advise_on_files(&list, about, quality);
-	if (about->figures[PFZ_FIGURE_CUT_INPUTS])
-		ADD(&list, "cut-input",
-		    about->own_recording ? "end the recording with Ctrl-C or --duration"
-		    : about->imported	 ? "let the profiler finish its file, and copy all of it"
-				      : "stop perf with Ctrl-C, and check that the disk has room",
-		    "the recording was killed or cut short");
-	if (list.samples < FEW_SAMPLES && !about->approximate)
-		ADD(&list, "few-samples",
-		    lost ? "record for longer, while the program is busy"
-		    : about->imported
-			    ? "run the profiler for longer, or have it sample more often"
-			    : "record for longer, or at a higher rate (-F 4000), while the program is busy",
-		    "only %" PRIu64 " sample%s, so the shares are rough", list.samples,
-		    list.samples == 1 ? "" : "s");
+	struct advice_list list = { profile, quality, advice };
+	advise_on_time(&list);
+	advise_on_stacks(&list);
+	advise_on_runtimes(&list);
+	advise_on_symbols(&list);
+	advise_on_files(&list);
+	advise_on_samples(&list);
+	pfz_sort(advice, list.len, sizeof(*advice), compare_advice);
 	return list.len;
+}
+
+void pfz_advice_put(const struct pfz_advice *advice, bool starts, struct pfz_buf *out)
+{
+	size_t start = out->len;
+	pfz_buf_printf(out, "%s: %s.", advice->problem, advice->remedy);
+	if (starts && out->data[start] >= 'a' && out->data[start] <= 'z')
+		out->data[start] -= 'a' - 'A';
 }

@@ -1,5 +1,8 @@
 #include "profile/quality.h"
 
+#include "profile/entry.h"
+#include "profile/waits.h"
+
 #define V8_INTERPRETER "Builtins_InterpreterEntryTrampoline"
 
 enum trait {
@@ -11,10 +14,12 @@ enum trait {
 	NAMELESS = 1 << 5, // code that its runtime could name
 	PYTHON_EVAL = 1 << 6,
 	NAMED_JIT = 1 << 7,
+	UNNAMED_CALLER = 1 << 8,
+	HAS_CODE = 1 << 9,		   // a frame is more than a marker
 	INHERITED = ~(UNNAMED | STRIPPED), // these hold for everything that a frame calls
 };
 
-static uint8_t traits_of(const struct pfz_profile *profile, uint32_t id)
+static unsigned traits_of(const struct pfz_profile *profile, uint32_t id)
 {
 	const struct pfz_frame *frame = &profile->frames.at[id];
 	const char *name = pfz_frame_name(profile, id);
@@ -42,73 +47,178 @@ static uint8_t traits_of(const struct pfz_profile *profile, uint32_t id)
 	return UNNAMED | (flags & PFZ_MODULE_MISSING ? MISSING : STRIPPED);
 }
 
-// `nodes` has the traits of each.
-static bool measure_runtimes(const struct pfz_profile *profile, const uint8_t *nodes,
-			     struct pfz_quality *quality)
+// What is known of the stack that ends at one node.
+struct node_facts {
+	uint32_t traits;
+	uint32_t doer; // the innermost node that is not a marker, libc or the kernel; or PFZ_ROOT
+	uint32_t named_module; // of the innermost such node that has a telling name; or PFZ_NONE
+};
+
+static struct node_facts *read_nodes(const struct pfz_profile *profile,
+				     const struct pfz_roles *roles)
+{
+	AUTO_FREE struct frame_facts {
+		uint16_t traits;
+		bool does_work, tells;
+	} *frames = pfz_array(profile->frames.len, sizeof(*frames));
+	for (uint32_t i = 0; i < profile->frames.len; i++) {
+		const struct pfz_frame *frame = &profile->frames.at[i];
+		unsigned traits = traits_of(profile, i);
+		bool is_code = frame->origin != PFZ_ORIGIN_MARKER || (traits & NAMELESS);
+		frames[i].traits = (uint16_t)(traits | (is_code ? HAS_CODE : 0));
+		frames[i].does_work = is_code && roles->modules[frame->module] != PFZ_ROLE_HELPER;
+		frames[i].tells = frames[i].does_work && !(traits & UNNAMED) &&
+				  !pfz_starts_thread(pfz_frame_name(profile, i));
+	}
+	struct node_facts *nodes = pfz_array(profile->tree.nodes.len, sizeof(*nodes));
+	nodes->named_module = PFZ_NONE;
+	for (uint32_t i = 1; i < profile->tree.nodes.len; i++) {
+		const struct pfz_node *node = &profile->tree.nodes.at[i];
+		struct node_facts above = nodes[node->parent];
+		struct frame_facts frame = frames[node->key];
+		nodes[i] = (struct node_facts){
+			frame.traits | (above.traits & (unsigned)INHERITED) |
+				(above.traits & UNNAMED ? UNNAMED_CALLER : 0),
+			frame.does_work ? i : above.doer,
+			frame.tells ? profile->frames.at[node->key].module : above.named_module,
+		};
+	}
+	return nodes;
+}
+
+static void count_if(uint64_t *total, bool condition, const struct pfz_stack *stack)
+{
+	if (condition)
+		*total = pfz_add_saturating(*total, stack->samples);
+}
+
+// Says for each stack whether it is busy. Wall-clock time includes the CPU time, so beside it the
+// event of CPU time is left out. If no thread was busy, all count.
+static bool *find_busy(struct pfz_roles *roles, const struct node_facts *nodes)
+{
+	const struct pfz_profile *profile = roles->profile;
+	AUTO_FREE struct pfz_wait *waits = pfz_judge_waits(roles);
+	bool *busy = pfz_array(profile->stacks.len, sizeof(*busy));
+	bool has_wall = false, any = false;
+	for (size_t i = 0; i < profile->events.len; i++)
+		has_wall |= profile->events.at[i].kind == PFZ_EVENT_WALL &&
+			    profile->events.at[i].samples;
+	for (size_t i = 0; i < profile->stacks.len; i++) {
+		const struct pfz_stack *stack = &profile->stacks.at[i];
+		bool waits_for_certain = waits[i].state == PFZ_STATE_WAITING &&
+					 !waits[i].doubtful &&
+					 (nodes[stack->node].traits & HAS_CODE);
+		busy[i] = (waits[i].state == PFZ_STATE_RUNNING || waits_for_certain) &&
+			  !(has_wall && profile->events.at[stack->event].kind == PFZ_EVENT_CPU);
+		any |= busy[i];
+	}
+	for (size_t i = 0; !any && i < profile->stacks.len; i++)
+		busy[i] = true;
+	return busy;
+}
+
+static void measure_runtimes(const struct pfz_profile *profile, const struct node_facts *nodes,
+			     const bool *busy, struct pfz_busy_quality *quality)
 {
 	AUTO_FREE uint8_t *runtimes = pfz_runtimes_of_programs(profile);
-	AUTO_FREE uint8_t *programs = pfz_array(profile->strings.items.len, 1); // all their traits
+	AUTO_FREE unsigned *programs =
+		pfz_array(profile->strings.items.len, sizeof(*programs)); // all their traits
 	uint64_t truncated[PFZ_RUNTIME_COUNT] = { 0 };
 	bool lost_callers = profile->about.figures[PFZ_FIGURE_BROKEN_CHAIN] ||
 			    profile->about.figures[PFZ_FIGURE_NO_CHAIN];
-	if (!runtimes || !programs)
-		return false;
 	const struct pfz_thread *threads = profile->threads.at;
 	for (size_t i = 0; i < profile->stacks.len; i++)
 		programs[threads[profile->stacks.at[i].thread].program] |=
-			nodes[profile->stacks.at[i].node];
+			nodes[profile->stacks.at[i].node].traits;
 	for (size_t i = 0; i < profile->stacks.len; i++) {
 		const struct pfz_stack *stack = &profile->stacks.at[i];
+		unsigned traits = busy[i] ? nodes[stack->node].traits : 0;
 		uint32_t program = threads[stack->thread].program;
 		enum pfz_runtime runtime = runtimes[program];
 		bool is_python = runtime == PFZ_RUNTIME_PYTHON || runtime == PFZ_RUNTIME_OLD_PYTHON;
 		unsigned sign = !is_python			? NAMELESS
 				: programs[program] & NAMED_JIT ? 0
 								: PYTHON_EVAL;
-		// Python's names are in the callers, so a broken chain does not show that they
-		// lack.
-		if (is_python && (nodes[stack->node] & TRUNCATED) && lost_callers)
+		// Python's names are in the callers, so a broken chain does not show that they are
+		// missing.
+		if (is_python && (traits & TRUNCATED) && lost_callers)
 			sign = 0;
-		if (nodes[stack->node] & sign)
-			quality->nameless[runtime] =
-				pfz_add_saturating(quality->nameless[runtime], stack->samples);
-		if (nodes[stack->node] & TRUNCATED)
-			truncated[runtime] = pfz_add_saturating(truncated[runtime], stack->samples);
+		count_if(&quality->nameless[runtime], traits & sign, stack);
+		count_if(&truncated[runtime], traits & TRUNCATED, stack);
 	}
 	for (enum pfz_runtime runtime = 0; runtime < PFZ_RUNTIME_COUNT; runtime++)
 		if (truncated[runtime] > truncated[quality->most_truncated])
 			quality->most_truncated = runtime;
-	return true;
 }
 
-bool pfz_quality_measure(const struct pfz_profile *profile, struct pfz_quality *quality,
-			 struct pfz_error *err)
+static void measure_names(const struct pfz_profile *profile, const struct node_facts *nodes,
+			  const bool *busy, struct pfz_busy_quality *quality)
 {
-	AUTO_FREE uint8_t *frames = pfz_array(profile->frames.len, 1);
-	AUTO_FREE uint8_t *nodes = pfz_array(profile->tree.nodes.len, 1);
-	if (!frames || !nodes)
-		return pfz_fail_nomem(err);
-	for (uint32_t i = 0; i < profile->frames.len; i++)
-		frames[i] = traits_of(profile, i);
-	for (size_t i = 1; i < profile->tree.nodes.len; i++) {
-		const struct pfz_node *node = &profile->tree.nodes.at[i];
-		nodes[i] = frames[node->key] | (nodes[node->parent] & INHERITED);
+	AUTO_FREE uint64_t *modules = pfz_array(profile->modules.len, sizeof(*modules));
+	for (size_t i = 0; i < profile->stacks.len; i++) {
+		if (!busy[i])
+			continue;
+		const struct pfz_stack *stack = &profile->stacks.at[i];
+		const struct node_facts *leaf = &nodes[stack->node];
+		count_if(&quality->samples, true, stack);
+		count_if(&quality->truncated, leaf->traits & TRUNCATED, stack);
+		count_if(&quality->replaced, leaf->traits & REPLACED, stack);
+		count_if(&quality->missing, leaf->traits & MISSING, stack);
+		uint32_t doer = leaf->doer ? leaf->doer : stack->node;
+		if (!(nodes[doer].traits & UNNAMED))
+			continue;
+		const struct pfz_frame *frame =
+			&profile->frames.at[profile->tree.nodes.at[doer].key];
+		bool stripped = nodes[doer].traits & STRIPPED;
+		count_if(&quality->hidden, leaf->named_module != frame->module, stack);
+		count_if(&quality->stripped, stripped, stack);
+		count_if(&modules[frame->module], stripped, stack);
+		count_if(&quality->nameable,
+			 stripped && frame->start != PFZ_NO_START &&
+				 profile->modules.at[frame->module].build_id != PFZ_NO_TEXT,
+			 stack);
 	}
-	*quality = (struct pfz_quality){ .samples = pfz_profile_samples(profile),
-					 .lost = profile->about.figures[PFZ_FIGURE_LOST] };
-	uint64_t *const totals[] = { &quality->truncated, &quality->replaced, &quality->missing,
-				     &quality->unnamed,
-				     &quality->stripped }; // in the order of the traits
+	for (uint32_t i = 0; i < profile->modules.len; i++) {
+		uint32_t most = quality->most_stripped;
+		int order = PFZ_COMPARE(modules[i], modules[most]);
+		if (order > 0 ||
+		    (!order && strcmp(pfz_text(profile, profile->modules.at[i].name),
+				      pfz_text(profile, profile->modules.at[most].name)) < 0))
+			quality->most_stripped = i;
+	}
+}
+
+struct pfz_quality pfz_quality_of(const struct pfz_profile *profile)
+{
+	AUTO_ROLES struct pfz_roles roles = pfz_roles_of(profile);
+	AUTO_FREE struct node_facts *nodes = read_nodes(profile, &roles);
+	AUTO_FREE bool *busy = find_busy(&roles, nodes);
+	struct pfz_quality quality = { .samples = pfz_profile_samples(profile),
+				       .lost = profile->about.figures[PFZ_FIGURE_LOST] };
 	for (size_t i = 0; i < profile->stacks.len; i++) {
 		const struct pfz_stack *stack = &profile->stacks.at[i];
-		for (size_t bit = 0; bit < PFZ_COUNT(totals); bit++)
-			if (nodes[stack->node] >> bit & 1)
-				*totals[bit] = pfz_add_saturating(*totals[bit], stack->samples);
-		uint32_t leaf = profile->tree.nodes.at[stack->node].key;
-		if ((nodes[stack->node] & STRIPPED) &&
-		    profile->frames.at[leaf].start != PFZ_NO_START &&
-		    pfz_frame_module(profile, leaf)->build_id != PFZ_NO_TEXT)
-			quality->nameable = pfz_add_saturating(quality->nameable, stack->samples);
+		unsigned traits = nodes[stack->node].traits;
+		count_if(&quality.truncated, traits & TRUNCATED, stack);
+		count_if(traits & UNNAMED ? &quality.unnamed : &quality.unnamed_callers,
+			 traits & (UNNAMED | UNNAMED_CALLER), stack);
 	}
-	return measure_runtimes(profile, nodes, quality) || pfz_fail_nomem(err);
+	measure_names(profile, nodes, busy, &quality.busy);
+	measure_runtimes(profile, nodes, busy, &quality.busy);
+	return quality;
+}
+
+void pfz_quality_put_figures(const struct pfz_quality *quality, struct pfz_buf *out)
+{
+	const double least_shown = 0.05;
+	double unnamed = pfz_percent(quality->unnamed, quality->samples);
+	double callers = pfz_percent(quality->unnamed_callers, quality->samples);
+	pfz_buf_printf(out, "%.1f%% lost, %.1f%% truncated", pfz_lost_percent(quality),
+		       pfz_percent(quality->truncated, quality->samples));
+	if (unnamed >= least_shown || !quality->unnamed_callers)
+		pfz_buf_printf(out, ", %.1f%% unnamed", unnamed);
+	if (quality->unnamed_callers)
+		pfz_buf_printf(out, ", %s%.1f%% %swith unnamed callers",
+			       callers < least_shown ? "under " : "",
+			       callers < least_shown ? 0.1 : callers,
+			       unnamed >= least_shown ? "more " : "");
 }

@@ -25,14 +25,13 @@ enum pfz_runtime pfz_runtime_of_file(const char *name)
 	return PFZ_RUNTIME_OTHER;
 }
 
-// What each node and its callers show, or NULL. Go has no file of its own.
+// The runtime that each node or one of its callers belongs to. Go's has no file of its own, and is
+// known by its functions.
 static uint8_t *runtimes_of_nodes(const struct pfz_profile *profile)
 {
 	AUTO_FREE uint8_t *modules = pfz_array(profile->modules.len, 1);
 	AUTO_FREE uint8_t *frames = pfz_array(profile->frames.len, 1);
-	AUTO_FREE uint8_t *nodes = pfz_array(profile->tree.nodes.len, 1);
-	if (!modules || !frames || !nodes)
-		return NULL;
+	uint8_t *nodes = pfz_array(profile->tree.nodes.len, 1);
 	for (size_t i = 0; i < profile->modules.len; i++)
 		modules[i] = (uint8_t)pfz_runtime_of_file(
 			pfz_text(profile, profile->modules.at[i].name));
@@ -46,15 +45,13 @@ static uint8_t *runtimes_of_nodes(const struct pfz_profile *profile)
 		const struct pfz_node *node = &profile->tree.nodes.at[i];
 		nodes[i] = PFZ_MAX(frames[node->key], nodes[node->parent]);
 	}
-	return TAKE(nodes);
+	return nodes;
 }
 
 uint8_t *pfz_runtimes_of_programs(const struct pfz_profile *profile)
 {
 	AUTO_FREE uint8_t *nodes = runtimes_of_nodes(profile);
-	AUTO_FREE uint8_t *programs = pfz_array(profile->strings.items.len, 1);
-	if (!nodes || !programs)
-		return NULL;
+	uint8_t *programs = pfz_array(profile->strings.items.len, 1);
 	const struct pfz_thread *threads = profile->threads.at;
 	for (size_t i = 0; i < profile->threads.len; i++)
 		programs[threads[i].program] =
@@ -64,7 +61,7 @@ uint8_t *pfz_runtimes_of_programs(const struct pfz_profile *profile)
 		*program = PFZ_MAX(*program, nodes[profile->stacks.at[i].node]);
 	}
 	// A runtime may have been mapped and never sampled, or a policy may have hidden its name.
-	// If that is so of just one, it is taken for that of the programs that show none.
+	// If there is just one such runtime, it is given to the programs that show none.
 	unsigned unseen = profile->about.mapped_runtimes & ~(1U << PFZ_RUNTIME_OTHER);
 	if (unseen & 1U << PFZ_RUNTIME_OLD_PYTHON)
 		unseen &= ~(1U << PFZ_RUNTIME_PYTHON);
@@ -73,5 +70,5 @@ uint8_t *pfz_runtimes_of_programs(const struct pfz_profile *profile)
 	for (size_t i = 0; __builtin_popcount(unseen) == 1 && i < profile->threads.len; i++)
 		if (programs[threads[i].program] == PFZ_RUNTIME_OTHER)
 			programs[threads[i].program] = (uint8_t)__builtin_ctz(unseen);
-	return TAKE(programs);
+	return programs;
 }

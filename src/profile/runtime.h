@@ -20,7 +20,7 @@ enum pfz_runtime {
 
 // By the base name of a program or library.
 enum pfz_runtime pfz_runtime_of_file(const char *name);
-// The enum pfz_runtime of each program, by the string id of its name, for free(); or NULL.
+// The enum pfz_runtime of each program, by the string id of its name, for free().
 uint8_t *pfz_runtimes_of_programs(const struct pfz_profile *profile);
 
 #endif

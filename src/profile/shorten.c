@@ -380,3 +380,47 @@ uint64_t pfz_symbol_shorten(struct pfz_buf *out, const char *name, bool bare)
 		finish(&scan);
 	return scan.removed;
 }
+
+// Removes one suffix that marks a compiler's copy or part of a function.
+static bool drop_clone_suffix(struct span *name)
+{
+	static const char *const numbered[] = { "lto_priv",    "constprop", "isra",	  "part",
+						"cold",	       "llvm",	    "localalias", "__uniq",
+						"specialized", NULL };
+	static const char *const plain[] = { "cold", "localalias", "abi0", NULL };
+	struct span stem, last, before, word;
+	if (span_ends(*name, "]") && span_split_last(*name, " [clone .", &stem, &last)) {
+		*name = stem;
+		return true;
+	}
+	if (!span_split_last(*name, ".", &stem, &last) || !stem.len)
+		return false;
+	if (span_all(last, is_digit) && span_split_last(stem, ".", &before, &word) && before.len &&
+	    span_among(word, numbered))
+		*name = before;
+	else if (span_among(last, plain))
+		*name = stem;
+	else
+		return false;
+	return true;
+}
+
+static bool is_version_byte(char c)
+{
+	return (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_' || c == '.';
+}
+
+struct span pfz_symbol_as_written(struct span name)
+{
+	struct span stem, version;
+	if (span_split_last(name, "@", &stem, &version) && stem.len > 1 &&
+	    span_all(version, is_version_byte) && !is_digit(*version.at)) {
+		span_drop(&stem, "@");
+		name = stem;
+	}
+	while (drop_clone_suffix(&name))
+		continue;
+	if (name.len > strlen("__GI_"))
+		span_take(&name, "__GI_");
+	return name;
+}

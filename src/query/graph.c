@@ -40,12 +40,10 @@ static bool trace_edges(struct pfz_graph *graph, struct pfz_error *err)
 {
 	const struct pfz_calltree *tree = &graph->nodes.tree;
 	AUTO(tracer_fini) struct tracer tracer = { .graph = graph };
-	AUTO_WALK struct pfz_walk walk = { 0 };
 	tracer.bins = pfz_array(tree->labels.items.len, sizeof(*tracer.bins));
 	if (!tracer.bins)
 		return pfz_fail_nomem(err);
-	if (!pfz_walk_init(&walk, &tree->trie, NULL, NULL, err))
-		return false;
+	AUTO_WALK struct pfz_walk walk = pfz_walk_of(&tree->trie, NULL, NULL);
 	for (uint32_t i = 0; i < graph->nodes.bins.len; i++)
 		tracer.bins[graph->nodes.bins.at[i].label] = i + 1;
 	while (pfz_walk_next(&walk)) {

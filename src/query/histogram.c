@@ -17,11 +17,9 @@ static void add_signed(struct pfz_tally *total, const struct pfz_tally *sum, siz
 static bool fill_bins(const struct pfz_calltree *tree, struct pfz_bin *bins, struct pfz_error *err)
 {
 	AUTO_FREE uint32_t *open = pfz_array(tree->labels.items.len, sizeof(*open));
-	AUTO_WALK struct pfz_walk walk = { 0 };
 	if (!open || !bins)
 		return pfz_fail_nomem(err);
-	if (!pfz_walk_init(&walk, &tree->trie, NULL, NULL, err))
-		return false;
+	AUTO_WALK struct pfz_walk walk = pfz_walk_of(&tree->trie, NULL, NULL);
 	struct pfz_tally met[PFZ_SIDES] = { 0 };
 	while (pfz_walk_next(&walk)) {
 		uint32_t label = tree->trie.nodes.at[walk.node].key;

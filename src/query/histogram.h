@@ -30,6 +30,11 @@ void pfz_histogram_sort(struct pfz_histogram *histogram, enum pfz_order order);
 void pfz_histogram_sort_changes(struct pfz_histogram *histogram, enum pfz_order order,
 				const struct pfz_comparison *comparison);
 
+// Drops the bins of functions that only pass their weight on to one callee, until `wanted` bins are
+// kept. `profile` is the newer side's. Returns how many were dropped.
+size_t pfz_histogram_drop_chains(struct pfz_histogram *histogram, const struct pfz_profile *profile,
+				 size_t wanted);
+
 // Each bin is tested twice: for its total and for its self weight.
 static inline size_t pfz_histogram_tests(const struct pfz_histogram *histogram)
 {

@@ -41,11 +41,9 @@ static bool place_nodes(struct filler *filler, struct pfz_error *err)
 	const struct pfz_profile *profile = filler->profile;
 	const struct pfz_node *nodes = profile->tree.nodes.at;
 	AUTO_FREE uint32_t *open = pfz_array(profile->strings.items.len, sizeof(*open));
-	AUTO_WALK struct pfz_walk walk = { 0 };
 	if (!open || !filler->nodes || !filler->frames)
 		return pfz_fail_nomem(err);
-	if (!pfz_walk_init(&walk, &profile->tree, NULL, NULL, err))
-		return false;
+	AUTO_WALK struct pfz_walk walk = pfz_walk_of(&profile->tree, NULL, NULL);
 	while (pfz_walk_next(&walk)) {
 		const struct pfz_node *node = &nodes[walk.node];
 		const struct pfz_frame *frame = &profile->frames.at[node->key];

@@ -64,7 +64,7 @@ static void search_fini(struct search *search)
 void pfz_outliers_fini(struct pfz_outliers *outliers)
 {
 	pfz_intern_fini(&outliers->labels);
-	free(outliers->findings.at);
+	free(outliers->deviations.at);
 }
 
 // Code that has no name in common is compared as a whole module. Its frames may call each other,
@@ -228,24 +228,24 @@ static bool test_row(struct search *search, uint32_t id)
 			join(&rest, point, search->usual_count);
 			continue;
 		}
-		struct pfz_finding finding = { point->member,
-					       pfz_intern_text(&search->out->labels, id / 2),
-					       id % 2, 100 * point->share,
-					       100 * rest.hits / rest.count };
-		if (!VEC_PUSH(&search->out->findings, finding))
+		struct pfz_deviation deviation = { point->member,
+						   pfz_intern_text(&search->out->labels, id / 2),
+						   id % 2, 100 * point->share,
+						   100 * rest.hits / rest.count };
+		if (!VEC_PUSH(&search->out->deviations, deviation))
 			return false;
 	}
 	return true;
 }
 
-static double difference(const struct pfz_finding *finding)
+static double difference(const struct pfz_deviation *deviation)
 {
-	return fabs(finding->share - finding->usual);
+	return fabs(deviation->share - deviation->usual);
 }
 
 static int by_function(const void *left, const void *right)
 {
-	const struct pfz_finding *a = left, *b = right;
+	const struct pfz_deviation *a = left, *b = right;
 	int order = PFZ_COMPARE((uintptr_t)a->member, (uintptr_t)b->member);
 	order = order ? order : strcmp(a->function, b->function);
 	return order ? order : b->self - a->self;
@@ -255,7 +255,7 @@ static int by_function(const void *left, const void *right)
 // and there self shares.
 static int by_rank(const void *left, const void *right)
 {
-	const struct pfz_finding *a = left, *b = right;
+	const struct pfz_deviation *a = left, *b = right;
 	int order = PFZ_COMPARE(b->distance, a->distance);
 	order = order ? order : strcmp(a->member->name, b->member->name);
 	order = order ? order : PFZ_COMPARE((uintptr_t)a->member, (uintptr_t)b->member);
@@ -265,19 +265,19 @@ static int by_rank(const void *left, const void *right)
 	return order ? order : strcmp(a->function, b->function);
 }
 
-static void rank_findings(struct pfz_outliers *outliers)
+static void rank_deviations(struct pfz_outliers *outliers)
 {
-	struct pfz_finding *all = outliers->findings.at;
+	struct pfz_deviation *all = outliers->deviations.at;
 	size_t kept = 0;
-	VEC_SORT(&outliers->findings, by_function);
-	for (size_t i = 0; i < outliers->findings.len; i++) {
-		struct pfz_finding *last = kept ? &all[kept - 1] : NULL;
+	VEC_SORT(&outliers->deviations, by_function);
+	for (size_t i = 0; i < outliers->deviations.len; i++) {
+		struct pfz_deviation *last = kept ? &all[kept - 1] : NULL;
 		if (!last || last->member != all[i].member || last->function != all[i].function)
 			all[kept++] = all[i];
 		else if (difference(&all[i]) > 2 * difference(last)) // mostly in its callees
 			*last = all[i];
 	}
-	outliers->findings.len = kept;
+	outliers->deviations.len = kept;
 	for (size_t start = 0, end = 0; start < kept;) {
 		double distance = 0;
 		for (; end < kept && all[end].member == all[start].member; end++)
@@ -285,7 +285,7 @@ static void rank_findings(struct pfz_outliers *outliers)
 		for (; start < end; start++)
 			all[start].distance = distance;
 	}
-	VEC_SORT(&outliers->findings, by_rank);
+	VEC_SORT(&outliers->deviations, by_rank);
 }
 
 static void choose_points(struct search *search)
@@ -330,6 +330,6 @@ bool pfz_outliers_find(struct pfz_outliers *outliers, const struct pfz_members *
 	for (uint32_t i = 0; i < search.row_count; i++)
 		if (search.rows[i].cells.len && !test_row(&search, i))
 			return pfz_fail_nomem(err);
-	rank_findings(outliers);
+	rank_deviations(outliers);
 	return true;
 }

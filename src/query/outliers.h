@@ -13,18 +13,18 @@
 #define PFZ_LEAST_FOR_OUTLIERS 3
 
 // One share of one member that stands out.
-struct pfz_finding {
+struct pfz_deviation {
 	const struct pfz_member *member;
 	const char *function; // visible text
 	bool self;	      // the share is that, and not its total
 	double share, usual;  // percentages: its own, and that of the rest
-	double distance;      // the largest difference among the member's findings
+	double distance;      // the largest difference among the member's deviations
 };
 
 struct pfz_outliers {
 	struct pfz_intern labels;
 	// Member by member, the most different first. A function comes once for a member.
-	VEC(struct pfz_finding) findings;
+	VEC(struct pfz_deviation) deviations;
 	size_t compared; // the members that have samples
 };
 

@@ -172,3 +172,15 @@ struct pfz_profile *pfz_select(const struct pfz_profile *from,
 	selector.to = pfz_profile_new_like(from, err);
 	return selector.to && copy_stacks(&selector, err) ? TAKE(selector.to) : NULL;
 }
+
+struct pfz_profile *pfz_select_states(const struct pfz_profile *from, enum pfz_state first_left_out,
+				      struct pfz_error *err)
+{
+	AUTO_ROLES struct pfz_roles roles = pfz_roles_of(from);
+	AUTO_FREE struct pfz_wait *waits = pfz_judge_waits(&roles);
+	AUTO_FREE struct pfz_match_range *spans = pfz_array(from->stacks.len, sizeof(*spans));
+	for (size_t i = 0; i < from->stacks.len; i++)
+		if (waits[i].state >= first_left_out)
+			spans[i] = PFZ_MISS;
+	return pfz_select(from, &(struct pfz_selection){ .spans = spans }, err);
+}

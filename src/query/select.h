@@ -2,6 +2,7 @@
 #ifndef PFZ_QUERY_SELECT_H
 #define PFZ_QUERY_SELECT_H
 
+#include "profile/waits.h"
 #include "query/matcher.h"
 
 // Beside enum pfz_frame_flag, and only in a profile of PFZ_SCOPE_MARKED.
@@ -34,5 +35,8 @@ bool pfz_selects_all(const struct pfz_selection *selection);
 // A new profile with the same events, under the same ids; or NULL.
 struct pfz_profile *pfz_select(const struct pfz_profile *from,
 			       const struct pfz_selection *selection, struct pfz_error *err);
+// The same for the stacks whose state comes before `first_left_out`.
+struct pfz_profile *pfz_select_states(const struct pfz_profile *from, enum pfz_state first_left_out,
+				      struct pfz_error *err);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/buf.h"
 #include "profile/anonymous.h"
+#include "profile/shorten.h"
 
 #define SHORT_ID 8
 #define SEVERAL (PFZ_NONE - 1)
@@ -139,4 +140,40 @@ bool pfz_alias_builds(struct pfz_profile *profile, struct pfz_error *err)
 		profile->frames.at[id].alias = pfz_profile_string(profile, pfz_buf_text(&name));
 	}
 	return pfz_buf_check(&name, err) && pfz_profile_check(profile, err);
+}
+
+// A library's inner names and versions of a function are not what its callers wrote.
+static bool goes_by_alias(const struct pfz_profile *profile, uint32_t id)
+{
+	const char *name = pfz_frame_name(profile, id),
+		   *alias = pfz_text(profile, profile->frames.at[id].alias);
+	bool of_system = pfz_frame_module(profile, id)->flags & PFZ_MODULE_SYSTEM;
+	return *alias &&
+	       (strchr(name, '@') || (of_system && (*name == '_' || pfz_ends_with(name, alias))));
+}
+
+void pfz_use_written_names(struct pfz_profile *profile)
+{
+	// An inline frame has no alias, and takes that of the function with its name.
+	AUTO(pfz_map_fini) struct pfz_map aliases = { 0 };
+	for (uint32_t id = 0; id < profile->frames.len; id++)
+		if (goes_by_alias(profile, id))
+			pfz_map_put(&aliases,
+				    pfz_pair(profile->frames.at[id].module,
+					     profile->frames.at[id].name),
+				    profile->frames.at[id].alias);
+	for (uint32_t id = 0; id < profile->frames.len; id++) {
+		struct pfz_frame *frame = &profile->frames.at[id];
+		if (frame->origin != PFZ_ORIGIN_SYMBOL && frame->origin != PFZ_ORIGIN_KERNEL &&
+		    frame->origin != PFZ_ORIGIN_IMPORTED)
+			continue;
+		uint32_t alias = pfz_map_get(&aliases, pfz_pair(frame->module, frame->name));
+		struct span written = pfz_symbol_as_written(
+			span_of(pfz_text(profile, alias == PFZ_NONE ? frame->name : alias)));
+		if (span_is(written, pfz_text(profile, frame->name)))
+			continue;
+		if (alias != PFZ_NONE || frame->alias == PFZ_NO_TEXT)
+			frame->alias = frame->name;
+		frame->name = pfz_profile_bytes(profile, written.at, written.len);
+	}
 }

@@ -31,5 +31,8 @@ bool pfz_respell(struct pfz_spellings *spellings, struct pfz_profile *profile,
 // For a profile that is matched before the others are known: gives unnamed code that longer name
 // as its alias.
 bool pfz_alias_builds(struct pfz_profile *profile, struct pfz_error *err);
+// Gives each function the name that a programmer wrote. The name that it had becomes its alias, so
+// that matchers and rules see both.
+void pfz_use_written_names(struct pfz_profile *profile);
 
 #endif

@@ -1,6 +1,6 @@
 #include "query/walk.h"
 
-static bool sort_children(struct pfz_walk *walk, pfz_sibling_order *order, void *context)
+static void sort_children(struct pfz_walk *walk, pfz_sibling_order *order, void *context)
 {
 	AUTO_VEC VEC(uint32_t) children = { 0 };
 	struct pfz_walk_links *links = walk->links;
@@ -9,30 +9,27 @@ static bool sort_children(struct pfz_walk *walk, pfz_sibling_order *order, void 
 			continue;
 		children.len = 0;
 		for (uint32_t child = links[parent].child; child; child = links[child].sibling)
-			if (!VEC_PUSH(&children, child))
-				return false;
+			VEC_PUSH(&children, child);
 		qsort_r(children.at, children.len, sizeof(*children.at), order, context);
 		links[parent].child = children.at[0];
 		for (size_t i = 0; i < children.len; i++)
 			links[children.at[i]].sibling =
 				i + 1 < children.len ? children.at[i + 1] : 0;
 	}
-	return true;
 }
 
-bool pfz_walk_init(struct pfz_walk *walk, const struct pfz_trie *trie, pfz_sibling_order *order,
-		   void *context, struct pfz_error *err)
+struct pfz_walk pfz_walk_of(const struct pfz_trie *trie, pfz_sibling_order *order, void *context)
 {
-	*walk = (struct pfz_walk){ .trie = trie };
-	walk->links = pfz_array(trie->nodes.len, sizeof(*walk->links));
-	if (!walk->links)
-		return pfz_fail_nomem(err);
+	struct pfz_walk walk = { .trie = trie };
+	walk.links = pfz_array(trie->nodes.len, sizeof(*walk.links));
 	for (uint32_t node = (uint32_t)trie->nodes.len - 1; node > 0; node--) {
-		struct pfz_walk_links *parent = &walk->links[trie->nodes.at[node].parent];
-		walk->links[node].sibling = parent->child;
+		struct pfz_walk_links *parent = &walk.links[trie->nodes.at[node].parent];
+		walk.links[node].sibling = parent->child;
 		parent->child = node;
 	}
-	return !order || sort_children(walk, order, context) || pfz_fail_nomem(err);
+	if (order)
+		sort_children(&walk, order, context);
+	return walk;
 }
 
 void pfz_walk_fini(struct pfz_walk *walk)

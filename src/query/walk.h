@@ -21,8 +21,7 @@ typedef int pfz_sibling_order(const void *left, const void *right, void *context
 #define AUTO_WALK AUTO(pfz_walk_fini)
 
 // With no `order`, siblings come in any.
-bool pfz_walk_init(struct pfz_walk *walk, const struct pfz_trie *trie, pfz_sibling_order *order,
-		   void *context, struct pfz_error *err);
+struct pfz_walk pfz_walk_of(const struct pfz_trie *trie, pfz_sibling_order *order, void *context);
 void pfz_walk_fini(struct pfz_walk *walk);
 
 // Takes one step. False at the end.

@@ -4,7 +4,6 @@
 #include "receiver/query.h"
 
 #include "query/rustc.h"
-#include "query/waits.h"
 #include "receiver/locations.h"
 
 #define MOST_PROGRAMS_LISTED 8
@@ -44,7 +43,10 @@ bool pfz_dataset_name(struct pfz_query *query, struct pfz_dataset *dataset, stru
 		return false;
 	if (!query->namer)
 		query->namer = pfz_namer_new(query->options.debug_dirs, err);
-	return query->namer && pfz_name_from_debug_files(query->namer, &dataset->profile, err);
+	if (!query->namer || !pfz_name_from_debug_files(query->namer, &dataset->profile, err))
+		return false;
+	pfz_use_written_names(dataset->profile);
+	return true;
 }
 
 static bool restore_names(struct pfz_query *query, struct pfz_error *err)
@@ -110,16 +112,7 @@ static bool keep_process(struct pfz_query *query, struct pfz_dataset *dataset,
 
 static bool drop_waits(enum pfz_state from, struct pfz_dataset *dataset, struct pfz_error *err)
 {
-	const struct pfz_profile *profile = dataset->profile;
-	AUTO_FREE enum pfz_state *states = pfz_stack_states(profile, err);
-	AUTO_FREE struct pfz_match_range *spans = pfz_array(profile->stacks.len, sizeof(*spans));
-	if (!states || !spans)
-		return states && pfz_fail_nomem(err);
-	for (size_t i = 0; i < profile->stacks.len; i++)
-		if (states[i] >= from)
-			spans[i] = PFZ_MISS;
-	return replace(dataset,
-		       pfz_select(profile, &(struct pfz_selection){ .spans = spans }, err));
+	return replace(dataset, pfz_select_states(dataset->profile, from, err));
 }
 
 // Rules may take the mark away, so this comes before them.

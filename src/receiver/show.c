@@ -18,7 +18,7 @@ struct job {
 	struct pfz_column columns[PFZ_SIDES];
 	struct pfz_breakdown breakdown;
 	struct pfz_members members;
-	struct pfz_buf title, stand_in, out;
+	struct pfz_buf title, command, stand_in, out;
 };
 
 static void job_fini(struct job *job)
@@ -32,6 +32,7 @@ static void job_fini(struct job *job)
 	pfz_breakdown_fini(&job->breakdown);
 	free(job->members.list.at);
 	pfz_buf_fini(&job->title);
+	pfz_buf_fini(&job->command);
 	pfz_buf_fini(&job->stand_in);
 	pfz_buf_fini(&job->out);
 }
@@ -140,9 +141,12 @@ static bool show_recorded(struct job *job, struct pfz_query *query, struct pfz_e
 static bool advise(struct job *job, struct pfz_query *query, const struct pfz_view *view,
 		   struct pfz_error *err)
 {
-	bool in_full = view->write == pfz_view_info || (view->write == pfz_view_summary &&
-							job->options.format == PFZ_FORMAT_NATIVE);
-	if (!query->options.quiet && (in_full || !query->debug_advice.len))
+	bool in_full = view->write == pfz_view_info;
+	// The findings name the debug file that matters most.
+	bool has_findings =
+		view->write == pfz_view_findings ||
+		(view->write == pfz_view_summary && job->options.format == PFZ_FORMAT_NATIVE);
+	if (!query->options.quiet && !has_findings && (in_full || !query->debug_advice.len))
 		pfz_namer_advise(query->namer, in_full, &query->debug_advice);
 	if (job->options.absolute && pfz_compares(&job->in))
 		pfz_query_compare_rates(query);
@@ -153,6 +157,26 @@ static bool advise(struct job *job, struct pfz_query *query, const struct pfz_vi
 			query,
 			"threads are numbered by weight and cannot be paired, so each program's are shown as one, thread-*; to compare threads, bundle with --set threads=names");
 	return pfz_buf_check(&query->debug_advice, err);
+}
+
+// A page gets passed around, so its commands name no folder.
+static void put_command(struct job *job, const struct pfz_query *query, const struct pfz_view *view)
+{
+	const char *const *words = job->options.command;
+	for (; words && *words; words++) {
+		bool is_path =
+			strchr(*words, '/') && access(*words, F_OK) == 0 && *pfz_base_name(*words);
+		pfz_buf_puts(&job->command, job->command.len ? " " : "");
+		pfz_escape_shell(&job->command, is_path && !(view->flags & PFZ_VIEW_TEXT)
+							? pfz_base_name(*words)
+							: *words);
+	}
+	for (size_t i = 0; !words && i < query->inputs.len; i++) {
+		pfz_buf_puts(&job->command, i ? " " : "pfopen ");
+		pfz_buf_puts(&job->command,
+			     query->inputs.at[i].side == PFZ_BEFORE ? "--diff " : "");
+		pfz_escape_shell(&job->command, pfz_base_name(query->inputs.at[i].name));
+	}
 }
 
 static bool start_job(struct job *job, struct pfz_query *query, const struct pfz_view *view,
@@ -179,11 +203,15 @@ static bool start_job(struct job *job, struct pfz_query *query, const struct pfz
 	}
 	if (job->title.failed || job->stand_in.failed)
 		return pfz_fail_nomem(err);
+	put_command(job, query, view);
 	job->in = (struct pfz_view_input){ .side_count = sides,
+					   .command = pfz_buf_text(&job->command),
+					   .one_event = query->options.event,
 					   .options = &job->options,
 					   .alike = &query->alike,
 					   .pooled_threads = query->pooled_threads,
 					   .view = view->name,
+					   .scope = view->scope,
 					   .title = pfz_buf_text(&job->title),
 					   .matcher = query->options.matcher,
 					   .stand_in = job->stand_in.data };

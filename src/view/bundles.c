@@ -96,32 +96,32 @@ bool pfz_view_bundles(const struct pfz_view_input *in, struct pfz_buf *out, stru
 	return pfz_table_write(&table, out, err);
 }
 
-static void put_finding_data(struct pfz_sheet *sheet, const struct pfz_finding *finding,
-			     size_t rank)
+static void put_deviation_data(struct pfz_sheet *sheet, const struct pfz_deviation *deviation,
+			       size_t rank)
 {
 	pfz_sheet_number(sheet, "rank", rank);
-	pfz_sheet_text(sheet, "bundle", finding->member->name);
-	pfz_sheet_text(sheet, "note", note_of(finding->member));
-	pfz_sheet_text(sheet, "name", finding->function);
-	pfz_sheet_text(sheet, "share", finding->self ? "self" : "total");
-	pfz_sheet_percent(sheet, "percent", finding->share);
-	pfz_sheet_percent(sheet, "usual_percent", finding->usual);
+	pfz_sheet_text(sheet, "bundle", deviation->member->name);
+	pfz_sheet_text(sheet, "note", note_of(deviation->member));
+	pfz_sheet_text(sheet, "name", deviation->function);
+	pfz_sheet_text(sheet, "share", deviation->self ? "self" : "total");
+	pfz_sheet_percent(sheet, "percent", deviation->share);
+	pfz_sheet_percent(sheet, "usual_percent", deviation->usual);
 	pfz_sheet_end_row(sheet);
 }
 
 static bool put_outlier(struct pfz_buf *out, const struct pfz_view_input *in,
-			const struct pfz_finding *findings, size_t count, struct pfz_error *err)
+			const struct pfz_deviation *deviations, size_t count, struct pfz_error *err)
 {
 	static const char *const headings[] = { "  Here", " Usual", "Share", "Function" };
 	AUTO_TABLE struct pfz_table table = { .options = in->options };
 	AUTO_BUF struct pfz_buf title = { 0 };
-	put_name(&title, findings->member, 0);
+	put_name(&title, deviations->member, 0);
 	pfz_buf_putc(out, '\n');
 	pfz_put_paragraph(out, in->options, PFZ_INK_BOLD, "", 0, pfz_buf_text(&title));
 	for (size_t i = 0; i < PFZ_COUNT(headings); i++)
 		pfz_table_text(&table, PFZ_INK_FAINT, headings[i]);
 	pfz_table_end_row(&table);
-	for (const struct pfz_finding *at = findings; at < findings + count; at++) {
+	for (const struct pfz_deviation *at = deviations; at < deviations + count; at++) {
 		enum pfz_ink ink = at->share > at->usual ? PFZ_INK_WORSE : PFZ_INK_PLAIN;
 		pfz_put_percent(pfz_table_cell(&table, ink), at->share, 1);
 		add_percent(&table, at->usual);
@@ -131,12 +131,12 @@ static bool put_outlier(struct pfz_buf *out, const struct pfz_view_input *in,
 	return pfz_buf_check(&title, err) && pfz_table_write(&table, out, err);
 }
 
-// Where the findings of the member at `start` end.
+// Where the deviations of the member at `start` end.
 static size_t end_of_member(const struct pfz_outliers *outliers, size_t start)
 {
 	size_t end = start;
-	while (end < outliers->findings.len &&
-	       outliers->findings.at[end].member == outliers->findings.at[start].member)
+	while (end < outliers->deviations.len &&
+	       outliers->deviations.at[end].member == outliers->deviations.at[start].member)
 		end++;
 	return end;
 }
@@ -145,11 +145,12 @@ static bool put_outlier_data(struct pfz_buf *out, const struct pfz_view_input *i
 			     const struct pfz_outliers *outliers, struct pfz_error *err)
 {
 	struct pfz_sheet sheet = pfz_sheet_begin(in, out);
-	put_finding_data(&sheet, &(struct pfz_finding){ &nobody }, 0);
-	for (size_t start = 0, end, rank = 1; start < outliers->findings.len; start = end, rank++) {
+	put_deviation_data(&sheet, &(struct pfz_deviation){ &nobody }, 0);
+	for (size_t start = 0, end, rank = 1; start < outliers->deviations.len;
+	     start = end, rank++) {
 		end = end_of_member(outliers, start);
 		for (size_t i = start; i < end && i - start < in->options->top_n; i++)
-			put_finding_data(&sheet, &outliers->findings.at[i], rank);
+			put_deviation_data(&sheet, &outliers->deviations.at[i], rank);
 	}
 	return pfz_sheet_end(&sheet, err);
 }
@@ -162,16 +163,16 @@ bool pfz_view_outliers(const struct pfz_view_input *in, struct pfz_buf *out, str
 	if (in->options->format != PFZ_FORMAT_NATIVE)
 		return put_outlier_data(out, in, &outliers, err);
 	size_t count = 0;
-	for (size_t at = 0; at < outliers.findings.len; at = end_of_member(&outliers, at))
+	for (size_t at = 0; at < outliers.deviations.len; at = end_of_member(&outliers, at))
 		count++;
 	if (count)
 		pfz_buf_grouped(out, count);
 	pfz_buf_puts(out, count ? " of " : "None of ");
 	pfz_put_counted(out, outliers.compared, "bundle");
 	pfz_buf_printf(out, " differ%s from the rest beyond noise.\n", count > 1 ? "" : "s");
-	for (size_t start = 0, end; start < outliers.findings.len; start = end) {
+	for (size_t start = 0, end; start < outliers.deviations.len; start = end) {
 		end = end_of_member(&outliers, start);
-		if (!put_outlier(out, in, &outliers.findings.at[start],
+		if (!put_outlier(out, in, &outliers.deviations.at[start],
 				 PFZ_MIN(end - start, in->options->top_n), err))
 			return false;
 	}

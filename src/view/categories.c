@@ -76,7 +76,7 @@ static bool put_data(struct pfz_buf *out, const struct grid *grid, struct pfz_er
 	const struct pfz_breakdown_row *rows = grid->breakdown->rows.at;
 	struct pfz_sheet sheet = pfz_sheet_begin(grid->in, out);
 	void (*put_row)(struct pfz_sheet *, const struct grid *, const struct pfz_breakdown_row *) =
-		sheet.json ? put_json_rows : put_csv_row;
+		sheet.is_json ? put_json_rows : put_csv_row;
 	put_row(&sheet, grid, &rows[0]);
 	for (size_t i = 0; i < grid->breakdown->rows.len; i++)
 		put_row(&sheet, grid, &rows[i]);

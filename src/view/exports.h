@@ -7,6 +7,7 @@
 // These two colour by change where there is a base.
 pfz_view_writer pfz_view_flamegraph;
 pfz_view_writer pfz_view_html;
+pfz_view_writer pfz_html_data; // the JSON inside that page
 
 // These two formats have no place for a base.
 pfz_view_writer pfz_view_pprof; // binary

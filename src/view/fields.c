@@ -50,32 +50,16 @@ void pfz_put_notes(struct pfz_buf *out, const struct pfz_view_input *in)
 	}
 }
 
-bool pfz_put_quality(struct pfz_buf *out, const struct pfz_view_input *in, struct pfz_error *err)
+void pfz_put_quality(struct pfz_buf *out, const struct pfz_view_input *in,
+		     const struct pfz_quality *quality)
 {
+	const struct pfz_profile *profile = pfz_shown(in)->source;
 	AUTO_BUF struct pfz_buf text = { 0 };
-	struct pfz_quality quality;
-	if (!pfz_quality_measure(pfz_shown(in)->source, &quality, err))
-		return false;
-	pfz_put_percent(&text, pfz_lost_percent(&quality), 1);
-	pfz_buf_puts(&text, " lost, ");
-	pfz_put_percent(&text, pfz_percent(quality.truncated, quality.samples), 1);
-	pfz_buf_puts(&text, " truncated, ");
-	pfz_put_percent(&text, pfz_percent(quality.unnamed, quality.samples), 1);
-	pfz_buf_puts(&text, pfz_shown(in)->source->events.len > 1 ? " unnamed, over all events"
-								  : " unnamed");
-	if (pfz_shown(in)->source->about.approximate)
+	pfz_quality_put_figures(quality, &text);
+	pfz_buf_puts(&text, profile->events.len > 1 ? ", over all events" : "");
+	if (profile->about.approximate)
 		pfz_buf_puts(&text, "; approximate, made from rounded percentages");
 	pfz_put_field(out, in, "Quality", &text);
-	pfz_quality_put_times(&pfz_shown(in)->source->about, &text);
+	pfz_quality_put_times(&profile->about, &text);
 	pfz_put_field(out, in, "Time", &text);
-
-	struct pfz_advice advice[PFZ_MAX_ADVICE];
-	size_t count = pfz_quality_advise(pfz_shown(in)->source, &quality, advice);
-	for (size_t i = 0; i < count; i++) {
-		pfz_buf_cut(&text, 0);
-		pfz_buf_printf(&text, "%s: %s", advice[i].problem, advice[i].remedy);
-		pfz_put_paragraph(out, in->options, PFZ_INK_CAUTION, "Advice", PFZ_MARGIN,
-				  pfz_buf_text(&text));
-	}
-	return pfz_buf_check(&text, err);
 }

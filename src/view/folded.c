@@ -58,7 +58,6 @@ static bool add_line_ends(struct pfz_calltree *tree)
 bool pfz_view_folded(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
 {
 	AUTO_CALLTREE struct pfz_calltree tree = { 0 };
-	AUTO_WALK struct pfz_walk walk = { 0 };
 	AUTO_BUF struct pfz_buf callers = { 0 };
 	struct pfz_labeling labeling = { in->options->threads ? label_thread : label_program,
 					 label_frame };
@@ -68,8 +67,7 @@ bool pfz_view_folded(const struct pfz_view_input *in, struct pfz_buf *out, struc
 	size_t first_end = tree.trie.nodes.len;
 	if (!add_line_ends(&tree))
 		return pfz_fail_nomem(err);
-	if (!pfz_walk_init(&walk, &tree.trie, pfz_calltree_by_label, &tree, err))
-		return false;
+	AUTO_WALK struct pfz_walk walk = pfz_walk_of(&tree.trie, pfz_calltree_by_label, &tree);
 	while (pfz_walk_next(&walk) && !callers.failed) {
 		const struct pfz_interned *label = pfz_calltree_label(&tree, walk.node);
 		if (walk.leaving) {

@@ -166,21 +166,91 @@ bool pfz_put_bins(struct pfz_buf *out, const struct pfz_view_input *in,
 	return put_text(out, &rows, err);
 }
 
-bool pfz_put_histogram(struct pfz_buf *out, const struct pfz_view_input *in,
+static bool is_for_people(const struct pfz_view_input *in)
+{
+	return in->options->format == PFZ_FORMAT_NATIVE && in->options->top_n != SIZE_MAX;
+}
+
+void pfz_busy_input_fini(struct pfz_busy_input *busy)
+{
+	for (size_t side = 0; side < PFZ_SIDES; side++)
+		pfz_profile_free(busy->made[side]);
+}
+
+bool pfz_set_idle_aside(struct pfz_busy_input *busy, const struct pfz_view_input *in,
+			struct pfz_error *err)
+{
+	busy->in = *in;
+	// Whoever gives a matcher has asked for those very stacks.
+	if (!is_for_people(in) || in->matcher || !pfz_event_has_waits(pfz_shown_event(in)))
+		return true;
+	struct pfz_view_input without = *in;
+	for (size_t i = 0; i < in->side_count; i++) {
+		struct pfz_side *side = &without.sides[i];
+		side->profile = busy->made[i] =
+			pfz_select_states(side->profile, PFZ_STATE_IDLE, err);
+		if (!side->profile)
+			return false;
+		side->whole = (struct pfz_tally){ 0 };
+		for (size_t j = 0; j < side->profile->stacks.len; j++)
+			if (side->profile->stacks.at[j].event == side->event)
+				pfz_tally_add(&side->whole,
+					      pfz_tally_of(&side->profile->stacks.at[j],
+							   side->by_samples));
+		// A table of idle threads says more than an empty one.
+		if (!side->whole.weight)
+			return true;
+	}
+	busy->idle_percent =
+		100 - pfz_percent(pfz_shown(&without)->whole.weight, pfz_shown(in)->whole.weight);
+	busy->in = without;
+	return true;
+}
+
+static void put_left_out(struct pfz_buf *out, const struct pfz_busy_input *busy, size_t functions)
+{
+	AUTO_BUF struct pfz_buf text = { 0 };
+	if (busy->idle_percent > 0)
+		pfz_buf_printf(&text, "idle threads (%.0f%% of all)%s", busy->idle_percent,
+			       functions ? " and " : "");
+	if (functions)
+		pfz_buf_printf(&text, "%zu pass-through function%s", functions,
+			       functions == 1 ? "" : "s");
+	if (!text.len)
+		return;
+	pfz_buf_puts(&text, "; --top-n 0 shows all.");
+	pfz_buf_putc(out, '\n');
+	pfz_put_paragraph(out, busy->in.options, PFZ_INK_FAINT, "Left out", PFZ_MARGIN, text.data);
+}
+
+bool pfz_put_histogram(struct pfz_buf *out, const struct pfz_busy_input *busy,
 		       struct pfz_histogram *histogram, enum pfz_order order, struct pfz_error *err)
 {
-	struct rows rows = { in, histogram, PFZ_MIN(histogram->bins.len, in->options->top_n) };
-	rows.comparison = pfz_sort_bins(in, histogram, order);
-	return in->options->format == PFZ_FORMAT_NATIVE ? put_text(out, &rows, err)
-							: put_data(out, &rows, err);
+	const struct pfz_view_input *in = &busy->in;
+	struct rows rows = { in, histogram, .comparison = pfz_sort_bins(in, histogram, order) };
+	// The callers and the callees of a match are short lists, and each row is wanted.
+	bool drops = is_for_people(in) && in->options->by <= PFZ_BY_FUNCTION &&
+		     in->scope == PFZ_SCOPE_STACKS;
+	size_t dropped = drops ? pfz_histogram_drop_chains(histogram, pfz_shown(in)->profile,
+							   in->options->top_n)
+			       : 0;
+	rows.count = PFZ_MIN(histogram->bins.len, in->options->top_n);
+	if (in->options->format != PFZ_FORMAT_NATIVE)
+		return put_data(out, &rows, err);
+	if (!put_text(out, &rows, err))
+		return false;
+	put_left_out(out, busy, dropped);
+	return true;
 }
 
 bool pfz_view_hist(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
 {
+	AUTO_BUSY_INPUT struct pfz_busy_input busy = { 0 };
 	AUTO_HISTOGRAM struct pfz_histogram histogram = { 0 };
-	return pfz_histogram_build(&histogram, in->sides, in->side_count, pfz_view_labeling(in),
+	return pfz_set_idle_aside(&busy, in, err) &&
+	       pfz_histogram_build(&histogram, busy.in.sides, in->side_count, pfz_view_labeling(in),
 				   err) &&
-	       pfz_put_histogram(out, in, &histogram, in->options->sort, err);
+	       pfz_put_histogram(out, &busy, &histogram, in->options->sort, err);
 }
 
 // Whether it grew that much. Weights are judged in percent of the base's whole.

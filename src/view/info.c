@@ -1,6 +1,4 @@
 // What a bundle says of itself: its events, its run, its redaction and its quality.
-#include <jansson.h>
-
 #include "base/escape.h"
 #include "base/grouped.h"
 #include "profile/quality.h"
@@ -20,6 +18,9 @@ struct info {
 	uint32_t *events;	    // ranked
 	VEC(struct module) modules; // sorted, each once
 	size_t functions;
+	struct pfz_quality quality;
+	struct pfz_advice advice[PFZ_MAX_ADVICE];
+	size_t advice_count;
 };
 
 static void info_fini(struct info *info)
@@ -35,13 +36,14 @@ static int compare_modules(const void *left, const void *right)
 	return order ? order : strcmp(a->build_id, b->build_id);
 }
 
-static bool gather(struct info *info)
+static void gather(struct info *info)
 {
 	const struct pfz_profile *profile = info->profile;
 	AUTO_FREE bool *seen = pfz_array(profile->strings.items.len, sizeof(*seen));
 	info->events = pfz_events_ranked(profile);
-	if (!seen || !info->events || !VEC_RESERVE(&info->modules, profile->modules.len))
-		return false;
+	info->quality = pfz_quality_of(profile);
+	info->advice_count = pfz_quality_advise(profile, &info->quality, info->advice);
+	VEC_RESERVE(&info->modules, profile->modules.len);
 	for (size_t i = 0; i < profile->frames.len; i++) {
 		info->functions += !seen[profile->frames.at[i].name];
 		seen[profile->frames.at[i].name] = true;
@@ -56,7 +58,6 @@ static bool gather(struct info *info)
 		    (!info->modules.len ||
 		     compare_modules(&modules[info->modules.len - 1], &modules[i])))
 			modules[info->modules.len++] = modules[i];
-	return true;
 }
 
 // Adds an item to a list with commas, unless it is empty.
@@ -109,7 +110,7 @@ static void put_redaction(struct pfz_buf *out, const struct info *info)
 	pfz_put_field(out, info->in, "Removed", &text);
 }
 
-static bool put_text(struct pfz_buf *out, const struct info *info, struct pfz_error *err)
+static void put_text(struct pfz_buf *out, const struct info *info)
 {
 	AUTO_BUF struct pfz_buf text = { 0 };
 	pfz_escape_visible(&text, info->in->title);
@@ -122,7 +123,13 @@ static bool put_text(struct pfz_buf *out, const struct info *info, struct pfz_er
 		list_item(&text, "build-id ", info->modules.at[i].build_id);
 		pfz_put_field(out, info->in, i ? "" : "Modules", &text);
 	}
-	return pfz_put_quality(out, info->in, err);
+	pfz_put_quality(out, info->in, &info->quality);
+	for (size_t i = 0; i < info->advice_count; i++) {
+		pfz_buf_cut(&text, 0);
+		pfz_buf_printf(&text, "%s: %s", info->advice[i].problem, info->advice[i].remedy);
+		pfz_put_paragraph(out, info->in->options, PFZ_INK_CAUTION, "Advice", PFZ_MARGIN,
+				  pfz_buf_text(&text));
+	}
 }
 
 static void put_csv_row(struct pfz_sheet *sheet, const struct info *info, uint32_t id)
@@ -144,142 +151,115 @@ static bool put_csv(struct pfz_buf *out, const struct info *info, struct pfz_err
 	return pfz_sheet_end(&sheet, err);
 }
 
-// From here on NULL means that memory ran out, and jansson passes it up.
-
-static json_t *text_or_null(const char *text)
+static void put_text_or_null(struct pfz_json *json, const char *key, const char *text)
 {
-	AUTO_BUF struct pfz_buf visible = { 0 };
-	pfz_escape_message(&visible, text);
-	if (visible.failed)
-		return NULL;
-	return *text ? json_string(visible.data) : json_null();
+	pfz_json_text(json, key, *text ? text : NULL);
 }
 
-static json_t *count_json(uint64_t count)
+static void put_count(struct pfz_json *json, const char *key, uint64_t count)
 {
-	return json_integer((json_int_t)PFZ_MIN(count, PFZ_MAX_TOTAL));
+	pfz_json_number(json, key, PFZ_MIN(count, PFZ_MAX_TOTAL));
 }
 
-static void append(json_t **array, json_t *item)
+static void put_count_or_null(struct pfz_json *json, const char *key, uint64_t count)
 {
-	if (json_array_append_new(*array, item) != 0)
-		json_decref(TAKE(*array));
+	if (count)
+		put_count(json, key, count);
+	else
+		pfz_json_text(json, key, NULL);
 }
 
-static json_t *events_json(const struct info *info)
+static void put_json_events(struct pfz_json *json, const struct info *info)
 {
-	json_t *events = json_array();
+	pfz_json_array(json, "events");
 	for (size_t i = 0; i < info->profile->events.len; i++) {
 		const struct pfz_event *event = &info->profile->events.at[info->events[i]];
-		append(&events,
-		       json_pack("{so so so ss so}", "name",
-				 text_or_null(pfz_text(info->profile, event->name)), "samples",
-				 count_json(event->samples), "weight", count_json(event->weight),
-				 "unit", pfz_unit_word(event, false), "rate",
-				 event->rate ? count_json(event->rate) : json_null()));
+		pfz_json_object(json, NULL);
+		put_text_or_null(json, "name", pfz_text(info->profile, event->name));
+		put_count(json, "samples", event->samples);
+		put_count(json, "weight", event->weight);
+		pfz_json_text(json, "unit", pfz_unit_word(event, false));
+		put_count_or_null(json, "rate", event->rate);
+		pfz_json_end(json);
 	}
-	return events;
+	pfz_json_end(json);
 }
 
-static json_t *quality_json(const struct pfz_about *about, const struct pfz_quality *quality)
+static void put_json_quality(struct pfz_json *json, const struct info *info)
 {
-	json_t *object = json_pack(
-		"{so so so sf sf sf sb}", "samples", count_json(quality->samples), "truncated",
-		count_json(quality->truncated), "unnamed", count_json(quality->unnamed),
-		"lost_percent", pfz_lost_percent(quality), "truncated_percent",
-		pfz_percent(quality->truncated, quality->samples), "unnamed_percent",
-		pfz_percent(quality->unnamed, quality->samples), "approximate", about->approximate);
+	const struct pfz_quality *quality = &info->quality;
+	pfz_json_object(json, "quality");
+	put_count(json, "samples", quality->samples);
+	put_count(json, "truncated", quality->truncated);
+	put_count(json, "unnamed", quality->unnamed);
+	put_count(json, "unnamed_callers", quality->unnamed_callers);
+	pfz_json_real(json, "lost_percent", pfz_lost_percent(quality));
+	pfz_json_real(json, "truncated_percent", pfz_percent(quality->truncated, quality->samples));
+	pfz_json_real(json, "unnamed_percent", pfz_percent(quality->unnamed, quality->samples));
+	pfz_json_flag(json, "approximate", info->profile->about.approximate);
 	for (size_t i = 0; i < PFZ_FIGURE_COUNT; i++)
-		if (json_object_set_new(object, pfz_figure_keys[i],
-					count_json(about->figures[i])) != 0)
-			json_decref(TAKE(object));
-	return object;
+		put_count(json, pfz_figure_keys[i], info->profile->about.figures[i]);
+	pfz_json_end(json);
+	pfz_json_array(json, "advice");
+	for (size_t i = 0; i < info->advice_count; i++) {
+		pfz_json_object(json, NULL);
+		pfz_json_text(json, "key", info->advice[i].key);
+		pfz_json_text(json, "problem", info->advice[i].problem);
+		pfz_json_text(json, "remedy", info->advice[i].remedy);
+		pfz_json_end(json);
+	}
+	pfz_json_end(json);
 }
 
-static json_t *advice_json(const struct pfz_profile *profile, const struct pfz_quality *quality)
+static void put_json_policy(struct pfz_json *json, const struct pfz_profile *profile)
 {
-	struct pfz_advice advice[PFZ_MAX_ADVICE];
-	size_t count = pfz_quality_advise(profile, quality, advice);
-	json_t *list = json_array();
-	for (size_t i = 0; i < count; i++)
-		append(&list, json_pack("{ss ss ss}", "key", advice[i].key, "problem",
-					advice[i].problem, "remedy", advice[i].remedy));
-	return list;
-}
-
-static json_t *policy_json(const struct pfz_profile *profile)
-{
-	json_t *removed = json_array();
+	pfz_json_object(json, "policy");
+	put_text_or_null(json, "name", pfz_text(profile, profile->about.policy));
+	pfz_json_flag(json, "changed", profile->about.policy_changed);
+	pfz_json_array(json, "removed");
 	for (size_t i = 0; i < PFZ_REMOVED_COUNT; i++)
 		if (profile->about.removed >> i & 1)
-			append(&removed, json_string(pfz_removals[i].key));
-	return json_pack("{so sb so}", "name",
-			 text_or_null(pfz_text(profile, profile->about.policy)), "changed",
-			 profile->about.policy_changed, "removed", removed);
+			pfz_json_text(json, NULL, pfz_removals[i].key);
+	pfz_json_end(json);
+	pfz_json_end(json);
 }
 
-static json_t *modules_json(const struct info *info)
-{
-	json_t *modules = json_array();
-	for (size_t i = 0; i < info->modules.len; i++)
-		append(&modules,
-		       json_pack("{so so}", "name", text_or_null(info->modules.at[i].name),
-				 "build_id", text_or_null(info->modules.at[i].build_id)));
-	return modules;
-}
-
-// json_dumps() can lose a key without a word when memory runs out. Here the failure stays.
-static int add_dumped(const char *text, size_t len, void *out)
-{
-	pfz_buf_add(out, text, len);
-	return 0;
-}
-
-static bool put_json(struct pfz_buf *out, const struct info *info, struct pfz_error *err)
+static void put_json(struct pfz_buf *out, const struct info *info)
 {
 	const struct pfz_profile *profile = info->profile;
 	const struct pfz_about *about = &profile->about;
-	struct pfz_quality quality;
-	if (!pfz_quality_measure(profile, &quality, err))
-		return false;
 	AUTO_FREE char *notes = pfz_profile_notes(profile);
-	const struct {
-		const char *key;
-		json_t *value;
-	} members[] = {
-		{ "events", events_json(info) },
-		{ "quality", quality_json(about, &quality) },
-		{ "advice", advice_json(profile, &quality) },
-		{ "policy", policy_json(profile) },
-		{ "note", notes ? text_or_null(notes) : NULL },
-		{ "duration_ns",
-		  about->duration_ns ? count_json(about->duration_ns) : json_null() },
-		{ "arch", text_or_null(pfz_text(profile, about->arch)) },
-		{ "kernel_release", text_or_null(pfz_text(profile, about->kernel_release)) },
-		{ "cpu_model", text_or_null(pfz_text(profile, about->cpu_model)) },
-		{ "imported", json_boolean(about->imported) },
-		{ "stacks", count_json(profile->stacks.len) },
-		{ "functions", count_json(info->functions) },
-		{ "modules", modules_json(info) },
-	};
-	json_t *object = json_object();
-	for (size_t i = 0; i < PFZ_COUNT(members); i++)
-		if (json_object_set_new(object, members[i].key, members[i].value) != 0)
-			json_decref(TAKE(object));
-	int status = json_dump_callback(object, add_dumped, out,
-					JSON_INDENT(2) | JSON_REAL_PRECISION(6));
-	json_decref(object);
+	struct pfz_json json = { out, pfz_escape_message, .indented = true };
+	pfz_json_object(&json, NULL);
+	put_json_events(&json, info);
+	put_json_quality(&json, info);
+	put_json_policy(&json, profile);
+	put_text_or_null(&json, "note", notes);
+	put_count_or_null(&json, "duration_ns", about->duration_ns);
+	put_text_or_null(&json, "arch", pfz_text(profile, about->arch));
+	put_text_or_null(&json, "kernel_release", pfz_text(profile, about->kernel_release));
+	put_text_or_null(&json, "cpu_model", pfz_text(profile, about->cpu_model));
+	pfz_json_flag(&json, "imported", about->imported);
+	put_count(&json, "stacks", profile->stacks.len);
+	put_count(&json, "functions", info->functions);
+	pfz_json_array(&json, "modules");
+	for (size_t i = 0; i < info->modules.len; i++) {
+		pfz_json_object(&json, NULL);
+		put_text_or_null(&json, "name", info->modules.at[i].name);
+		put_text_or_null(&json, "build_id", info->modules.at[i].build_id);
+		pfz_json_end(&json);
+	}
+	pfz_json_end(&json);
+	pfz_json_end(&json);
 	pfz_buf_putc(out, '\n');
-	return status == 0 || pfz_fail_nomem(err);
 }
 
 bool pfz_view_info(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
 {
 	AUTO(info_fini) struct info info = { .in = in, .profile = pfz_shown(in)->source };
-	if (!gather(&info))
-		return pfz_fail_nomem(err);
-	if (in->options->format == PFZ_FORMAT_NATIVE)
-		return put_text(out, &info, err);
-	return in->options->format == PFZ_FORMAT_JSON ? put_json(out, &info, err)
-						      : put_csv(out, &info, err);
+	gather(&info);
+	if (in->options->format == PFZ_FORMAT_CSV)
+		return put_csv(out, &info, err);
+	(in->options->format == PFZ_FORMAT_JSON ? put_json : put_text)(out, &info);
+	return true;
 }

@@ -57,14 +57,12 @@ static bool list_stacks(struct listing *listing, const struct pfz_view_input *in
 			struct pfz_labeling labeling, struct pfz_error *err)
 {
 	struct pfz_calltree *tree = &listing->tree;
-	AUTO_WALK struct pfz_walk walk = { 0 };
 	if (!pfz_calltree_build(tree, in->sides, 1, labeling, err))
 		return false;
 	listing->path = pfz_array(PFZ_MAX_DEPTH + 1, sizeof(*listing->path));
 	if (!listing->path)
 		return pfz_fail_nomem(err);
-	if (!pfz_walk_init(&walk, &tree->trie, pfz_calltree_by_label, tree, err))
-		return false;
+	AUTO_WALK struct pfz_walk walk = pfz_walk_of(&tree->trie, pfz_calltree_by_label, tree);
 	while (pfz_walk_next(&walk)) {
 		if (walk.leaving || !tree->ending_at.at[walk.node])
 			continue;

@@ -4,35 +4,11 @@
 
 #define FIRST_WIDE_CHARACTER 0x1100
 
-// Replaces each of the `special` bytes from offset `start` on with its entry in `replacements`.
-static void replace_from(struct pfz_buf *out, size_t start, const char *special,
-			 const char *const *replacements)
-{
-	if (out->failed || start == out->len)
-		return;
-	start += strcspn(out->data + start, special);
-	if (start == out->len)
-		return;
-	AUTO_FREE char *rest = strdup(out->data + start);
-	if (!rest) {
-		out->failed = true;
-		return;
-	}
-	pfz_buf_cut(out, start);
-	for (const char *at = rest; *at;) {
-		size_t plain = strcspn(at, special);
-		pfz_buf_add(out, at, plain);
-		at += plain;
-		if (*at)
-			pfz_buf_puts(out, replacements[strchr(special, *at++) - special]);
-	}
-}
-
 // Shortens the valid UTF-8 from offset `start` on. Characters that may be wide count twice.
 static void clip_from(struct pfz_buf *out, size_t start, size_t columns)
 {
 	size_t used = 0, last_fit = start;
-	for (size_t at = start; at < out->len && !out->failed;) {
+	for (size_t at = start; at < out->len;) {
 		uint32_t point;
 		at += pfz_utf8_decode(out->data + at, out->len - at, &point);
 		used += point >= FIRST_WIDE_CHARACTER ? 2 : 1;
@@ -46,23 +22,13 @@ static void clip_from(struct pfz_buf *out, size_t start, size_t columns)
 	}
 }
 
-void pfz_quote_json(struct pfz_buf *out, const char *text)
-{
-	static const char *const replacements[] = { "\\\"", "\\\\", "\\u003c" };
-	pfz_buf_putc(out, '"');
-	size_t start = out->len;
-	pfz_escape_visible(out, text);
-	replace_from(out, start, "\"\\<", replacements);
-	pfz_buf_putc(out, '"');
-}
-
 void pfz_quote_xml(struct pfz_buf *out, const char *text, size_t columns)
 {
 	static const char *const replacements[] = { "&amp;", "&lt;", "&gt;" };
 	size_t start = out->len;
 	pfz_escape_visible(out, text);
 	clip_from(out, start, columns);
-	replace_from(out, start, "&<>", replacements);
+	pfz_replace_bytes(out, start, "&<>", replacements);
 }
 
 void pfz_quote_sql(struct pfz_buf *out, const char *text)
@@ -71,6 +37,6 @@ void pfz_quote_sql(struct pfz_buf *out, const char *text)
 	pfz_buf_puts(out, "E'");
 	size_t start = out->len;
 	pfz_escape_visible(out, text);
-	replace_from(out, start, "'\\", replacements);
+	pfz_replace_bytes(out, start, "'\\", replacements);
 	pfz_buf_putc(out, '\'');
 }

@@ -4,8 +4,6 @@
 
 #include "base/buf.h"
 
-// A JSON string, with its quotes, that is also safe inside an HTML script element.
-void pfz_quote_json(struct pfz_buf *out, const char *text);
 // Text for an XML or HTML element. Past `columns` of a monospaced font, it ends in an ellipsis.
 void pfz_quote_xml(struct pfz_buf *out, const char *text, size_t columns);
 // A PostgreSQL literal that reads the same whatever standard_conforming_strings says.

@@ -1,11 +1,8 @@
 #include "view/sheet.h"
 
-#include <inttypes.h>
-
 #include "base/escape.h"
 #include "profile/quality.h"
 #include "view/figures.h"
-#include "view/quote.h"
 #include "view/text_views.h"
 
 #define DECIMALS 4
@@ -13,103 +10,95 @@
 // A spreadsheet runs a cell that starts like a formula, quoted or not, but not after an apostrophe.
 static void put_csv(struct pfz_buf *out, const char *text)
 {
-	size_t start = out->len;
+	const char *quote = strpbrk(text, ",;\"") ? "\"" : "";
 	char first = text[strspn(text, " ")];
+	pfz_buf_puts(out, quote);
+	size_t start = out->len;
 	if (first && strchr("=+-@", first))
 		pfz_buf_putc(out, '\'');
 	pfz_escape_visible(out, text);
-	if (out->failed || !strpbrk(text, ",;\""))
-		return;
-	AUTO_FREE char *cell = strdup(out->data + start);
-	out->failed = !cell;
-	pfz_buf_cut(out, start);
-	pfz_buf_putc(out, '"');
-	for (const char *at = cell; at && *at; at++) {
-		if (*at == '"')
-			pfz_buf_putc(out, '"');
-		pfz_buf_putc(out, *at);
-	}
-	pfz_buf_putc(out, '"');
+	pfz_replace_bytes(out, start, "\"", (const char *const[]){ "\"\"" });
+	pfz_buf_puts(out, quote);
 }
 
-// Writes a cell of CSV's heading, or keeps what goes before this column's values in JSON.
+// Writes a cell of CSV's heading, or keeps the column's whole key for JSON.
 static void add_column(struct pfz_sheet *sheet, const char *key)
 {
 	AUTO_BUF struct pfz_buf text = { 0 };
-	const char *prefix = sheet->prefix ? sheet->prefix : "";
-	if (sheet->json) {
-		pfz_buf_printf(&text, "%s\"%s%s\":", sheet->cells ? "," : "\n{", prefix, key);
-		text.failed |=
-			pfz_intern_add(&sheet->keys, pfz_buf_text(&text), text.len) != sheet->cells;
+	pfz_buf_printf(&text, "%s%s", sheet->prefix ? sheet->prefix : "", key);
+	if (sheet->is_json) {
+		pfz_intern_add(&sheet->keys, pfz_buf_text(&text), text.len);
 	} else {
-		pfz_buf_printf(&text, "%s%s", prefix, key);
 		pfz_buf_puts(sheet->out, sheet->cells ? "," : "");
 		put_csv(sheet->out, pfz_buf_text(&text));
 	}
-	sheet->out->failed |= text.failed;
 }
 
-// Whether the value is wanted.
+// The key of the next cell in JSON. The first cell of a row also opens the row's object.
+static inline const char *next_key(struct pfz_sheet *sheet)
+{
+	if (!sheet->cells) {
+		pfz_json_break_line(&sheet->json);
+		pfz_json_object(&sheet->json, NULL);
+	}
+	return pfz_intern_text(&sheet->keys, (uint32_t)sheet->cells++);
+}
+
+// Returns whether the caller should append the value.
 static inline bool start_cell(struct pfz_sheet *sheet, const char *key)
 {
-	struct pfz_buf *out = sheet->out;
-	if (sheet->heading) {
+	if (sheet->is_json && !sheet->heading)
+		return pfz_json_value(&sheet->json, next_key(sheet));
+	if (sheet->heading)
 		add_column(sheet, key);
-	} else if (sheet->json && sheet->cells < sheet->keys.items.len) {
-		const struct pfz_interned *text = &sheet->keys.items.at[sheet->cells];
-		if (sheet->rows && !sheet->cells)
-			pfz_buf_putc(out, ',');
-		pfz_buf_add(out, text->data, text->len);
-	} else if (sheet->cells) {
-		pfz_buf_putc(out, ',');
-	}
+	else if (sheet->cells)
+		pfz_buf_putc(sheet->out, ',');
 	sheet->cells++;
 	return !sheet->heading;
 }
 
-static void put_counts(struct pfz_buf *out, const struct pfz_view_input *in,
+static void put_counts(struct pfz_json *json, const struct pfz_view_input *in,
 		       const struct pfz_side *side)
 {
-	pfz_buf_printf(out, "\"samples\":%" PRIu64 ",\"weight\":%" PRIu64, side->all.samples,
-		       side->all.weight);
+	pfz_json_number(json, "samples", side->all.samples);
+	pfz_json_number(json, "weight", side->all.weight);
 	if (!in->matcher)
 		return;
-	pfz_buf_printf(out,
-		       ",\"matches\":%" PRIu64 ",\"not_matches\":%" PRIu64
-		       ",\"matched_weight\":%" PRIu64 ",\"truncated\":%" PRIu64,
-		       side->matched.samples, side->all.samples - side->matched.samples,
-		       side->matched.weight, side->truncated);
+	pfz_json_number(json, "matches", side->matched.samples);
+	pfz_json_number(json, "not_matches", side->all.samples - side->matched.samples);
+	pfz_json_number(json, "matched_weight", side->matched.weight);
+	pfz_json_number(json, "truncated", side->truncated);
 }
 
 struct pfz_sheet pfz_sheet_begin(const struct pfz_view_input *in, struct pfz_buf *out)
 {
-	struct pfz_sheet sheet = { out, in->options->format == PFZ_FORMAT_JSON, true };
-	if (!sheet.json)
+	struct pfz_sheet sheet = { out, { out }, in->options->format == PFZ_FORMAT_JSON, true };
+	struct pfz_json *json = &sheet.json;
+	if (!sheet.is_json)
 		return sheet;
 	const struct pfz_event *event = pfz_shown_event(in);
-	pfz_buf_printf(out, "{\"view\":\"%s\",\"event\":", in->view);
-	pfz_quote_json(out, pfz_text(pfz_shown(in)->profile, event->name));
-	pfz_buf_printf(out, ",\"unit\":\"%s\",", pfz_unit_word(event, pfz_shown(in)->by_samples));
-	if (in->matcher) {
-		pfz_buf_puts(out, "\"matcher\":");
-		pfz_quote_json(out, in->matcher);
-		pfz_buf_putc(out, ',');
-	}
-	put_counts(out, in, pfz_shown(in));
+	pfz_json_object(json, NULL);
+	pfz_json_text(json, "view", in->view);
+	pfz_json_text(json, "event", pfz_text(pfz_shown(in)->profile, event->name));
+	pfz_json_text(json, "unit", pfz_unit_word(event, pfz_shown(in)->by_samples));
+	if (in->matcher)
+		pfz_json_text(json, "matcher", in->matcher);
+	put_counts(json, in, pfz_shown(in));
 	if (pfz_compares(in)) {
-		pfz_buf_puts(out, ",\"base\":{");
-		put_counts(out, in, &in->sides[PFZ_BEFORE]);
-		pfz_buf_putc(out, '}');
+		pfz_json_object(json, "base");
+		put_counts(json, in, &in->sides[PFZ_BEFORE]);
+		pfz_json_end(json);
 	}
-	pfz_buf_puts(out, ",\"rows\":[");
+	pfz_json_array(json, "rows");
 	return sheet;
 }
 
 void pfz_sheet_end_row(struct pfz_sheet *sheet)
 {
-	if (!sheet->json || !sheet->heading)
-		pfz_buf_putc(sheet->out, sheet->json ? '}' : '\n');
-	sheet->rows += !sheet->heading;
+	if (!sheet->is_json)
+		pfz_buf_putc(sheet->out, '\n');
+	else if (!sheet->heading)
+		pfz_json_end(&sheet->json);
 	sheet->heading = false;
 	sheet->cells = 0;
 }
@@ -117,20 +106,20 @@ void pfz_sheet_end_row(struct pfz_sheet *sheet)
 bool pfz_sheet_end(struct pfz_sheet *sheet, struct pfz_error *err)
 {
 	pfz_intern_fini(&sheet->keys);
-	if (sheet->json)
-		pfz_buf_puts(sheet->out, "\n]}\n");
+	if (sheet->is_json) {
+		pfz_json_break_line(&sheet->json);
+		pfz_json_end(&sheet->json);
+		pfz_json_end(&sheet->json);
+		pfz_buf_putc(sheet->out, '\n');
+	}
 	return pfz_view_fits(sheet->out, 0, err);
 }
 
 void pfz_sheet_text(struct pfz_sheet *sheet, const char *key, const char *text)
 {
-	if (!start_cell(sheet, key))
-		return;
-	if (!text)
-		pfz_buf_puts(sheet->out, sheet->json ? "null" : "");
-	else if (sheet->json)
-		pfz_quote_json(sheet->out, text);
-	else
+	if (sheet->is_json && !sheet->heading)
+		pfz_json_text(&sheet->json, next_key(sheet), text);
+	else if (start_cell(sheet, key) && text)
 		put_csv(sheet->out, text);
 }
 

@@ -2,18 +2,20 @@
 #ifndef PFZ_VIEW_SHEET_H
 #define PFZ_VIEW_SHEET_H
 
+#include "base/json.h"
 #include "query/significance.h"
 #include "view/view.h"
 
-// Each value comes with its key. The keys of the first row name the columns, so a writer starts
-// with one row of no account, which is never shown: CSV has its heading even with no rows.
+// Each value comes with its key. A writer starts with one extra row, whose values are ignored and
+// whose keys name the columns. So CSV has its heading even if there are no rows.
 struct pfz_sheet {
 	struct pfz_buf *out;
-	bool json;
-	bool heading;	    // the row of no account is in hand
-	const char *prefix; // of the keys that follow, or NULL
-	size_t rows, cells;
-	struct pfz_intern keys; // in JSON, the text before each column's values
+	struct pfz_json json;
+	bool is_json;
+	bool heading;		// this row only declares the columns
+	const char *prefix;	// of the keys that follow, or NULL
+	size_t cells;		// in this row so far
+	struct pfz_intern keys; // of the columns, with their prefixes
 };
 
 // In JSON, starts with what the view is of. Every sheet must be ended, which releases it.

@@ -1,27 +1,28 @@
 // speedscope's JSON: one sampled profile, with each stack under its program.
 #include "view/exports.h"
 
+#include "base/json.h"
 #include "view/flame.h"
-#include "view/quote.h"
 
-static void write_frames(struct pfz_buf *out, const struct pfz_flame *flame)
+static void write_frames(struct pfz_json *json, const struct pfz_flame *flame)
 {
-	pfz_buf_puts(out, "\"shared\":{\"frames\":[");
+	pfz_json_break_line(json);
+	pfz_json_object(json, "shared");
+	pfz_json_array(json, "frames");
 	for (size_t i = 0; i < flame->functions.len; i++) {
 		const struct pfz_flame_function *function = &flame->functions.at[i];
-		pfz_buf_puts(out, i ? ",\n{\"name\":" : "\n{\"name\":");
-		pfz_quote_json(out, function->name);
-		if (function->file) {
-			pfz_buf_puts(out, ",\"file\":");
-			pfz_quote_json(out, function->file);
-			pfz_buf_printf(out, ",\"line\":%u", function->line);
-		} else if (*function->module) {
-			pfz_buf_puts(out, ",\"file\":");
-			pfz_quote_json(out, function->module);
-		}
-		pfz_buf_putc(out, '}');
+		pfz_json_break_line(json);
+		pfz_json_object(json, NULL);
+		pfz_json_text(json, "name", function->name);
+		if (function->file || *function->module)
+			pfz_json_text(json, "file",
+				      function->file ? function->file : function->module);
+		if (function->file)
+			pfz_json_number(json, "line", function->line);
+		pfz_json_end(json);
 	}
-	pfz_buf_puts(out, "]},\n");
+	pfz_json_end(json);
+	pfz_json_end(json);
 }
 
 // Neighbours mostly share their callers, whose text is then copied from the stack before.
@@ -50,40 +51,47 @@ static void spell(struct speller *speller, const struct pfz_trie *tree, uint32_t
 	}
 }
 
-static bool write_samples(struct pfz_buf *out, const struct pfz_view_input *in,
+static void write_samples(struct pfz_json *json, const struct pfz_side *side,
 			  const struct pfz_flame *flame, const uint32_t *leaves)
 {
 	// The root and the program come before the frames.
 	AUTO_FREE struct step *steps = pfz_array(PFZ_MAX_DEPTH + 2, sizeof(*steps));
-	AUTO_BUF struct pfz_buf weights = { 0 };
-	if (!steps)
-		return false;
 	struct speller speller = { .steps = steps };
-	uint64_t total = 0;
-	pfz_buf_puts(out, "\"samples\":[");
-	for (size_t i = 0; i < pfz_shown(in)->profile->stacks.len; i++) {
+	pfz_json_break_line(json);
+	pfz_json_array(json, "samples");
+	for (size_t i = 0; i < side->profile->stacks.len; i++) {
 		if (leaves[i] == PFZ_NONE)
 			continue;
-		pfz_buf_puts(out, weights.len ? ",\n[" : "\n[");
 		spell(&speller, &flame->tree, leaves[i]);
+		pfz_json_break_line(json);
+		pfz_json_array(json, NULL);
 		if (speller.text.len)
-			pfz_buf_add(out, speller.text.data + 1, speller.text.len - 1);
-		pfz_buf_putc(out, ']');
-		uint64_t weight = pfz_tally_of(&pfz_shown(in)->profile->stacks.at[i],
-					       pfz_shown(in)->by_samples)
-					  .weight;
-		if (weights.len)
-			pfz_buf_putc(&weights, ',');
-		pfz_buf_number(&weights, weight);
+			pfz_buf_add(pfz_json_value(json, NULL), speller.text.data + 1,
+				    speller.text.len - 1);
+		pfz_json_end(json);
+	}
+	pfz_json_end(json);
+	pfz_buf_fini(&speller.text);
+}
+
+static void write_weights(struct pfz_json *json, const struct pfz_side *side,
+			  const uint32_t *leaves)
+{
+	uint64_t total = 0;
+	pfz_json_break_line(json);
+	pfz_json_array(json, "weights");
+	for (size_t i = 0; i < side->profile->stacks.len; i++) {
+		if (leaves[i] == PFZ_NONE)
+			continue;
+		uint64_t weight =
+			pfz_tally_of(&side->profile->stacks.at[i], side->by_samples).weight;
+		pfz_json_number(json, NULL, weight);
 		total += weight;
 	}
-	pfz_buf_puts(out, "],\n\"weights\":[");
-	pfz_buf_add(out, weights.data, weights.len);
-	pfz_buf_puts(out, "],\n\"startValue\":0,\"endValue\":");
-	pfz_buf_number(out, total);
-	bool failed = speller.text.failed || weights.failed;
-	pfz_buf_fini(&speller.text);
-	return !failed;
+	pfz_json_end(json);
+	pfz_json_break_line(json);
+	pfz_json_number(json, "startValue", 0);
+	pfz_json_number(json, "endValue", total);
 }
 
 bool pfz_view_speedscope(const struct pfz_view_input *in, struct pfz_buf *out,
@@ -98,18 +106,24 @@ bool pfz_view_speedscope(const struct pfz_view_input *in, struct pfz_buf *out,
 		return false;
 	const struct pfz_event *event = pfz_shown_event(in);
 	const char *unit = pfz_export_unit(in, event);
-	pfz_buf_printf(out,
-		       "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\n"
-		       "\"exporter\":\"%s\",\"name\":",
-		       "pfopen@" PFZ_VERSION);
-	pfz_quote_json(out, in->title);
-	pfz_buf_puts(out, ",\"activeProfileIndex\":0,\n");
-	write_frames(out, &flame);
-	pfz_buf_puts(out, "\"profiles\":[{\"type\":\"sampled\",\"name\":");
-	pfz_quote_json(out, pfz_text(pfz_shown(in)->profile, event->name));
-	pfz_buf_printf(out, ",\"unit\":\"%s\",\n", strcmp(unit, "count") == 0 ? "none" : unit);
-	if (!write_samples(out, in, &flame, leaves))
-		return pfz_fail_nomem(err);
-	pfz_buf_puts(out, "}]}\n");
-	return pfz_buf_check(out, err);
+	struct pfz_json json = { out };
+	pfz_json_object(&json, NULL);
+	pfz_json_text(&json, "$schema", "https://www.speedscope.app/file-format-schema.json");
+	pfz_json_break_line(&json);
+	pfz_json_text(&json, "exporter", "pfopen@" PFZ_VERSION);
+	pfz_json_text(&json, "name", in->title);
+	pfz_json_number(&json, "activeProfileIndex", 0);
+	write_frames(&json, &flame);
+	pfz_json_break_line(&json);
+	pfz_json_array(&json, "profiles");
+	pfz_json_object(&json, NULL);
+	pfz_json_text(&json, "type", "sampled");
+	pfz_json_text(&json, "name", pfz_text(pfz_shown(in)->profile, event->name));
+	pfz_json_text(&json, "unit", strcmp(unit, "count") == 0 ? "none" : unit);
+	write_samples(&json, pfz_shown(in), &flame, leaves);
+	write_weights(&json, pfz_shown(in), leaves);
+	while (json.depth)
+		pfz_json_end(&json);
+	pfz_buf_putc(out, '\n');
+	return true;
 }

@@ -15,6 +15,7 @@
 struct row {
 	const char *name;
 	uint64_t weight;
+	bool unmeasured; // its value is NULL
 };
 
 // Writes NAME or SCHEMA.NAME. Quotes let it be a keyword, and lower case keeps it the table that a
@@ -61,28 +62,32 @@ static void write_setup(struct pfz_buf *out, const char *table)
 		table, table, table, table);
 }
 
-static void write_row(struct pfz_buf *out, size_t place, const char *name, uint64_t weight)
+static void write_row(struct pfz_buf *out, size_t position, struct row row)
 {
-	pfz_buf_printf(out, "%s\n  (%zu, ", place > 1 ? "," : "", place);
-	pfz_quote_sql(out, name);
+	pfz_buf_printf(out, "%s\n  (%zu, ", position > 1 ? "," : "", position);
+	pfz_quote_sql(out, row.name);
 	pfz_buf_puts(out, ", ");
-	pfz_buf_number(out, weight);
+	if (row.unmeasured)
+		pfz_buf_puts(out, "NULL");
+	else
+		pfz_buf_number(out, row.weight);
 	pfz_buf_putc(out, ')');
 }
 
 static void write_rows(struct pfz_buf *out, const struct row *rows, size_t count, uint64_t total)
 {
 	uint64_t rest = total;
-	size_t place = 0;
+	size_t position = 0;
 	for (size_t i = 0; i < count; i++) {
 		// Queries divide by the Total row, so no function may pass for it.
 		const char *name = strcmp(rows[i].name, TOTAL_ROW) ? rows[i].name : TOTAL_ROW "()";
-		write_row(out, ++place, name, rows[i].weight);
+		write_row(out, ++position,
+			  (struct row){ name, rows[i].weight, rows[i].unmeasured });
 		rest -= PFZ_MIN(rest, rows[i].weight);
 	}
 	if (rest)
-		write_row(out, ++place, REST_ROW, rest);
-	write_row(out, ++place, TOTAL_ROW, total);
+		write_row(out, ++position, (struct row){ REST_ROW, rest });
+	write_row(out, ++position, (struct row){ TOTAL_ROW, total });
 }
 
 // One transaction that adds a run: `rows`, which do not overlap, a row for what they leave of
@@ -135,7 +140,9 @@ bool pfz_view_sql(const struct pfz_view_input *in, struct pfz_buf *out, struct p
 		return pfz_fail_nomem(err);
 	for (size_t i = 0; i < count; i++)
 		rows[i] = breakdown ? (struct row){ breakdown->rows.at[i].name,
-						    breakdown->rows.at[i].weight }
+						    breakdown->rows.at[i].weight,
+						    !pfz_breakdown_measured(
+							    breakdown, &breakdown->rows.at[i], 0) }
 				    : (struct row){ histogram.bins.at[i].name,
 						    histogram.bins.at[i].self[PFZ_AFTER].weight };
 	return write_run(in, rows, count, pfz_shown(in)->matched.weight, out, err);

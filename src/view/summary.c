@@ -1,22 +1,18 @@
-// The view for a first look: what ran, how far to trust it, the top functions, and where to go
-// next.
+// The view for a first look: the findings, what was recorded, and the top functions.
 #include "base/escape.h"
 #include "profile/quality.h"
 #include "query/events.h"
-#include "query/waits.h"
 #include "view/figures.h"
 #include "view/text_views.h"
 
 #define MOST_LISTED 5
-#define LONGEST_SUGGESTED_NAME 28
+#define LINES_FOR_FINDINGS 18
 
-static bool put_events(struct pfz_buf *out, const struct pfz_view_input *in, struct pfz_error *err)
+static void put_events(struct pfz_buf *out, const struct pfz_view_input *in)
 {
 	const struct pfz_profile *whole = pfz_shown(in)->source;
 	AUTO_BUF struct pfz_buf text = { 0 };
 	AUTO_FREE uint32_t *ranked = pfz_events_ranked(whole);
-	if (!ranked)
-		return pfz_fail_nomem(err);
 	if (pfz_compares(in)) {
 		const struct pfz_side *base = &in->sides[PFZ_BEFORE];
 		pfz_put_event(&text, base->source, base->event);
@@ -37,7 +33,6 @@ static bool put_events(struct pfz_buf *out, const struct pfz_view_input *in, str
 		pfz_escape_visible(&text, pfz_text(whole, whole->events.at[ranked[i]].name));
 	}
 	pfz_put_field(out, in, "Events", &text);
-	return true;
 }
 
 // "libc.so.6 20%, ..." for the heaviest bins, unless there is nothing to tell.
@@ -102,64 +97,6 @@ static bool put_groups(struct pfz_buf *out, const struct pfz_view_input *in, str
 	return true;
 }
 
-// The function with most self weight whose name can stand in a matcher as it is.
-static const char *suggested_name(const struct pfz_histogram *histogram)
-{
-	static const char plain[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_:.";
-	const char *best = "FUNCTION";
-	uint64_t most = 0;
-	for (size_t i = 0; i < histogram->bins.len; i++) {
-		const char *name = histogram->bins.at[i].name;
-		uint64_t self = histogram->bins.at[i].self[PFZ_AFTER].weight;
-		if (self > most && !name[strspn(name, plain)] &&
-		    strlen(name) <= LONGEST_SUGGESTED_NAME) {
-			best = name;
-			most = self;
-		}
-	}
-	return best;
-}
-
-// Nothing is said if memory runs out.
-static void put_idle_step(struct pfz_buf *out, const struct pfz_view_input *in)
-{
-	const struct pfz_side *side = pfz_shown(in);
-	struct pfz_error ignored;
-	AUTO_FREE enum pfz_state *states = pfz_profile_sees_waits(side->source)
-						   ? pfz_stack_states(side->source, &ignored)
-						   : NULL;
-	uint64_t idle = 0;
-	for (size_t i = 0; states && i < side->source->stacks.len; i++)
-		if (states[i] == PFZ_STATE_IDLE && side->source->stacks.at[i].event == side->event)
-			idle += side->source->stacks.at[i].samples;
-	if (!idle)
-		return;
-	AUTO_BUF struct pfz_buf text = { 0 };
-	pfz_buf_printf(
-		&text,
-		"--no-idle leaves out the threads that wait for work, which are %.0f%% of this",
-		pfz_percent(idle, side->all.samples));
-	pfz_put_field(out, in, "", &text);
-}
-
-static void put_next_steps(struct pfz_buf *out, const struct pfz_view_input *in,
-			   const struct pfz_histogram *histogram)
-{
-	AUTO_BUF struct pfz_buf text = { 0 };
-	pfz_buf_putc(out, '\n');
-	if (in->matcher)
-		pfz_buf_puts(&text,
-			     "--tree-callers and --tree-callees follow the match up and down");
-	else
-		pfz_buf_printf(&text, "'{^%s$}' --tree-callers shows who calls it",
-			       suggested_name(histogram));
-	pfz_put_field(out, in, "Next", &text);
-	put_idle_step(out, in);
-	pfz_buf_puts(&text, "--tree shows the call tree, and --html FILE a page to explore");
-	pfz_put_field(out, in, "", &text);
-}
-
 static bool put_overview(struct pfz_buf *out, const struct pfz_view_input *in,
 			 struct pfz_error *err)
 {
@@ -167,9 +104,11 @@ static bool put_overview(struct pfz_buf *out, const struct pfz_view_input *in,
 	pfz_escape_visible(&title, in->title);
 	pfz_put_field(out, in, "Profile", &title);
 	pfz_put_notes(out, in);
-	if (!put_events(out, in, err) || (!pfz_compares(in) && !put_groups(out, in, err)) ||
-	    !pfz_put_quality(out, in, err))
+	put_events(out, in);
+	if (!pfz_compares(in) && !put_groups(out, in, err))
 		return false;
+	struct pfz_quality quality = pfz_quality_of(pfz_shown(in)->source);
+	pfz_put_quality(out, in, &quality);
 	pfz_buf_putc(out, '\n');
 	return true;
 }
@@ -194,16 +133,18 @@ bool pfz_view_summary(const struct pfz_view_input *in, struct pfz_buf *out, stru
 		order = is_wall ? PFZ_SORT_TOTAL : PFZ_SORT_SELF;
 	if (text && pfz_tally_empty(pfz_shown(in)->matched) && !pfz_compares(in))
 		return true;
+	if (text) {
+		AUTO_FINDINGS pfz_findings findings = pfz_view_find_all(in);
+		pfz_put_findings(out, in, &findings, LINES_FOR_FINDINGS);
+		pfz_buf_puts(out, findings.len ? "\n" : "");
+	}
+	AUTO_BUSY_INPUT struct pfz_busy_input busy = { 0 };
 	AUTO_HISTOGRAM struct pfz_histogram histogram = { 0 };
-	if ((text && !put_overview(out, in, err)) ||
-	    !pfz_histogram_build(&histogram, in->sides, in->side_count,
+	if (!pfz_set_idle_aside(&busy, in, err) || (text && !put_overview(out, &busy.in, err)) ||
+	    !pfz_histogram_build(&histogram, busy.in.sides, in->side_count,
 				 pfz_labeling_by(in->options->by), err))
 		return false;
 	if (text && order == PFZ_SORT_SELF && !pfz_compares(in))
 		drop_mere_callers(&histogram);
-	if (!pfz_put_histogram(out, in, &histogram, order, err))
-		return false;
-	if (text && !pfz_compares(in) && in->options->by <= PFZ_BY_FUNCTION)
-		put_next_steps(out, in, &histogram);
-	return true;
+	return pfz_put_histogram(out, &busy, &histogram, order, err);
 }

@@ -251,9 +251,7 @@ static void put_row(struct printer *printer, struct pfz_buf *out, const struct r
 static bool put_rows(struct printer *printer, struct pfz_buf *out, struct pfz_error *err)
 {
 	struct pfz_calltree *tree = &printer->tree;
-	AUTO_WALK struct pfz_walk walk = { 0 };
-	if (!pfz_walk_init(&walk, &tree->trie, heaviest_first, tree, err))
-		return false;
+	AUTO_WALK struct pfz_walk walk = pfz_walk_of(&tree->trie, heaviest_first, tree);
 	while (pfz_walk_next(&walk)) {
 		if (walk.leaving)
 			continue;

@@ -19,7 +19,10 @@ struct pfz_view_input {
 	const struct pfz_members *members;	// for a view of each bundle alone
 	const struct pfz_view_options *options; // `top_n` is never 0
 	const char *view, *title;		// its name, and the bundles'
+	enum pfz_scope scope;			// of the view
 	const char *matcher;			// as typed, or NULL
+	const char *command;			// how a command starts that opens the same profiles
+	bool one_event;				// the user chose the event
 	const char *stand_in;	       // the name of the frame that stands for the match, or NULL
 	const struct pfz_alike *alike; // what the sides of a comparison were reduced to
 	bool pooled_threads;	       // their numbered threads were made one

@@ -40,6 +40,7 @@ static const struct pfz_view views[] = {
 	{ "lines", pfz_view_lines, TABLE, .places = PFZ_LOCATIONS_NEEDED },
 	{ "source", pfz_view_source, PFZ_VIEW_TEXT, .places = PFZ_LOCATIONS_NEEDED,
 	  .shows_source = true },
+	{ "findings", pfz_view_findings, TABLE },
 };
 
 const struct pfz_view *pfz_view_find(const char *name)
@@ -73,7 +74,7 @@ bool pfz_view_check(const char *name, const struct pfz_view_options *options, bo
 		pfz_error_set(err, PFZ_USAGE, "--%s has a format of its own", name);
 		return pfz_hint(
 			err,
-			"--json and --csv go with --info, --categories, --lines, histograms and trees");
+			"--json and --csv go with --findings, --info, --categories, --lines, histograms and trees");
 	}
 	if (view->write == pfz_view_source && !options->source_folder)
 		return pfz_fail(err, PFZ_USAGE, "the view of source needs a folder");
@@ -81,7 +82,7 @@ bool pfz_view_check(const char *name, const struct pfz_view_options *options, bo
 		pfz_error_set(err, PFZ_USAGE, "--%s cannot show a comparison", name);
 		return pfz_hint(
 			err,
-			"--diff goes with histograms, trees, --lines, --categories, --flamegraph and --html");
+			"--diff goes with --findings, histograms, trees, --lines, --categories, --flamegraph and --html");
 	}
 	return true;
 }

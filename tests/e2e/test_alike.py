@@ -161,7 +161,8 @@ def test_numbered_threads_are_not_paired():
 
 def test_advice_on_debug_files_is_brief_where_it_was_not_asked_for():
     path = made([Stack([unnamed("libq.so", "0x10", "ab" * 20)], 500)])
-    for view in ([], ["--info"], ["--info", "--hist"], ["--hist", "--info"]):
+    assert "debuginfod-find debuginfo " + "ab" * 20 in pfopen(path).out
+    for view in (["--info"], ["--info", "--hist"], ["--hist", "--info"]):
         said = pfopen(path, *view).err
         assert said.count("debuginfod-find debuginfo " + "ab" * 20) == said.count("warning") == 1
     said = pfopen(path, "--hist").err

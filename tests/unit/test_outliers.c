@@ -64,11 +64,11 @@ static bool trial(const struct crowd *crowd, const struct pfz_profile *names)
 	AUTO_OUTLIERS struct pfz_outliers outliers = { 0 };
 	assert_true(pfz_outliers_find(&outliers, &members, &err));
 	unsigned first = 0;
-	const struct pfz_finding *found = outliers.findings.at;
-	for (size_t i = 0; i < outliers.findings.len && found[i].member < senders + crowd->slow;
+	const struct pfz_deviation *found = outliers.deviations.at;
+	for (size_t i = 0; i < outliers.deviations.len && found[i].member < senders + crowd->slow;
 	     i++)
 		first += !i || found[i].member != found[i - 1].member;
-	return crowd->slow ? first == crowd->slow : outliers.findings.len > 0;
+	return crowd->slow ? first == crowd->slow : outliers.deviations.len > 0;
 }
 
 TEST(alike_senders_are_seldom_reported_and_slow_ones_mostly_are)

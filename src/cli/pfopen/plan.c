@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/vec.h"
 
 #define MOST_GROWTH 1e6 // percent
 
@@ -60,6 +61,47 @@ static bool list_inputs(struct plan *plan, const struct cli_args *args, struct p
 	for (size_t i = 0; i < count; i++)
 		piped += strcmp(plan->inputs[i], "-") == 0;
 	return piped < 2 || pfz_fail(err, PFZ_USAGE, "standard input can be read only once");
+}
+
+// The evidence for a finding must come from the same stacks, so its command repeats the options
+// that choose and name them.
+static void list_command(struct plan *plan, const struct cli_args *args)
+{
+	static const struct {
+		size_t option;
+		const char *word;
+	} repeated[] = {
+		{ OPT_DIFF, "--diff" },
+		{ OPT_ABSOLUTE, "--absolute" },
+		{ OPT_IDENTITY, "-i" },
+		{ OPT_MAP, "--map" },
+		{ OPT_DEBUG_DIR, "--debug-dir" },
+		{ OPT_PROCESS_NAME, "--process-name" },
+		{ OPT_WEIGHT, "--weight" },
+		{ OPT_FOLD, "--fold" },
+		{ OPT_HIDE, "--hide" },
+		{ OPT_RULES, "--rules" },
+		{ OPT_MIN_SAMPLES, "--min-samples" },
+		{ OPT_RUSTC_QUERY, "--rustc-query" },
+	};
+	VEC(const char *) words = { 0 };
+	VEC_PUSH(&words, "pfopen");
+	for (const char **path = plan->bundles; *path; path++)
+		VEC_PUSH(&words, *path);
+	for (size_t i = 0; i < PFZ_COUNT(repeated); i++) {
+		size_t option = repeated[i].option;
+		if (!args->program->options[option].values) {
+			if (cli_has(args, option))
+				VEC_PUSH(&words, repeated[i].word);
+			continue;
+		}
+		for (const char *const *value = cli_values(args, option); *value; value++) {
+			VEC_PUSH(&words, repeated[i].word);
+			VEC_PUSH(&words, *value);
+		}
+	}
+	VEC_PUSH(&words, NULL);
+	plan->options.command = plan->command = words.at;
 }
 
 // The place of the option's value among its choices, counted from 1; or 0 if it was not given.
@@ -239,6 +281,7 @@ bool plan_make(struct plan *plan, const struct cli_args *args, struct pfz_error 
 	    !list_inputs(plan, args, err))
 		return false;
 	plan->output = cli_has(args, OPT_OUTPUT) ? cli_value(args, OPT_OUTPUT) : "-";
+	list_command(plan, args);
 	choose_views(plan, args);
 	return check_each_alone(plan, args, err) && check_views(plan, cli_has(args, OPT_DIFF), err);
 }
@@ -247,4 +290,5 @@ void plan_fini(struct plan *plan)
 {
 	free(plan->bundles);
 	free(plan->inputs);
+	free(plan->command);
 }

@@ -15,6 +15,7 @@ struct planned_view {
 struct plan {
 	const char **bundles; // ended by NULL
 	const char **inputs;  // every file that is read, ended by NULL
+	const char **command; // how the commands of the findings start, ended by NULL
 	const char *output;   // the main one: "-", or the path of -o
 	struct pfz_query_options query;
 	struct pfz_view_options options;

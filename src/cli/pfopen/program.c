@@ -5,8 +5,12 @@
 #include "base/util.h"
 
 static const struct cli_option options[] = {
-	[OPT_INFO] = { "info", 0, NULL, "the events, the policy and the quality", CLI_BRIEF,
-		       "Views" },
+	[OPT_FINDINGS] = { "findings", 0, NULL, "what is wrong, in words, best first", CLI_BRIEF,
+			   "Views",
+			   .details =
+				   "Each finding comes with the command that shows its evidence. The findings "
+				   "use every event, unless --event chooses one. With --diff, they are what changed." },
+	[OPT_INFO] = { "info", 0, NULL, "the events, the policy and the quality", CLI_BRIEF },
 	[OPT_COUNT] = { "count", 0, NULL, "only how many samples match" },
 	[OPT_HIST] = { "hist", 0, NULL, "functions by total and self share", CLI_BRIEF,
 		       .details = "Total is the share of the stacks that hold a function, counted "
@@ -91,9 +95,9 @@ static const struct cli_option options[] = {
 				       "that of a link to it." },
 	[OPT_NO_IDLE] = { "no-idle", 0, NULL, "leave out threads that only wait for work",
 			  .details =
-				  "That is waits of a second or more, and those for events, "
-				  "children and conditions. Waits for a lock stay, so a deadlock "
-				  "does." },
+				  "Those are the waits for events, connections, children and conditions, and "
+				  "the sleep that paces a thread's loop. Waits for a lock, a read, a write or a "
+				  "reply stay, however long. So does the sleep of a thread that may hold a lock." },
 	[OPT_NO_WAITS] = { "no-waits", 0, NULL, "leave out all the time without a CPU" },
 	[OPT_EVENT] = { "event", 0, "NAME", "this event, and not the one that is listed first",
 			.details = "Events are never summed. cpu is any event that measures CPU "
@@ -130,10 +134,11 @@ static const struct cli_option options[] = {
 
 	[OPT_DIFF] = { "diff", 0, "FILE", "compare with this older bundle", CLI_BRIEF | CLI_REPEATS,
 		       "Comparing",
-		       .details = "It goes with the summary, histograms, trees, lines, categories, "
-				  "--flamegraph and --html. Several are merged. A change that is "
-				  "within sampling noise is marked with a tilde. To compare single "
-				  "threads, bundle with --set threads=names." },
+		       .details =
+			       "It goes with the summary, findings, histograms, trees, lines, categories, "
+			       "--flamegraph and --html. Several are merged. A change that is "
+			       "within sampling noise is marked with a tilde. To compare single "
+			       "threads, bundle with --set threads=names." },
 	[OPT_ABSOLUTE] = { "absolute", 0, NULL, "compare weights, and not shares",
 			   .details = "Use it where both recordings cover the same work." },
 	[OPT_FAIL_OVER] = { "fail-over", 0, "PERCENT", "exit 3 if a function's share grew by more",
@@ -183,7 +188,7 @@ static const struct cli_option options[] = {
 	[OPT_DEBUG_DIR] = { "debug-dir", 0, "DIR", "name unnamed code from the debug files here",
 			    CLI_REPEATS,
 			    .details =
-				    "/usr/lib/debug is always searched. The summary gives a "
+				    "/usr/lib/debug is always searched. --info gives a "
 				    "debuginfod-find command for what is missing. Names are "
 				    "shortened as the bundle's built-in policy has it. Inline frames "
 				    "need a bundle that was made with --lines." },
@@ -193,7 +198,7 @@ static const struct cli_option options[] = {
 };
 
 static const struct cli_example examples[] = {
-	{ "pfopen safe.pfz", "a summary and the top functions" },
+	{ "pfopen safe.pfz", "what is wrong, and the top functions" },
 	{ "pfopen safe.pfz '{^malloc$}' --tree-callers", "who calls malloc" },
 	{ "pfopen new.pfz --diff old.pfz", "what changed" },
 	{ "pfopen safe.pfz --html report.html", "a page to explore" },
@@ -251,7 +256,7 @@ const struct cli_program pfopen_program = {
 	.description =
 		"pfopen reads bundles, plain or encrypted, and shows where the time went. "
 		"Several bundles are merged, and - is standard input. With no view it gives a "
-		"summary and the top functions.\n"
+		"summary: the findings, what was recorded, and the top functions.\n"
 		"Every view and export obeys the matcher and the rules. Several views may be "
 		"asked for at once. On a terminal, text fits the width and has bars and colour; "
 		"anywhere else it is plain, and no name is cut.",

@@ -6,6 +6,7 @@
 
 enum pfopen_option {
 	// Each of these bears the name of its view. Those from FIRST_FILE_VIEW on take its path.
+	OPT_FINDINGS,
 	OPT_INFO,
 	OPT_COUNT,
 	OPT_HIST,

@@ -1,32 +1,43 @@
 // What the report's About view says of one side.
-#include "view/html/data.h"
-
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 #include "profile/quality.h"
 #include "profile/removal.h"
-#include "query/events.h"
 #include "view/exports.h"
-#include "view/html/json.h"
+#include "view/html/data.h"
 
-static void write_events(struct pfz_buf *out, const struct pfz_view_input *in,
-			 const struct pfz_profile *profile)
+// A term, and its value as for printf().
+PFZ_PRINTF(3, 4) static void put_fact(struct pfz_json *json, const char *term, const char *fmt, ...)
 {
-	pfz_buf_puts(out, "\n\"events\":[");
-	for (uint32_t i = 0; i < profile->events.len; i++) {
-		const struct pfz_event *event = &profile->events.at[i];
-		pfz_buf_puts(out, "{\"name\":");
-		put_text(out, pfz_text(profile, event->name));
-		pfz_buf_printf(out,
-			       "\"unit\":\"%s\",\"weighted\":%s,\"samples\":\"%" PRIu64
-			       "\",\"weight\":\"%" PRIu64 "\"},",
-			       pfz_export_unit(in, event), boolean(pfz_export_weighted(in, event)),
-			       event->samples, event->weight);
-	}
-	close_with(out, "],");
+	char value[64];
+	va_list args;
+	va_start(args, fmt);
+	vsnprintf(value, sizeof(value), fmt, args);
+	va_end(args);
+	pfz_html_pair(json, NULL, term, value);
 }
 
-static void write_run(struct pfz_buf *out, const struct pfz_profile *profile, uint64_t rate)
+static void write_events(struct pfz_json *json, const struct pfz_view_input *in,
+			 const struct pfz_profile *profile)
+{
+	pfz_json_array(json, "events");
+	for (uint32_t i = 0; i < profile->events.len; i++) {
+		const struct pfz_event *event = &profile->events.at[i];
+		pfz_json_object(json, NULL);
+		pfz_json_text(json, "name", pfz_text(profile, event->name));
+		pfz_json_text(json, "unit", pfz_export_unit(in, event));
+		pfz_json_flag(json, "weighted", pfz_export_weighted(in, event));
+		// JavaScript's numbers could not hold these two exactly.
+		pfz_buf_printf(pfz_json_value(json, "samples"), "\"%" PRIu64 "\"", event->samples);
+		pfz_buf_printf(pfz_json_value(json, "weight"), "\"%" PRIu64 "\"", event->weight);
+		pfz_json_end(json);
+	}
+	pfz_json_end(json);
+}
+
+static void write_run(struct pfz_json *json, const struct pfz_profile *profile, uint64_t rate)
 {
 	const struct pfz_about *about = &profile->about;
 	const struct {
@@ -35,78 +46,76 @@ static void write_run(struct pfz_buf *out, const struct pfz_profile *profile, ui
 	} facts[] = { { "Architecture", about->arch },
 		      { "Kernel", about->kernel_release },
 		      { "Processor", about->cpu_model } };
-	pfz_buf_puts(out, "\n\"run\":[");
+	pfz_json_array(json, "run");
 	if (about->duration_ns)
-		pfz_buf_printf(out, "[\"Duration\",\"%g s\"],", (double)about->duration_ns / 1e9);
+		put_fact(json, "Duration", "%g s", (double)about->duration_ns / 1e9);
 	if (rate)
-		pfz_buf_printf(out, "[\"Rate\",\"%" PRIu64 " Hz\"],", rate);
+		put_fact(json, "Rate", "%" PRIu64 " Hz", rate);
 	for (size_t i = 0; i < PFZ_COUNT(facts); i++)
 		if (facts[i].text != PFZ_NO_TEXT)
-			put_pair(out, facts[i].term, pfz_text(profile, facts[i].text));
+			pfz_html_pair(json, NULL, facts[i].term, pfz_text(profile, facts[i].text));
 	if (about->imported)
-		put_pair(out, "Source", "another profiler's output");
-	close_with(out, "],");
+		pfz_html_pair(json, NULL, "Source", "another profiler's output");
+	pfz_json_end(json);
 }
 
-static bool write_quality(struct pfz_buf *out, const struct pfz_profile *profile,
-			  struct pfz_error *err)
+static void write_quality(struct pfz_json *json, const struct pfz_profile *profile)
 {
-	struct pfz_quality quality;
-	if (!pfz_quality_measure(profile, &quality, err))
-		return false;
-	pfz_buf_printf(
-		out,
-		"\n\"quality\":[[\"Lost samples\",\"%.1f%%\"],[\"Truncated stacks\",\"%.1f%%\"],"
-		"[\"Samples in unnamed code\",\"%.1f%%\"],",
-		pfz_lost_percent(&quality), pfz_percent(quality.truncated, quality.samples),
-		pfz_percent(quality.unnamed, quality.samples));
+	struct pfz_quality quality = pfz_quality_of(profile);
+	pfz_json_array(json, "quality");
+	put_fact(json, "Lost samples", "%.1f%%", pfz_lost_percent(&quality));
+	put_fact(json, "Truncated stacks", "%.1f%%",
+		 pfz_percent(quality.truncated, quality.samples));
+	put_fact(json, "Samples in unnamed code", "%.1f%%",
+		 pfz_percent(quality.unnamed, quality.samples));
+	if (quality.unnamed_callers)
+		put_fact(json, "Others with unnamed callers", "%.1f%%",
+			 pfz_percent(quality.unnamed_callers, quality.samples));
 	if (profile->about.figures[PFZ_FIGURE_SKIPPED_LINES])
-		pfz_buf_printf(out, "[\"Unreadable lines\",\"%" PRIu64 "\"],",
-			       profile->about.figures[PFZ_FIGURE_SKIPPED_LINES]);
+		put_fact(json, "Unreadable lines", "%" PRIu64,
+			 profile->about.figures[PFZ_FIGURE_SKIPPED_LINES]);
 	if (profile->about.approximate)
-		put_pair(out, "Counts", "approximate: made from rounded percentages");
-	close_with(out, "],\"advice\":[");
+		pfz_html_pair(json, NULL, "Counts", "approximate: made from rounded percentages");
+	pfz_json_end(json);
 	struct pfz_advice advice[PFZ_MAX_ADVICE];
 	size_t count = pfz_quality_advise(profile, &quality, advice);
+	pfz_json_array(json, "advice");
 	for (size_t i = 0; i < count; i++)
-		put_pair(out, advice[i].problem, advice[i].remedy);
-	close_with(out, "],");
-	return true;
+		pfz_html_pair(json, NULL, advice[i].problem, advice[i].remedy);
+	pfz_json_end(json);
 }
 
-static void write_redaction(struct pfz_buf *out, const struct pfz_profile *profile)
+static void write_redaction(struct pfz_json *json, const struct pfz_profile *profile)
 {
 	const struct pfz_about *about = &profile->about;
-	pfz_buf_puts(out, "\n\"policy\":");
-	put_text(out, pfz_text(profile, about->policy));
-	pfz_buf_printf(out, "\"policyChanged\":%s,\"removed\":[", boolean(about->policy_changed));
+	pfz_json_text(json, "policy", pfz_text(profile, about->policy));
+	pfz_json_flag(json, "policyChanged", about->policy_changed);
 	uint64_t removed = pfz_removals_to_tell(profile, about->removed);
+	pfz_json_array(json, "removed");
 	for (size_t i = 0; i < PFZ_REMOVED_COUNT; i++)
 		if (removed >> i & 1)
-			put_text(out, pfz_removals[i].words);
-	close_with(out, "],\"notes\":[");
+			pfz_json_text(json, NULL, pfz_removals[i].words);
+	pfz_json_end(json);
 	AUTO_FREE char *notes = pfz_profile_notes(profile);
-	out->failed |= !notes;
+	pfz_json_array(json, "notes");
 	for (char *rest = notes; rest && *rest;)
-		put_text(out, strsep(&rest, "\n"));
-	close_with(out, "],");
+		pfz_json_text(json, NULL, strsep(&rest, "\n"));
+	pfz_json_end(json);
 }
 
-bool pfz_html_about(const struct pfz_view_input *in, const struct pfz_side *side,
-		    struct pfz_buf *out, struct pfz_error *err)
+void pfz_html_about(struct pfz_json *json, const struct pfz_view_input *in,
+		    const struct pfz_side *side)
 {
-	pfz_buf_puts(out, "\"about\":{\"name\":");
-	put_text(out, pfz_base_name(side->name));
-	write_events(out, in, side->source);
-	write_run(out, side->source, side->source->events.at[side->event].rate);
-	write_redaction(out, side->source);
-	if (!write_quality(out, side->source, err))
-		return false;
-	close_with(out, "},");
-	return true;
+	pfz_json_object(json, "about");
+	pfz_json_text(json, "name", pfz_base_name(side->name));
+	write_events(json, in, side->source);
+	write_run(json, side->source, side->source->events.at[side->event].rate);
+	write_redaction(json, side->source);
+	write_quality(json, side->source);
+	pfz_json_end(json);
 }
 
-void pfz_html_reductions(const struct pfz_view_input *in, struct pfz_buf *out)
+void pfz_html_reductions(struct pfz_json *json, const struct pfz_view_input *in)
 {
 	const char *event = pfz_text(pfz_shown(in)->profile, pfz_shown_event(in)->name);
 	const struct {
@@ -124,9 +133,9 @@ void pfz_html_reductions(const struct pfz_view_input *in, struct pfz_buf *out)
 		{ in->pooled_threads,
 		  "Numbered threads cannot be paired, so each program's are shown as one." },
 	};
-	pfz_buf_puts(out, "\n\"reductions\":[");
+	pfz_json_array(json, "reductions");
 	for (size_t i = 0; i < PFZ_COUNT(steps); i++)
 		if (steps[i].done)
-			put_text(out, steps[i].words);
-	close_with(out, "],");
+			pfz_json_text(json, NULL, steps[i].words);
+	pfz_json_end(json);
 }

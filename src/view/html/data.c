@@ -3,14 +3,16 @@
 #include <inttypes.h>
 
 #include "query/significance.h"
+#include "view/exports.h"
 #include "view/flame.h"
-#include "view/html/json.h"
-#include "view/html/lines.h"
+#include "view/text_views.h"
 
-static void put_thread(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t id)
+static void put_thread(struct pfz_json *json, const char *key, const struct pfz_profile *profile,
+		       uint32_t id)
 {
 	const struct pfz_thread *thread = &profile->threads.at[id];
-	put_pair(out, pfz_text(profile, thread->program), pfz_text(profile, thread->name));
+	pfz_html_pair(json, key, pfz_text(profile, thread->program),
+		      pfz_text(profile, thread->name));
 }
 
 // The number on the older side of the event with the same name, or -1.
@@ -28,16 +30,17 @@ static int64_t base_event_of(const struct pfz_view_input *in, uint32_t event)
 	return -1;
 }
 
-static void write_event_pairs(struct pfz_buf *out, const struct pfz_view_input *in)
+static void write_event_pairs(struct pfz_json *json, const struct pfz_view_input *in)
 {
-	pfz_buf_printf(out, "\n\"event\":%u,\"baseEvents\":[", pfz_shown(in)->event);
+	pfz_json_number(json, "event", pfz_shown(in)->event);
+	pfz_json_array(json, "baseEvents");
 	for (uint32_t i = 0; i < pfz_shown(in)->profile->events.len; i++)
-		pfz_buf_printf(out, "%" PRId64 ",", base_event_of(in, i));
-	close_with(out, "],");
+		pfz_buf_printf(pfz_json_value(json, NULL), "%" PRId64, base_event_of(in, i));
+	pfz_json_end(json);
 }
 
 // What shares are of, by event and thread: with a matcher, that is more than the stacks shown.
-static void write_wholes(struct pfz_buf *out, const struct pfz_view_input *in, size_t side)
+static void write_wholes(struct pfz_json *json, const struct pfz_view_input *in, size_t side)
 {
 	struct whole {
 		const struct pfz_stack *first;
@@ -45,106 +48,121 @@ static void write_wholes(struct pfz_buf *out, const struct pfz_view_input *in, s
 	};
 	const struct pfz_profile *profile =
 		in->options->relative ? in->sides[side].profile : in->sides[side].source;
-	AUTO(pfz_map_fini) struct pfz_map places = { 0 };
+	AUTO(pfz_map_fini) struct pfz_map positions = { 0 };
 	AUTO_VEC VEC(struct whole) wholes = { 0 };
 	for (size_t i = 0; i < profile->stacks.len; i++) {
 		const struct pfz_stack *stack = &profile->stacks.at[i];
 		uint64_t key = pfz_pair(stack->event, stack->thread);
 		struct whole whole = { stack, pfz_tally_of(stack, pfz_shown(in)->by_samples) };
-		uint32_t place = pfz_map_get(&places, key);
-		if (place < wholes.len) {
-			pfz_tally_add(&wholes.at[place].sum, whole.sum);
-		} else if (!pfz_map_put(&places, key, (uint32_t)wholes.len) ||
-			   !VEC_PUSH(&wholes, whole)) {
-			out->failed = true;
-			return;
+		uint32_t position = pfz_map_get(&positions, key);
+		if (position < wholes.len) {
+			pfz_tally_add(&wholes.at[position].sum, whole.sum);
+		} else {
+			pfz_map_put(&positions, key, (uint32_t)wholes.len);
+			VEC_PUSH(&wholes, whole);
 		}
 	}
-	pfz_buf_puts(out, "\"wholes\":[");
+	pfz_json_array(json, "wholes");
 	for (size_t i = 0; i < wholes.len; i++) {
 		const struct whole *whole = &wholes.at[i];
-		pfz_buf_printf(out, "{\"event\":%u,\"thread\":", whole->first->event);
-		put_thread(out, profile, whole->first->thread);
-		pfz_buf_printf(out,
-			       "\"weight\":%" PRIu64 ",\"samples\":%" PRIu64 ",\"squares\":%.17g},",
-			       whole->sum.weight, whole->sum.samples, whole->sum.squares);
+		pfz_json_object(json, NULL);
+		pfz_json_number(json, "event", whole->first->event);
+		put_thread(json, "thread", profile, whole->first->thread);
+		pfz_json_number(json, "weight", whole->sum.weight);
+		pfz_json_number(json, "samples", whole->sum.samples);
+		pfz_buf_printf(pfz_json_value(json, "squares"), "%.17g", whole->sum.squares);
+		pfz_json_end(json);
 	}
-	close_with(out, "],");
+	pfz_json_end(json);
 }
 
-static bool write_side(struct pfz_buf *out, const struct pfz_view_input *in, size_t side,
-		       struct pfz_flame *flame, struct pfz_error *err)
+static bool write_side(struct pfz_json *json, const char *key, const struct pfz_view_input *in,
+		       size_t side, struct pfz_flame *flame, struct pfz_error *err)
 {
 	const struct pfz_profile *profile = in->sides[side].profile;
 	AUTO_FREE uint32_t *leaves =
 		pfz_flame_add(flame, profile, PFZ_NONE, in->options->threads, err);
 	if (!leaves)
 		return false;
-	pfz_buf_putc(out, '{');
-	if (!pfz_html_about(in, &in->sides[side], out, err))
-		return false;
-	write_wholes(out, in, side);
-	pfz_buf_puts(out, "\"threads\":[");
+	pfz_json_break_line(json);
+	pfz_json_object(json, key);
+	pfz_html_about(json, in, &in->sides[side]);
+	write_wholes(json, in, side);
+	pfz_json_array(json, "threads");
 	for (uint32_t i = 0; i < profile->threads.len; i++)
-		put_thread(out, profile, i);
-	close_with(out, "],\"stacks\":[");
+		put_thread(json, NULL, profile, i);
+	pfz_json_end(json);
+	pfz_json_array(json, "stacks");
 	for (size_t i = 0; i < profile->stacks.len; i++) {
 		const struct pfz_stack *stack = &profile->stacks.at[i];
-		put_number(out, leaves[i]);
-		put_number(out, stack->event);
-		put_number(out, stack->thread);
-		put_number(out, stack->samples);
-		put_number(out, pfz_tally_of(stack, pfz_shown(in)->by_samples).weight);
+		pfz_json_number(json, NULL, leaves[i]);
+		pfz_json_number(json, NULL, stack->event);
+		pfz_json_number(json, NULL, stack->thread);
+		pfz_json_number(json, NULL, stack->samples);
+		pfz_json_number(json, NULL, pfz_tally_of(stack, pfz_shown(in)->by_samples).weight);
 	}
-	close_with(out, "]},");
+	pfz_json_end(json);
+	pfz_json_end(json);
 	return true;
 }
 
-static void write_functions(struct pfz_buf *out, const struct pfz_flame *flame)
+static void write_functions(struct pfz_json *json, const struct pfz_flame *flame)
 {
 	AUTO(pfz_intern_fini) struct pfz_intern modules = { 0 };
 	size_t functions = 0;
-	pfz_buf_puts(out, "\n\"names\":[");
+	pfz_json_break_line(json);
+	pfz_json_array(json, "names");
 	for (size_t i = 0; i < flame->functions.len; i++)
-		put_text(out, flame->functions.at[i].name);
-	close_with(out, "],\n\"functions\":[");
+		pfz_json_text(json, NULL, flame->functions.at[i].name);
+	pfz_json_end(json);
+	pfz_json_array(json, "functions");
 	for (size_t i = 0; i < flame->functions.len; i++) {
 		const struct pfz_flame_function *function = &flame->functions.at[i];
-		uint32_t module =
-			pfz_intern_add(&modules, function->module, strlen(function->module));
-		out->failed |= module == PFZ_NONE;
-		put_number(out, module);
-		put_number(out, function->kind);
+		pfz_json_number(
+			json, NULL,
+			pfz_intern_add(&modules, function->module, strlen(function->module)));
+		pfz_json_number(json, NULL, function->kind);
 		functions += function->kind != PFZ_FLAME_PROCESS;
 	}
-	close_with(out, "],\n\"modules\":[");
+	pfz_json_end(json);
+	pfz_json_array(json, "modules");
 	for (uint32_t i = 0; i < modules.items.len; i++)
-		put_text(out, pfz_intern_text(&modules, i));
-	close_with(out, "],\n\"styles\":[");
-	for (size_t i = 0; i < PFZ_FLAME_KINDS; i++)
-		pfz_buf_printf(out, "{\"legend\":\"%s\",\"hue\":%.0f,\"saturation\":%.0f},",
-			       pfz_flame_styles[i].legend, pfz_flame_styles[i].hue,
-			       pfz_flame_styles[i].saturation);
-	close_with(out, "],");
+		pfz_json_text(json, NULL, pfz_intern_text(&modules, i));
+	pfz_json_end(json);
 	// As in a histogram, each function is tested for its total and for its self weight.
-	pfz_buf_printf(out, "\"noiseLimit\":%.6f,", pfz_critical_value(2 * functions));
+	pfz_buf_printf(pfz_json_value(json, "noiseLimit"), "%.6f",
+		       pfz_critical_value(2 * functions));
 }
 
-static void write_nodes(struct pfz_buf *out, const struct pfz_trie *tree)
+static void write_styles(struct pfz_json *json)
 {
-	pfz_buf_puts(out, "\n\"nodes\":[");
-	for (size_t i = 1; i < tree->nodes.len; i++) {
-		put_number(out, i - tree->nodes.at[i].parent);
-		put_number(out, tree->nodes.at[i].key);
+	pfz_json_array(json, "styles");
+	for (size_t i = 0; i < PFZ_FLAME_KINDS; i++) {
+		pfz_json_object(json, NULL);
+		pfz_json_text(json, "legend", pfz_flame_styles[i].legend);
+		pfz_json_real(json, "hue", pfz_flame_styles[i].hue);
+		pfz_json_real(json, "saturation", pfz_flame_styles[i].saturation);
+		pfz_json_end(json);
 	}
-	close_with(out, "],");
+	pfz_json_end(json);
+}
+
+static void write_nodes(struct pfz_json *json, const struct pfz_trie *tree)
+{
+	pfz_json_break_line(json);
+	pfz_json_array(json, "nodes");
+	for (size_t i = 1; i < tree->nodes.len; i++) {
+		pfz_json_number(json, NULL, i - tree->nodes.at[i].parent);
+		pfz_json_number(json, NULL, tree->nodes.at[i].key);
+	}
+	pfz_json_end(json);
 }
 
 // A search tries these too, as a matcher does.
-static void write_aliases(struct pfz_buf *out, const struct pfz_view_input *in,
+static void write_aliases(struct pfz_json *json, const struct pfz_view_input *in,
 			  const struct pfz_flame *flame)
 {
-	pfz_buf_puts(out, "\n\"aliases\":[");
+	pfz_json_array(json, "aliases");
 	for (size_t side = 0; side < in->side_count; side++) {
 		const struct pfz_profile *profile = in->sides[side].profile;
 		for (uint32_t i = 0; i < profile->frames.len; i++) {
@@ -155,33 +173,38 @@ static void write_aliases(struct pfz_buf *out, const struct pfz_view_input *in,
 				       : PFZ_NONE;
 			if (function == PFZ_NONE)
 				continue;
-			pfz_buf_printf(out, "[%u,", function);
-			put_text(out, alias);
-			close_with(out, "],");
+			pfz_json_array(json, NULL);
+			pfz_json_number(json, NULL, function);
+			pfz_json_text(json, NULL, alias);
+			pfz_json_end(json);
 		}
 	}
-	close_with(out, "],");
+	pfz_json_end(json);
 }
 
 bool pfz_html_data(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
 {
 	AUTO_FLAME struct pfz_flame flame = { 0 };
-	pfz_buf_puts(out, "{\"version\":\"" PFZ_VERSION "\",\"matcher\":");
-	put_text(out, in->matcher ? in->matcher : "");
-	pfz_buf_printf(out, "\"absolute\":%s,", boolean(in->options->absolute));
-	write_event_pairs(out, in);
-	pfz_html_reductions(in, out);
-	pfz_buf_puts(out, "\n\"now\":");
-	if (!write_side(out, in, PFZ_AFTER, &flame, err))
+	struct pfz_json json = { out };
+	pfz_json_object(&json, NULL);
+	pfz_json_text(&json, "version", PFZ_VERSION);
+	pfz_json_text(&json, "matcher", in->matcher ? in->matcher : "");
+	pfz_json_flag(&json, "absolute", in->options->absolute);
+	write_event_pairs(&json, in);
+	pfz_html_reductions(&json, in);
+	pfz_json_findings(&json, in);
+	if (!write_side(&json, "now", in, PFZ_AFTER, &flame, err))
 		return false;
-	pfz_buf_puts(out, pfz_compares(in) ? "\n\"base\":" : "\n\"base\":null,");
-	if (pfz_compares(in) && !write_side(out, in, PFZ_BEFORE, &flame, err))
+	if (!pfz_compares(in))
+		pfz_json_text(&json, "base", NULL);
+	else if (!write_side(&json, "base", in, PFZ_BEFORE, &flame, err))
 		return false;
-	write_functions(out, &flame);
-	write_aliases(out, in, &flame);
-	write_nodes(out, &flame.tree);
-	if (!pfz_html_lines(in, out, err))
+	write_functions(&json, &flame);
+	write_styles(&json);
+	write_aliases(&json, in, &flame);
+	write_nodes(&json, &flame.tree);
+	if (!pfz_html_passages(&json, in, err))
 		return false;
-	close_with(out, "}");
+	pfz_json_end(&json);
 	return true;
 }

@@ -2,13 +2,25 @@
 #ifndef PFZ_VIEW_HTML_DATA_H
 #define PFZ_VIEW_HTML_DATA_H
 
+#include "base/json.h"
 #include "view/view.h"
 
-pfz_view_writer pfz_html_data;
-// Its member "about" for one side, with a comma after it.
-bool pfz_html_about(const struct pfz_view_input *in, const struct pfz_side *side,
-		    struct pfz_buf *out, struct pfz_error *err);
-// Its member "reductions", likewise: what was done to make the sides comparable.
-void pfz_html_reductions(const struct pfz_view_input *in, struct pfz_buf *out);
+// Each of these writes one member of the object.
+void pfz_html_about(struct pfz_json *json, const struct pfz_view_input *in,
+		    const struct pfz_side *side);
+// What was done to make the sides comparable.
+void pfz_html_reductions(struct pfz_json *json, const struct pfz_view_input *in);
+bool pfz_html_passages(struct pfz_json *json, const struct pfz_view_input *in,
+		       struct pfz_error *err);
+
+// An array of two texts.
+static inline void pfz_html_pair(struct pfz_json *json, const char *key, const char *first,
+				 const char *second)
+{
+	pfz_json_array(json, key);
+	pfz_json_text(json, NULL, first);
+	pfz_json_text(json, NULL, second);
+	pfz_json_end(json);
+}
 
 #endif

@@ -43,7 +43,19 @@
  */
 
 /**
+ * @typedef {object} Finding as in pfopen --findings --json
+ * @property {string} kind
+ * @property {string} text
+ * @property {string | null} command
+ * @property {string[]} functions all that the text names
+ * @property {number} subjects how many of those, from the first, the evidence is about
+ * @property {string | null} event the name of the event that has the evidence
+ * @property {string | null} view pfopen's view of the evidence: "tree", "tree-callers" or "hist"
+ */
+
+/**
  * @typedef {object} Data
+ * @property {Finding[]} findings best first
  * @property {Passage[]} [passages]
  * @property {string} version
  * @property {string} matcher
@@ -55,7 +67,7 @@
  * @property {{legend: string, hue: number, saturation: number}[]} styles by enum pfz_flame_kind
  * @property {string[]} modules
  * @property {string[]} names by function
- * @property {[number, string][]} aliases a function, and its plain exported name
+ * @property {[number, string][]} aliases a function, and another spelling of its name
  * @property {number[]} functions two numbers each: module, kind
  * @property {number[]} nodes two numbers each, but for the root: distance to the parent, function
  * @property {SideData} now

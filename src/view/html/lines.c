@@ -1,42 +1,42 @@
-#include "view/html/lines.h"
-
-#include "view/html/json.h"
+// The report's source lines, function by function.
+#include "view/html/data.h"
 #include "view/passages.h"
 
-static void put_line(void *out, const struct pfz_passage_line *line)
+static void put_line(void *json, const struct pfz_passage_line *line)
 {
-	pfz_buf_putc(out, '[');
-	put_number(out, line->number);
-	put_number(out, line->total);
-	put_number(out, line->self);
-	put_text(out, line->text);
-	close_with(out, "],");
+	pfz_json_array(json, NULL);
+	pfz_json_number(json, NULL, line->number);
+	pfz_json_number(json, NULL, line->total);
+	pfz_json_number(json, NULL, line->self);
+	pfz_json_text(json, NULL, line->text);
+	pfz_json_end(json);
 }
 
-static void put_passage(struct pfz_buf *out, const struct pfz_view_input *in,
+static void put_passage(struct pfz_json *json, const struct pfz_view_input *in,
 			const struct pfz_passage *passage, uint32_t event)
 {
 	AUTO_BUF struct pfz_buf name = { 0 }, remark = { 0 };
 	const struct pfz_source_file *file = pfz_passage_source(passage, in->sources, &remark);
 	pfz_put_passage_file(&name, passage, file);
-	pfz_buf_printf(out, "\n{\"event\":%u,\"name\":", event);
-	put_text(out, passage->last->function);
-	pfz_buf_puts(out, "\"file\":");
-	put_text(out, pfz_buf_text(&name));
-	pfz_buf_puts(out, "\"remark\":");
-	put_text(out, pfz_buf_text(&remark));
-	pfz_buf_puts(out, "\"lines\":[");
-	pfz_passage_walk(passage, file, put_line, out);
-	close_with(out, "]},");
-	out->failed |= name.failed || remark.failed;
+	pfz_json_break_line(json);
+	pfz_json_object(json, NULL);
+	pfz_json_number(json, "event", event);
+	pfz_json_text(json, "name", passage->last->function);
+	pfz_json_text(json, "file", pfz_buf_text(&name));
+	pfz_json_text(json, "remark", pfz_buf_text(&remark));
+	pfz_json_array(json, "lines");
+	pfz_passage_walk(passage, file, put_line, json);
+	pfz_json_end(json);
+	pfz_json_end(json);
 }
 
-bool pfz_html_lines(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
+bool pfz_html_passages(struct pfz_json *json, const struct pfz_view_input *in,
+		       struct pfz_error *err)
 {
 	struct pfz_side side = in->placed[PFZ_AFTER];
 	if (!side.profile)
 		return true;
-	pfz_buf_puts(out, "\n\"passages\":[");
+	pfz_json_array(json, "passages");
 	for (side.event = 0; side.event < side.profile->events.len; side.event++) {
 		AUTO_HOT_LINES struct pfz_hot_lines lines = { 0 };
 		AUTO_VEC pfz_passages passages = { 0 };
@@ -44,11 +44,11 @@ bool pfz_html_lines(const struct pfz_view_input *in, struct pfz_buf *out, struct
 		    !pfz_passages_find(&passages, &lines, err))
 			return false;
 		for (size_t i = 0; i < passages.len; i++) {
-			put_passage(out, in, &passages.at[i], side.event);
-			if (!pfz_view_fits(out, 0, err))
+			put_passage(json, in, &passages.at[i], side.event);
+			if (!pfz_view_fits(json->out, 0, err))
 				return false;
 		}
 	}
-	close_with(out, "],");
+	pfz_json_end(json);
 	return true;
 }

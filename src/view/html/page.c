@@ -5,7 +5,6 @@
 #include <sodium.h>
 
 #include "base/embed.h"
-#include "view/html/data.h"
 #include "view/quote.h"
 
 #define TITLE_COLUMNS 200
@@ -32,6 +31,7 @@ PFZ_EMBED(functions_js, "src/view/html/functions.js");
 PFZ_EMBED(lines_js, "src/view/html/lines.js");
 PFZ_EMBED(details_js, "src/view/html/details.js");
 PFZ_EMBED(about_js, "src/view/html/about.js");
+PFZ_EMBED(findings_js, "src/view/html/findings.js");
 PFZ_EMBED(search_js, "src/view/html/search.js");
 PFZ_EMBED(pickers_js, "src/view/html/pickers.js");
 PFZ_EMBED(address_js, "src/view/html/address.js");
@@ -39,10 +39,11 @@ PFZ_EMBED(main_js, "src/view/html/main.js");
 
 // Each comes after those that it imports.
 static const char *const modules[] = {
-	data_js,	noise_js,  selection_js, branch_js,  pattern_js,   state_js,
-	dom_js,		format_js, colors_js,	 figures_js, locate_js,	   flame_layout_js,
-	flame_paint_js, flame_js,  grid_js,	 tree_js,    functions_js, lines_js,
-	details_js,	about_js,  search_js,	 pickers_js, address_js,   main_js,
+	data_js,     noise_js,	      selection_js,   branch_js,  pattern_js,
+	state_js,    dom_js,	      format_js,      colors_js,  figures_js,
+	locate_js,   flame_layout_js, flame_paint_js, flame_js,	  grid_js,
+	tree_js,     functions_js,    lines_js,	      details_js, about_js,
+	findings_js, search_js,	      pickers_js,     address_js, main_js,
 };
 
 // Inline modules cannot import each other, so they become one: `import` lines and the word `export`

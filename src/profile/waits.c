@@ -1,0 +1,234 @@
+#include "profile/waits.h"
+
+#define HAS(context, trait) ((context)->calls >> PFZ_TRAIT_##trait & 1)
+#define LEAST_CONTENTION 0.02 // of the time of the recording
+#define LEAST_BUSY 0.3	      // of a CPU
+
+// What the frames of one stack say about its wait.
+struct context {
+	const char *marker; // or ""
+	bool is_long;
+	uint32_t calls;	       // a bit for each trait of the calls that lead into the wait
+	unsigned depth, named; // how many of the program's functions are above it, and have names
+	bool seeks_work, seeks_resource; // by the names of the innermost of those functions
+	bool in_script, is_wrapped;	 // the innermost is a script's; it only wraps the wait
+};
+
+static uint32_t call_traits(struct pfz_roles *roles, uint32_t frame)
+{
+	uint32_t traits = 0;
+	for (enum pfz_trait trait = PFZ_TRAIT_TAKES_LOCK; trait <= PFZ_TRAIT_WRITES; trait++)
+		traits |= (uint32_t)pfz_frame_has(roles, frame, trait) << trait;
+	return traits;
+}
+
+// Takes in a named function of the program or of a library. Frames come innermost first.
+static void meet_function(struct context *context, struct pfz_roles *roles, uint32_t frame)
+{
+	bool wraps = !context->named && pfz_frame_has(roles, frame, PFZ_TRAIT_WRAPS_WAIT);
+	if (!context->named) {
+		context->seeks_work |= pfz_frame_has(roles, frame, PFZ_TRAIT_SEEKS_WORK) ||
+				       (!wraps && pfz_frame_has(roles, frame, PFZ_TRAIT_GLUE));
+		context->seeks_resource |= pfz_frame_has(roles, frame, PFZ_TRAIT_SEEKS_RESOURCE);
+		context->in_script = roles->profile->frames.at[frame].origin == PFZ_ORIGIN_JIT;
+	}
+	context->is_wrapped |= wraps;
+	context->depth += !wraps;
+	context->named += !wraps;
+}
+
+static struct context context_of(struct pfz_roles *roles, uint32_t leaf)
+{
+	const struct pfz_profile *profile = roles->profile;
+	struct context context = { .marker = "" };
+	for (uint32_t node = leaf; node != PFZ_ROOT; node = profile->tree.nodes.at[node].parent) {
+		uint32_t frame = profile->tree.nodes.at[node].key;
+		const char *name = pfz_frame_name(profile, frame);
+		enum pfz_role role = pfz_frame_role(roles, frame);
+		if (node == leaf && pfz_is_wait_marker(name)) {
+			context.marker = name;
+		} else if (strcmp(name, PFZ_MARK_LONG_WAIT) == 0) {
+			context.is_long = true;
+		} else if (role == PFZ_ROLE_UNNAMED) {
+			context.depth += roles->modules[profile->frames.at[frame].module] !=
+					 PFZ_ROLE_RUNTIME;
+		} else if (role != PFZ_ROLE_MARKER) {
+			// Further out, a call such as select() is one that a signal handler
+			// interrupted.
+			uint32_t anywhere =
+				1U << PFZ_TRAIT_TAKES_LOCK | 1U << PFZ_TRAIT_AWAITS_REPLY;
+			context.calls |=
+				call_traits(roles, frame) & (context.named ? anywhere : ~0U);
+			if (role == PFZ_ROLE_OWN || role == PFZ_ROLE_LIBRARY)
+				meet_function(&context, roles, frame);
+		}
+	}
+	return context;
+}
+
+// Other profilers do not mark waits. This gives the marker that pfbundle would have recorded.
+static const char *marker_from_calls(const struct context *context)
+{
+	if (HAS(context, TAKES_LOCK))
+		return PFZ_MARK_ON_LOCK;
+	if (HAS(context, SLEEPS))
+		return PFZ_MARK_ON_SLEEP;
+	if (HAS(context, AWAITS_EVENT) || HAS(context, POLLS))
+		return PFZ_MARK_ON_POLL;
+	if (HAS(context, USES_SOCKET) || HAS(context, USES_DISK) || HAS(context, READS) ||
+	    HAS(context, WRITES))
+		return PFZ_MARK_ON_IO;
+	return HAS(context, AWAITS_SIGNAL) ? PFZ_MARK_ON_LOCK : "";
+}
+
+static struct pfz_wait waiting(enum pfz_cause cause, bool doubtful)
+{
+	return (struct pfz_wait){ .state = PFZ_STATE_WAITING,
+				  .cause = cause,
+				  .doubtful = doubtful };
+}
+
+// An idle stack has the cause PFZ_CAUSE_SLEEP if the thread could be holding a lock meanwhile.
+static struct pfz_wait idle(bool could_hold_lock)
+{
+	return (struct pfz_wait){ .state = PFZ_STATE_IDLE,
+				  .cause = could_hold_lock ? PFZ_CAUSE_SLEEP : PFZ_CAUSE_OTHER };
+}
+
+// The kernel has one call, futex(), for locks and for every other wait of one thread for another.
+static struct pfz_wait judge_futex(const struct context *context)
+{
+	if (HAS(context, TAKES_SCRIPT_LOCK) && context->in_script && !context->is_wrapped)
+		return waiting(PFZ_CAUSE_LOCK, false);
+	if (HAS(context, AWAITS_SIGNAL))
+		return context->seeks_resource && !context->seeks_work
+			       ? waiting(PFZ_CAUSE_THREAD, false)
+			       : idle(false);
+	if (context->is_long || !context->depth)
+		return idle(false);
+	return waiting(PFZ_CAUSE_LOCK, !context->named || context->is_wrapped);
+}
+
+static struct pfz_wait judge_transfer(const struct context *context, bool amid_work)
+{
+	if (HAS(context, AWAITS_EVENT))
+		return idle(false);
+	if (HAS(context, USES_SOCKET))
+		return waiting(PFZ_CAUSE_SOCKET, !amid_work);
+	if (HAS(context, READS))
+		return waiting(PFZ_CAUSE_READ, !amid_work);
+	if (HAS(context, WRITES))
+		return waiting(PFZ_CAUSE_WRITE, false);
+	return HAS(context, USES_DISK) ? waiting(PFZ_CAUSE_DISK, false)
+				       : waiting(PFZ_CAUSE_OTHER, !amid_work);
+}
+
+static struct pfz_wait judge(const struct context *context)
+{
+	const char *marker = context->marker;
+	bool amid_work = context->named >= 2 && !context->seeks_work;
+	if (strcmp(marker, PFZ_MARK_RUNNABLE) == 0)
+		return waiting(PFZ_CAUSE_CPU, false);
+	if (HAS(context, TAKES_LOCK))
+		return waiting(PFZ_CAUSE_LOCK, false);
+	if (HAS(context, AWAITS_REPLY))
+		return waiting(PFZ_CAUSE_SOCKET, !context->named || context->seeks_work);
+	if (HAS(context, SLEEPS) || strcmp(marker, PFZ_MARK_ON_SLEEP) == 0) {
+		if (amid_work || (context->depth >= 2 && !context->named && !context->is_long))
+			return waiting(PFZ_CAUSE_SLEEP,
+				       !amid_work || (context->is_long && context->named == 2));
+		return idle(context->depth || context->is_wrapped);
+	}
+	if (strcmp(marker, PFZ_MARK_ON_LOCK) == 0)
+		return judge_futex(context);
+	if (strcmp(marker, PFZ_MARK_ON_IO) == 0)
+		return judge_transfer(context, amid_work);
+	if (strcmp(marker, PFZ_MARK_ON_CHILD) == 0)
+		return HAS(context, AWAITS_COMMAND) ? waiting(PFZ_CAUSE_COMMAND, false)
+						    : idle(amid_work);
+	if (strcmp(marker, PFZ_MARK_ON_POLL) != 0)
+		return context->is_long && !amid_work ? idle(false)
+						      : waiting(PFZ_CAUSE_OTHER, !amid_work);
+	if (HAS(context, AWAITS_EVENT) || !HAS(context, POLLS) || context->seeks_work)
+		return idle(false);
+	return context->named >= 3 ? waiting(PFZ_CAUSE_OTHER, false) : idle(context->depth);
+}
+
+static struct pfz_wait judge_stack(struct pfz_roles *roles, const struct pfz_stack *stack)
+{
+	const struct pfz_profile *profile = roles->profile;
+	const struct pfz_event *event = &profile->events.at[stack->event];
+	bool marked = stack->node != PFZ_ROOT &&
+		      pfz_is_wait_marker(
+			      pfz_frame_name(profile, profile->tree.nodes.at[stack->node].key));
+	bool only_waits = event->kind == PFZ_EVENT_OFF_CPU || event->kind == PFZ_EVENT_WAIT;
+	if (!marked && !(pfz_event_has_waits(event) && (only_waits || profile->about.imported)))
+		return (struct pfz_wait){ .state = PFZ_STATE_RUNNING };
+	struct context context = context_of(roles, stack->node);
+	if (!marked)
+		context.marker = marker_from_calls(&context);
+	if (!*context.marker && !only_waits)
+		return (struct pfz_wait){ .state = PFZ_STATE_RUNNING };
+	struct pfz_wait wait = *context.marker || event->kind == PFZ_EVENT_OFF_CPU
+				       ? judge(&context)
+				       : waiting(PFZ_CAUSE_LOCK, false);
+	wait.is_long = context.is_long;
+	return wait;
+}
+
+// The weight of a stack as a number of threads, on average. It is 0 where that is not known.
+static double threads_at(const struct pfz_profile *profile, const struct pfz_stack *stack)
+{
+	const struct pfz_event *event = &profile->events.at[stack->event];
+	if (event->kind != PFZ_EVENT_WALL || event->unit != PFZ_UNIT_NANOSECONDS ||
+	    !profile->about.duration_ns)
+		return 0;
+	return (double)stack->weight / (double)profile->about.duration_ns;
+}
+
+// Corrects the verdicts that depend on what the other threads did.
+static void judge_together(const struct pfz_profile *profile, struct pfz_wait *waits)
+{
+	AUTO_FREE struct program {
+		double running, locked_out; // in threads
+	} *programs = pfz_array(profile->strings.items.len, sizeof(*programs));
+	double running = 0;
+	for (size_t i = 0; i < profile->stacks.len; i++) {
+		struct program *program =
+			&programs[profile->threads.at[profile->stacks.at[i].thread].program];
+		double threads = threads_at(profile, &profile->stacks.at[i]);
+		if (waits[i].state == PFZ_STATE_RUNNING || waits[i].cause == PFZ_CAUSE_CPU) {
+			program->running += threads;
+			running += threads;
+		} else if (waits[i].cause == PFZ_CAUSE_LOCK) {
+			program->locked_out += threads > 0 ? threads : 1;
+		}
+	}
+	for (size_t i = 0; i < profile->stacks.len; i++) {
+		const struct program *program =
+			&programs[profile->threads.at[profile->stacks.at[i].thread].program];
+		struct pfz_wait *wait = &waits[i];
+		if (wait->state == PFZ_STATE_IDLE && wait->cause == PFZ_CAUSE_SLEEP &&
+		    program->locked_out >= LEAST_CONTENTION) {
+			wait->state = PFZ_STATE_WAITING;
+			wait->doubtful = true;
+		}
+		// In a pipeline, every program waits for the one that is busy.
+		if (wait->cause == PFZ_CAUSE_READ || wait->cause == PFZ_CAUSE_WRITE)
+			wait->doubtful |= running - program->running >= LEAST_BUSY;
+	}
+}
+
+struct pfz_wait *pfz_judge_waits(struct pfz_roles *roles)
+{
+	const struct pfz_profile *profile = roles->profile;
+	struct pfz_wait *waits = pfz_array(profile->stacks.len, sizeof(*waits));
+	bool any = false;
+	for (size_t i = 0; i < profile->stacks.len; i++) {
+		waits[i] = judge_stack(roles, &profile->stacks.at[i]);
+		any |= waits[i].state != PFZ_STATE_RUNNING;
+	}
+	if (any)
+		judge_together(profile, waits);
+	return waits;
+}

@@ -1,0 +1,17 @@
+// Numbers and amounts as people read them.
+#ifndef PFZ_QUERY_NUMBERS_H
+#define PFZ_QUERY_NUMBERS_H
+
+#include "base/buf.h"
+#include "profile/profile.h"
+
+// `value` with `decimals` places, at most 4, whatever the locale. It is much faster than printf().
+void pfz_put_decimal(struct pfz_buf *out, double value, unsigned decimals);
+// "12.5%"
+void pfz_put_percent(struct pfz_buf *out, double percent, unsigned decimals);
+// "1 sample", "1,234 samples"
+void pfz_put_counted(struct pfz_buf *out, uint64_t count, const char *noun);
+// "1.25 s", "3.00 MB" or "1234567"
+void pfz_put_weight(struct pfz_buf *out, double weight, enum pfz_unit unit);
+
+#endif
