@@ -6,6 +6,9 @@
 
 #define SHORT_ID 8
 #define SEVERAL (PFZ_NONE - 1)
+// Beside enum pfz_frame_flag: which of its two spellings is a frame's name, and not its alias.
+#define NAMED_AS_WRITTEN (1U << 28)
+#define NAMED_AS_RECORDED (1U << 29)
 #define SHARED 0 // by more than one profile
 
 void pfz_spellings_fini(struct pfz_spellings *spellings)
@@ -172,8 +175,23 @@ void pfz_use_written_names(struct pfz_profile *profile)
 			span_of(pfz_text(profile, alias == PFZ_NONE ? frame->name : alias)));
 		if (span_is(written, pfz_text(profile, frame->name)))
 			continue;
-		if (alias != PFZ_NONE || frame->alias == PFZ_NO_TEXT)
+		if (alias != PFZ_NONE || frame->alias == PFZ_NO_TEXT) {
 			frame->alias = frame->name;
+			frame->flags |= NAMED_AS_WRITTEN;
+		}
 		frame->name = pfz_profile_bytes(profile, written.at, written.len);
+	}
+}
+
+void pfz_choose_spelling(struct pfz_profile *profile, bool as_recorded)
+{
+	for (size_t id = 0; id < profile->frames.len; id++) {
+		struct pfz_frame *frame = &profile->frames.at[id];
+		if (!(frame->flags & (as_recorded ? NAMED_AS_WRITTEN : NAMED_AS_RECORDED)))
+			continue;
+		uint32_t name = frame->name;
+		frame->name = frame->alias;
+		frame->alias = name;
+		frame->flags ^= NAMED_AS_WRITTEN | NAMED_AS_RECORDED;
 	}
 }

@@ -34,5 +34,7 @@ bool pfz_alias_builds(struct pfz_profile *profile, struct pfz_error *err);
 // Gives each function the name that a programmer wrote. The name that it had becomes its alias, so
 // that matchers and rules see both.
 void pfz_use_written_names(struct pfz_profile *profile);
+// Afterwards, switches those functions between their two names.
+void pfz_choose_spelling(struct pfz_profile *profile, bool as_recorded);
 
 #endif

@@ -88,8 +88,10 @@ bool pfz_input_reduce(struct pfz_query *query, struct pfz_input *input, struct p
 	AUTO(pfz_dataset_fini) struct pfz_dataset dataset = { .profile = profile };
 	AUTO_PROFILE struct pfz_profile *made = NULL;
 	bool alone = query->options.each_alone;
-	if (!pfz_dataset_name(query, &dataset, err) ||
-	    !pfz_dataset_set_locations_aside(&dataset, err) ||
+	if (!pfz_dataset_name(query, &dataset, err))
+		return false;
+	pfz_use_written_names(dataset.profile);
+	if (!pfz_dataset_set_locations_aside(&dataset, err) ||
 	    (alone && !describe_member(query, &input->member, dataset.profile, err)) ||
 	    !pfz_alias_builds(dataset.profile, err) ||
 	    !pfz_mark_kernel_stacks(dataset.profile, err) ||

@@ -43,10 +43,7 @@ bool pfz_dataset_name(struct pfz_query *query, struct pfz_dataset *dataset, stru
 		return false;
 	if (!query->namer)
 		query->namer = pfz_namer_new(query->options.debug_dirs, err);
-	if (!query->namer || !pfz_name_from_debug_files(query->namer, &dataset->profile, err))
-		return false;
-	pfz_use_written_names(dataset->profile);
-	return true;
+	return query->namer && pfz_name_from_debug_files(query->namer, &dataset->profile, err);
 }
 
 static bool restore_names(struct pfz_query *query, struct pfz_error *err)
@@ -61,9 +58,11 @@ static bool restore_names(struct pfz_query *query, struct pfz_error *err)
 	if (query->names->frames.len && (!pfz_spellings_add(&spellings, query->names, err) ||
 					 !pfz_inputs_respell(query, &spellings, err)))
 		return false;
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		if (!pfz_respell(&spellings, sides[i].profile, err))
 			return false;
+		pfz_use_written_names(sides[i].profile);
+	}
 	return true;
 }
 

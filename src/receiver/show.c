@@ -42,6 +42,7 @@ static bool fill_side(const struct job *job, const struct pfz_query *query,
 		      struct pfz_side *side, struct pfz_profile **made, struct pfz_error *err)
 {
 	struct pfz_selection selection = { .scope = view->scope, .stand_in = job->in.stand_in };
+	pfz_choose_spelling(dataset->profile, view->keeps_symbols);
 	*side = dataset->side;
 	side->name = dataset->name;
 	side->profile = side->source = dataset->profile;

@@ -53,6 +53,7 @@ struct pfz_view {
 		PFZ_LOCATIONS_BESIDE, // they are functions, and `placed` has the places
 	} places;
 	bool shows_source;
+	bool keeps_symbols; // it is for other tools, which expect names as they were recorded
 };
 
 const struct pfz_view *pfz_view_find(const char *name);

@@ -22,11 +22,11 @@ def column(path, *args):
 def test_matchers_rules_and_categories_see_the_plain_name():
     path = calling(VERSIONED, 5)
     for matcher in ("{^free$}", "{^cfree@}", "{main},{^free$}"):
-        assert folded(path, matcher) == {"main;free;inner": 5}
+        assert folded(path, matcher) == {"main;cfree@GLIBC_2.2.5;inner": 5}
     assert folded(path, "{main}..!{^free$}") == {"main;work": 10}
     Path("my.rules").write_text("fold function ^(malloc|free)$\n")
     for stacks in folded(path, "--rules", "my.rules"), folded(bundle(path, "--policy", "my.rules")):
-        assert stacks == {"main;free": 5, "main;work": 10}
+        assert stacks == {"main;cfree@GLIBC_2.2.5": 5, "main;work": 10}
     for rule in ("{^free$}", "function ^free$", "{main}..{^free$}"):
         Path("my.categories").write_text(f"heap = {rule}\n")
         assert column(path, path, "--categories", "my.categories")["heap", None][0] == 5
@@ -44,6 +44,16 @@ def test_senders_with_and_without_debug_symbols_agree():
     assert parts["allocation", "free"][0] == 5
 
 
+def test_tables_show_the_exported_name_and_exports_the_recorded_one():
+    debug = calling(VERSIONED, 5)
+    done = pfopen(debug, "--speedscope", "first.json", "--hist", "--top-n", "0",
+                  "--pprof", "p.gz", "--tree")
+    assert "cfree" not in done.out and done.out.count(" free") == 2
+    assert VERSIONED.name in Path("first.json").read_text()
+    wrapped = made([Stack([Frame("free", "app"), VERSIONED], 1)])
+    assert folded(wrapped) == {"free;cfree@GLIBC_2.2.5": 1}
+
+
 @pytest.mark.parametrize("spelled, written", [
     ("list_contains.lto_priv.0", "list_contains"), ("parse.constprop.0.isra.1", "parse"),
     ("parse.cold", "parse"), ("parse.part.0", "parse"), ("fold.llvm.12345", "fold"),
@@ -53,8 +63,8 @@ def test_senders_with_and_without_debug_symbols_agree():
 def test_a_function_goes_by_the_name_that_was_written(spelled, written):
     old, new = calling(spelled, 5), calling(written, 5)
     for name in spelled, written:
-        assert folded(old, "{^\\Q" + name + "\\E$}") == {f"main;{written};inner": 5}
-        assert folded(old, "--fold", "^\\Q" + name + "\\E$")[f"main;{written}"] == 5
+        assert folded(old, "{^\\Q" + name + "\\E$}") == {f"main;{spelled};inner": 5}
+        assert folded(old, "--fold", "^\\Q" + name + "\\E$")[f"main;{spelled}"] == 5
     rows = {row["name"]: row for row in data(new, "--diff", old, "--hist")["rows"]}
     assert (rows[written]["total_weight"], rows[written]["base_total_weight"]) == (5, 5)
 
