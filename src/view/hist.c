@@ -211,14 +211,14 @@ static void put_left_out(struct pfz_buf *out, const struct pfz_busy_input *busy,
 {
 	AUTO_BUF struct pfz_buf text = { 0 };
 	if (busy->idle_percent > 0)
-		pfz_buf_printf(&text, "idle threads (%.0f%% of all)%s", busy->idle_percent,
-			       functions ? " and " : "");
+		pfz_buf_printf(&text, "idle threads (%.0f%%, as --no-idle does)%s",
+			       busy->idle_percent, functions ? " and " : "");
 	if (functions)
 		pfz_buf_printf(&text, "%zu pass-through function%s", functions,
 			       functions == 1 ? "" : "s");
 	if (!text.len)
 		return;
-	pfz_buf_puts(&text, "; --top-n 0 shows all.");
+	pfz_buf_puts(&text, "; --top-n 0 shows all");
 	pfz_buf_putc(out, '\n');
 	pfz_put_paragraph(out, busy->in.options, PFZ_INK_FAINT, "Left out", PFZ_MARGIN, text.data);
 }

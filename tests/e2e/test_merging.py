@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import PFOPEN, bundle, folded, info
+from harness import PFOPEN, bundle, folded, info, pfopen
 from made_bundles import Frame, Stack, data, made, unnamed
 
 VERSIONED = Frame("cfree@GLIBC_2.2.5", "libc.so.6", alias="free")

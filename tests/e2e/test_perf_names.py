@@ -45,7 +45,7 @@ def test_code_without_a_name_is_sent_as_its_start_and_named_by_the_receiver(flag
     program = stripped(*flags)
     path = bundle(recording_of(program).write(), "--symfs", "root")
     assert folded(path) == {f"app;main;exported;app+{program.at('hidden', 0) - TEXT:#x}": 1}
-    assert f"debuginfod-find debuginfo {program.build_id}" in pfopen(path).err
+    assert f"debuginfod-find debuginfo {program.build_id}" in pfopen(path).out
     assert program.build_id in pfopen(path, "--info").out
     tree = f"tree/.build-id/{program.build_id[:2]}/{program.build_id[2:]}.debug"
     for file, copy in (("app.debug", tree), ("app.debug", "plain/deep/any"), ("app", "whole/x")):
