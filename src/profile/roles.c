@@ -67,8 +67,8 @@ static const char *const patterns[PFZ_TRAIT_COUNT] = {
 		"^runtime\\.(?:notet?sleep|futexsleep|semasleep|chanrecv|selectgo|gopark$)|^sync\\.\\(\\*(?:Cond|WaitGroup)\\)\\.Wait|"
 		"(?:Object|Unsafe|LockSupport)\\W+(?:wait|park)|Reference\\W+waitForReferencePendingList",
 	[PFZ_TRAIT_AWAITS_EVENT] = LIBC(
-		"epoll_p?wait2?|kevent|accept4?|pause|sig(?:suspend|wait|timedwait|waitinfo)|io_p?getevents") "|"
-													      "^_*io_uring_|^runtime\\.(?:netpoll$|epollwait)|\\.[Aa]ccept0?$|^sock_accept|EPoll\\W+wait|^\\(idle\\)$|signal_recv$",
+		"epoll_p?wait2?|kevent|accept4?|getchar|readline|pause|sig(?:suspend|wait|timedwait|waitinfo)|io_p?getevents") "|"
+															       "^_*io_uring_|^runtime\\.(?:netpoll$|epollwait)|\\.[Aa]ccept0?$|^sock_accept|EPoll\\W+wait|^\\(idle\\)$|signal_recv$",
 	[PFZ_TRAIT_AWAITS_REPLY] = LIBC(
 		"connect|getaddrinfo|gethostbyname2?(?:_r)?") "|^(?:curl_easy_perform|PQ(?:exec\\w*|getResult|connectdb\\w*)|"
 							      "mysql_real_(?:query|connect)|redis(?:GetReply|v?Command)|sock_(?:recv|connect)\\w*)\\b|"

@@ -31,7 +31,7 @@ enum pfz_trait {
 	PFZ_TRAIT_TAKES_LOCK,
 	PFZ_TRAIT_TAKES_SCRIPT_LOCK, // Python builds its conditions and joins on the same call
 	PFZ_TRAIT_AWAITS_SIGNAL,     // from another thread: a condition, a semaphore or a join
-	PFZ_TRAIT_AWAITS_EVENT,	     // on any of many files, or a new connection
+	PFZ_TRAIT_AWAITS_EVENT,	     // on any of many files, a new connection, or a key
 	PFZ_TRAIT_AWAITS_REPLY,	     // a client's call to a server
 	PFZ_TRAIT_AWAITS_COMMAND,
 	PFZ_TRAIT_POLLS,
