@@ -4,11 +4,11 @@
 // 1. analysis.c reads the profile once. It judges each wait (profile/waits.h), and reduces each
 //    stack to its *steps*: the functions that a reader could act on. libc, the kernel and a
 //    language's runtime are not steps, so their cost belongs to the step that called them.
-// 2. Each kind of finding is one file, with a row in the table of findings.c. It adds what it
+// 2. Each kind of finding is one file, with a row in the table of kinds.c. It adds what it
 // finds,
 //    and gives each finding a rank and an impact. hotspots.c serves the kinds that look for the
 //    narrowest function that holds a cost.
-// 3. findings.c sorts the list by rank, and within a rank by impact.
+// 3. kinds.c sorts the list by rank, and within a rank by impact.
 //
 // A false lead is worse than none, so a sentence states only what the samples show.
 #ifndef PFZ_QUERY_FINDINGS_FINDINGS_H
