@@ -212,7 +212,7 @@ static void count_entry(struct stacks *stacks, uint64_t count)
 }
 
 // A key that is short enough may be a program's name or a pid, so the stacks of different keys may
-// be those of different programs. A name says more than a number, and so takes its place.
+// be those of different programs. A name says more than a number, and so replaces it.
 static void note_keys(struct stacks *stacks, struct span keys)
 {
 	for (bool more = true; more;) {

@@ -134,6 +134,7 @@ def test_a_gperftools_profile_with_its_own_names(caller):
     data = names + b"--- profile\n" + words
     assert stacks_of(data) == {"app;main;step;It::operator--;leaf": 4}
     assert folded(imported(data, "--no-inline")) == {"app;main;step": 4}
+    assert "line 4: " in refusal(data.replace(b"0x0000000000401200", b"?"))
     assert "neither CPU time nor a heap" in refusal(names + b"--- contention\n")
 
 

@@ -121,7 +121,8 @@ def test_a_threads_name_is_never_a_function(form, name):
 
 
 @pytest.mark.parametrize("others", ["zanzibar;start_thread;f 1\n", "app;_start;main 1\n",
-                                    "zanzibar;start_thread;f 1\nmain;f 1\n"])
+                                    "zanzibar;start_thread;f 1\nmain;f 1\n", "app;read;-;f 1\n",
+                                    "app;[Missed User Stack];f 1\n"])
 def test_other_stacks_show_that_a_root_is_a_thread(others):
     assert_clean(bundle("-", stdin="zanzibar;burn 5\n" + others), ["zanzibar"], ["burn"])
 

@@ -201,8 +201,9 @@ static bool is_count_byte(char c)
 
 static bool is_tool_message(struct span line)
 {
-	return span_starts(line, "py-spy> ") || span_starts(line, "WARNING: ") ||
-	       span_starts(line, "WARN: ");
+	return (span_starts(line, "py-spy> ") || span_starts(line, "WARNING: ") ||
+		span_starts(line, "WARN: ")) &&
+	       !span_find(line, ";");
 }
 
 // A title such as "Profile of process 1234" ends in a number too. It is too long for a thread's

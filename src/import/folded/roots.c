@@ -251,6 +251,23 @@ static bool take_bracketed_thread(struct span *stack, struct span *name)
 	return true;
 }
 
+// bcc starts every stack with a thread, and only bcc writes these frames.
+static bool take_thread_of_bcc(struct span *stack, struct span *name)
+{
+	if (span_starts(*stack, "main;"))
+		return false;
+	const char *missed = span_find(*stack, ";[Missed User Stack]");
+	if (missed && missed - stack->at <= PFZ_MAX_THREAD_NAME) {
+		*name = span_between(stack->at, missed);
+		*stack = span_between(missed + 1, span_end(*stack));
+		return true;
+	}
+	if (!span_find(*stack, ";-;") && !span_find(*stack, ";[Missed "))
+		return false;
+	*name = take_piece(stack);
+	return true;
+}
+
 struct pfz_folded_root pfz_folded_take_root(struct span *stack)
 {
 	struct pfz_folded_root root = { .thread = span_of("") };
@@ -265,7 +282,8 @@ struct pfz_folded_root pfz_folded_take_root(struct span *stack)
 				  take_java_thread(stack, &root.thread) ||
 				  take_numbered_thread(stack, &root.thread) ||
 				  take_bracketed_thread(stack, &root.thread) ||
-				  take_thread_above_entry(stack, &root.thread);
+				  take_thread_above_entry(stack, &root.thread) ||
+				  take_thread_of_bcc(stack, &root.thread);
 	root.thread = span_trim(root.thread);
 	return root;
 }

@@ -89,8 +89,14 @@ static bool read_symbols(struct cpu_profile *cpu, struct pfz_error *err)
 	if (!span_starts(text, "--- "))
 		return true;
 	cpu->has_table = span_take(&text, SYMBOLS_HEADING "\n");
-	while (!span_starts(text, "--- ") && span_split(text, "\n", &line, &text))
-		pfz_address_names_read(&cpu->names, line);
+	for (size_t number = 2; !span_starts(text, "--- ") && span_split(text, "\n", &line, &text);
+	     number++) {
+		if (line.len && !span_is(line, "---") &&
+		    !pfz_address_names_read(&cpu->names, line)) {
+			pfz_damaged(err, "this is no line of a table of names");
+			return pfz_within(err, "line %zu", number);
+		}
+	}
 	cpu->map.program = cpu->names.program;
 	if (!span_take(&text, WORDS_HEADING "\n"))
 		return pfz_fail(

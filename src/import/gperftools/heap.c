@@ -10,7 +10,7 @@
 #define GPERFTOOLS_HEADING "heap profile:"
 #define JEMALLOC_HEADING "heap_v2/"
 #define MAX_ADDRESSES (32U << 20)
-// The most frames that each allocator records.
+// The most frames that each allocator keeps.
 #define GPERFTOOLS_DEPTH 31
 #define JEMALLOC_DEPTH 128
 
