@@ -129,7 +129,7 @@ static bool is_figure_byte(char c)
 static bool read_jemalloc(struct heap *heap, struct pfz_text_input *in, struct span line,
 			  struct pfz_error *err)
 {
-	struct span key, rest;
+	struct span key = { 0 }, rest = { 0 };
 	struct amount amounts[COLUMNS];
 	bool has_key = span_split(line, ":", &key, &rest);
 	// Some builds add figures on single objects and on fragmentation, which the counts include.
