@@ -374,10 +374,9 @@ uint64_t pfz_symbol_shorten(struct pfz_buf *out, const char *name, bool bare)
 			     .cast_end = NOWHERE,
 			     .operator_end = NOWHERE };
 	copy(&scan, method_length(name));
-	while (*scan.at && scan.depth < MAX_NESTING && !out->failed)
+	while (*scan.at && scan.depth < MAX_NESTING)
 		scan_token(&scan);
-	if (!out->failed)
-		finish(&scan);
+	finish(&scan);
 	return scan.removed;
 }
 

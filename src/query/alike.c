@@ -18,21 +18,18 @@ static bool is_inline(const struct pfz_profile *profile, uint32_t frame)
 	return profile->frames.at[frame].flags & PFZ_FRAME_INLINE;
 }
 
-static bool note(struct pfz_alike *alike, struct pfz_map *map, const char *function,
+static void note(struct pfz_alike *alike, struct pfz_map *map, const char *function,
 		 const char *module)
 {
 	uint32_t key = pfz_intern_add(&alike->names, function, strlen(function));
-	uint32_t value = pfz_intern_add(&alike->names, module, strlen(module));
-	return key != PFZ_NONE && value != PFZ_NONE && pfz_map_put(map, key, value);
+	pfz_map_put(map, key, pfz_intern_add(&alike->names, module, strlen(module)));
 }
 
-static bool note_hosts(struct pfz_alike *alike, const struct pfz_profile *profile)
+static void note_hosts(struct pfz_alike *alike, const struct pfz_profile *profile)
 {
 	const struct pfz_node *nodes = profile->tree.nodes.at;
 	AUTO_FREE uint64_t *totals = pfz_array(profile->tree.nodes.len, sizeof(*totals));
 	AUTO_FREE uint64_t *inlined = pfz_array(profile->frames.len, sizeof(*inlined));
-	if (!totals || !inlined)
-		return false;
 	for (size_t i = 0; i < profile->stacks.len; i++)
 		totals[profile->stacks.at[i].node] += profile->stacks.at[i].samples;
 	for (size_t i = profile->tree.nodes.len - 1; i > 0; i--) {
@@ -41,22 +38,17 @@ static bool note_hosts(struct pfz_alike *alike, const struct pfz_profile *profil
 			inlined[nodes[nodes[i].parent].key] += totals[i];
 	}
 	for (uint32_t frame = 0; frame < profile->frames.len; frame++)
-		if (inlined[frame] >= LEAST_INLINED_SAMPLES && !is_inline(profile, frame) &&
-		    !note(alike, &alike->hosts, pfz_frame_name(profile, frame),
-			  pfz_text(profile, pfz_frame_module(profile, frame)->name)))
-			return false;
-	return true;
+		if (inlined[frame] >= LEAST_INLINED_SAMPLES && !is_inline(profile, frame))
+			note(alike, &alike->hosts, pfz_frame_name(profile, frame),
+			     pfz_text(profile, pfz_frame_module(profile, frame)->name));
 }
 
 // Profiles are paired by their functions, since a stripped copy of a module may bear another name.
-bool pfz_alike_survey(struct pfz_alike *alike, const struct pfz_profile *profile,
-		      struct pfz_error *err)
+void pfz_alike_survey(struct pfz_alike *alike, const struct pfz_profile *profile)
 {
 	const struct pfz_frame *frames = profile->frames.at;
 	AUTO_FREE bool *deep_modules = pfz_array(profile->modules.len, sizeof(*deep_modules));
 	AUTO_FREE bool *deep_names = pfz_array(profile->strings.items.len, sizeof(*deep_names));
-	if (!deep_modules || !deep_names)
-		return pfz_fail_nomem(err);
 	bool any = false;
 	for (uint32_t i = 0; i < profile->frames.len; i++)
 		if (is_inline(profile, i))
@@ -64,23 +56,21 @@ bool pfz_alike_survey(struct pfz_alike *alike, const struct pfz_profile *profile
 	for (uint32_t i = 0; i < profile->frames.len; i++)
 		deep_names[frames[i].name] |= deep_modules[frames[i].module];
 	for (uint32_t i = 0; i < profile->frames.len; i++)
-		if (!deep_names[frames[i].name] &&
-		    !note(alike, &alike->flat, pfz_frame_name(profile, i), ""))
-			return pfz_fail_nomem(err);
-	return !any || note_hosts(alike, profile) || pfz_fail_nomem(err);
+		if (!deep_names[frames[i].name])
+			note(alike, &alike->flat, pfz_frame_name(profile, i), "");
+	if (any)
+		note_hosts(alike, profile);
 }
 
-bool pfz_alike_settle(struct pfz_alike *alike, struct pfz_error *err)
+void pfz_alike_settle(struct pfz_alike *alike)
 {
 	for (uint32_t name = 0; name < alike->names.items.len; name++) {
 		uint32_t module = pfz_map_get(&alike->hosts, name);
 		if (module == PFZ_NONE || pfz_map_get(&alike->flat, name) == PFZ_NONE)
 			continue;
 		alike->no_inlines = true;
-		if (!pfz_map_put(&alike->flattened, module, 0))
-			return pfz_fail_nomem(err);
+		pfz_map_put(&alike->flattened, module, 0);
 	}
-	return true;
 }
 
 bool pfz_alike_flattens(const struct pfz_alike *alike, const struct pfz_profile *profile,
@@ -109,8 +99,6 @@ bool pfz_alike_reduce(const struct pfz_alike *alike, struct pfz_profile *profile
 		return true;
 	// By node: where its stack entered the kernel, or PFZ_ROOT.
 	AUTO_FREE uint32_t *entries = pfz_array(profile->tree.nodes.len, sizeof(*entries));
-	if (!entries)
-		return pfz_fail_nomem(err);
 	for (uint32_t i = 1; i < profile->tree.nodes.len; i++) {
 		const struct pfz_node *node = &profile->tree.nodes.at[i];
 		if (pfz_frame_in_kernel(profile, node->key))

@@ -22,9 +22,8 @@ struct pfz_alike {
 
 void pfz_alike_fini(struct pfz_alike *alike);
 // Notes where `profile` has inline frames, and where it has none.
-bool pfz_alike_survey(struct pfz_alike *alike, const struct pfz_profile *profile,
-		      struct pfz_error *err);
-bool pfz_alike_settle(struct pfz_alike *alike, struct pfz_error *err);
+void pfz_alike_survey(struct pfz_alike *alike, const struct pfz_profile *profile);
+void pfz_alike_settle(struct pfz_alike *alike);
 // Whether the frame's module loses its inline frames.
 bool pfz_alike_flattens(const struct pfz_alike *alike, const struct pfz_profile *profile,
 			uint32_t frame);

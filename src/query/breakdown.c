@@ -62,8 +62,6 @@ static bool judge_by_frames(const struct pfz_categories *categories,
 {
 	AUTO_FREE uint32_t *rules = pfz_array(profile->frames.len, sizeof(*rules));
 	AUTO_FREE struct verdict *nodes = pfz_array(profile->tree.nodes.len, sizeof(*nodes));
-	if (!rules || !nodes)
-		return pfz_fail_nomem(err);
 	for (uint32_t frame = 0; frame < profile->frames.len; frame++)
 		if (!judge_frame(categories, profile, frame, &rules[frame], err))
 			return false;
@@ -84,20 +82,18 @@ static bool judge_by_matchers(const struct pfz_categories *categories,
 			      const struct pfz_profile *profile, struct verdict *stacks,
 			      struct pfz_error *err)
 {
-	AUTO_FREE struct pfz_match_range *spans = pfz_array(profile->stacks.len, sizeof(*spans));
-	if (!spans)
-		return pfz_fail_nomem(err);
+	AUTO_FREE struct pfz_match_range *ranges = pfz_array(profile->stacks.len, sizeof(*ranges));
 	for (uint32_t id = 0; id < categories->rules.len; id++) {
 		const struct pfz_category_rule *rule = &categories->rules.at[id];
 		if (rule->test != PFZ_TEST_MATCHER)
 			continue;
-		if (!pfz_matcher_run(&rule->matcher, profile, PFZ_SEARCH_INNERMOST, spans, err))
+		if (!pfz_matcher_run(&rule->matcher, profile, PFZ_SEARCH_INNERMOST, ranges, err))
 			return rule_failed(rule, err);
 		for (size_t i = 0; i < profile->stacks.len; i++)
-			if (pfz_span_matched(spans[i]) &&
-			    (spans[i].end > stacks[i].depth ||
-			     (spans[i].end == stacks[i].depth && id < stacks[i].rule)))
-				stacks[i] = (struct verdict){ id, spans[i].end };
+			if (pfz_range_matched(ranges[i]) &&
+			    (ranges[i].end > stacks[i].depth ||
+			     (ranges[i].end == stacks[i].depth && id < stacks[i].rule)))
+				stacks[i] = (struct verdict){ id, ranges[i].end };
 	}
 	return true;
 }
@@ -132,8 +128,6 @@ bool pfz_column_fill(struct pfz_column *column, const struct pfz_categories *cat
 	note_unseen(column, profile);
 	AUTO_FREE struct verdict *verdicts = pfz_array(profile->stacks.len, sizeof(*verdicts));
 	AUTO(pfz_intern_fini) struct pfz_intern known = { 0 };
-	if (!verdicts)
-		return pfz_fail_nomem(err);
 	if (!judge_by_frames(categories, profile, verdicts, err) ||
 	    !judge_by_matchers(categories, profile, verdicts, err))
 		return false;
@@ -150,16 +144,15 @@ bool pfz_column_fill(struct pfz_column *column, const struct pfz_categories *cat
 					 pfz_marked_in_kernel(profile, stack) };
 		struct pfz_portion empty = { key[0], key[1], { key[2], key[3] }, key[4] };
 		uint32_t id = pfz_intern_add(&known, key, sizeof(key));
-		if (id == PFZ_NONE ||
-		    (id == column->portions.len && !VEC_PUSH(&column->portions, empty)))
-			return pfz_fail_nomem(err);
+		if (id == column->portions.len)
+			VEC_PUSH(&column->portions, empty);
 		column->portions.at[id].sum.samples += stack->samples;
 		column->portions.at[id].sum.weight += stack->weight;
 	}
 	return true;
 }
 
-static bool add_row(struct pfz_breakdown *breakdown, uint32_t category, uint32_t label)
+static void add_row(struct pfz_breakdown *breakdown, uint32_t category, uint32_t label)
 {
 	const struct pfz_intern *names = &breakdown->categories->names;
 	struct pfz_breakdown_row row = { category, label, PFZ_TOTAL };
@@ -167,27 +160,27 @@ static bool add_row(struct pfz_breakdown *breakdown, uint32_t category, uint32_t
 		row.name = category < names->items.len ? pfz_intern_text(names, category)
 						       : PFZ_UNCLASSIFIED;
 	row.part = label == PFZ_NONE ? NULL : pfz_intern_text(&breakdown->labels, label);
-	return pfz_map_put(&breakdown->places, pfz_pair(category, label),
-			   (uint32_t)breakdown->rows.len) &&
-	       VEC_PUSH(&breakdown->rows, row);
+	pfz_map_put(&breakdown->positions, pfz_pair(category, label),
+		    (uint32_t)breakdown->rows.len);
+	VEC_PUSH(&breakdown->rows, row);
 }
 
-// Before there are cells it makes and weighs the row. Afterwards it fills the cell of a kept row.
-static bool count(struct pfz_breakdown *breakdown, uint32_t category, uint32_t label, size_t column,
+// It runs in two passes. Before there are cells, it makes the row and weighs it. Afterwards it
+// fills the cell, if the row was kept.
+static void count(struct pfz_breakdown *breakdown, uint32_t category, uint32_t label, size_t column,
 		  struct pfz_tally tally)
 {
-	uint32_t id = pfz_map_get(&breakdown->places, pfz_pair(category, label));
+	uint32_t id = pfz_map_get(&breakdown->positions, pfz_pair(category, label));
 	if (breakdown->cells) {
 		if (id != PFZ_NONE)
 			pfz_tally_add(&breakdown->cells[id * breakdown->columns.len + column],
 				      tally);
-		return true;
+		return;
 	}
-	if (id == PFZ_NONE && !add_row(breakdown, category, label))
-		return false;
+	if (id == PFZ_NONE)
+		add_row(breakdown, category, label);
 	struct pfz_breakdown_row *row = &breakdown->rows.at[PFZ_MIN(id, breakdown->rows.len - 1)];
 	row->weight = pfz_add_saturating(row->weight, tally.weight);
-	return true;
 }
 
 static uint32_t label_of(struct pfz_breakdown *breakdown, const struct pfz_profile *profile,
@@ -201,11 +194,10 @@ static uint32_t label_of(struct pfz_breakdown *breakdown, const struct pfz_profi
 		labeling.frame(text, profile, portion->frame);
 	else
 		pfz_buf_puts(text, PFZ_MARK_UNKNOWN);
-	return text->failed ? PFZ_NONE
-			    : pfz_intern_add(&breakdown->labels, pfz_buf_text(text), text->len);
+	return pfz_intern_add(&breakdown->labels, pfz_buf_text(text), text->len);
 }
 
-static bool count_column(struct pfz_breakdown *breakdown, size_t index)
+static void count_column(struct pfz_breakdown *breakdown, size_t index)
 {
 	const struct pfz_column *column = breakdown->columns.at[index];
 	uint32_t total = (uint32_t)breakdown->categories->names.items.len + 1;
@@ -219,11 +211,9 @@ static bool count_column(struct pfz_breakdown *breakdown, size_t index)
 		count(breakdown, total, PFZ_NONE, index, tally);
 		if (breakdown->by == PFZ_BY_DEFAULT)
 			continue;
-		uint32_t label = label_of(breakdown, column->side.profile, portion, &text);
-		if (label == PFZ_NONE || !count(breakdown, portion->category, label, index, tally))
-			return false;
+		count(breakdown, portion->category,
+		      label_of(breakdown, column->side.profile, portion, &text), index, tally);
 	}
-	return true;
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -248,42 +238,39 @@ static bool is_beside_the_point(const struct pfz_breakdown *breakdown,
 	       (unseen & pfz_category_asks_for(breakdown->categories, row->category, true));
 }
 
-static bool choose_rows(struct pfz_breakdown *breakdown, size_t most)
+static void choose_rows(struct pfz_breakdown *breakdown, size_t most)
 {
-	bool ok = true;
-	for (uint32_t i = 0; ok && i < breakdown->categories->names.items.len + 2; i++)
-		ok = add_row(breakdown, i, PFZ_NONE);
-	for (size_t i = 0; ok && i < breakdown->columns.len; i++)
-		ok = count_column(breakdown, i);
+	for (uint32_t i = 0; i < breakdown->categories->names.items.len + 2; i++)
+		add_row(breakdown, i, PFZ_NONE);
+	for (size_t i = 0; i < breakdown->columns.len; i++)
+		count_column(breakdown, i);
 	VEC_SORT(&breakdown->rows, compare_rows);
-	pfz_map_fini(&breakdown->places);
+	pfz_map_fini(&breakdown->positions);
 	uint32_t kept = 0;
-	for (size_t i = 0, parts = 0; ok && i < breakdown->rows.len; i++) {
+	for (size_t i = 0, parts = 0; i < breakdown->rows.len; i++) {
 		struct pfz_breakdown_row row = breakdown->rows.at[i];
 		parts = row.part ? parts + 1 : 0;
 		if (parts > most || is_beside_the_point(breakdown, &row))
 			continue;
-		ok = pfz_map_put(&breakdown->places, pfz_pair(row.category, row.label), kept);
+		pfz_map_put(&breakdown->positions, pfz_pair(row.category, row.label), kept);
 		breakdown->rows.at[kept++] = row;
 	}
 	breakdown->rows.len = kept;
-	return ok;
 }
 
 // Cells are made only for the rows that stay: there may be as many parts as in all columns
 // together.
 bool pfz_breakdown_fill(struct pfz_breakdown *breakdown, size_t parts, struct pfz_error *err)
 {
-	if (!choose_rows(breakdown, parts))
-		return pfz_fail_nomem(err);
+	choose_rows(breakdown, parts);
 	uint64_t cells = (uint64_t)breakdown->rows.len * breakdown->columns.len;
 	if (cells > PFZ_MAX_BREAKDOWN_CELLS)
 		return pfz_fail(err, PFZ_LIMIT, "the table is past the limit of %u cells",
 				PFZ_MAX_BREAKDOWN_CELLS);
-	bool ok = (breakdown->cells = pfz_array(cells, sizeof(*breakdown->cells)));
-	for (size_t i = 0; ok && i < breakdown->columns.len; i++)
-		ok = count_column(breakdown, i);
-	return ok || pfz_fail_nomem(err);
+	breakdown->cells = pfz_array(cells, sizeof(*breakdown->cells));
+	for (size_t i = 0; i < breakdown->columns.len; i++)
+		count_column(breakdown, i);
+	return true;
 }
 
 bool pfz_breakdown_measured(const struct pfz_breakdown *breakdown,
@@ -300,5 +287,5 @@ void pfz_breakdown_fini(struct pfz_breakdown *breakdown)
 	free(breakdown->rows.at);
 	free(breakdown->cells);
 	pfz_intern_fini(&breakdown->labels);
-	pfz_map_fini(&breakdown->places);
+	pfz_map_fini(&breakdown->positions);
 }

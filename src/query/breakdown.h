@@ -21,7 +21,7 @@ struct pfz_column {
 	struct pfz_side side; // of its profile, only the frames and threads are read
 	VEC(struct pfz_portion) portions;
 	uint32_t wall; // that event, or PFZ_NONE
-	// Of enum pfz_unseen, what was not measured:
+	// What that event and the others did not measure, as bits of enum pfz_unseen.
 	unsigned unseen_in_wall, unseen_in_others;
 };
 
@@ -46,7 +46,7 @@ struct pfz_breakdown {
 	VEC(struct pfz_breakdown_row) rows; // in the file's order, each with its heaviest part next
 	struct pfz_tally *cells;	    // by row, then by column
 	struct pfz_intern labels;
-	struct pfz_map places; // of the rows, by category and label
+	struct pfz_map positions; // of the rows, by category and label
 };
 
 #define AUTO_BREAKDOWN AUTO(pfz_breakdown_fini)

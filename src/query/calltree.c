@@ -21,7 +21,6 @@ static void builder_fini(struct builder *builder)
 	pfz_graft_fini(&builder->graft);
 }
 
-// PFZ_NONE when memory runs out.
 static inline uint32_t label_of(struct builder *builder, pfz_labeler *labeler, uint32_t *known,
 				uint32_t id)
 {
@@ -31,38 +30,37 @@ static inline uint32_t label_of(struct builder *builder, pfz_labeler *labeler, u
 	pfz_buf_cut(text, 0);
 	if (labeler)
 		labeler(text, builder->profile, id);
-	if (!text->failed)
-		known[id] =
-			pfz_intern_add(&builder->tree->labels, pfz_buf_text(text), text->len) + 1;
+	known[id] = pfz_intern_add(&builder->tree->labels, pfz_buf_text(text), text->len) + 1;
 	return known[id] - 1;
 }
 
-static bool start_trie(struct pfz_calltree *tree)
+static void start_trie(struct pfz_calltree *tree)
 {
-	return pfz_trie_init(&tree->trie) && VEC_PUSH(&tree->ending_at, 0);
+	pfz_trie_init(&tree->trie);
+	VEC_PUSH(&tree->ending_at, 0);
 }
 
-// PFZ_NONE when memory runs out, also for `label`.
 static inline uint32_t child_of(struct pfz_calltree *tree, uint32_t parent, uint32_t label)
 {
-	uint32_t node = label == PFZ_NONE ? label : pfz_trie_child(&tree->trie, parent, label);
-	return node == tree->ending_at.len && !VEC_PUSH(&tree->ending_at, 0) ? PFZ_NONE : node;
+	uint32_t node = pfz_trie_child(&tree->trie, parent, label);
+	if (node == tree->ending_at.len)
+		VEC_PUSH(&tree->ending_at, 0);
+	return node;
 }
 
-static bool add_self(struct pfz_calltree *tree, uint32_t node, size_t side, struct pfz_tally tally)
+static void add_self(struct pfz_calltree *tree, uint32_t node, size_t side, struct pfz_tally tally)
 {
 	uint32_t *at = &tree->ending_at.at[node];
 	if (!*at) {
-		if (!VEC_PUSH(&tree->endings, (struct pfz_ending){ .node = node }))
-			return false;
+		VEC_PUSH(&tree->endings, (struct pfz_ending){ .node = node });
 		*at = (uint32_t)tree->endings.len;
 	}
 	pfz_tally_add(&tree->endings.at[*at - 1].self[side], tally);
-	return true;
 }
 
-// The node where `stack` ends, or PFZ_NONE when memory runs out.
-static uint32_t place(struct builder *builder, const struct pfz_stack *stack, uint32_t thread_label)
+// The node where `stack` ends.
+static uint32_t add_path(struct builder *builder, const struct pfz_stack *stack,
+			 uint32_t thread_label)
 {
 	struct pfz_calltree *tree = builder->tree;
 	struct pfz_graft *graft = &builder->graft;
@@ -70,7 +68,7 @@ static uint32_t place(struct builder *builder, const struct pfz_stack *stack, ui
 	uint32_t node = PFZ_ROOT;
 	if (tree->labels.items.at[thread_label].len)
 		node = child_of(tree, node, thread_label);
-	if (node == PFZ_NONE || !labeler || stack->node == PFZ_ROOT)
+	if (!labeler || stack->node == PFZ_ROOT)
 		return node;
 	const struct pfz_node *nodes = graft->from->nodes.at;
 	uint32_t stamp = thread_label + 1;
@@ -78,8 +76,7 @@ static uint32_t place(struct builder *builder, const struct pfz_stack *stack, ui
 		struct pfz_graft_copy *known = &graft->copies[stack->node];
 		if (known->stamp == stamp)
 			return known->node;
-		for (uint32_t at = stack->node; at != PFZ_ROOT && node != PFZ_NONE;
-		     at = nodes[at].parent)
+		for (uint32_t at = stack->node; at != PFZ_ROOT; at = nodes[at].parent)
 			node = child_of(tree, node,
 					label_of(builder, labeler, builder->frames, nodes[at].key));
 		*known = (struct pfz_graft_copy){ stamp, node };
@@ -93,7 +90,7 @@ static uint32_t place(struct builder *builder, const struct pfz_stack *stack, ui
 				label_of(builder, labeler, builder->frames, nodes[end].key));
 	}
 	uint32_t pending = pfz_graft_climb(graft, stack->node, 0, stamp, &node);
-	while (pending && node != PFZ_NONE) {
+	while (pending) {
 		uint32_t source = graft->pending[--pending];
 		node = child_of(tree, node,
 				label_of(builder, labeler, builder->frames, nodes[source].key));
@@ -107,12 +104,10 @@ struct queued {
 };
 
 // A stable counting sort, by leaf or by thread label. Those are below `limit`.
-static bool sort_queue(struct queued **queue, size_t count, bool by_leaf, size_t limit)
+static void sort_queue(struct queued **queue, size_t count, bool by_leaf, size_t limit)
 {
 	AUTO_FREE uint32_t *starts = pfz_array(limit + 1, sizeof(*starts));
-	struct queued *from = *queue, *to = starts ? pfz_array(count, sizeof(*to)) : NULL;
-	if (!to)
-		return false;
+	struct queued *from = *queue, *to = pfz_array(count, sizeof(*to));
 	for (size_t i = 0; i < count; i++)
 		starts[(by_leaf ? from[i].leaf : from[i].thread_label) + 1]++;
 	for (size_t key = 1; key < limit; key++)
@@ -121,7 +116,6 @@ static bool sort_queue(struct queued **queue, size_t count, bool by_leaf, size_t
 		to[starts[by_leaf ? from[i].leaf : from[i].thread_label]++] = from[i];
 	free(from);
 	*queue = to;
-	return true;
 }
 
 // Climbing one stack waits for memory at most frames. Climbing several in step overlaps the waits.
@@ -148,10 +142,7 @@ static bool add_side(struct pfz_calltree *tree, const struct pfz_side *sides, si
 	builder.threads = pfz_array(profile->threads.len, sizeof(*builder.threads));
 	builder.frames = pfz_array(profile->frames.len, sizeof(*builder.frames));
 	AUTO_FREE struct queued *queue = pfz_array(profile->stacks.len, sizeof(*queue));
-	if (!queue || !builder.threads || !builder.frames)
-		return pfz_fail_nomem(err);
-	if (!pfz_graft_init(&builder.graft, &profile->tree, err))
-		return false;
+	pfz_graft_init(&builder.graft, &profile->tree);
 	bool inverted = labeling.extent == PFZ_EXTENT_INVERTED;
 	size_t count = 0;
 	for (uint32_t i = 0; i < profile->stacks.len; i++) {
@@ -159,29 +150,26 @@ static bool add_side(struct pfz_calltree *tree, const struct pfz_side *sides, si
 			continue;
 		uint32_t label = label_of(&builder, labeling.thread, builder.threads,
 					  profile->stacks.at[i].thread);
-		if (label == PFZ_NONE)
-			return pfz_fail_nomem(err);
 		uint32_t node = inverted ? profile->stacks.at[i].node : PFZ_ROOT;
 		queue[count++] = (struct queued){
 			label, node == PFZ_ROOT ? 0 : profile->tree.nodes.at[node].key + 1, i
 		};
 	}
-	// A thread's stacks come together, so that they can share their outer frames. Those of a
-	// leaf do in an inverted tree, so that the nodes of a branch lie together in memory.
-	if ((inverted && !sort_queue(&queue, count, true, profile->frames.len + 1)) ||
-	    (labeling.thread && labeling.frame && profile->threads.len > 1 &&
-	     !sort_queue(&queue, count, false, tree->labels.items.len)))
-		return pfz_fail_nomem(err);
-	if (inverted && !pfz_map_reserve(&tree->trie.later_children, count))
-		return pfz_fail_nomem(err);
+	// A thread's stacks are added together, so that they can share their outer frames. In an
+	// inverted tree a leaf's stacks are too, so that the nodes of a branch lie together in
+	// memory.
+	if (inverted) {
+		sort_queue(&queue, count, true, profile->frames.len + 1);
+		pfz_map_reserve(&tree->trie.later_children, count);
+	}
+	if (labeling.thread && labeling.frame && profile->threads.len > 1)
+		sort_queue(&queue, count, false, tree->labels.items.len);
 	for (size_t i = 0; i < count; i++) {
 		if (inverted && i % FETCHED_STACKS == 0)
 			fetch_callers(profile, &queue[i], PFZ_MIN(FETCHED_STACKS, count - i));
 		const struct pfz_stack *stack = &profile->stacks.at[queue[i].stack];
-		uint32_t node = place(&builder, stack, queue[i].thread_label);
-		if (node == PFZ_NONE ||
-		    !add_self(tree, node, side, pfz_tally_of(stack, sides[side].by_samples)))
-			return pfz_fail_nomem(err);
+		uint32_t node = add_path(&builder, stack, queue[i].thread_label);
+		add_self(tree, node, side, pfz_tally_of(stack, sides[side].by_samples));
 		if (tree->trie.nodes.len > (size_t)PFZ_SIDES * PFZ_MAX_NODES)
 			return pfz_fail(err, PFZ_LIMIT,
 					"the view is past the limit of %u call-tree nodes",
@@ -194,8 +182,7 @@ bool pfz_calltree_build(struct pfz_calltree *tree, const struct pfz_side *sides,
 			struct pfz_labeling labeling, struct pfz_error *err)
 {
 	tree->side_count = side_count;
-	if (!start_trie(tree))
-		return pfz_fail_nomem(err);
+	start_trie(tree);
 	for (size_t side = 0; side < side_count; side++)
 		if (!add_side(tree, sides, side, labeling, err))
 			return false;
@@ -234,7 +221,7 @@ static void add_total(struct pfz_calltree *tree, uint32_t *owners, uint32_t *cou
 		pfz_tally_add(&tree->totals[*at * sides + side], tree->totals[from * sides + side]);
 }
 
-bool pfz_calltree_sum(struct pfz_calltree *tree, struct pfz_error *err)
+void pfz_calltree_sum(struct pfz_calltree *tree)
 {
 	size_t sides = tree->side_count, most = 2 * tree->endings.len + 1;
 	AUTO_FREE uint32_t *owners = pfz_array(most, sizeof(*owners)); // each one's node plus one
@@ -242,8 +229,6 @@ bool pfz_calltree_sum(struct pfz_calltree *tree, struct pfz_error *err)
 	free(tree->total_at);
 	tree->totals = pfz_array(most * sides, sizeof(*tree->totals));
 	tree->total_at = pfz_array(tree->trie.nodes.len, sizeof(*tree->total_at));
-	if (!owners || !tree->totals || !tree->total_at)
-		return pfz_fail_nomem(err);
 	uint32_t count = 1;
 	for (size_t i = 0; i < tree->endings.len; i++) {
 		const struct pfz_ending *ending = &tree->endings.at[i];
@@ -255,17 +240,15 @@ bool pfz_calltree_sum(struct pfz_calltree *tree, struct pfz_error *err)
 		if (tree->total_at[node])
 			add_total(tree, owners, &count, tree->trie.nodes.at[node].parent,
 				  tree->total_at[node]);
-	return true;
 }
 
-static bool copy_leaves(struct pfz_calltree *to, const struct pfz_calltree *from, const bool *kept)
+static void copy_leaves(struct pfz_calltree *to, const struct pfz_calltree *from, const bool *kept)
 {
 	const struct pfz_node *nodes = from->trie.nodes.at;
 	size_t count = from->trie.nodes.len;
 	AUTO_FREE bool *has_self = pfz_array(count, sizeof(*has_self));
 	AUTO_FREE uint32_t *copies = pfz_array(count, sizeof(*copies));
-	if (!has_self || !copies || !start_trie(to))
-		return false;
+	start_trie(to);
 	for (size_t node = count - 1; node > 0; node--)
 		has_self[kept[node] ? node : nodes[node].parent] |=
 			!kept[node] || from->ending_at.at[node];
@@ -273,24 +256,20 @@ static bool copy_leaves(struct pfz_calltree *to, const struct pfz_calltree *from
 		copies[node] = copies[nodes[node].parent];
 		if (kept[node] && has_self[node])
 			copies[node] = child_of(to, copies[node], nodes[node].key);
-		if (copies[node] == PFZ_NONE)
-			return false;
 	}
 	for (size_t i = 0; i < from->endings.len; i++) {
 		const struct pfz_ending *ending = &from->endings.at[i];
 		for (size_t side = 0; side < from->side_count; side++)
-			if (!add_self(to, copies[ending->node], side, ending->self[side]))
-				return false;
+			add_self(to, copies[ending->node], side, ending->self[side]);
 	}
-	return true;
 }
 
-bool pfz_calltree_keep_leaves(struct pfz_calltree *tree, const bool *kept, struct pfz_error *err)
+void pfz_calltree_keep_leaves(struct pfz_calltree *tree, const bool *kept)
 {
 	AUTO_CALLTREE struct pfz_calltree old = *tree;
 	*tree = (struct pfz_calltree){ .labels = old.labels, .side_count = old.side_count };
 	old.labels = (struct pfz_intern){ 0 };
-	return copy_leaves(tree, &old, kept) || pfz_fail_nomem(err);
+	copy_leaves(tree, &old, kept);
 }
 
 int pfz_calltree_by_label(const void *left, const void *right, void *tree)

@@ -16,7 +16,7 @@ struct pfz_calltree {
 	struct pfz_trie trie; // a node's key is its label
 	size_t side_count;
 	VEC(struct pfz_ending) endings; // one for each node that has self weight, in no order
-	VEC(uint32_t) ending_at;	// by node: its place in `endings` plus one, or 0
+	VEC(uint32_t) ending_at;	// by node: its index in `endings` plus one, or 0
 	// See pfz_calltree_sum(). Most nodes have the total of their only child, and share it.
 	struct pfz_tally *totals; // side by side
 	uint32_t *total_at;	  // by node
@@ -29,10 +29,10 @@ bool pfz_calltree_build(struct pfz_calltree *tree, const struct pfz_side *sides,
 			struct pfz_labeling labeling, struct pfz_error *err);
 void pfz_calltree_fini(struct pfz_calltree *tree);
 // Works out the total of every node, which many uses can do without.
-bool pfz_calltree_sum(struct pfz_calltree *tree, struct pfz_error *err);
+void pfz_calltree_sum(struct pfz_calltree *tree);
 // Gives the weight of each node that is not `kept` to its nearest kept caller, and then splices out
 // the nodes that have no self weight. Nodes are numbered afresh, and there are no totals.
-bool pfz_calltree_keep_leaves(struct pfz_calltree *tree, const bool *kept, struct pfz_error *err);
+void pfz_calltree_keep_leaves(struct pfz_calltree *tree, const bool *kept);
 
 static inline const struct pfz_interned *pfz_calltree_label(const struct pfz_calltree *tree,
 							    uint32_t node)

@@ -113,8 +113,7 @@ static bool parse_line(struct pfz_categories *categories, struct pfz_lines *line
 		.category = pfz_intern_add(&categories->names, pfz_buf_text(&visible), visible.len),
 		.line = lines->number
 	};
-	if (visible.failed || rule.category == PFZ_NONE || !VEC_PUSH(&categories->rules, rule))
-		return pfz_fail_nomem(err);
+	VEC_PUSH(&categories->rules, rule);
 	struct pfz_category_rule *added = &categories->rules.at[categories->rules.len - 1];
 	if (!parse_test(added, pfz_text_trim(test), err))
 		return false;

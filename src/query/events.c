@@ -22,8 +22,6 @@ static int compare_events(const void *left, const void *right, void *context)
 uint32_t *pfz_events_ranked(const struct pfz_profile *profile)
 {
 	uint32_t *ids = pfz_array(profile->events.len, sizeof(*ids));
-	if (!ids)
-		return NULL;
 	for (uint32_t i = 0; i < profile->events.len; i++)
 		ids[i] = i;
 	qsort_r(ids, profile->events.len, sizeof(*ids), compare_events, (void *)profile);
@@ -48,8 +46,6 @@ bool pfz_event_find(const struct pfz_profile *profile, const char *name, uint32_
 	if (!profile->events.len)
 		return pfz_fail(err, PFZ_EMPTY, "there are no samples in it");
 	AUTO_FREE uint32_t *ranked = pfz_events_ranked(profile);
-	if (!ranked)
-		return pfz_fail_nomem(err);
 	size_t alike = 0;
 	for (size_t i = 0; i < profile->events.len; i++) {
 		uint32_t id = ranked[i];

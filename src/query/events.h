@@ -4,7 +4,7 @@
 
 #include "profile/profile.h"
 
-// The ids of the profile's events, with most samples first; or NULL when memory runs out.
+// The ids of the profile's events, with most samples first, for free().
 uint32_t *pfz_events_ranked(const struct pfz_profile *profile);
 // The event called `name`, which may lack its modifiers or have others ("cycles" for "cycles:u").
 // NULL takes the one with most samples. The error lists the events that there are.

@@ -18,13 +18,11 @@ struct pfz_graft {
 
 #define AUTO_GRAFT AUTO(pfz_graft_fini)
 
-static inline bool pfz_graft_init(struct pfz_graft *graft, const struct pfz_trie *from,
-				  struct pfz_error *err)
+static inline void pfz_graft_init(struct pfz_graft *graft, const struct pfz_trie *from)
 {
 	graft->from = from;
 	graft->copies = pfz_array(from->nodes.len, sizeof(*graft->copies));
 	graft->pending = pfz_array(PFZ_MAX_DEPTH, sizeof(*graft->pending));
-	return (graft->copies && graft->pending) || pfz_fail_nomem(err);
 }
 
 static inline void pfz_graft_fini(struct pfz_graft *graft)

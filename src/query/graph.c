@@ -4,9 +4,9 @@
 
 struct tracer {
 	struct pfz_graph *graph;
-	uint32_t *bins;	    // by label: its place plus one, or 0 if it is spliced out
+	uint32_t *bins;	    // by label: the index of its bin plus one, or 0 if it is spliced out
 	struct pfz_map ids; // of the edges, by caller and callee
-	VEC(uint32_t) path; // the places of the shown functions above the walk
+	VEC(uint32_t) path; // the bins of the shown functions above the walk
 	uint64_t met;	    // the weight that the walk has passed
 };
 
@@ -18,31 +18,27 @@ static void tracer_fini(struct tracer *tracer)
 }
 
 // As in a histogram, an edge's weight is what the walk meets while the edge is open.
-static bool cross_edge(struct tracer *tracer, uint32_t caller, uint32_t callee, bool leaving)
+static void cross_edge(struct tracer *tracer, uint32_t caller, uint32_t callee, bool leaving)
 {
 	struct pfz_graph *graph = tracer->graph;
 	uint32_t id = pfz_map_get(&tracer->ids, pfz_pair(caller, callee));
 	if (id == PFZ_NONE) {
 		id = (uint32_t)graph->edges.len;
-		if (!VEC_PUSH(&graph->edges, (struct pfz_edge){ caller, callee }) ||
-		    !pfz_map_put(&tracer->ids, pfz_pair(caller, callee), id))
-			return false;
+		VEC_PUSH(&graph->edges, (struct pfz_edge){ caller, callee });
+		pfz_map_put(&tracer->ids, pfz_pair(caller, callee), id);
 	}
 	struct pfz_edge *edge = &graph->edges.at[id];
 	if (leaving && --edge->open == 0)
 		edge->weight += tracer->met;
 	if (!leaving && edge->open++ == 0)
 		edge->weight -= tracer->met;
-	return true;
 }
 
-static bool trace_edges(struct pfz_graph *graph, struct pfz_error *err)
+static void trace_edges(struct pfz_graph *graph)
 {
 	const struct pfz_calltree *tree = &graph->nodes.tree;
 	AUTO(tracer_fini) struct tracer tracer = { .graph = graph };
 	tracer.bins = pfz_array(tree->labels.items.len, sizeof(*tracer.bins));
-	if (!tracer.bins)
-		return pfz_fail_nomem(err);
 	AUTO_WALK struct pfz_walk walk = pfz_walk_of(&tree->trie, NULL, NULL);
 	for (uint32_t i = 0; i < graph->nodes.bins.len; i++)
 		tracer.bins[graph->nodes.bins.at[i].label] = i + 1;
@@ -50,17 +46,15 @@ static bool trace_edges(struct pfz_graph *graph, struct pfz_error *err)
 		uint32_t bin = tracer.bins[tree->trie.nodes.at[walk.node].key] - 1;
 		if (bin != PFZ_NONE) {
 			tracer.path.len -= walk.leaving && tracer.path.len;
-			if (tracer.path.len &&
-			    !cross_edge(&tracer, tracer.path.at[tracer.path.len - 1], bin,
-					walk.leaving))
-				return pfz_fail_nomem(err);
-			if (!walk.leaving && !VEC_PUSH(&tracer.path, bin))
-				return pfz_fail_nomem(err);
+			if (tracer.path.len)
+				cross_edge(&tracer, tracer.path.at[tracer.path.len - 1], bin,
+					   walk.leaving);
+			if (!walk.leaving)
+				VEC_PUSH(&tracer.path, bin);
 		}
 		if (!walk.leaving)
 			tracer.met += pfz_calltree_self(tree, walk.node)->weight;
 	}
-	return true;
 }
 
 static int compare_edges(const void *left, const void *right)
@@ -82,8 +76,7 @@ bool pfz_graph_build(struct pfz_graph *graph, const struct pfz_side *side,
 		if ((pinned && strcmp(bins[i].name, pinned) == 0) || others++ < count)
 			bins[kept++] = bins[i];
 	graph->nodes.bins.len = kept;
-	if (!trace_edges(graph, err))
-		return false;
+	trace_edges(graph);
 	VEC_SORT(&graph->edges, compare_edges);
 	return true;
 }

@@ -5,7 +5,7 @@
 #include "query/histogram.h"
 
 struct pfz_edge {
-	uint32_t caller, callee; // places among the bins
+	uint32_t caller, callee; // indexes of bins
 	uint64_t weight;	 // of the stacks that hold it, each counted once
 	uint32_t open;		 // how often it is on the path of the walk
 };

@@ -14,11 +14,9 @@ static void add_signed(struct pfz_tally *total, const struct pfz_tally *sum, siz
 }
 
 // A label's total is what the walk meets between entering its outermost node and leaving it.
-static bool fill_bins(const struct pfz_calltree *tree, struct pfz_bin *bins, struct pfz_error *err)
+static void fill_bins(const struct pfz_calltree *tree, struct pfz_bin *bins)
 {
 	AUTO_FREE uint32_t *open = pfz_array(tree->labels.items.len, sizeof(*open));
-	if (!open || !bins)
-		return pfz_fail_nomem(err);
 	AUTO_WALK struct pfz_walk walk = pfz_walk_of(&tree->trie, NULL, NULL);
 	struct pfz_tally met[PFZ_SIDES] = { 0 };
 	while (pfz_walk_next(&walk)) {
@@ -31,7 +29,6 @@ static bool fill_bins(const struct pfz_calltree *tree, struct pfz_bin *bins, str
 		add_signed(bins[label].self, pfz_calltree_self(tree, walk.node), tree->side_count,
 			   1);
 	}
-	return true;
 }
 
 bool pfz_histogram_build(struct pfz_histogram *histogram, const struct pfz_side *sides,
@@ -42,8 +39,7 @@ bool pfz_histogram_build(struct pfz_histogram *histogram, const struct pfz_side 
 		return false;
 	struct pfz_bin *bins = histogram->bins.at =
 		pfz_array(tree->labels.items.len, sizeof(*bins));
-	if (!fill_bins(tree, bins, err))
-		return false;
+	fill_bins(tree, bins);
 	histogram->bins.cap = tree->labels.items.len;
 	for (uint32_t label = 0; label < tree->labels.items.len; label++) {
 		struct pfz_bin bin = bins[label];

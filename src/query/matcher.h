@@ -44,18 +44,18 @@ enum pfz_search {
 bool pfz_matcher_parse(struct pfz_matcher *matcher, const char *text, struct pfz_error *err);
 void pfz_matcher_fini(struct pfz_matcher *matcher);
 
-// Fills in a span for each of the profile's stacks. The time is at most the number of terms times
+// Fills in a range for each of the profile's stacks. The time is at most the number of terms times
 // the sum of the stacks' depths.
 bool pfz_matcher_run(const struct pfz_matcher *matcher, const struct pfz_profile *profile,
-		     enum pfz_search search, struct pfz_match_range *spans, struct pfz_error *err);
+		     enum pfz_search search, struct pfz_match_range *ranges, struct pfz_error *err);
 
 // Whether a frame's name, or else its alias, contains a match.
 enum pfz_match pfz_function_find(struct pfz_regex *regex, const struct pfz_profile *profile,
 				 uint32_t frame, struct pfz_error *err);
 
-static inline bool pfz_span_matched(struct pfz_match_range span)
+static inline bool pfz_range_matched(struct pfz_match_range range)
 {
-	return span.start != PFZ_NONE;
+	return range.start != PFZ_NONE;
 }
 
 #endif

@@ -32,12 +32,6 @@ static uint32_t fail_limit(struct parser *parser, int limit, const char *what)
 	return PFZ_NONE;
 }
 
-static uint32_t fail_memory(struct parser *parser)
-{
-	pfz_error_set(parser->err, PFZ_NOMEM, "out of memory");
-	return PFZ_NONE;
-}
-
 static const char *past_spaces(const char *at)
 {
 	return at + strspn(at, " \t\r\n");
@@ -60,8 +54,7 @@ static uint32_t add(struct parser *parser, enum pfz_term_kind kind, uint32_t lef
 		return PFZ_NONE;
 	if (matcher->terms.len == PFZ_MAX_MATCHER_TERMS)
 		return fail_limit(parser, PFZ_MAX_MATCHER_TERMS, "terms");
-	if (!VEC_PUSH(&matcher->terms, (struct pfz_term){ kind, left, right }))
-		return fail_memory(parser);
+	VEC_PUSH(&matcher->terms, (struct pfz_term){ kind, left, right });
 	matcher->negates |= kind == PFZ_TERM_NOT;
 	return (uint32_t)matcher->terms.len - 1;
 }
@@ -90,10 +83,7 @@ static uint32_t parse_pattern(struct parser *parser)
 		}
 		return PFZ_NONE;
 	}
-	if (!VEC_PUSH(&matcher->patterns, regex)) {
-		pfz_regex_free(regex);
-		return fail_memory(parser);
-	}
+	VEC_PUSH(&matcher->patterns, regex);
 	return add(parser, PFZ_TERM_FRAME, (uint32_t)matcher->patterns.len - 1, 0);
 }
 

@@ -17,7 +17,7 @@ struct runner {
 	struct pfz_map kind_ids;
 	struct pfz_trie shapes;		    // a node's key is its kind
 	bool greedy[PFZ_MAX_MATCHER_TERMS]; // the term takes its innermost match
-	uint32_t *path, depth;		    // the kinds of the stack in hand
+	uint32_t *path, depth;		    // the kinds of the current stack
 	int32_t *outcomes;		    // by term, then by depth up to and with `depth`
 };
 
@@ -105,7 +105,7 @@ static struct pfz_match_range match_shape(struct runner *runner, uint32_t shape)
 	struct pfz_match_range best = PFZ_MISS;
 	for (uint32_t at = 0; at < runner->depth; at++) {
 		if (whole[at] >= 0 &&
-		    (!pfz_span_matched(best) || (uint32_t)whole[at] / 2 > best.end))
+		    (!pfz_range_matched(best) || (uint32_t)whole[at] / 2 > best.end))
 			best = (struct pfz_match_range){ at, (uint32_t)whole[at] / 2 };
 		if (whole[at] != FAILED && runner->search == PFZ_SEARCH_FIRST)
 			break;
@@ -151,8 +151,9 @@ static bool classify(struct runner *runner, const struct pfz_profile *profile, u
 	if (*kind != PFZ_NONE)
 		return true;
 	*kind = (uint32_t)runner->kinds.len;
-	return (VEC_PUSH(&runner->kinds, bits) && pfz_map_put(&runner->kind_ids, bits, *kind)) ||
-	       pfz_fail_nomem(err);
+	VEC_PUSH(&runner->kinds, bits);
+	pfz_map_put(&runner->kind_ids, bits, *kind);
+	return true;
 }
 
 // Fills in the shape of each node, and makes room for the deepest.
@@ -160,8 +161,7 @@ static bool find_shapes(struct runner *runner, const struct pfz_profile *profile
 			struct pfz_error *err)
 {
 	AUTO_FREE uint32_t *kinds = pfz_array(profile->frames.len, sizeof(*kinds));
-	if (!kinds || !pfz_trie_init(&runner->shapes))
-		return pfz_fail_nomem(err);
+	pfz_trie_init(&runner->shapes);
 	for (uint32_t frame = 0; frame < profile->frames.len; frame++)
 		if (!classify(runner, profile, frame, &kinds[frame], err))
 			return false;
@@ -169,33 +169,27 @@ static bool find_shapes(struct runner *runner, const struct pfz_profile *profile
 	for (size_t i = 1; i < profile->tree.nodes.len; i++) {
 		const struct pfz_node *node = &profile->tree.nodes.at[i];
 		shapes[i] = pfz_trie_child(&runner->shapes, shapes[node->parent], kinds[node->key]);
-		if (shapes[i] == PFZ_NONE)
-			return pfz_fail_nomem(err);
 		deepest = PFZ_MAX(deepest, node->depth);
 	}
 	runner->path = pfz_array(deepest, sizeof(*runner->path));
 	runner->outcomes =
 		pfz_array((deepest + 1) * runner->matcher->terms.len, sizeof(*runner->outcomes));
-	return (runner->path && runner->outcomes) || pfz_fail_nomem(err);
+	return true;
 }
 
 bool pfz_matcher_run(const struct pfz_matcher *matcher, const struct pfz_profile *profile,
-		     enum pfz_search search, struct pfz_match_range *spans, struct pfz_error *err)
+		     enum pfz_search search, struct pfz_match_range *ranges, struct pfz_error *err)
 {
 	AUTO(runner_fini) struct runner runner = { .matcher = matcher, .search = search };
 	AUTO_FREE uint32_t *shapes = pfz_array(profile->tree.nodes.len, sizeof(*shapes));
-	if (!shapes)
-		return pfz_fail_nomem(err);
 	if (!find_shapes(&runner, profile, shapes, err))
 		return false;
 	// By shape: the last stack that had it, plus one.
 	AUTO_FREE uint32_t *last = pfz_array(runner.shapes.nodes.len, sizeof(*last));
-	if (!last)
-		return pfz_fail_nomem(err);
 	mark_greedy(&runner);
 	for (uint32_t i = 0; i < profile->stacks.len; i++) {
 		uint32_t shape = shapes[profile->stacks.at[i].node];
-		spans[i] = last[shape] ? spans[last[shape] - 1] : match_shape(&runner, shape);
+		ranges[i] = last[shape] ? ranges[last[shape] - 1] : match_shape(&runner, shape);
 		last[shape] = i + 1;
 	}
 	return true;

@@ -6,7 +6,7 @@
 struct filler {
 	const struct pfz_profile *profile;
 	bool by_samples;
-	struct place {
+	struct node_sums {
 		uint64_t total;
 		uint32_t host;	// the frame that it is inlined into, or PFZ_NONE
 		bool outermost; // of the frames with its name
@@ -36,13 +36,11 @@ bool pfz_mark_kernel_stacks(struct pfz_profile *profile, struct pfz_error *err)
 	return pfz_profile_check(profile, err);
 }
 
-static bool place_nodes(struct filler *filler, struct pfz_error *err)
+static void describe_nodes(struct filler *filler)
 {
 	const struct pfz_profile *profile = filler->profile;
 	const struct pfz_node *nodes = profile->tree.nodes.at;
 	AUTO_FREE uint32_t *open = pfz_array(profile->strings.items.len, sizeof(*open));
-	if (!open || !filler->nodes || !filler->frames)
-		return pfz_fail_nomem(err);
 	AUTO_WALK struct pfz_walk walk = pfz_walk_of(&profile->tree, NULL, NULL);
 	while (pfz_walk_next(&walk)) {
 		const struct pfz_node *node = &nodes[walk.node];
@@ -56,9 +54,8 @@ static bool place_nodes(struct filler *filler, struct pfz_error *err)
 			host = filler->nodes[node->parent].host;
 			host = host == PFZ_NONE ? nodes[node->parent].key : host;
 		}
-		filler->nodes[walk.node] = (struct place){ 0, host, open[frame->name]++ == 0 };
+		filler->nodes[walk.node] = (struct node_sums){ 0, host, open[frame->name]++ == 0 };
 	}
-	return true;
 }
 
 // Sums the stacks of the event and side of the kernel that `part` gives. False if there are none.
@@ -73,7 +70,7 @@ static bool sum_frames(struct filler *filler, struct pfz_part part)
 		    pfz_marked_in_kernel(profile, stack) != part.in_kernel)
 			continue;
 		uint64_t weight = filler->by_samples ? stack->samples : stack->weight;
-		struct place *leaf = &filler->nodes[stack->node];
+		struct node_sums *leaf = &filler->nodes[stack->node];
 		leaf->total += weight;
 		filler->frames[nodes[stack->node].key].weights[PFZ_PART_SELF] += weight;
 		if (leaf->host != PFZ_NONE)
@@ -81,7 +78,7 @@ static bool sum_frames(struct filler *filler, struct pfz_part part)
 		any = true;
 	}
 	for (size_t i = profile->tree.nodes.len - 1; any && i > 0; i--) {
-		struct place *node = &filler->nodes[i];
+		struct node_sums *node = &filler->nodes[i];
 		if (node->outermost)
 			filler->frames[nodes[i].key].weights[PFZ_PART_TOTAL] += node->total;
 		filler->nodes[nodes[i].parent].total += node->total;
@@ -90,7 +87,7 @@ static bool sum_frames(struct filler *filler, struct pfz_part part)
 	return any;
 }
 
-static bool take_parts(struct filler *filler, struct pfz_member *member, struct pfz_profile *names,
+static void take_parts(struct filler *filler, struct pfz_member *member, struct pfz_profile *names,
 		       struct pfz_part part)
 {
 	for (uint32_t frame = 0; frame < filler->profile->frames.len; frame++) {
@@ -103,11 +100,9 @@ static bool take_parts(struct filler *filler, struct pfz_member *member, struct 
 			part.frame = sums->copy - 1;
 			part.weight = (float)sums->weights[part.kind];
 			sums->weights[part.kind] = 0;
-			if (!VEC_PUSH(&member->parts, part))
-				return false;
+			VEC_PUSH(&member->parts, part);
 		}
 	}
-	return true;
 }
 
 bool pfz_member_fill(struct pfz_member *member, struct pfz_profile *names,
@@ -116,12 +111,11 @@ bool pfz_member_fill(struct pfz_member *member, struct pfz_profile *names,
 	AUTO(filler_fini) struct filler filler = { profile, by_samples };
 	filler.nodes = pfz_array(profile->tree.nodes.len, sizeof(*filler.nodes));
 	filler.frames = pfz_array(profile->frames.len, sizeof(*filler.frames));
-	if (!place_nodes(&filler, err))
-		return false;
+	describe_nodes(&filler);
 	for (size_t i = 0; i < 2 * profile->events.len; i++) {
 		struct pfz_part part = { .event = (uint16_t)(i / 2), .in_kernel = i % 2 };
-		if (sum_frames(&filler, part) && !take_parts(&filler, member, names, part))
-			return pfz_fail_nomem(err);
+		if (sum_frames(&filler, part))
+			take_parts(&filler, member, names, part);
 	}
 	return pfz_profile_check(names, err);
 }

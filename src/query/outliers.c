@@ -69,7 +69,7 @@ void pfz_outliers_fini(struct pfz_outliers *outliers)
 
 // Code that has no name in common is compared as a whole module. Its frames may call each other,
 // so their totals cannot be added.
-static bool label_frames(struct search *search)
+static void label_frames(struct search *search)
 {
 	const struct pfz_profile *names = search->members->names;
 	const struct pfz_alike *alike = search->members->alike;
@@ -88,14 +88,11 @@ static bool label_frames(struct search *search)
 		pfz_buf_puts(&text, unnamed && !kernel && *module != '[' ? "]" : "");
 		uint32_t label =
 			pfz_intern_add(&search->out->labels, pfz_buf_text(&text), text.len);
-		if (label == PFZ_NONE || text.failed)
-			return false;
 		search->frames[id] =
 			(struct fate){ flattened && (frame->flags & PFZ_FRAME_INLINE) ? LEFT_OUT
 										      : label,
 				       kernel || unnamed || search->members->self_only, flattened };
 	}
-	return true;
 }
 
 static uint32_t row_of(const struct search *search, const struct pfz_member *member,
@@ -117,10 +114,10 @@ static bool varies(const struct search *search, const struct row *row)
 }
 
 // A first pass finds the range of each row. Only the few rows that vary are then `kept`.
-static bool fill_rows(struct search *search, bool kept)
+static void fill_rows(struct search *search, bool kept)
 {
 	AUTO_FREE double *sums = pfz_array(search->row_count, sizeof(*sums));
-	for (uint32_t point = 0; sums && point < search->out->compared; point++) {
+	for (uint32_t point = 0; point < search->out->compared; point++) {
 		const struct pfz_member *member = search->points[point].member;
 		for (size_t i = 0; i < member->parts.len; i++) {
 			uint32_t id = row_of(search, member, &member->parts.at[i]);
@@ -137,13 +134,11 @@ static bool fill_rows(struct search *search, bool kept)
 			if (!kept) {
 				row->least = row->members++ ? fmin(row->least, share) : share;
 				row->most = fmax(row->most, share);
-			} else if (varies(search, row) &&
-				   !VEC_PUSH(&row->cells, (struct cell){ point, (float)share })) {
-				return false;
+			} else if (varies(search, row)) {
+				VEC_PUSH(&row->cells, (struct cell){ point, (float)share });
 			}
 		}
 	}
-	return sums != NULL;
 }
 
 // A short recording says little of how runs vary, and a long one no more than a usual one.
@@ -217,7 +212,7 @@ static void sort_row(struct search *search, const struct row *row)
 
 // Outliers would hide each other if they counted among the rest. So the rest starts as the middle
 // two thirds, and takes in each further point that does not stand out from it.
-static bool test_row(struct search *search, uint32_t id)
+static void test_row(struct search *search, uint32_t id)
 {
 	size_t count = search->out->compared, sure = count - PFZ_MAX((count - 1) / 3, 1);
 	struct rest rest = { 0 };
@@ -232,10 +227,8 @@ static bool test_row(struct search *search, uint32_t id)
 						   pfz_intern_text(&search->out->labels, id / 2),
 						   id % 2, 100 * point->share,
 						   100 * rest.hits / rest.count };
-		if (!VEC_PUSH(&search->out->deviations, deviation))
-			return false;
+		VEC_PUSH(&search->out->deviations, deviation);
 	}
-	return true;
 }
 
 static double difference(const struct pfz_deviation *deviation)
@@ -313,23 +306,21 @@ bool pfz_outliers_find(struct pfz_outliers *outliers, const struct pfz_members *
 	search.rows = pfz_array(2 * frames, sizeof(*search.rows));
 	search.points = pfz_array(members->list.len, sizeof(*search.points));
 	search.scratch = pfz_array(members->list.len, sizeof(*search.scratch));
-	if (!search.frames || !search.rows || !search.points || !search.scratch ||
-	    !label_frames(&search))
-		return pfz_fail_nomem(err);
+	label_frames(&search);
 	search.row_count = 2 * outliers->labels.items.len;
 	choose_points(&search);
 	if (outliers->compared < PFZ_LEAST_FOR_OUTLIERS)
 		return pfz_fail(err, PFZ_EMPTY,
 				"it takes %d bundles with samples to tell an outlier from the rest",
 				PFZ_LEAST_FOR_OUTLIERS);
-	if (!fill_rows(&search, false) || !fill_rows(&search, true))
-		return pfz_fail_nomem(err);
+	fill_rows(&search, false);
+	fill_rows(&search, true);
 	for (size_t i = 0; i < search.row_count; i++)
 		tests += search.rows[i].members;
 	search.limit = pfz_critical_value(tests);
 	for (uint32_t i = 0; i < search.row_count; i++)
-		if (search.rows[i].cells.len && !test_row(&search, i))
-			return pfz_fail_nomem(err);
+		if (search.rows[i].cells.len)
+			test_row(&search, i);
 	rank_deviations(outliers);
 	return true;
 }

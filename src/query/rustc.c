@@ -39,8 +39,6 @@ static bool copy_queries(struct pfz_profile *to, const struct pfz_profile *from,
 {
 	AUTO_FREE uint32_t *queries = pfz_array(from->frames.len, sizeof(*queries));
 	AUTO_FREE struct level *levels = pfz_array(from->tree.nodes.len, sizeof(*levels));
-	if (!queries || !levels)
-		return pfz_fail_nomem(err);
 	for (uint32_t frame = 0; frame < from->frames.len; frame++)
 		queries[frame] = query_of(to, from, frame);
 	levels[PFZ_ROOT].node = pfz_profile_node(

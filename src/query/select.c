@@ -13,7 +13,7 @@ struct selector {
 	uint32_t *frames;  // by frame, then whether it is marked: its copy plus one, or LEFT_OUT
 	uint32_t *threads; // the copy plus one
 	uint32_t stand_in; // its frame, or LEFT_OUT
-	struct pfz_map stamps; // one for each span that is marked
+	struct pfz_map stamps; // one for each range that is marked
 };
 
 static void selector_fini(struct selector *selector)
@@ -91,29 +91,28 @@ static uint32_t copy_down(struct selector *selector, uint32_t leaf, uint32_t cop
 	return copy;
 }
 
-static uint32_t stamp_of(struct selector *selector, struct pfz_match_range span)
+static uint32_t stamp_of(struct selector *selector, struct pfz_match_range range)
 {
-	uint32_t stamp = pfz_map_get(&selector->stamps, pfz_pair(span.start, span.end));
+	uint32_t stamp = pfz_map_get(&selector->stamps, pfz_pair(range.start, range.end));
 	if (stamp != PFZ_NONE)
 		return stamp;
 	stamp = (uint32_t)selector->stamps.len + 1;
-	if (!pfz_map_put(&selector->stamps, pfz_pair(span.start, span.end), stamp))
-		pfz_profile_out_of_memory(selector->to);
+	pfz_map_put(&selector->stamps, pfz_pair(range.start, range.end), stamp);
 	return stamp;
 }
 
-static uint32_t copy_stack(struct selector *selector, uint32_t leaf, struct pfz_match_range span)
+static uint32_t copy_stack(struct selector *selector, uint32_t leaf, struct pfz_match_range range)
 {
 	const struct pfz_trie *tree = &selector->from->tree;
 	switch (selector->selection->scope) {
 	case PFZ_SCOPE_MARKED:
-		return copy_down(selector, leaf, PFZ_ROOT, 0, span, stamp_of(selector, span));
+		return copy_down(selector, leaf, PFZ_ROOT, 0, range, stamp_of(selector, range));
 	case PFZ_SCOPE_CALLERS:
-		leaf = pfz_ancestor(tree, leaf, span.start);
+		leaf = pfz_ancestor(tree, leaf, range.start);
 		return call_stand_in(selector, copy_down(selector, leaf, PFZ_ROOT, 0, PFZ_MISS, 1));
 	case PFZ_SCOPE_CALLEES:
-		return copy_down(selector, leaf, call_stand_in(selector, PFZ_ROOT), span.end,
-				 PFZ_MISS, span.end + 1);
+		return copy_down(selector, leaf, call_stand_in(selector, PFZ_ROOT), range.end,
+				 PFZ_MISS, range.end + 1);
 	case PFZ_SCOPE_STACKS:
 	case PFZ_SCOPE_MISSES:
 		break;
@@ -128,26 +127,23 @@ static bool copy_stacks(struct selector *selector, struct pfz_error *err)
 	struct pfz_profile *to = selector->to;
 	selector->frames = pfz_array(from->frames.len * 2, sizeof(*selector->frames));
 	selector->threads = pfz_array(from->threads.len, sizeof(*selector->threads));
-	if (!selector->frames || !selector->threads)
-		return pfz_fail_nomem(err);
-	if (!pfz_graft_init(&selector->graft, &from->tree, err))
-		return false;
+	pfz_graft_init(&selector->graft, &from->tree);
 	selector->stand_in = selection->stand_in
 				     ? pfz_profile_named(to, selection->stand_in, PFZ_NO_MODULE,
 							 PFZ_ORIGIN_SYMBOL)
 				     : LEFT_OUT;
 	for (size_t i = 0; i < from->stacks.len && to->fault.code == PFZ_OK; i++) {
 		struct pfz_stack stack = from->stacks.at[i];
-		struct pfz_match_range span =
-			selection->spans ? selection->spans[i]
-					 : (struct pfz_match_range){ PFZ_MAX_DEPTH, 0 };
-		if (pfz_span_matched(span) == (selection->scope == PFZ_SCOPE_MISSES))
+		struct pfz_match_range range =
+			selection->ranges ? selection->ranges[i]
+					  : (struct pfz_match_range){ PFZ_MAX_DEPTH, 0 };
+		if (pfz_range_matched(range) == (selection->scope == PFZ_SCOPE_MISSES))
 			continue;
 		uint32_t *thread = &selector->threads[stack.thread];
 		if (!*thread)
 			*thread = pfz_copy_thread(to, from, stack.thread) + 1;
 		stack.thread = *thread - 1;
-		uint32_t node = copy_stack(selector, stack.node, span);
+		uint32_t node = copy_stack(selector, stack.node, range);
 		// As with --hide, a stack that has lost all its frames keeps its weight in sight.
 		bool emptied =
 			node == PFZ_ROOT && stack.node != PFZ_ROOT && selection->rename_count;
@@ -161,7 +157,7 @@ static bool copy_stacks(struct selector *selector, struct pfz_error *err)
 
 bool pfz_selects_all(const struct pfz_selection *selection)
 {
-	return !selection->spans && !selection->rename_count &&
+	return !selection->ranges && !selection->rename_count &&
 	       selection->scope != PFZ_SCOPE_MISSES;
 }
 
@@ -178,9 +174,9 @@ struct pfz_profile *pfz_select_states(const struct pfz_profile *from, enum pfz_s
 {
 	AUTO_ROLES struct pfz_roles roles = pfz_roles_of(from);
 	AUTO_FREE struct pfz_wait *waits = pfz_judge_waits(&roles);
-	AUTO_FREE struct pfz_match_range *spans = pfz_array(from->stacks.len, sizeof(*spans));
+	AUTO_FREE struct pfz_match_range *ranges = pfz_array(from->stacks.len, sizeof(*ranges));
 	for (size_t i = 0; i < from->stacks.len; i++)
 		if (waits[i].state >= first_left_out)
-			spans[i] = PFZ_MISS;
-	return pfz_select(from, &(struct pfz_selection){ .spans = spans }, err);
+			ranges[i] = PFZ_MISS;
+	return pfz_select(from, &(struct pfz_selection){ .ranges = ranges }, err);
 }

@@ -24,7 +24,7 @@ struct pfz_rename {
 struct pfz_selection {
 	enum pfz_scope scope;
 	// By stack. NULL matches every stack, and all its frames count as callers and as callees.
-	const struct pfz_match_range *spans;
+	const struct pfz_match_range *ranges;
 	const char *stand_in; // one frame in place of the match, beside its callers or callees
 	const struct pfz_rename *renames; // a frame whose name becomes empty is left out
 	size_t rename_count;

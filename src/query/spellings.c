@@ -20,50 +20,49 @@ void pfz_spellings_fini(struct pfz_spellings *spellings)
 	pfz_map_fini(&spellings->tags);
 }
 
-// Records that `key`, within `scope`, stands for `value`. Returns all that it stands for: the id
-// of one text, or SEVERAL; or PFZ_NONE when memory runs out. Saying it again changes nothing.
+// Notes that `key`, within `scope`, stands for `value`. Returns all that it stands for: the id
+// of one text, or SEVERAL. Saying it again changes nothing.
 static uint32_t meaning(struct pfz_spellings *spellings, struct pfz_map *map, const char *scope,
 			const char *key, const char *value)
 {
 	uint32_t high = pfz_intern_add(&spellings->texts, scope, strlen(scope));
 	uint32_t low = pfz_intern_add(&spellings->texts, key, strlen(key));
 	uint32_t id = pfz_intern_add(&spellings->texts, value, strlen(value));
-	if (high == PFZ_NONE || low == PFZ_NONE || id == PFZ_NONE)
-		return PFZ_NONE;
 	uint32_t known = pfz_map_get(map, pfz_pair(high, low));
 	id = known == PFZ_NONE || known == id ? id : SEVERAL;
-	return pfz_map_put(map, pfz_pair(high, low), id) ? id : PFZ_NONE;
+	pfz_map_put(map, pfz_pair(high, low), id);
+	return id;
 }
 
-// Tags pair functions only where one key made them all. Even so an edit moves a function, which
-// must not show as one that went and another that came. `adding` notes where the tag was seen.
-static uint32_t record_tag(struct pfz_spellings *spellings, const char *name, const char *alias,
-			   bool adding)
+// The tags of anonymous functions can be compared only if one key made them all. Even then, an edit
+// changes a function's tag, and that must not look as if one function went and another came. With
+// `adding`, it notes which profile has the tag.
+static uint32_t note_tag(struct pfz_spellings *spellings, const char *name, const char *alias,
+			 bool adding)
 {
 	char mark[sizeof(PFZ_TAG_START) + PFZ_TAG_KEY_DIGITS] = "";
 	memcpy(mark, pfz_anonymous_tag(name), sizeof(mark) - 1);
 	uint32_t keys = meaning(spellings, &spellings->names,
 				spellings->several_inputs ? "" : PFZ_TAG_START, alias, mark);
 	uint32_t id = pfz_intern_add(&spellings->texts, name, strlen(name));
-	if (keys >= SEVERAL || id == PFZ_NONE)
-		return id == PFZ_NONE ? PFZ_NONE : keys;
+	if (keys == SEVERAL)
+		return keys;
 	uint32_t last = pfz_map_get(&spellings->tags, id), now = (uint32_t)spellings->profiles;
-	if (adding &&
-	    !pfz_map_put(&spellings->tags, id, last == PFZ_NONE || last == now ? now : SHARED))
-		return PFZ_NONE;
+	if (adding)
+		pfz_map_put(&spellings->tags, id, last == PFZ_NONE || last == now ? now : SHARED);
 	return spellings->profiles > 1 && last != SHARED ? SEVERAL : 0;
 }
 
 // SEVERAL if the frame's name does not pair it with the right frames of the others.
-static uint32_t record(struct pfz_spellings *spellings, const struct pfz_profile *profile,
-		       uint32_t id, bool adding)
+static uint32_t note_frame(struct pfz_spellings *spellings, const struct pfz_profile *profile,
+			   uint32_t id, bool adding)
 {
 	const struct pfz_frame *frame = &profile->frames.at[id];
 	const char *module = pfz_text(profile, pfz_frame_module(profile, id)->name);
 	const char *build_id = pfz_text(profile, pfz_frame_module(profile, id)->build_id);
 	const char *name = pfz_text(profile, frame->name), *alias = pfz_text(profile, frame->alias);
 	if (*alias && pfz_anonymous_tag(name))
-		return record_tag(spellings, name, alias, adding);
+		return note_tag(spellings, name, alias, adding);
 	if (frame->start == PFZ_NO_START) {
 		uint32_t spelled = meaning(spellings, &spellings->names,
 					   spellings->several_inputs ? "" : module,
@@ -76,28 +75,21 @@ static uint32_t record(struct pfz_spellings *spellings, const struct pfz_profile
 	memcpy(short_id, build_id, strnlen(build_id, SHORT_ID));
 	uint32_t whole_id = meaning(spellings, &spellings->ids, "", short_id, build_id);
 	spellings->short_ids_clash |= whole_id == SEVERAL;
-	return whole_id == PFZ_NONE ? PFZ_NONE
-				    : meaning(spellings, &spellings->builds, "", module, build_id);
+	return meaning(spellings, &spellings->builds, "", module, build_id);
 }
 
-bool pfz_spellings_add(struct pfz_spellings *spellings, const struct pfz_profile *profile,
-		       struct pfz_error *err)
+void pfz_spellings_add(struct pfz_spellings *spellings, const struct pfz_profile *profile)
 {
 	spellings->profiles++;
 	for (uint32_t frame = 0; frame < profile->frames.len; frame++)
-		if (record(spellings, profile, frame, true) == PFZ_NONE)
-			return pfz_fail_nomem(err);
-	return true;
+		note_frame(spellings, profile, frame, true);
 }
 
 uint32_t pfz_respell_frame(struct pfz_profile *to, const struct pfz_profile *from, uint32_t id,
 			   void *context)
 {
 	struct pfz_spellings *spellings = context;
-	uint32_t verdict = record(spellings, from, id, false);
-	if (verdict == PFZ_NONE)
-		pfz_profile_out_of_memory(to);
-	if (verdict != SEVERAL)
+	if (note_frame(spellings, from, id, false) != SEVERAL)
 		return pfz_copy_frame(to, from, id);
 	uint32_t module = pfz_copy_module(to, from, from->frames.at[id].module);
 	struct pfz_frame frame = pfz_frame_copy(to, from, id, module);
@@ -116,8 +108,6 @@ uint32_t pfz_respell_frame(struct pfz_profile *to, const struct pfz_profile *fro
 	} else {
 		return pfz_profile_unnamed(to, module, PFZ_NO_START);
 	}
-	if (name.failed)
-		pfz_profile_out_of_memory(to);
 	frame.name = pfz_profile_string(to, pfz_buf_text(&name));
 	return pfz_profile_frame(to, frame);
 }
@@ -126,7 +116,7 @@ bool pfz_respell(struct pfz_spellings *spellings, struct pfz_profile *profile,
 		 struct pfz_error *err)
 {
 	for (uint32_t frame = 0; frame < profile->frames.len; frame++)
-		if (record(spellings, profile, frame, false) >= SEVERAL)
+		if (note_frame(spellings, profile, frame, false) == SEVERAL)
 			return pfz_profile_remap(profile, pfz_respell_frame, spellings, err);
 	return true;
 }
@@ -142,7 +132,7 @@ bool pfz_alias_builds(struct pfz_profile *profile, struct pfz_error *err)
 		pfz_buf_printf(&name, "%s@%.*s", pfz_frame_name(profile, id), SHORT_ID, build_id);
 		profile->frames.at[id].alias = pfz_profile_string(profile, pfz_buf_text(&name));
 	}
-	return pfz_buf_check(&name, err) && pfz_profile_check(profile, err);
+	return pfz_profile_check(profile, err);
 }
 
 // A library's inner names and versions of a function are not what its callers wrote.

@@ -19,8 +19,7 @@ struct pfz_spellings {
 #define AUTO_SPELLINGS AUTO(pfz_spellings_fini)
 
 void pfz_spellings_fini(struct pfz_spellings *spellings);
-bool pfz_spellings_add(struct pfz_spellings *spellings, const struct pfz_profile *profile,
-		       struct pfz_error *err);
+void pfz_spellings_add(struct pfz_spellings *spellings, const struct pfz_profile *profile);
 // For use once all are added, with the spellings as its context. A function with several spellings
 // takes its alias. Unnamed code in a module with several builds gets "@" and the start of its
 // build-id; with no build-id, and other profiles beside it, it becomes "[libfoo.so]".

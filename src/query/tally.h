@@ -1,8 +1,9 @@
 // Questions about profiles, with no I/O but the reading of a category file.
 //
-// A matcher (matcher.h) finds a span of frames in each stack, and select.h makes a profile of the
+// A matcher (matcher.h) finds a range of frames in each stack, and select.h makes a profile of the
 // stacks that a view shows. One event of that profile is a side, of which a comparison has two.
 // Sides are summed by label (labels.h) into call trees, histograms, graphs and categories.
+// significance.h and outliers.h tell a change from noise, and findings/ puts the results in words.
 #ifndef PFZ_QUERY_TALLY_H
 #define PFZ_QUERY_TALLY_H
 

@@ -3,15 +3,16 @@
 #include <inttypes.h>
 
 #include "profile/removal.h"
-#include "receiver/query.h"
+#include "receiver/stages.h"
 
 #define MOST_DIFFERENCE 10     // percentage points
 #define LEAST_KERNEL_TO_TELL 5 // percent
 
-static const char *event_name(const struct pfz_query *query, const struct pfz_input *input)
+static const char *event_name(const struct pfz_prepared *prepared, const struct pfz_input *input)
 {
-	return input->event == PFZ_NONE ? NULL
-					: pfz_text(query->names, input->events[input->event].name);
+	return input->event == PFZ_NONE
+		       ? NULL
+		       : pfz_text(prepared->names, input->events[input->event].name);
 }
 
 // The first by name, so that the order of the inputs does not show.
@@ -20,63 +21,63 @@ static const struct pfz_input *first_of(const struct pfz_input *a, const struct 
 	return a && strcmp(a->name, b->name) <= 0 ? a : b;
 }
 
-// With no sample in the kernel, an input may also have spent no time there. That is believed only
-// where it has the very event that gave another input such samples.
-static void compare_kernels(struct pfz_query *query)
+// An input with no sample in the kernel may have spent no time there, or may not have looked.
+// Assume the first only if the same event gave another input samples in the kernel.
+static void compare_kernels(struct pfz_prepared *prepared)
 {
 	const struct pfz_input *seeing = NULL, *blind = NULL, *unnamed = NULL;
 	bool named = false;
-	for (size_t i = 0; i < query->inputs.len; i++) {
-		const struct pfz_input *input = &query->inputs.at[i];
-		const char *event = event_name(query, input);
+	for (size_t i = 0; i < prepared->inputs.len; i++) {
+		const struct pfz_input *input = &prepared->inputs.at[i];
+		const char *event = event_name(prepared, input);
 		if (!event || !input->has_kernel || input->events[input->event].skips_kernel)
 			continue;
 		seeing = first_of(seeing, input);
 		named |= input->names_kernel;
 		unnamed = input->names_kernel ? unnamed : first_of(unnamed, input);
 	}
-	for (size_t i = 0; seeing && i < query->inputs.len; i++) {
-		const struct pfz_input *input = &query->inputs.at[i];
-		const char *event = event_name(query, input);
+	for (size_t i = 0; seeing && i < prepared->inputs.len; i++) {
+		const struct pfz_input *input = &prepared->inputs.at[i];
+		const char *event = event_name(prepared, input);
 		if (event &&
 		    (input->events[input->event].skips_kernel ||
-		     (!input->has_kernel && strcmp(event, event_name(query, seeing)) != 0)))
+		     (!input->has_kernel && strcmp(event, event_name(prepared, seeing)) != 0)))
 			blind = first_of(blind, input);
 	}
-	query->alike.no_kernel = blind;
-	query->alike.no_kernel_names = !blind && named && unnamed;
+	prepared->alike.no_kernel = blind;
+	prepared->alike.no_kernel_names = !blind && named && unnamed;
 	if (blind)
-		pfz_query_warn(
-			query,
+		pfz_pipeline_warn(
+			prepared->pipeline,
 			"%s was recorded without the kernel, so samples in the kernel are left "
 			"out of every bundle",
 			blind->name);
 	else if (named && unnamed)
-		pfz_query_warn(
-			query,
+		pfz_pipeline_warn(
+			prepared->pipeline,
 			"%s has no names in the kernel, so the kernel is one function in every "
 			"bundle",
 			unnamed->name);
 }
 
-static void compare_policies(struct pfz_query *query)
+static void compare_policies(struct pfz_prepared *prepared)
 {
-	const struct pfz_input *first = query->inputs.at, *other = NULL;
-	for (size_t i = 0; i < query->inputs.len; i++)
-		first = first_of(first, &query->inputs.at[i]);
-	for (size_t i = 0; i < query->inputs.len; i++)
-		if (query->inputs.at[i].policy != first->policy ||
-		    query->inputs.at[i].policy_changed != first->policy_changed)
-			other = first_of(other, &query->inputs.at[i]);
+	const struct pfz_input *first = prepared->inputs.at, *other = NULL;
+	for (size_t i = 0; i < prepared->inputs.len; i++)
+		first = first_of(first, &prepared->inputs.at[i]);
+	for (size_t i = 0; i < prepared->inputs.len; i++)
+		if (prepared->inputs.at[i].policy != first->policy ||
+		    prepared->inputs.at[i].policy_changed != first->policy_changed)
+			other = first_of(other, &prepared->inputs.at[i]);
 	if (other)
-		pfz_query_warn(
-			query,
+		pfz_pipeline_warn(
+			prepared->pipeline,
 			"%s and %s were made under different policies (%s%s, %s%s), so names and "
 			"stacks may differ where the code does not",
 			first->name, other->name, first->policy_changed ? "changed " : "",
-			pfz_text(query->names, first->policy),
+			pfz_text(prepared->names, first->policy),
 			other->policy_changed ? "changed " : "",
-			pfz_text(query->names, other->policy));
+			pfz_text(prepared->names, other->policy));
 }
 
 struct share_range {
@@ -108,34 +109,34 @@ static void note_flaws(struct flaws *flaws, const char *name, const struct pfz_q
 
 // Warns of each flaw that the inputs have in different measure, and says whether cut stacks are
 // one.
-static bool compare_flaws(struct pfz_query *query, const struct flaws *flaws, const char *outcome)
+static bool compare_flaws(struct pfz_prepared *prepared, const struct flaws *flaws,
+			  const char *outcome)
 {
 	const struct share_range *range = &flaws->unnamed;
 	if (range->most - range->least > MOST_DIFFERENCE)
-		pfz_query_warn(
-			query,
+		pfz_pipeline_warn(
+			prepared->pipeline,
 			"%.0f%% of the samples are unnamed in %s and %.0f%% in %s, so the same "
 			"code may differ by its names alone",
 			range->most, range->most_name, range->least, range->least_name);
 	range = &flaws->cut;
 	if (range->most - range->least <= MOST_DIFFERENCE)
 		return false;
-	pfz_query_warn(query, "%.0f%% of the stacks are truncated in %s and %.0f%% in %s, so %s",
-		       range->most, range->most_name, range->least, range->least_name, outcome);
+	pfz_pipeline_warn(prepared->pipeline,
+			  "%.0f%% of the stacks are truncated in %s and %.0f%% in %s, so %s",
+			  range->most, range->most_name, range->least, range->least_name, outcome);
 	return true;
 }
 
-static bool compare_inputs(struct pfz_query *query, struct pfz_error *err)
+static void compare_inputs(struct pfz_prepared *prepared)
 {
-	compare_kernels(query);
-	compare_policies(query);
-	if (!pfz_alike_settle(&query->alike, err))
-		return false;
-	if (query->alike.no_inlines)
-		pfz_query_warn(query,
-			       "some code has inline frames in one bundle and none in another, "
-			       "so there inlined functions count as part of their callers");
-	return true;
+	compare_kernels(prepared);
+	compare_policies(prepared);
+	pfz_alike_settle(&prepared->alike);
+	if (prepared->alike.no_inlines)
+		pfz_pipeline_warn(prepared->pipeline,
+				  "some code has inline frames in one bundle and none in another, "
+				  "so there inlined functions count as part of their callers");
 }
 
 static double kernel_percent(const struct pfz_dataset *dataset)
@@ -149,58 +150,57 @@ static double kernel_percent(const struct pfz_dataset *dataset)
 	return pfz_percent(samples, profile->events.at[dataset->side.event].samples);
 }
 
-bool pfz_query_compare_sides(struct pfz_query *query, struct pfz_error *err)
+bool pfz_compare_sides(struct pfz_prepared *prepared, struct pfz_error *err)
 {
-	struct pfz_dataset *sides = query->sides;
+	struct pfz_dataset *sides = prepared->sides;
 	struct flaws flaws = { 0 };
 	double kernel[PFZ_SIDES];
 	for (size_t side = 0; side < PFZ_SIDES; side++)
-		if (!pfz_alike_survey(&query->alike, sides[side].profile, err))
-			return false;
-	if (!compare_inputs(query, err))
-		return false;
+		pfz_alike_survey(&prepared->alike, sides[side].profile);
+	compare_inputs(prepared);
 	for (size_t side = 0; side < PFZ_SIDES; side++) {
-		struct pfz_quality quality;
-		if (!pfz_alike_reduce(&query->alike, sides[side].profile, sides[side].side.event,
-				      err) ||
-		    !pfz_quality_measure(sides[side].profile, &quality, err))
+		if (!pfz_alike_reduce(&prepared->alike, sides[side].profile, sides[side].side.event,
+				      err))
 			return false;
+		struct pfz_quality quality = pfz_quality_of(sides[side].profile);
 		note_flaws(&flaws, sides[side].name, &quality);
 		kernel[side] = kernel_percent(&sides[side]);
 	}
-	compare_flaws(query, &flaws, "the total shares of outer functions cannot be compared");
+	compare_flaws(prepared, &flaws, "the total shares of outer functions cannot be compared");
 	for (size_t side = 0; side < PFZ_SIDES; side++)
 		if (kernel[side] <= 0 && kernel[!side] >= LEAST_KERNEL_TO_TELL)
-			pfz_query_warn(query,
-				       "%s has no samples in the kernel and %s has %.0f%%; that is "
-				       "taken as a real change, since they have the same event",
-				       sides[side].name, sides[!side].name, kernel[!side]);
+			pfz_pipeline_warn(
+				prepared->pipeline,
+				"%s has no samples in the kernel and %s has %.0f%%; that is "
+				"taken as a real change, since they have the same event",
+				sides[side].name, sides[!side].name, kernel[!side]);
 	return true;
 }
 
 // A count of samples stands for so much time only at one rate.
-void pfz_query_compare_rates(struct pfz_query *query)
+void pfz_compare_rates(struct pfz_prepared *prepared)
 {
 	const struct pfz_input *known = NULL;
-	for (const struct pfz_input *it = query->inputs.at;
-	     it < query->inputs.at + query->inputs.len; it++) {
-		if (it->event == PFZ_NONE || (!query->by_samples && it->events[it->event].weighted))
+	for (const struct pfz_input *it = prepared->inputs.at;
+	     it < prepared->inputs.at + prepared->inputs.len; it++) {
+		if (it->event == PFZ_NONE ||
+		    (!prepared->by_samples && it->events[it->event].weighted))
 			continue;
 		uint64_t rate = it->events[it->event].rate;
 		if (rate && known && rate != known->events[known->event].rate) {
-			pfz_query_warn(query,
-				       "samples are compared, but %s has %" PRIu64
-				       " a second and %s %" PRIu64
-				       ", so the counts differ where the work does not",
-				       known->name, known->events[known->event].rate, it->name,
-				       rate);
+			pfz_pipeline_warn(prepared->pipeline,
+					  "samples are compared, but %s has %" PRIu64
+					  " a second and %s %" PRIu64
+					  ", so the counts differ where the work does not",
+					  known->name, known->events[known->event].rate, it->name,
+					  rate);
 			return;
 		}
 		if (!rate && !it->events[it->event].weighted &&
-		    (query->sides[it->side].profile->about.removed &
+		    (prepared->sides[it->side].profile->about.removed &
 		     PFZ_REMOVAL_BIT(PFZ_REMOVED_PERIODS))) {
-			pfz_query_warn(
-				query,
+			pfz_pipeline_warn(
+				prepared->pipeline,
 				"a policy left %s only its counts of samples, so this comparison "
 				"holds only if both sides were recorded at one rate",
 				it->name);
@@ -210,14 +210,13 @@ void pfz_query_compare_rates(struct pfz_query *query)
 	}
 }
 
-bool pfz_query_compare_members(struct pfz_query *query, struct pfz_members *members,
-			       struct pfz_error *err)
+void pfz_compare_members(struct pfz_prepared *prepared, struct pfz_members *members)
 {
 	struct flaws flaws = { 0 };
-	for (size_t i = 0; i < query->inputs.len; i++)
-		if (query->inputs.at[i].event != PFZ_NONE)
-			note_flaws(&flaws, query->inputs.at[i].name,
-				   &query->inputs.at[i].member.quality);
-	members->self_only = compare_flaws(query, &flaws, "only self shares are compared");
-	return compare_inputs(query, err);
+	for (size_t i = 0; i < prepared->inputs.len; i++)
+		if (prepared->inputs.at[i].event != PFZ_NONE)
+			note_flaws(&flaws, prepared->inputs.at[i].name,
+				   &prepared->inputs.at[i].member.quality);
+	members->self_only = compare_flaws(prepared, &flaws, "only self shares are compared");
+	compare_inputs(prepared);
 }

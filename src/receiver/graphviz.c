@@ -1,5 +1,5 @@
 // Running Graphviz. Its three streams are files in memory, so neither side can block the other.
-#include "receiver/query.h"
+#include "receiver/stages.h"
 
 #include <errno.h>
 #include <spawn.h>
@@ -41,15 +41,15 @@ static bool store(int fd, const struct pfz_buf *bytes, struct pfz_error *err)
 static bool load(int fd, struct pfz_buf *bytes, struct pfz_error *err)
 {
 	pfz_buf_cut(bytes, 0);
-	for (char *room; (room = pfz_buf_room(bytes, READ_SIZE));) {
-		ssize_t step = pread(fd, room, READ_SIZE, (off_t)bytes->len);
+	for (;;) {
+		ssize_t step =
+			pread(fd, pfz_buf_room(bytes, READ_SIZE), READ_SIZE, (off_t)bytes->len);
 		if (step < 0)
 			return pfz_fail_errno(err, errno, "cannot read what Graphviz wrote");
 		if (step == 0)
 			return true;
 		pfz_buf_cut(bytes, bytes->len + (size_t)step);
 	}
-	return pfz_fail_nomem(err);
 }
 
 // Returns 0 or an error number.
@@ -106,8 +106,6 @@ static bool run_dot(const char *option, const int streams[STREAMS], struct pfz_e
 bool pfz_graphviz_render(const char *path, struct pfz_buf *graph, struct pfz_error *err)
 {
 	const char *option = format_option(path);
-	if (!pfz_buf_check(graph, err))
-		return false;
 	if (!option)
 		return true;
 	AUTO_CLOSE int text = memfd_create("graph", MFD_CLOEXEC);

@@ -21,6 +21,7 @@ struct debug_file {
 	struct pfz_binary binary;
 	struct pfz_inlines *inlines; // once an offset needs them, if the file has DWARF
 	bool has_starts;
+	uint64_t unnamed; // the running samples whose innermost unnamed function is in it
 	const char *build_id;
 	char module[64]; // visible text
 };
@@ -35,11 +36,7 @@ struct pfz_namer {
 
 struct pfz_namer *pfz_namer_new(const char *const *debug_dirs, struct pfz_error *err)
 {
-	struct pfz_namer *namer = calloc(1, sizeof(*namer));
-	if (!namer) {
-		pfz_error_set(err, PFZ_NOMEM, "out of memory");
-		return NULL;
-	}
+	struct pfz_namer *namer = pfz_array(1, sizeof(*namer));
 	namer->reads_offsets = debug_dirs && *debug_dirs;
 	if (pfz_locator_init(&namer->locator, NULL, debug_dirs, err))
 		return namer;
@@ -70,7 +67,6 @@ static bool has_build_id(const struct pfz_profile *profile, uint32_t frame)
 	return len >= 4 && len < PFZ_BUILD_ID_TEXT && !id[len];
 }
 
-// NULL when memory runs out.
 static struct debug_file *find_file(struct pfz_namer *namer, const struct pfz_profile *profile,
 				    const struct pfz_module *module)
 {
@@ -81,11 +77,8 @@ static struct debug_file *find_file(struct pfz_namer *namer, const struct pfz_pr
 	// A line break in a name would end the shell's comment.
 	AUTO_BUF struct pfz_buf name = { 0 };
 	pfz_escape_visible(&name, pfz_text(profile, module->name));
-	struct debug_file *file = calloc(1, sizeof(*file));
-	if (id == PFZ_NONE || name.failed || !file || !VEC_PUSH(&namer->files, file)) {
-		free(file);
-		return NULL;
-	}
+	struct debug_file *file = pfz_array(1, sizeof(*file));
+	VEC_PUSH(&namer->files, file);
 	file->build_id = pfz_intern_text(&namer->build_ids, id);
 	snprintf(file->module, sizeof(file->module), "%.60s", pfz_buf_text(&name));
 	pfz_binary_open(&file->binary, &namer->locator,
@@ -93,7 +86,7 @@ static struct debug_file *find_file(struct pfz_namer *namer, const struct pfz_pr
 	return file;
 }
 
-// As the bundle's policy would have had it, so that it is one function with those that it named.
+// Shortens the name as the bundle's policy would have, so that it equals the names in the bundle.
 static uint32_t add_name(struct pfz_profile *to, const struct pfz_profile *from,
 			 const struct pfz_buf *whole)
 {
@@ -104,8 +97,6 @@ static uint32_t add_name(struct pfz_profile *to, const struct pfz_profile *from,
 		pfz_buf_puts(&name, pfz_buf_text(whole));
 	else
 		pfz_symbol_shorten(&name, pfz_buf_text(whole), strcmp(policy, "strict") == 0);
-	if (whole->failed || name.failed)
-		pfz_profile_out_of_memory(to);
 	return pfz_profile_string(to, pfz_buf_text(&name));
 }
 
@@ -138,13 +129,13 @@ static uint32_t name_frame(struct pfz_profile *to, const struct pfz_profile *fro
 				   .flags = frame->flags & PFZ_LOCATION_FLAGS,
 				   .location = frame->location };
 	named.location.file = pfz_copy_string(to, from, frame->location.file);
-	uint32_t alias = plain.len || plain.failed ? add_name(to, from, &plain) : named.name;
+	uint32_t alias = plain.len ? add_name(to, from, &plain) : named.name;
 	named.alias = alias == named.name ? PFZ_NO_TEXT : alias;
 	return pfz_profile_frame(to, named);
 }
 
-static struct pfz_source_location place_of(struct pfz_profile *profile,
-					   const struct pfz_source_line *line)
+static struct pfz_source_location location_of(struct pfz_profile *profile,
+					      const struct pfz_source_line *line)
 {
 	return pfz_location_in_file(profile, span_of(line->path ? line->path : ""), line->line);
 }
@@ -162,7 +153,7 @@ static uint32_t call_at_line(struct debug_file *const *files, struct pfz_profile
 	pfz_inlines_at(file->inlines, pfz_binary_any(&file->binary)->base + frame.location.offset,
 		       &found);
 	if (found.count || found.lines[0].path)
-		id = pfz_frame_at(profile, id, place_of(profile, &found.lines[found.count]), 0);
+		id = pfz_frame_at(profile, id, location_of(profile, &found.lines[found.count]), 0);
 	uint32_t node = pfz_profile_node(profile, parent, id);
 	for (size_t i = found.count; i-- > 0;) {
 		AUTO_BUF struct pfz_buf name = { 0 };
@@ -171,7 +162,7 @@ static uint32_t call_at_line(struct debug_file *const *files, struct pfz_profile
 					     .module = frame.module,
 					     .origin = PFZ_ORIGIN_SYMBOL,
 					     .flags = PFZ_FRAME_INLINE };
-		inlined.location = place_of(profile, &found.lines[i]);
+		inlined.location = location_of(profile, &found.lines[i]);
 		node = pfz_profile_node(profile, node, pfz_profile_frame(profile, inlined));
 	}
 	return node;
@@ -184,8 +175,6 @@ static bool read_offsets(struct debug_file *const *files, struct pfz_profile *pr
 {
 	size_t count = profile->tree.nodes.len;
 	AUTO_FREE uint32_t *moved = pfz_array(count, sizeof(*moved));
-	if (!moved)
-		return pfz_fail_nomem(err);
 	for (size_t i = 1; i < count; i++) {
 		struct pfz_node node = profile->tree.nodes.at[i];
 		moved[i] = call_at_line(files, profile, moved[node.parent], node.key);
@@ -210,8 +199,6 @@ static bool lift_truncation(struct pfz_profile *profile, struct pfz_error *err)
 		uint32_t node;
 		bool truncated, has_entry;
 	} *twins = pfz_array(count, sizeof(*twins));
-	if (!twins)
-		return pfz_fail_nomem(err);
 	for (size_t i = 1; i < count; i++) {
 		struct pfz_node node = profile->tree.nodes.at[i];
 		struct twin above = twins[node.parent];
@@ -235,13 +222,13 @@ static bool lift_truncation(struct pfz_profile *profile, struct pfz_error *err)
 	return pfz_profile_check(profile, err) && pfz_profile_remap(profile, NULL, NULL, err);
 }
 
-struct findings {
+struct available {
 	bool names, lines;
 };
 
-// Fills `files`, by module. False when memory runs out.
-static bool find_files(struct pfz_namer *namer, const struct pfz_profile *profile,
-		       struct debug_file **files, struct findings *found)
+// Fills `files`, by module.
+static void find_files(struct pfz_namer *namer, const struct pfz_profile *profile,
+		       struct debug_file **files, struct available *found)
 {
 	for (uint32_t id = 0; id < profile->frames.len; id++) {
 		const struct pfz_frame *frame = &profile->frames.at[id];
@@ -252,8 +239,6 @@ static bool find_files(struct pfz_namer *namer, const struct pfz_profile *profil
 			continue;
 		file = files[frame->module] =
 			file ? file : find_file(namer, profile, pfz_frame_module(profile, id));
-		if (!file)
-			return false;
 		if (has_offset && !file->inlines)
 			file->inlines = pfz_inlines_new(&namer->locator,
 							pfz_binary_dwarf(&file->binary), true);
@@ -261,16 +246,34 @@ static bool find_files(struct pfz_namer *namer, const struct pfz_profile *profil
 		found->names |= has_start && file->binary.functions.all.len;
 		found->lines |= has_offset && file->inlines;
 	}
-	return true;
+}
+
+static void count_unnamed(const struct pfz_profile *profile, struct debug_file *const *files)
+{
+	AUTO_FREE uint32_t *modules = pfz_array(profile->tree.nodes.len, sizeof(*modules));
+	for (size_t i = 1; i < profile->tree.nodes.len; i++) {
+		const struct pfz_node *node = &profile->tree.nodes.at[i];
+		const struct pfz_frame *frame = &profile->frames.at[node->key];
+		modules[i] = frame->start == PFZ_NO_START ? modules[node->parent] : frame->module;
+	}
+	for (size_t i = 0; i < profile->stacks.len; i++) {
+		const struct pfz_stack *stack = &profile->stacks.at[i];
+		struct debug_file *file = files[modules[stack->node]];
+		bool waits = stack->node != PFZ_ROOT &&
+			     pfz_is_wait_marker(pfz_frame_name(
+				     profile, profile->tree.nodes.at[stack->node].key));
+		if (file && !waits)
+			file->unnamed = pfz_add_saturating(file->unnamed, stack->samples);
+	}
 }
 
 bool pfz_name_from_debug_files(struct pfz_namer *namer, struct pfz_profile **profile,
 			       struct pfz_error *err)
 {
 	AUTO_FREE struct debug_file **files = pfz_array((*profile)->modules.len, sizeof(void *));
-	struct findings found = { 0 };
-	if (!files || !find_files(namer, *profile, files, &found))
-		return pfz_fail_nomem(err);
+	struct available found = { 0 };
+	find_files(namer, *profile, files, &found);
+	count_unnamed(*profile, files);
 	if ((found.lines && !read_offsets(files, *profile, err)) ||
 	    !pfz_trouble_check(&namer->locator.trouble, err))
 		return false;
@@ -279,7 +282,7 @@ bool pfz_name_from_debug_files(struct pfz_namer *namer, struct pfz_profile **pro
 	AUTO_PROFILE struct pfz_profile *named = pfz_profile_map(*profile, name_frame, files, err);
 	if (!named || !lift_truncation(named, err))
 		return false;
-	// No rules make a copy without the frames that had offsets, which no stack uses any more.
+	// Applying no rules copies the profile without the frames that no stack uses any more.
 	struct pfz_profile *result =
 		found.lines ? pfz_rules_apply(&(struct pfz_rules){ 0 }, named, NULL, err)
 			    : TAKE(named);
@@ -290,24 +293,34 @@ bool pfz_name_from_debug_files(struct pfz_namer *namer, struct pfz_profile **pro
 	return true;
 }
 
+static int most_unnamed_first(const void *left, const void *right)
+{
+	const struct debug_file *a = *(struct debug_file *const *)left,
+				*b = *(struct debug_file *const *)right;
+	return a->unnamed != b->unnamed ? PFZ_COMPARE(b->unnamed, a->unnamed)
+					: strcmp(a->build_id, b->build_id);
+}
+
 void pfz_namer_advise(const struct pfz_namer *namer, bool in_full, struct pfz_buf *out)
 {
-	size_t count = 0;
-	pfz_buf_cut(out, 0);
+	AUTO_VEC VEC(struct debug_file *) missing = { 0 };
 	for (size_t i = 0; i < namer->files.len; i++) {
-		const struct debug_file *file = namer->files.at[i];
-		if (!file->has_starts ||
-		    (pfz_binary_any(&file->binary) && !file->binary.exports_only))
-			continue;
-		if (!count++)
-			pfz_buf_puts(
-				out,
-				in_full ? "some code has no names until --debug-dir holds the debug files with these build-ids.\n  To fetch them for --debug-dir ~/.cache/debuginfod_client:"
-					: "some code has no names until --debug-dir holds its debug files; --info says which");
-		if (in_full && count <= MAX_LISTED)
-			pfz_buf_printf(out, "\n    debuginfod-find debuginfo %s   # %s",
-				       file->build_id, file->module);
+		struct debug_file *file = namer->files.at[i];
+		if (file->has_starts &&
+		    (!pfz_binary_any(&file->binary) || file->binary.exports_only))
+			VEC_PUSH(&missing, file);
 	}
-	if (in_full && count > MAX_LISTED)
-		pfz_buf_printf(out, "\n    and %zu more, which --info lists", count - MAX_LISTED);
+	VEC_SORT(&missing, most_unnamed_first);
+	pfz_buf_cut(out, 0);
+	if (missing.len)
+		pfz_buf_puts(
+			out,
+			in_full ? "some code has no names until --debug-dir holds the debug files with these build-ids.\n  To fetch them for --debug-dir ~/.cache/debuginfod_client, the most needed first:"
+				: "some code has no names until --debug-dir holds its debug files; --info says which");
+	for (size_t i = 0; in_full && i < PFZ_MIN(missing.len, MAX_LISTED); i++)
+		pfz_buf_printf(out, "\n    debuginfod-find debuginfo %s   # %s",
+			       missing.at[i]->build_id, missing.at[i]->module);
+	if (in_full && missing.len > MAX_LISTED)
+		pfz_buf_printf(out, "\n    and %zu more, which --info lists",
+			       missing.len - MAX_LISTED);
 }

@@ -1,6 +1,6 @@
 // A bundle comes from a stranger, so no path is made from its names. The folder is listed, without
 // following links, and a name only chooses among the files that were found.
-#include "receiver/sources.h"
+#include "receiver/stages.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,18 +32,17 @@ static const char *visible(struct pfz_buf *scratch, const char *text)
 	return pfz_buf_text(scratch);
 }
 
-static bool gather_names(struct pfz_sources *sources, const struct pfz_profile *profile)
+static void gather_names(struct pfz_sources *sources, const struct pfz_profile *profile)
 {
 	AUTO_BUF struct pfz_buf scratch = { 0 };
 	for (size_t i = 0; i < profile->frames.len; i++) {
 		const char *name = visible(
 			&scratch,
 			pfz_base_name(pfz_text(profile, profile->frames.at[i].location.file)));
-		if (*name && pfz_intern_add(&sources->names, name, scratch.len) == PFZ_NONE)
-			return false;
+		if (*name)
+			pfz_intern_add(&sources->names, name, scratch.len);
 	}
 	sources->files = pfz_array(sources->names.items.len, sizeof(*sources->files));
-	return sources->files && !scratch.failed;
 }
 
 static char *keep_line(struct pfz_sources *sources, char *text)
@@ -57,11 +56,10 @@ static char *keep_line(struct pfz_sources *sources, char *text)
 		pfz_buf_repeat(&line, ' ', blanks);
 		column += blanks;
 	}
-	return line.failed ? NULL : pfz_arena_copy(&sources->texts, pfz_buf_text(&line), line.len);
+	return pfz_arena_copy(&sources->texts, pfz_buf_text(&line), line.len);
 }
 
-// False only when memory runs out.
-static bool read_file(struct pfz_sources *sources, struct pfz_source_file *file, int root,
+static void read_file(struct pfz_sources *sources, struct pfz_source_file *file, int root,
 		      const char *path)
 {
 	struct stat status;
@@ -70,33 +68,29 @@ static bool read_file(struct pfz_sources *sources, struct pfz_source_file *file,
 	if (fd < 0 || status.st_size > LARGEST_FILE) {
 		const char *why = strerror(fd < 0 ? errno : EFBIG);
 		file->failure = pfz_arena_copy(&sources->texts, why, strlen(why));
-		return file->failure != NULL;
+		return;
 	}
 	AUTO_SOURCE struct pfz_source source = { 0 };
 	pfz_source_from_fd(&source, fd, "the source");
 	AUTO_LINES struct pfz_lines lines = { .source = &source };
-	while (pfz_lines_next(&lines, &err)) {
-		char *line = keep_line(sources, lines.text);
-		if (!line || !VEC_PUSH(&file->lines, line))
-			return false;
-	}
+	while (pfz_lines_next(&lines, &err))
+		VEC_PUSH(&file->lines, keep_line(sources, lines.text));
 	file->failure = lines.failed ? "it is not text" : NULL;
-	return !lines.failed || err.code != PFZ_NOMEM;
 }
 
-static bool take_file(struct pfz_sources *sources, int root, const FTSENT *entry, size_t prefix)
+static void take_file(struct pfz_sources *sources, int root, const FTSENT *entry, size_t prefix)
 {
 	AUTO_BUF struct pfz_buf scratch = { 0 };
 	const char *name = visible(&scratch, entry->fts_name);
 	uint32_t id = pfz_intern_find(&sources->names, name, scratch.len);
 	if (id == PFZ_NONE)
-		return !scratch.failed;
+		return;
 	struct pfz_source_file *file = &sources->files[id];
 	const char *below = entry->fts_path + prefix + strspn(entry->fts_path + prefix, "/");
 	const char *shown = visible(&scratch, below);
-	char *copy = pfz_arena_copy(&sources->texts, shown, scratch.len);
-	return copy && !scratch.failed && VEC_PUSH(&file->paths, copy) &&
-	       (file->paths.len > 1 || read_file(sources, file, root, below));
+	VEC_PUSH(&file->paths, pfz_arena_copy(&sources->texts, shown, scratch.len));
+	if (file->paths.len == 1)
+		read_file(sources, file, root, below);
 }
 
 static int compare_entries(const FTSENT **a, const FTSENT **b)
@@ -111,21 +105,17 @@ bool pfz_sources_load(struct pfz_sources *sources, const char *folder,
 	if (root < 0)
 		return pfz_fail_errno(err, errno, "--source %s", folder);
 	char *const roots[] = { (char *)folder, NULL };
-	FTS *walk = gather_names(sources, profile)
-			    ? fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
-				       compare_entries)
-			    : NULL;
-	if (!walk)
-		return pfz_fail_nomem(err);
-	bool ok = true;
-	for (FTSENT *entry; ok && (entry = fts_read(walk));) {
+	gather_names(sources, profile);
+	FTS *walk = pfz_require_memory(
+		fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_entries));
+	for (FTSENT *entry; (entry = fts_read(walk));) {
 		// Hidden folders hold the copies that version control and editors keep.
 		if (entry->fts_info == FTS_D && entry->fts_level && entry->fts_name[0] == '.')
 			fts_set(walk, entry, FTS_SKIP);
 		else if (entry->fts_info == FTS_F)
-			ok = take_file(sources, root, entry, strlen(folder));
+			take_file(sources, root, entry, strlen(folder));
 	}
-	int number = ok ? errno : ENOMEM;
+	int number = errno;
 	fts_close(walk);
 	return !number || pfz_fail_errno(err, number, "--source %s", folder);
 }

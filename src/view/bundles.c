@@ -21,9 +21,8 @@ static void put_name(struct pfz_buf *out, const struct pfz_member *member, size_
 {
 	size_t start = out->len;
 	pfz_escape_visible(out, member->name);
-	size_t used = pfz_text_width(pfz_buf_text(out) + (out->failed ? 0 : start));
-	AUTO_FREE char *notes = strdup(member->notes);
-	out->failed |= !notes;
+	size_t used = pfz_text_width(pfz_buf_text(out) + start);
+	AUTO_FREE char *notes = pfz_require_memory(strdup(member->notes));
 	for (char *rest = note_of(member) ? notes : NULL, *line; (line = strsep(&rest, "\n"));) {
 		pfz_buf_repeat(out, ' ', line == notes ? 2 + width - PFZ_MIN(used, width) : 0);
 		pfz_buf_puts(out, line == notes ? "" : "; ");
@@ -93,7 +92,8 @@ bool pfz_view_bundles(const struct pfz_view_input *in, struct pfz_buf *out, stru
 	pfz_table_end_row(&table);
 	for (size_t i = 0; i < members->list.len; i++)
 		add_bundle(&table, in, members->list.at[i], width);
-	return pfz_table_write(&table, out, err);
+	pfz_table_write(&table, out);
+	return true;
 }
 
 static void put_deviation_data(struct pfz_sheet *sheet, const struct pfz_deviation *deviation,
@@ -109,8 +109,8 @@ static void put_deviation_data(struct pfz_sheet *sheet, const struct pfz_deviati
 	pfz_sheet_end_row(sheet);
 }
 
-static bool put_outlier(struct pfz_buf *out, const struct pfz_view_input *in,
-			const struct pfz_deviation *deviations, size_t count, struct pfz_error *err)
+static void put_outlier(struct pfz_buf *out, const struct pfz_view_input *in,
+			const struct pfz_deviation *deviations, size_t count)
 {
 	static const char *const headings[] = { "  Here", " Usual", "Share", "Function" };
 	AUTO_TABLE struct pfz_table table = { .options = in->options };
@@ -128,7 +128,7 @@ static bool put_outlier(struct pfz_buf *out, const struct pfz_view_input *in,
 		pfz_table_text(&table, PFZ_INK_PLAIN, at->self ? "self" : "total");
 		pfz_table_text(&table, PFZ_INK_PLAIN, at->function);
 	}
-	return pfz_buf_check(&title, err) && pfz_table_write(&table, out, err);
+	pfz_table_write(&table, out);
 }
 
 // Where the deviations of the member at `start` end.
@@ -172,9 +172,8 @@ bool pfz_view_outliers(const struct pfz_view_input *in, struct pfz_buf *out, str
 	pfz_buf_printf(out, " differ%s from the rest beyond noise.\n", count > 1 ? "" : "s");
 	for (size_t start = 0, end; start < outliers.deviations.len; start = end) {
 		end = end_of_member(&outliers, start);
-		if (!put_outlier(out, in, &outliers.deviations.at[start],
-				 PFZ_MIN(end - start, in->options->top_n), err))
-			return false;
+		put_outlier(out, in, &outliers.deviations.at[start],
+			    PFZ_MIN(end - start, in->options->top_n));
 	}
 	return true;
 }

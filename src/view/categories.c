@@ -67,7 +67,6 @@ static void put_csv_row(struct pfz_sheet *sheet, const struct grid *grid,
 		pfz_sheet_flag(sheet, pfz_buf_text(&prefix),
 			       pfz_breakdown_measured(grid->breakdown, row, i));
 	}
-	sheet->out->failed |= prefix.failed;
 	pfz_sheet_end_row(sheet);
 }
 
@@ -91,7 +90,6 @@ static void add_headings(struct pfz_table *table, const struct grid *grid, size_
 		pfz_escape_visible(&name, name_of(grid, i));
 		pfz_put_fitted(pfz_table_cell(table, PFZ_INK_BOLD), table->options,
 			       pfz_buf_text(&name), ROOM_FOR_COLUMN - 2);
-		table->text.failed |= name.failed;
 	}
 	if (grid->breakdown->columns.len == 1)
 		pfz_table_bar(table, 0, 0);
@@ -128,7 +126,7 @@ static void add_row(struct pfz_table *table, const struct grid *grid,
 }
 
 // Columns that do not fit a terminal go into another table below.
-static bool put_text(struct pfz_buf *out, const struct grid *grid, struct pfz_error *err)
+static void put_text(struct pfz_buf *out, const struct grid *grid)
 {
 	const struct pfz_view_options *options = grid->in->options;
 	size_t count = grid->breakdown->columns.len, across = count;
@@ -141,10 +139,8 @@ static bool put_text(struct pfz_buf *out, const struct grid *grid, struct pfz_er
 		for (size_t i = 0; i < grid->breakdown->rows.len; i++)
 			add_row(&table, grid, &grid->breakdown->rows.at[i], first, end);
 		pfz_buf_puts(out, first ? "\n" : "");
-		if (!pfz_table_write(&table, out, err))
-			return false;
+		pfz_table_write(&table, out);
 	}
-	return true;
 }
 
 bool pfz_view_categories(const struct pfz_view_input *in, struct pfz_buf *out,
@@ -157,6 +153,8 @@ bool pfz_view_categories(const struct pfz_view_input *in, struct pfz_buf *out,
 	for (size_t i = 0; grid.base_names && i < in->breakdown->columns.len; i++)
 		grid.base_names =
 			pfz_intern_add(&seen, name_of(&grid, i), strlen(name_of(&grid, i))) == i;
-	return in->options->format == PFZ_FORMAT_NATIVE ? put_text(out, &grid, err)
-							: put_data(out, &grid, err);
+	if (in->options->format != PFZ_FORMAT_NATIVE)
+		return put_data(out, &grid, err);
+	put_text(out, &grid);
+	return true;
 }

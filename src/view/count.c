@@ -19,7 +19,6 @@ void pfz_put_match_counts(struct pfz_buf *out, const struct pfz_view_input *in)
 	const struct pfz_side *shown = pfz_shown(in);
 	AUTO_BUF struct pfz_buf matcher = { 0 };
 	pfz_escape_visible(&matcher, in->matcher ? in->matcher : "(none)");
-	out->failed |= matcher.failed;
 	pfz_buf_puts(out, LABEL);
 	pfz_put_fitted(out, in->options, pfz_buf_text(&matcher),
 		       pfz_room_after(in->options, strlen(LABEL)));

@@ -32,7 +32,6 @@ void pfz_put_event(struct pfz_buf *out, const struct pfz_profile *profile, uint3
 void pfz_put_field(struct pfz_buf *out, const struct pfz_view_input *in, const char *label,
 		   struct pfz_buf *text)
 {
-	out->failed |= text->failed;
 	if (text->len)
 		pfz_put_paragraph(out, in->options, PFZ_INK_PLAIN, label, PFZ_MARGIN, text->data);
 	pfz_buf_cut(text, 0);
@@ -43,7 +42,6 @@ void pfz_put_notes(struct pfz_buf *out, const struct pfz_view_input *in)
 {
 	AUTO_FREE char *notes = pfz_profile_notes(pfz_shown(in)->source);
 	AUTO_BUF struct pfz_buf text = { 0 };
-	out->failed |= !notes;
 	for (char *rest = notes, *line; (line = strsep(&rest, "\n"));) {
 		pfz_escape_visible(&text, line);
 		pfz_put_field(out, in, "Note", &text);

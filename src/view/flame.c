@@ -47,7 +47,6 @@ static enum pfz_flame_kind kind_of(const struct pfz_profile *profile, uint32_t i
 									    : PFZ_FLAME_LIBRARY;
 }
 
-// PFZ_NONE when memory runs out.
 static uint32_t add_function(struct pfz_flame *flame, struct pfz_flame_function function)
 {
 	// A process's key takes in the NUL, which keeps the program `sort` apart from the function.
@@ -56,14 +55,12 @@ static uint32_t add_function(struct pfz_flame *flame, struct pfz_flame_function 
 	if (function.file)
 		pfz_buf_printf(&key, "%s%c%s:%u", function.name, '\0', function.file,
 			       function.line);
-	uint32_t id = key.failed ? PFZ_NONE
-		      : key.len	 ? pfz_intern_add(&flame->names, key.data, key.len)
-				 : pfz_intern_add(&flame->names, function.name, len);
-	if (id == PFZ_NONE)
-		return PFZ_NONE;
+	uint32_t id = key.len ? pfz_intern_add(&flame->names, key.data, key.len)
+			      : pfz_intern_add(&flame->names, function.name, len);
 	if (id == flame->functions.len) {
 		function.name = pfz_intern_text(&flame->names, id);
-		return VEC_PUSH(&flame->functions, function) ? id : PFZ_NONE;
+		VEC_PUSH(&flame->functions, function);
+		return id;
 	}
 	struct pfz_flame_function *known = &flame->functions.at[id];
 	known->kind = PFZ_MIN(known->kind, function.kind);
@@ -98,8 +95,8 @@ static bool descend(struct builder *builder, uint32_t *node, uint32_t function)
 			      PFZ_MAX_NODES);
 		return pfz_hint(builder->err, "narrow it with a matcher or --min-samples");
 	}
-	*node = function == PFZ_NONE ? PFZ_NONE : pfz_trie_child(tree, *node, function);
-	return *node != PFZ_NONE || pfz_fail_nomem(builder->err);
+	*node = pfz_trie_child(tree, *node, function);
+	return true;
 }
 
 static bool find_root(struct builder *builder, uint32_t thread, bool threads, uint32_t *root)
@@ -107,8 +104,8 @@ static bool find_root(struct builder *builder, uint32_t thread, bool threads, ui
 	AUTO_BUF struct pfz_buf label = { 0 };
 	(threads ? pfz_label_thread : pfz_label_program)(&label, builder->profile, thread);
 	*root = PFZ_ROOT;
-	if (label.len == 0 || label.failed)
-		return pfz_buf_check(&label, builder->err);
+	if (label.len == 0)
+		return true;
 	struct pfz_flame_function process = { label.data, "", PFZ_FLAME_PROCESS };
 	return descend(builder, root, add_function(builder->flame, process));
 }
@@ -138,8 +135,6 @@ static bool add_stacks(struct builder *builder, uint32_t event, bool threads, ui
 	const struct pfz_profile *profile = builder->profile;
 	AUTO_FREE uint64_t *order = pfz_array(profile->stacks.len, sizeof(*order));
 	AUTO_FREE uint32_t *roots = pfz_array(profile->threads.len, sizeof(*roots));
-	if (!order || !roots)
-		return pfz_fail_nomem(builder->err);
 	size_t count = 0;
 	bool sorted = true;
 	for (uint32_t i = 0; i < profile->stacks.len; i++) {
@@ -171,11 +166,9 @@ uint32_t *pfz_flame_add(struct pfz_flame *flame, const struct pfz_profile *profi
 	AUTO_FREE uint32_t *leaves = pfz_array(profile->stacks.len, sizeof(*leaves));
 	AUTO_FREE uint32_t *functions = pfz_array(profile->frames.len, sizeof(*functions));
 	AUTO_GRAFT struct pfz_graft graft = { 0 };
-	if (!leaves || !functions || !pfz_graft_init(&graft, &profile->tree, err) ||
-	    (flame->tree.nodes.len == 0 && !pfz_trie_init(&flame->tree))) {
-		(void)pfz_fail_nomem(err);
-		return NULL;
-	}
+	pfz_graft_init(&graft, &profile->tree);
+	if (flame->tree.nodes.len == 0)
+		pfz_trie_init(&flame->tree);
 	struct builder builder = { flame, profile, functions, &graft, err };
 	return add_stacks(&builder, event, threads, leaves) ? TAKE(leaves) : NULL;
 }

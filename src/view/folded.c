@@ -34,7 +34,7 @@ static void label_thread(struct pfz_buf *out, const struct pfz_profile *profile,
 
 // Puts a node for "leaf WEIGHT" beside each "leaf;" at which a stack ends. Siblings in the order of
 // their labels then give the lines in order, with no need to hold and sort them.
-static bool add_line_ends(struct pfz_calltree *tree)
+static void add_line_ends(struct pfz_calltree *tree)
 {
 	AUTO_BUF struct pfz_buf text = { 0 };
 	for (size_t i = 0; i < tree->endings.len; i++) {
@@ -45,14 +45,9 @@ static bool add_line_ends(struct pfz_calltree *tree)
 		pfz_buf_cut(&text, text.len - 1);
 		pfz_buf_putc(&text, ' ');
 		pfz_buf_number(&text, tree->endings.at[i].self[PFZ_AFTER].weight);
-		uint32_t label =
-			text.failed ? PFZ_NONE : pfz_intern_add(&tree->labels, text.data, text.len);
-		if (label == PFZ_NONE ||
-		    pfz_trie_append(&tree->trie, tree->trie.nodes.at[node].parent, label) ==
-			    PFZ_NONE)
-			return false;
+		pfz_trie_append(&tree->trie, tree->trie.nodes.at[node].parent,
+				pfz_intern_add(&tree->labels, text.data, text.len));
 	}
-	return true;
 }
 
 bool pfz_view_folded(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
@@ -65,10 +60,9 @@ bool pfz_view_folded(const struct pfz_view_input *in, struct pfz_buf *out, struc
 	    !pfz_stacks_fit(out, &tree, false, err))
 		return false;
 	size_t first_end = tree.trie.nodes.len;
-	if (!add_line_ends(&tree))
-		return pfz_fail_nomem(err);
+	add_line_ends(&tree);
 	AUTO_WALK struct pfz_walk walk = pfz_walk_of(&tree.trie, pfz_calltree_by_label, &tree);
-	while (pfz_walk_next(&walk) && !callers.failed) {
+	while (pfz_walk_next(&walk)) {
 		const struct pfz_interned *label = pfz_calltree_label(&tree, walk.node);
 		if (walk.leaving) {
 			pfz_buf_cut(&callers, callers.len - label->len);
@@ -83,5 +77,5 @@ bool pfz_view_folded(const struct pfz_view_input *in, struct pfz_buf *out, struc
 				return false;
 		}
 	}
-	return pfz_buf_check(&callers, err);
+	return true;
 }

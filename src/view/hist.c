@@ -126,21 +126,19 @@ static bool any_significant(const struct rows *rows)
 	return false;
 }
 
-static bool put_text(struct pfz_buf *out, const struct rows *rows, struct pfz_error *err)
+static void put_text(struct pfz_buf *out, const struct rows *rows)
 {
 	const struct pfz_view_input *in = rows->in;
 	AUTO_TABLE struct pfz_table table = { .options = in->options };
 	if (!rows->count)
-		return true;
+		return;
 	if (pfz_compares(in))
 		fill_changes(&table, rows);
 	else
 		fill_shares(&table, rows);
-	if (!pfz_table_write(&table, out, err))
-		return false;
+	pfz_table_write(&table, out);
 	if (pfz_compares(in))
 		pfz_put_legend(out, in, any_significant(rows));
-	return true;
 }
 
 struct pfz_comparison pfz_sort_bins(const struct pfz_view_input *in,
@@ -157,13 +155,13 @@ struct pfz_comparison pfz_sort_bins(const struct pfz_view_input *in,
 	return comparison;
 }
 
-bool pfz_put_bins(struct pfz_buf *out, const struct pfz_view_input *in,
+void pfz_put_bins(struct pfz_buf *out, const struct pfz_view_input *in,
 		  const struct pfz_histogram *histogram, const struct pfz_comparison *comparison,
-		  const char *heading, struct pfz_error *err)
+		  const char *heading)
 {
 	struct rows rows = { in, histogram, PFZ_MIN(histogram->bins.len, in->options->top_n),
 			     *comparison, heading };
-	return put_text(out, &rows, err);
+	put_text(out, &rows);
 }
 
 static bool is_for_people(const struct pfz_view_input *in)
@@ -237,8 +235,7 @@ bool pfz_put_histogram(struct pfz_buf *out, const struct pfz_busy_input *busy,
 	rows.count = PFZ_MIN(histogram->bins.len, in->options->top_n);
 	if (in->options->format != PFZ_FORMAT_NATIVE)
 		return put_data(out, &rows, err);
-	if (!put_text(out, &rows, err))
-		return false;
+	put_text(out, &rows);
 	put_left_out(out, busy, dropped);
 	return true;
 }

@@ -7,20 +7,20 @@
 #include "view/terminal.h"
 #include "view/text_views.h"
 
-#define WIDEST_PLACE 40 // a wider one pushes only its own function aside
+#define WIDEST_LOCATION 40 // a wider one pushes only its own function aside
 
 // The members of a struct pfz_hot_line, between tabs, which no visible text holds.
 static void put_label(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t id,
 		      uint32_t file_number)
 {
-	const struct pfz_source_location *place = &profile->frames.at[id].location;
-	const char *file = pfz_base_name(pfz_text(profile, place->file));
+	const struct pfz_source_location *location = &profile->frames.at[id].location;
+	const char *file = pfz_base_name(pfz_text(profile, location->file));
 	pfz_label_function(out, profile, id);
 	pfz_buf_putc(out, '\t');
 	pfz_escape_visible(out, file);
 	pfz_buf_putc(out, '\t');
 	pfz_put_location(out, profile, id, file_number);
-	pfz_buf_printf(out, "\t%u %u", file_number, place->line);
+	pfz_buf_printf(out, "\t%u %u", file_number, location->line);
 }
 
 static void label_line(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t id)
@@ -43,14 +43,10 @@ bool pfz_hot_lines_build(struct pfz_hot_lines *lines, const struct pfz_side *sid
 	if (!pfz_histogram_build(histogram, sides, side_count, labeling, err))
 		return false;
 	lines->of_label = pfz_array(histogram->tree.labels.items.len, sizeof(*lines->of_label));
-	if (!lines->of_label)
-		return pfz_fail_nomem(err);
 	for (size_t i = 0; i < histogram->bins.len; i++) {
 		const struct pfz_bin *bin = &histogram->bins.at[i];
 		struct pfz_hot_line *line = &lines->of_label[bin->label];
 		char *rest = pfz_arena_copy(&lines->texts, bin->name, strlen(bin->name));
-		if (!rest)
-			return pfz_fail_nomem(err);
 		line->function = strsep(&rest, "\t");
 		line->file = strsep(&rest, "\t");
 		line->location = strsep(&rest, "\t");
@@ -109,7 +105,7 @@ static bool put_data(struct pfz_buf *out, const struct table *table, struct pfz_
 	return pfz_sheet_end(&sheet, err);
 }
 
-// A text that lives as long as `lines`, with `second` in a column of its own; or NULL.
+// A text that lives as long as `lines`, with `second` in a column of its own.
 static const char *side_by_side(struct pfz_hot_lines *lines, const char *first, size_t width,
 				const char *second)
 {
@@ -117,25 +113,23 @@ static const char *side_by_side(struct pfz_hot_lines *lines, const char *first, 
 	pfz_buf_puts(&text, first);
 	pfz_buf_repeat(&text, ' ', width - PFZ_MIN(width, pfz_text_width(first)) + 2);
 	pfz_buf_puts(&text, second);
-	return text.failed ? NULL : pfz_arena_copy(&lines->texts, text.data, text.len);
+	return pfz_arena_copy(&lines->texts, text.data, text.len);
 }
 
-static bool put_text(struct pfz_buf *out, struct table *table, struct pfz_error *err)
+static void put_text(struct pfz_buf *out, struct table *table)
 {
 	struct pfz_hot_lines *lines = &table->lines;
 	struct pfz_bin *bins = lines->histogram.bins.at;
 	size_t width = strlen("Line");
 	for (size_t i = 0; i < table->count; i++)
 		width = PFZ_MAX(width, pfz_text_width(lines->of_label[bins[i].label].location));
-	width = PFZ_MIN(width, WIDEST_PLACE);
+	width = PFZ_MIN(width, WIDEST_LOCATION);
 	const char *heading = side_by_side(lines, "Line", width, "Function");
 	for (size_t i = 0; i < table->count; i++) {
 		const struct pfz_hot_line *line = &lines->of_label[bins[i].label];
 		bins[i].name = side_by_side(lines, line->location, width, line->function);
-		if (!bins[i].name || !heading)
-			return pfz_fail_nomem(err);
 	}
-	return pfz_put_bins(out, table->in, &lines->histogram, &table->comparison, heading, err);
+	pfz_put_bins(out, table->in, &lines->histogram, &table->comparison, heading);
 }
 
 bool pfz_view_lines(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
@@ -147,6 +141,8 @@ bool pfz_view_lines(const struct pfz_view_input *in, struct pfz_buf *out, struct
 	table.comparison =
 		pfz_sort_bins(in, histogram, in->options->sort ? in->options->sort : PFZ_SORT_SELF);
 	table.count = PFZ_MIN(histogram->bins.len, in->options->top_n);
-	return in->options->format == PFZ_FORMAT_NATIVE ? put_text(out, &table, err)
-							: put_data(out, &table, err);
+	if (in->options->format != PFZ_FORMAT_NATIVE)
+		return put_data(out, &table, err);
+	put_text(out, &table);
+	return true;
 }

@@ -5,7 +5,7 @@
 #include "query/histogram.h"
 #include "view/view.h"
 
-// One place in one function. Its texts are visible already (base/escape.h).
+// One source location in one function. Its texts are visible already (base/escape.h).
 struct pfz_hot_line {
 	const char *function;
 	const char *file;     // or ""

@@ -11,7 +11,7 @@
 #define NO_MARK "    "
 
 struct entry {
-	uint32_t node, rank; // its place in the order of the labels
+	uint32_t node, rank; // its position in the order of the labels
 	struct pfz_tally self;
 };
 
@@ -41,8 +41,6 @@ bool pfz_stacks_fit(const struct pfz_buf *out, const struct pfz_calltree *tree, 
 {
 	AUTO_FREE uint64_t *lengths = pfz_array(tree->trie.nodes.len, sizeof(*lengths));
 	uint64_t bytes = 0;
-	if (!lengths)
-		return pfz_fail_nomem(err);
 	for (uint32_t node = 1; node < tree->trie.nodes.len; node++) {
 		uint64_t times = each_sample ? pfz_calltree_self(tree, node)->samples
 					     : tree->ending_at.at[node] != 0;
@@ -60,22 +58,19 @@ static bool list_stacks(struct listing *listing, const struct pfz_view_input *in
 	if (!pfz_calltree_build(tree, in->sides, 1, labeling, err))
 		return false;
 	listing->path = pfz_array(PFZ_MAX_DEPTH + 1, sizeof(*listing->path));
-	if (!listing->path)
-		return pfz_fail_nomem(err);
 	AUTO_WALK struct pfz_walk walk = pfz_walk_of(&tree->trie, pfz_calltree_by_label, tree);
 	while (pfz_walk_next(&walk)) {
 		if (walk.leaving || !tree->ending_at.at[walk.node])
 			continue;
 		struct entry entry = { walk.node, (uint32_t)listing->entries.len,
 				       *pfz_calltree_self(tree, walk.node) };
-		if (!VEC_PUSH(&listing->entries, entry))
-			return pfz_fail_nomem(err);
+		VEC_PUSH(&listing->entries, entry);
 	}
 	VEC_SORT(&listing->entries, compare_entries);
 	return true;
 }
 
-static void label_place(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t id)
+static void label_heading(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t id)
 {
 	const struct pfz_thread *thread = &profile->threads.at[id];
 	if (thread->program != PFZ_NO_TEXT || thread->name != PFZ_NO_TEXT)
@@ -108,7 +103,7 @@ static void put_line(struct pfz_buf *out, const struct pfz_view_options *options
 bool pfz_view_listing(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
 {
 	AUTO(listing_fini) struct listing listing = { 0 };
-	if (!list_stacks(&listing, in, (struct pfz_labeling){ label_place, label_marked }, err) ||
+	if (!list_stacks(&listing, in, (struct pfz_labeling){ label_heading, label_marked }, err) ||
 	    (!in->options->columns && !pfz_stacks_fit(out, &listing.tree, false, err)))
 		return false;
 	for (size_t i = 0; i < listing.entries.len; i++) {
@@ -142,8 +137,8 @@ static void label_script_frame(struct pfz_buf *out, const struct pfz_profile *pr
 	pfz_buf_puts(out, ")\n");
 }
 
-// Nor has it pids or times: the records are simply a microsecond apart.
-static void put_record(struct pfz_buf *out, const struct listing *listing, uint32_t depth,
+// A bundle has no pids or times either, so the samples are simply a microsecond apart.
+static void put_sample(struct pfz_buf *out, const struct listing *listing, uint32_t depth,
 		       const char *event, uint64_t serial, uint64_t period)
 {
 	const struct pfz_interned *labels = listing->tree.labels.items.at;
@@ -165,7 +160,7 @@ bool pfz_view_script(const struct pfz_view_input *in, struct pfz_buf *out, struc
 		pfz_labeling_by(in->options->threads ? PFZ_BY_THREAD : PFZ_BY_PROGRAM);
 	labeling.frame = label_script_frame;
 	pfz_escape_visible(&name, pfz_text(pfz_shown(in)->profile, event->name));
-	if (!pfz_buf_check(&name, err) || !list_stacks(&listing, in, labeling, err))
+	if (!list_stacks(&listing, in, labeling, err))
 		return false;
 	bool singly = pfz_script_has_each_sample(in);
 	if (!pfz_stacks_fit(out, &listing.tree, singly, err))
@@ -174,11 +169,11 @@ bool pfz_view_script(const struct pfz_view_input *in, struct pfz_buf *out, struc
 	for (size_t i = 0; i < listing.entries.len; i++) {
 		const struct entry *entry = &listing.entries.at[i];
 		uint32_t depth = pfz_trie_path(&listing.tree.trie, entry->node, listing.path);
-		uint64_t records = singly ? PFZ_MAX(entry->self.samples, 1) : 1;
-		for (uint64_t record = 0; record < records; record++) {
-			put_record(out, &listing, depth, pfz_buf_text(&name), ++serial,
-				   entry->self.weight / records +
-					   (record < entry->self.weight % records));
+		uint64_t copies = singly ? PFZ_MAX(entry->self.samples, 1) : 1;
+		for (uint64_t copy = 0; copy < copies; copy++) {
+			put_sample(out, &listing, depth, pfz_buf_text(&name), ++serial,
+				   entry->self.weight / copies +
+					   (copy < entry->self.weight % copies));
 			if (!pfz_view_fits(out, 0, err))
 				return false;
 		}

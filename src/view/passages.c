@@ -24,7 +24,7 @@ static bool is_same_passage(const struct pfz_hot_line *a, const struct pfz_hot_l
 	       strcmp(a->function, b->function) == 0;
 }
 
-bool pfz_passages_find(pfz_passages *passages, struct pfz_hot_lines *lines, struct pfz_error *err)
+void pfz_passages_find(pfz_passages *passages, struct pfz_hot_lines *lines)
 {
 	struct pfz_bin *bins = lines->histogram.bins.at;
 	qsort_r(bins, lines->histogram.bins.len, sizeof(*bins), compare_by_source, lines->of_label);
@@ -34,15 +34,14 @@ bool pfz_passages_find(pfz_passages *passages, struct pfz_hot_lines *lines, stru
 			continue;
 		bool is_new = !passages->len ||
 			      !is_same_passage(passages->at[passages->len - 1].last, line);
-		if (is_new && !VEC_PUSH(passages, (struct pfz_passage){ lines, &bins[i] }))
-			return pfz_fail_nomem(err);
+		if (is_new)
+			VEC_PUSH(passages, (struct pfz_passage){ lines, &bins[i] });
 		struct pfz_passage *passage = &passages->at[passages->len - 1];
 		passage->count++;
 		passage->last = line;
 		passage->self += bins[i].self[PFZ_AFTER].weight;
 		passage->heaviest = PFZ_MAX(passage->heaviest, bins[i].total[PFZ_AFTER].weight);
 	}
-	return true;
 }
 
 static void put_paths(struct pfz_buf *out, const struct pfz_source_file *file)

@@ -29,7 +29,7 @@ struct pfz_passage {
 typedef VEC(struct pfz_passage) pfz_passages;
 
 // Sorts the bins of `lines`, which the passages then point into.
-bool pfz_passages_find(pfz_passages *passages, struct pfz_hot_lines *lines, struct pfz_error *err);
+void pfz_passages_find(pfz_passages *passages, struct pfz_hot_lines *lines);
 // Its source, or NULL. Appends to `remark` why there is none, or why it may be the wrong one.
 // `sources` may be NULL, and then needs no remark.
 const struct pfz_source_file *pfz_passage_source(const struct pfz_passage *passage,

@@ -75,8 +75,7 @@ static inline char *encode_varint(char *at, uint64_t value)
 static void put_varint(struct pfz_buf *out, uint64_t value)
 {
 	char *room = pfz_buf_room(out, MAX_VARINT);
-	if (room)
-		pfz_buf_cut(out, (size_t)(encode_varint(room, value) - out->data));
+	pfz_buf_cut(out, (size_t)(encode_varint(room, value) - out->data));
 }
 
 static void put_number(struct pfz_buf *out, unsigned field, uint64_t value)
@@ -91,7 +90,6 @@ static void put_part(struct pfz_buf *out, unsigned field, struct pfz_buf *part)
 	put_varint(out, field << 3 | 2);
 	put_varint(out, part->len);
 	pfz_buf_add(out, part->data, part->len);
-	out->failed |= part->failed;
 	pfz_buf_cut(part, 0);
 }
 
@@ -142,7 +140,7 @@ static uint32_t function_id(struct writer *w, const struct pfz_frame *frame)
 	if (frame->location.file != PFZ_NO_TEXT)
 		put_number(&w->message, FUNCTION_FILE, string_id(w, frame->location.file));
 	put_part(&w->file, PROFILE_FUNCTION, &w->message);
-	w->file.failed |= !pfz_map_put(&w->functions, key, w->function_count);
+	pfz_map_put(&w->functions, key, w->function_count);
 	return w->function_count;
 }
 
@@ -165,12 +163,11 @@ static void add_sample(struct writer *w, const struct pfz_stack *stack, struct p
 {
 	const struct pfz_node *nodes = w->profile->tree.nodes.at;
 	char *end = pfz_buf_room(path, (size_t)nodes[stack->node].depth * MAX_VARINT);
-	for (uint32_t node = stack->node; end && node != PFZ_ROOT; node = nodes[node].parent) {
+	for (uint32_t node = stack->node; node != PFZ_ROOT; node = nodes[node].parent) {
 		uint32_t frame = nodes[node].key, known = w->locations[frame];
 		end = encode_varint(end, known ? known : add_location(w, frame));
 	}
-	if (end)
-		pfz_buf_cut(path, (size_t)(end - path->data));
+	pfz_buf_cut(path, (size_t)(end - path->data));
 	put_part(&w->message, SAMPLE_LOCATIONS, path);
 	put_number(&w->message, SAMPLE_VALUE, stack->samples);
 	if (pfz_export_weighted(w->in, w->event))
@@ -226,19 +223,19 @@ static void add_main_mapping(struct writer *w)
 	}
 }
 
-static bool gzip(const struct pfz_buf *plain, struct pfz_buf *out, struct pfz_error *err)
+// With room for the largest result, zlib can fail only for lack of memory.
+static void gzip(const struct pfz_buf *plain, struct pfz_buf *out)
 {
 	z_stream stream = { .next_in = (const Bytef *)plain->data, .avail_in = (uInt)plain->len };
 	if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL - 1,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
-		return pfz_fail_nomem(err);
+		pfz_out_of_memory();
 	stream.avail_out = (uInt)deflateBound(&stream, plain->len);
 	stream.next_out = (Bytef *)pfz_buf_room(out, stream.avail_out);
-	bool done = stream.next_out && deflate(&stream, Z_FINISH) == Z_STREAM_END;
-	if (done)
-		pfz_buf_cut(out, out->len + stream.total_out);
+	if (deflate(&stream, Z_FINISH) != Z_STREAM_END)
+		pfz_out_of_memory();
+	pfz_buf_cut(out, out->len + stream.total_out);
 	deflateEnd(&stream);
-	return done || pfz_fail_nomem(err);
 }
 
 bool pfz_view_pprof(const struct pfz_view_input *in, struct pfz_buf *out, struct pfz_error *err)
@@ -256,12 +253,11 @@ bool pfz_view_pprof(const struct pfz_view_input *in, struct pfz_buf *out, struct
 		.mappings = pfz_array(profile->modules.len, sizeof(uint32_t)),
 		.locations = pfz_array(profile->frames.len, sizeof(uint32_t)),
 	};
-	if (!w.strings || !w.mappings || !w.locations)
-		return pfz_fail_nomem(err);
 	add_header(&w);
 	add_main_mapping(&w);
 	for (size_t i = 0; i < profile->stacks.len; i++)
 		if (profile->stacks.at[i].event == pfz_shown(in)->event)
 			add_sample(&w, &profile->stacks.at[i], &path);
-	return pfz_buf_check(&w.file, err) && gzip(&w.file, out, err);
+	gzip(&w.file, out);
+	return true;
 }

@@ -15,7 +15,6 @@ static void put_share(const struct listing *listing, uint64_t weight)
 		pfz_put_percent(&text, pfz_percent(weight, pfz_shown(listing->in)->whole.weight),
 				1);
 	pfz_buf_printf(listing->out, "%6s  ", weight ? pfz_buf_text(&text) : ".");
-	listing->out->failed |= text.failed;
 }
 
 static void put_line(void *context, const struct pfz_passage_line *line)
@@ -55,7 +54,6 @@ static void put_passage(struct listing *listing, const struct pfz_passage *passa
 		pfz_put_paragraph(listing->out, options, PFZ_INK_CAUTION, "", 0, remark.data);
 	pfz_buf_puts(listing->out, " Total    Self    Line\n");
 	pfz_passage_walk(passage, file, put_line, listing);
-	listing->out->failed |= heading.failed || remark.failed;
 }
 
 static int compare_totals(const void *left, const void *right)
@@ -75,9 +73,9 @@ bool pfz_view_source(const struct pfz_view_input *in, struct pfz_buf *out, struc
 {
 	AUTO_HOT_LINES struct pfz_hot_lines lines = { 0 };
 	AUTO_VEC pfz_passages passages = { 0 };
-	if (!pfz_hot_lines_build(&lines, in->sides, 1, err) ||
-	    !pfz_passages_find(&passages, &lines, err))
+	if (!pfz_hot_lines_build(&lines, in->sides, 1, err))
 		return false;
+	pfz_passages_find(&passages, &lines);
 	bool by_total = in->options->sort == PFZ_SORT_TOTAL;
 	VEC_SORT(&passages, by_total ? compare_totals : compare_selves);
 	struct listing listing = { in, out };

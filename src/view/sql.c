@@ -32,7 +32,7 @@ static bool quote_table(struct pfz_buf *out, const char *name, struct pfz_error 
 				     (char)(*name >= 'A' && *name <= 'Z' ? *name | 0x20 : *name));
 		pfz_buf_putc(out, '"');
 		if (*name == '\0')
-			return pfz_buf_check(out, err);
+			return true;
 		if (*name++ != '.')
 			break;
 		pfz_buf_putc(out, '.');
@@ -119,7 +119,7 @@ static bool write_run(const struct pfz_view_input *in, const struct row *rows, s
 		       table.data);
 	write_rows(out, rows, count, total);
 	pfz_buf_puts(out, "\n) AS run (place, name, weight);\nCOMMIT;\n");
-	return pfz_buf_check(out, err);
+	return true;
 }
 
 // The rows are the categories or, without any, the top functions by self weight.
@@ -136,8 +136,6 @@ bool pfz_view_sql(const struct pfz_view_input *in, struct pfz_buf *out, struct p
 	size_t count = breakdown ? breakdown->rows.len - 1
 				 : PFZ_MIN(histogram.bins.len, in->options->top_n);
 	AUTO_FREE struct row *rows = pfz_array(count, sizeof(*rows));
-	if (!rows)
-		return pfz_fail_nomem(err);
 	for (size_t i = 0; i < count; i++)
 		rows[i] = breakdown ? (struct row){ breakdown->rows.at[i].name,
 						    breakdown->rows.at[i].weight,

@@ -14,7 +14,7 @@ static void add_cell(struct pfz_table *table, struct pfz_cell cell)
 	pfz_buf_putc(&table->text, '\0'); // ends the cell before
 	cell.start = table->text.len;
 	table->longest_bar = PFZ_MAX(table->longest_bar, cell.total);
-	table->text.failed |= !VEC_PUSH(&table->cells, cell);
+	VEC_PUSH(&table->cells, cell);
 }
 
 struct pfz_buf *pfz_table_cell(struct pfz_table *table, enum pfz_ink ink)
@@ -79,11 +79,9 @@ static void write_cell(const struct pfz_table *table, const struct pfz_cell *cel
 		pfz_buf_repeat(out, ' ', width - used);
 }
 
-bool pfz_table_write(struct pfz_table *table, struct pfz_buf *out, struct pfz_error *err)
+void pfz_table_write(struct pfz_table *table, struct pfz_buf *out)
 {
 	AUTO_FREE size_t *widths = pfz_array(table->columns, sizeof(*widths));
-	if (!widths || table->text.failed || !table->columns)
-		return pfz_fail_nomem(err);
 	measure(table, widths);
 	for (size_t i = 0; i < table->cells.len; i++) {
 		size_t column = i % table->columns;
@@ -97,5 +95,4 @@ bool pfz_table_write(struct pfz_table *table, struct pfz_buf *out, struct pfz_er
 			pfz_buf_cut(out, out->len - 1);
 		pfz_buf_putc(out, '\n');
 	}
-	return pfz_buf_check(out, err);
 }

@@ -31,6 +31,6 @@ void pfz_table_text(struct pfz_table *table, enum pfz_ink ink, const char *text)
 // A cell with a bar for these percentages, if there is a terminal with room for it.
 void pfz_table_bar(struct pfz_table *table, double total, double self);
 void pfz_table_end_row(struct pfz_table *table);
-bool pfz_table_write(struct pfz_table *table, struct pfz_buf *out, struct pfz_error *err);
+void pfz_table_write(struct pfz_table *table, struct pfz_buf *out);
 
 #endif

@@ -57,9 +57,9 @@ bool pfz_put_histogram(struct pfz_buf *out, const struct pfz_busy_input *busy,
 // Its two halves, for text. The comparison means nothing without a base.
 struct pfz_comparison pfz_sort_bins(const struct pfz_view_input *in,
 				    struct pfz_histogram *histogram, enum pfz_order order);
-bool pfz_put_bins(struct pfz_buf *out, const struct pfz_view_input *in,
+void pfz_put_bins(struct pfz_buf *out, const struct pfz_view_input *in,
 		  const struct pfz_histogram *histogram, const struct pfz_comparison *comparison,
-		  const char *heading, struct pfz_error *err);
+		  const char *heading);
 // Frames by `by`, and with --threads each stack under its thread.
 struct pfz_labeling pfz_view_labeling(const struct pfz_view_input *in);
 // Lines for the functions that grew by more than `points`, beyond noise.

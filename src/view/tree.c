@@ -62,16 +62,12 @@ static bool is_heavy_enough(const struct printer *printer, uint32_t node, double
 }
 
 // Sums the tree, and marks the nodes that are within `levels` and have a share of `least`.
-static bool choose_rows(struct printer *printer, unsigned levels, double least,
-			struct pfz_error *err)
+static void choose_rows(struct printer *printer, unsigned levels, double least)
 {
 	const struct pfz_trie *trie = &printer->tree.trie;
-	if (!pfz_calltree_sum(&printer->tree, err))
-		return false;
+	pfz_calltree_sum(&printer->tree);
 	free(printer->shown);
 	printer->shown = pfz_array(trie->nodes.len, sizeof(*printer->shown));
-	if (!printer->shown)
-		return pfz_fail_nomem(err);
 	size_t rows = 0;
 	uint64_t indent_bytes = 0;
 	printer->name_bytes = 0;
@@ -89,7 +85,6 @@ static bool choose_rows(struct printer *printer, unsigned levels, double least,
 	if (pfz_compares(printer->in))
 		printer->comparison = pfz_comparison_of(printer->in->sides,
 							printer->in->options->absolute, 2 * rows);
-	return true;
 }
 
 static int heaviest_first(const void *left, const void *right, void *context)
@@ -112,8 +107,8 @@ static inline bool same_tallies(const struct pfz_tally *a, const struct pfz_tall
 	return true;
 }
 
-// Most rows are only children or rare stacks, and have the figures of a row just above. Where they
-// have not, the tail comes back empty.
+// Most rows have the same figures as a row just above, whose text can then be used again. If the
+// figures differ, the tail that is returned is empty.
 static inline struct tail *tail_for(struct printer *printer, const struct row *row)
 {
 	struct tail *tail = &printer->tails[row->self->samples > 0];
@@ -135,7 +130,7 @@ static void put_data_row(struct printer *printer, const struct row *row)
 	pfz_sheet_number(sheet, "depth", row->depth);
 	pfz_sheet_text(sheet, "name", row->name);
 	size_t start = sheet->out->len;
-	if (tail->text.len && !tail->text.failed) {
+	if (tail->text.len) {
 		pfz_buf_add(sheet->out, tail->text.data, tail->text.len);
 	} else {
 		pfz_sheet_weights(sheet, printer->in, &printer->comparison, row->total, row->self);
@@ -232,15 +227,12 @@ static void put_row(struct printer *printer, struct pfz_buf *out, const struct r
 	struct tail *tail = tail_for(printer, row);
 	if (!tail->text.len)
 		tail->ink = put_figures(printer, &tail->text, row);
-	out->failed |= tail->text.failed;
 	if (printer->in->options->columns) {
 		put_terminal_row(printer, out, row, tail);
 	} else {
 		struct span indent = start_indent(printer, out, row->depth);
 		size_t len = indent.len + row->name_len + tail->text.len;
 		char *room = pfz_buf_room(out, len);
-		if (!room)
-			return;
 		room = mempcpy(mempcpy(room, indent.at, indent.len), row->name, row->name_len);
 		memcpy(room, tail->text.data, tail->text.len);
 		out->len += len;
@@ -269,7 +261,7 @@ static bool put_rows(struct printer *printer, struct pfz_buf *out, struct pfz_er
 				       .total = pfz_calltree_total(tree, walk.node),
 				       .self = pfz_calltree_self(tree, walk.node),
 				       .cut = child && !shown });
-		if (out->failed || out->len > PFZ_MAX_VIEW_BYTES)
+		if (out->len > PFZ_MAX_VIEW_BYTES)
 			return pfz_view_fits(out, 0, err);
 	}
 	return true;
@@ -287,7 +279,7 @@ static bool put_text(struct printer *printer, struct pfz_buf *out, struct pfz_er
 	for (size_t level = 0; level < printer->indent_levels; level++)
 		pfz_buf_add(&printer->indent, ": ", 2);
 	pfz_buf_add(&printer->indent, "| ", 2);
-	if (!pfz_buf_check(&printer->indent, err) || !put_rows(printer, out, err))
+	if (!put_rows(printer, out, err))
 		return false;
 	if (pfz_compares(in))
 		pfz_put_legend(out, in, printer->significant);
@@ -302,12 +294,13 @@ static bool put_tree(const struct pfz_view_input *in, enum pfz_extent extent, st
 	AUTO(printer_fini) struct printer printer = { .in = in };
 	struct pfz_labeling labeling = pfz_view_labeling(in);
 	labeling.extent = extent;
-	if (!pfz_calltree_build(&printer.tree, in->sides, in->side_count, labeling, err) ||
-	    !choose_rows(&printer, options->tree_levels, options->tree_min_percent, err))
+	if (!pfz_calltree_build(&printer.tree, in->sides, in->side_count, labeling, err))
 		return false;
-	if (options->tree_leaf && (!pfz_calltree_keep_leaves(&printer.tree, printer.shown, err) ||
-				   !choose_rows(&printer, 0, 0, err)))
-		return false;
+	choose_rows(&printer, options->tree_levels, options->tree_min_percent);
+	if (options->tree_leaf) {
+		pfz_calltree_keep_leaves(&printer.tree, printer.shown);
+		choose_rows(&printer, 0, 0);
+	}
 	if (!options->columns && !pfz_view_fits(out, printer.name_bytes, err))
 		return false;
 	if (options->format == PFZ_FORMAT_NATIVE)

@@ -1,7 +1,8 @@
 // Renderers: each turns a read-only input into the bytes of one format, and does no I/O.
 //
 // A file holds one renderer, and views.c their table. A row of it says which stacks the caller
-// must select. Renderers tell functions apart by name alone, and escape each name for its place.
+// must select. Renderers tell functions apart by name alone, and escape each name for the
+// format that they write. text_views.h and exports.h list them.
 #ifndef PFZ_VIEW_VIEW_H
 #define PFZ_VIEW_VIEW_H
 
@@ -27,8 +28,8 @@ struct pfz_view_input {
 	const struct pfz_alike *alike; // what the sides of a comparison were reduced to
 	bool pooled_threads;	       // their numbered threads were made one
 	bool hides_threads;	       // it is a comparison by thread, and some could not be paired
-	struct pfz_side placed[PFZ_SIDES]; // the sides again, under PFZ_LOCATIONS_BESIDE
-	const struct pfz_sources *sources; // or NULL
+	struct pfz_side located[PFZ_SIDES]; // the sides again, under PFZ_LOCATIONS_BESIDE
+	const struct pfz_sources *sources;  // or NULL
 };
 
 typedef bool pfz_view_writer(const struct pfz_view_input *in, struct pfz_buf *out,
@@ -48,10 +49,10 @@ struct pfz_view {
 	} needs;
 	enum {
 		PFZ_LOCATIONS_NONE,   // its frames are functions
-		PFZ_LOCATIONS_USED,   // they have places, if the input has
+		PFZ_LOCATIONS_USED,   // they have source locations, if the input has
 		PFZ_LOCATIONS_NEEDED, // the same, and an input without any is refused
-		PFZ_LOCATIONS_BESIDE, // they are functions, and `placed` has the places
-	} places;
+		PFZ_LOCATIONS_BESIDE, // they are functions, and `located` has the locations
+	} locations;
 	bool shows_source;
 	bool keeps_symbols; // it is for other tools, which expect names as they were recorded
 };

@@ -14,8 +14,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_PROFILE struct pfz_profile *profile = queried_profile();
 	AUTO_BREAKDOWN struct pfz_breakdown breakdown = { &categories, PFZ_BY_FUNCTION };
 	struct pfz_column column = { .side.profile = profile };
+	VEC_PUSH(&breakdown.columns, &column);
 	bool filled = profile && pfz_column_fill(&column, &categories, profile, true, &err) &&
-		      VEC_PUSH(&breakdown.columns, &column) &&
 		      pfz_breakdown_fill(&breakdown, SIZE_MAX, &err);
 	free(column.portions.at);
 	if (!filled)

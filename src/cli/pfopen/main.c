@@ -1,4 +1,8 @@
-// pfopen: bundles in, views out.
+// pfopen reads bundles and writes views of them.
+//
+// program.c is the table of options, from which the help and the manual are made. plan.c turns a
+// command line into a plan: the query's options, and the views with their outputs. This file runs
+// the plan through <pfz/view.h>. It makes every view in memory before it writes any.
 #include <string.h>
 #include <sys/ioctl.h>
 

@@ -22,8 +22,6 @@ static bool sort_operands(struct plan *plan, const struct cli_args *args, struct
 {
 	size_t count = 0;
 	plan->bundles = pfz_array(args->operand_count + 1, sizeof(*plan->bundles));
-	if (!plan->bundles)
-		return pfz_fail_nomem(err);
 	plan->query.matcher = cli_value(args, OPT_MATCH);
 	for (const char **word = args->operands; *word; word++) {
 		if (cli_has(args, OPT_MATCH) || !is_matcher(*word)) {
@@ -51,8 +49,6 @@ static bool list_inputs(struct plan *plan, const struct cli_args *args, struct p
 	size_t count = 0, piped = 0;
 	plan->inputs =
 		pfz_array(args->operand_count + args->given_count + 1, sizeof(*plan->inputs));
-	if (!plan->inputs)
-		return pfz_fail_nomem(err);
 	for (const char **path = plan->bundles; *path; path++)
 		plan->inputs[count++] = *path;
 	for (size_t i = 0; i < PFZ_COUNT(options); i++)
@@ -104,7 +100,7 @@ static void list_command(struct plan *plan, const struct cli_args *args)
 	plan->options.command = plan->command = words.at;
 }
 
-// The place of the option's value among its choices, counted from 1; or 0 if it was not given.
+// The position of the option's value among its choices, counted from 1; or 0 if it was not given.
 static bool choice_or_default(const struct cli_args *args, size_t option, size_t *choice,
 			      struct pfz_error *err)
 {
@@ -115,7 +111,7 @@ static bool choice_or_default(const struct cli_args *args, size_t option, size_t
 	return true;
 }
 
-// It is no grouping of the library's, but the view "bundles".
+// To the library, --by bundle is not a grouping but the view "bundles".
 static bool by_bundle(const struct cli_args *args)
 {
 	return cli_has(args, OPT_BY) && strcmp(cli_value(args, OPT_BY), "bundle") == 0;

@@ -278,18 +278,15 @@ static bool report_cut(struct pfz_profile *profile, const char *name, uint64_t e
 	return true;
 }
 
-static bool report_depth(struct pfz_profile *profile, const char *name, struct pfz_error *err)
+static void report_depth(struct pfz_profile *profile, const char *name)
 {
-	struct pfz_quality quality;
-	if (!pfz_quality_measure(profile, &quality, err))
-		return false;
+	struct pfz_quality quality = pfz_quality_of(profile);
 	double share = pfz_percent(quality.truncated, quality.samples);
 	if (share >= TRUNCATED_PERCENT)
 		pfz_profile_warn(
 			profile,
 			"%s: %.0f%% of the stacks were too deep for the recorder; start the JVM with -XX:FlightRecorderOptions:stackdepth=1024",
 			name, share);
-	return true;
 }
 
 bool pfz_jfr_read(struct pfz_source *source, const struct pfz_read_options *options,
@@ -310,5 +307,6 @@ bool pfz_jfr_read(struct pfz_source *source, const struct pfz_read_options *opti
 	count_firsts(&recording);
 	if ((recording.is_cut || rest.len) && !report_cut(into, source->name, source->offset, err))
 		return false;
-	return report_depth(into, source->name, err);
+	report_depth(into, source->name);
+	return true;
 }

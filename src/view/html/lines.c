@@ -33,16 +33,16 @@ static void put_passage(struct pfz_json *json, const struct pfz_view_input *in,
 bool pfz_html_passages(struct pfz_json *json, const struct pfz_view_input *in,
 		       struct pfz_error *err)
 {
-	struct pfz_side side = in->placed[PFZ_AFTER];
+	struct pfz_side side = in->located[PFZ_AFTER];
 	if (!side.profile)
 		return true;
 	pfz_json_array(json, "passages");
 	for (side.event = 0; side.event < side.profile->events.len; side.event++) {
 		AUTO_HOT_LINES struct pfz_hot_lines lines = { 0 };
 		AUTO_VEC pfz_passages passages = { 0 };
-		if (!pfz_hot_lines_build(&lines, &side, 1, err) ||
-		    !pfz_passages_find(&passages, &lines, err))
+		if (!pfz_hot_lines_build(&lines, &side, 1, err))
 			return false;
+		pfz_passages_find(&passages, &lines);
 		for (size_t i = 0; i < passages.len; i++) {
 			put_passage(json, in, &passages.at[i], side.event);
 			if (!pfz_view_fits(json->out, 0, err))

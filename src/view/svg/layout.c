@@ -38,8 +38,6 @@ static bool measure(struct pfz_svg_layout *layout, struct pfz_error *err)
 		return false;
 	layout->totals =
 		pfz_array(layout->flame.tree.nodes.len * in->side_count, sizeof(struct pfz_tally));
-	if (!layout->totals)
-		return pfz_fail_nomem(err);
 	add_side(layout, PFZ_AFTER, after);
 	if (before)
 		add_side(layout, PFZ_BEFORE, before);
@@ -77,7 +75,7 @@ static uint32_t count_rows(const struct pfz_svg_layout *layout)
 	return PFZ_MIN(rows + SPARE_ROWS, PFZ_SVG_MAX_ROWS);
 }
 
-static bool place_boxes(struct pfz_svg_layout *layout)
+static void arrange_boxes(struct pfz_svg_layout *layout)
 {
 	const struct pfz_trie *tree = &layout->flame.tree;
 	uint32_t most_rows = count_rows(layout);
@@ -89,22 +87,18 @@ static bool place_boxes(struct pfz_svg_layout *layout)
 		if (depth >= most_rows)
 			continue;
 		layout->rows = PFZ_MAX(layout->rows, depth + 1);
-		if (!VEC_PUSH(&layout->boxes, (struct pfz_svg_box){ .node = node }))
-			return false;
+		VEC_PUSH(&layout->boxes, (struct pfz_svg_box){ .node = node });
 	}
 	AUTO_FREE uint64_t *next_child = pfz_array(tree->nodes.len, sizeof(*next_child));
-	if (!next_child)
-		return false;
 	if (layout->boxes.len)
 		qsort_r(layout->boxes.at, layout->boxes.len, sizeof(struct pfz_svg_box),
 			compare_boxes, layout);
 	for (size_t i = 1; i < layout->boxes.len; i++) {
 		struct pfz_svg_box *box = &layout->boxes.at[i];
-		uint64_t *place = &next_child[tree->nodes.at[box->node].parent];
-		next_child[box->node] = box->start = *place;
-		*place += pfz_svg_totals(layout, box->node)->weight;
+		uint64_t *start = &next_child[tree->nodes.at[box->node].parent];
+		next_child[box->node] = box->start = *start;
+		*start += pfz_svg_totals(layout, box->node)->weight;
 	}
-	return true;
 }
 
 bool pfz_svg_lay_out(struct pfz_svg_layout *layout, const struct pfz_view_input *in,
@@ -113,8 +107,7 @@ bool pfz_svg_lay_out(struct pfz_svg_layout *layout, const struct pfz_view_input 
 	layout->in = in;
 	if (!measure(layout, err))
 		return false;
-	if (!place_boxes(layout))
-		return pfz_fail_nomem(err);
+	arrange_boxes(layout);
 	if (pfz_compares(in))
 		layout->comparison =
 			pfz_comparison_of(in->sides, in->options->absolute, layout->boxes.len);
