@@ -12,7 +12,9 @@ struct pfz_interned {
 
 struct pfz_intern {
 	VEC(struct pfz_interned) items;
-	uint32_t *slots; // id plus one
+	// A slot has an id plus one in the bits that an index needs, and the rest of the hash above
+	// them. So a search seldom reads an item that does not match, which would wait for memory.
+	uint32_t *slots;
 	size_t slot_count;
 	size_t bytes;
 	struct pfz_arena arena;

@@ -1,4 +1,4 @@
-"""How pfbundle's cost follows each thing that a recording can have many of.
+"""How pfbundle's cost follows each thing that a recording or a bundle can have many of.
 
     growth.py BUILD RUNS [CASE...]
 
@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable, Iterable
 
-from measure import Command, compare, table
+from measure import Command, Words, compare, table
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 from perfwriter import TEXT, USER, Recording  # noqa: E402
@@ -65,6 +65,18 @@ def threads(data: Recording, count: int) -> None:
         data.sample(PARENT, [USER, TEXT], tid)
 
 
+def functions(data: Recording, count: int, stacks: int = 0) -> None:
+    """One stack for each function, or else that many stacks of twelve functions each."""
+    lines = (f"{CODE + 64 * i:x} 40 acme::Class{i % 1000}::method{i}\n" for i in range(count))
+    (ROOT / f"tmp/perf-{PARENT}.map").write_text("".join(lines))
+    data.mmap(PARENT, CODE, 64 * count, "//anon")
+    chance = random.Random(1)
+    for number in range(stacks or count):
+        callers = chance.choices(range(count), k=12) if stacks else [number]
+        data.sample(PARENT, [USER, *(CODE + 64 * caller + 8 for caller in callers)])
+
+
+# A case whose name starts with "check" times --check on the bundle, and not the making of it.
 CASES: dict[str, tuple[int, Callable[[Recording, int], None]]] = {
     "maps-upwards": (30_000, lambda data, n: add_maps(data, range(n))),
     "maps-downwards": (30_000, lambda data, n: add_maps(data, reversed(range(n)))),
@@ -74,6 +86,8 @@ CASES: dict[str, tuple[int, Callable[[Recording, int], None]]] = {
     "forks-of-a-jit": (500, forks_of_a_jit),
     "threads": (10_000, threads),
     "binaries": (3_500, binaries),
+    "check-functions": (20_000, functions),
+    "check-stacks": (20_000, lambda data, n: functions(data, 5_000, stacks=n)),
 }
 
 
@@ -97,8 +111,12 @@ def row(build: Path, runs: int, case: str) -> list[str]:
             maker = multiprocessing.get_context("fork").Process(target=write, args=(case, count))
             maker.start()
             maker.join()
-            commands[str(count)] = Command([build / "pfbundle", folder / "perf.data", "--symfs",
-                                            folder / ROOT, "-q", "-f", "-o", folder / "out.pfz"])
+            words: Words = [build / "pfbundle", folder / "perf.data", "--symfs", folder / ROOT,
+                            "-q", "-f", "-o", folder / "out.pfz"]
+            if case.startswith("check"):
+                subprocess.run(words, check=True)
+                words = [build / "pfbundle", "--check", folder / "out.pfz"]
+            commands[str(count)] = Command(words)
         once, tenfold = compare(commands, runs).values()
     return [case, f"{size:,}",
             *(f"{cost.cpu_seconds:.3f} s, {cost.peak_mb:.0f} MB" for cost in (once, tenfold)),
@@ -109,7 +127,7 @@ def main() -> None:
     if len(sys.argv) < 3 or set(sys.argv[3:]) - set(CASES):
         sys.exit(f"usage: growth.py BUILD RUNS [CASE...]; the cases are: {' '.join(CASES)}")
     build, runs = Path(sys.argv[1]).resolve(), int(sys.argv[2])
-    table("CPU time and peak memory, as one thing in a recording grows",
+    table("CPU time and peak memory, as one thing in the input grows",
           [["", "Count", "Cost", "Ten times as many", "Ratio"],
            *(row(build, runs, case) for case in sys.argv[3:] or CASES)])
 
