@@ -37,6 +37,9 @@ bool pfz_recipients_set_passphrase(struct pfz_recipients *recipients, const char
 /** The number of distinct public keys; 0 with a passphrase. */
 size_t pfz_recipients_count(const struct pfz_recipients *recipients);
 
+/** Whether @p some has no passphrase, and no key that @p all lacks. */
+bool pfz_recipients_within(const struct pfz_recipients *some, const struct pfz_recipients *all);
+
 /** @return Text that lives until @p recipients changes, or NULL when @p index is past the last. */
 const char *pfz_recipients_warning(const struct pfz_recipients *recipients, size_t index);
 

@@ -5,11 +5,10 @@
 #include <pfz/profile.h>
 
 struct pfz_policy;    /**< The settings and rules for what may leave the machine. */
-struct pfz_redaction; /**< The private record of what a policy did. It never enters a bundle. */
+struct pfz_redaction; /**< The private redaction log: what a policy did. */
 
 /**
- * Zero gives the default policy. Each list is NULL, or ends with NULL. New members are added at the
- * end, so initialise by name.
+ * Zero gives the default policy. Each list is NULL, or ends with NULL. Initialise it by name.
  */
 struct pfz_policy_options {
 	const char *policy;	      /**< A built-in policy's name, or else a file's path. */
@@ -55,29 +54,40 @@ const char *pfz_policy_setting(size_t index);
 
 /**
  * Build a new profile from the parts of @p raw that @p policy allows. No sample is lost.
- * @param record If not NULL, receives a record for pfz_redaction_free() on success. It refers to
+ * @param log If not NULL, receives a redaction log for pfz_redaction_free() on success. It refers
+ * to
  *               @p raw, @p policy and the result, so it is of use only while all three live.
  * @return A profile that shares no memory with @p raw, for pfz_safe_profile_free(); or NULL with
- *         @p err set. A rule that cannot finish is an error.
+ *         @p err set. A rule that cannot finish, or that nearly matches a name, is an error.
  */
 struct pfz_safe_profile *pfz_redact(const struct pfz_profile *raw, const struct pfz_policy *policy,
-				    struct pfz_redaction **record, struct pfz_error *err);
-
-/** Release @p record, before or after what it refers to. NULL is fine. */
-void pfz_redaction_free(struct pfz_redaction *record);
+				    struct pfz_redaction **log, struct pfz_error *err);
 
 /**
- * A warning from redaction, such as of a rule that matched nothing. The warnings from reading stay
- * with pfz_profile_warning(). Like those, it may quote a name, so escape it before showing it.
- * @return Text that lives as long as @p record, or NULL when @p index is past the last.
+ * For a recording that pfz_redact() refused, and that cannot be made again. Every setting and rule
+ * still applies, no rule is checked for mistakes, and every name that is left gets a pseudonym.
+ * A mistaken rule may have left stacks that were meant to go, so the result is private.
+ * @param log Receives the redaction log on success, from which the map is made.
  */
-const char *pfz_redaction_warning(const struct pfz_redaction *record, size_t index);
+struct pfz_safe_profile *pfz_redact_to_rescue(const struct pfz_profile *raw,
+					      const struct pfz_policy *policy,
+					      struct pfz_redaction **log, struct pfz_error *err);
+
+/** Release @p log, before or after what it refers to. NULL is fine. */
+void pfz_redaction_free(struct pfz_redaction *log);
+
+/**
+ * A warning from redaction, such as of text that survived a rule. The warnings from reading stay
+ * with pfz_profile_warning(). Like those, it may quote a name, so escape it before showing it.
+ * @return Text that lives as long as @p log, or NULL when @p index is past the last.
+ */
+const char *pfz_redaction_warning(const struct pfz_redaction *log, size_t index);
 
 /**
  * A few whole lines, fit for a terminal: the policy, what was kept and removed, the profile's
  * quality and advice on it. They hold no warnings, and nothing about files or sizes.
  */
-bool pfz_redaction_summary(const struct pfz_redaction *record, struct pfz_bytes *text,
+bool pfz_redaction_summary(const struct pfz_redaction *log, struct pfz_bytes *text,
 			   struct pfz_error *err);
 
 /**
@@ -85,15 +95,15 @@ bool pfz_redaction_summary(const struct pfz_redaction *record, struct pfz_bytes 
  * whole lines that are fit for a terminal.
  * @param decoded The finished bundle, read back. All that is said to leave comes from it.
  */
-bool pfz_redaction_preview(const struct pfz_redaction *record, const struct pfz_profile *decoded,
+bool pfz_redaction_preview(const struct pfz_redaction *log, const struct pfz_profile *decoded,
 			   struct pfz_bytes *text, struct pfz_error *err);
 
 /** The table from pseudonyms to names. It is private: save it with mode 0600. */
-bool pfz_redaction_map(const struct pfz_redaction *record, struct pfz_bytes *text,
+bool pfz_redaction_map(const struct pfz_redaction *log, struct pfz_bytes *text,
 		       struct pfz_error *err);
 
 /** The same, with the entries of the map file at @p path too, which earlier bundles still need. */
-bool pfz_redaction_extend_map(const struct pfz_redaction *record, const char *path,
+bool pfz_redaction_extend_map(const struct pfz_redaction *log, const char *path,
 			      struct pfz_bytes *text, struct pfz_error *err);
 
 #endif

@@ -55,5 +55,5 @@ bool pfz_armor_decode(struct cursor text, struct pfz_buf *out, struct pfz_error 
 	skip_space(&text);
 	if (cursor_left(&text))
 		return damaged(number, "other text follows", err);
-	return pfz_buf_check(out, err);
+	return true;
 }

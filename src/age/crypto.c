@@ -10,11 +10,7 @@ void *pfz_secret_new(size_t size, struct pfz_error *err)
 	}
 	// The memory ends at a guard page, so it is only as aligned as its size.
 	size_t aligned = (size / _Alignof(max_align_t) + 1) * _Alignof(max_align_t);
-	void *secret = sodium_malloc(aligned);
-	if (!secret) {
-		(void)pfz_fail_nomem(err);
-		return NULL;
-	}
+	void *secret = pfz_require_memory(sodium_malloc(aligned));
 	return memset(secret, 0, aligned);
 }
 

@@ -3,7 +3,6 @@
 #include <sodium.h>
 
 #include "age/limits.h"
-#include "age/mismatch.h"
 
 #define VERSION_LINE PFZ_AGE_MAGIC "v1\n"
 
@@ -156,8 +155,7 @@ bool pfz_age_header_parse(struct cursor *file, struct pfz_age_header *header, st
 					"the encryption header has more than the limit of %u "
 					"recipients",
 					PFZ_AGE_MAX_RECIPIENTS);
-		if (!VEC_PUSH(&header->stanzas, stanza))
-			return pfz_fail_nomem(err);
+		VEC_PUSH(&header->stanzas, stanza);
 	}
 	header->covered = cursor_slice(in, 0, start + strlen("---"));
 	struct cursor last = pfz_age_until(&in, '\n');
@@ -219,4 +217,40 @@ void pfz_age_header_write(const struct pfz_age_header *header, const uint8_t *fi
 	compute_mac(mac, file_key, pfz_age_bytes(pfz_buf_text(out) + start, out->len - start));
 	write_field(out, ' ', mac, sizeof(mac));
 	pfz_buf_putc(out, '\n');
+}
+
+static void quote_for_shell(struct pfz_buf *out, const char *word)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				    "0123456789_-+./:@,";
+	if (word[0] == '-' && word[1])
+		pfz_buf_puts(out, "./");
+	if (!word[strspn(word, plain)]) {
+		pfz_buf_puts(out, word);
+		return;
+	}
+	pfz_buf_putc(out, '\'');
+	for (; *word; word++) {
+		if (*word == '\'')
+			pfz_buf_puts(out, "'\\'");
+		pfz_buf_putc(out, *word);
+	}
+	pfz_buf_putc(out, '\'');
+}
+
+bool pfz_point_to_age(const struct pfz_age_header *header, const char *why, const char *key,
+		      struct pfz_error *err)
+{
+	AUTO_BUF struct pfz_buf hint = { 0 }, path = { 0 };
+	pfz_buf_printf(&hint, "%s: age -d ", why);
+	if (key) {
+		pfz_buf_puts(&hint, "-i ");
+		quote_for_shell(&hint, key);
+		pfz_buf_putc(&hint, ' ');
+	}
+	if (header->path)
+		quote_for_shell(&path, header->path);
+	const char *end = " | pfopen -";
+	bool fits = path.len && hint.len + path.len + strlen(end) < sizeof(err->hint);
+	return pfz_hint(err, "%s%s%s", pfz_buf_text(&hint), fits ? path.data : "FILE", end);
 }

@@ -48,6 +48,10 @@ bool pfz_age_header_verify(const struct pfz_age_header *header, const uint8_t *f
 void pfz_age_header_write(const struct pfz_age_header *header, const uint8_t *file_key,
 			  struct pfz_buf *out);
 
+// Gives `err` the hint to decrypt with the age program, and `key` unless it is NULL. Returns false.
+bool pfz_point_to_age(const struct pfz_age_header *header, const char *why, const char *key,
+		      struct pfz_error *err);
+
 // Starts the error for an age file that is not as it was written.
 #define pfz_age_damaged(err, ...)                                                                  \
 	(pfz_error_set(err, PFZ_CORRUPT, __VA_ARGS__),                                             \

@@ -4,9 +4,7 @@
 
 #include "age/age.h"
 #include "age/envelope.h"
-#include "age/key_paths.h"
 #include "age/keytext.h"
-#include "age/mismatch.h"
 
 struct pfz_identities *pfz_identities_new(pfz_passphrase_fn *ask, void *context,
 					  struct pfz_error *err)
@@ -37,14 +35,12 @@ void pfz_identities_free(struct pfz_identities *identities)
 }
 
 static struct pfz_identity *add_source(struct pfz_identities *identities, const char *path,
-				       bool optional, struct pfz_error *err)
+				       bool optional)
 {
-	struct pfz_identity source = { .path = strdup(path), .optional = optional };
-	if (source.path && VEC_PUSH(&identities->sources, source))
-		return &identities->sources.at[identities->sources.len - 1];
-	free(source.path);
-	(void)pfz_fail_nomem(err);
-	return NULL;
+	VEC_PUSH(&identities->sources,
+		 (struct pfz_identity){ .path = pfz_require_memory(strdup(path)),
+					.optional = optional });
+	return &identities->sources.at[identities->sources.len - 1];
 }
 
 static void parse_source(struct pfz_identity *source, struct cursor text)
@@ -53,8 +49,7 @@ static void parse_source(struct pfz_identity *source, struct cursor text)
 	if (locked)
 		pfz_buf_add(&source->locked, text.base, text.len);
 	source->state = locked ? PFZ_IDENTITY_LOCKED : PFZ_IDENTITY_READY;
-	if (locked ? !pfz_buf_check(&source->locked, &source->problem)
-		   : !pfz_key_file_parse(&source->file, text, &source->problem)) {
+	if (!locked && !pfz_key_file_parse(&source->file, text, &source->problem)) {
 		pfz_error_prefix(&source->problem, "%s", pfz_key_text_name(source->path));
 		source->state = PFZ_IDENTITY_BROKEN;
 	}
@@ -77,9 +72,7 @@ static void read_source(struct pfz_identity *source)
 bool pfz_identities_add_text(struct pfz_identities *identities, struct cursor text,
 			     const char *path, struct pfz_error *err)
 {
-	struct pfz_identity *source = add_source(identities, path, false, err);
-	if (!source)
-		return false;
+	struct pfz_identity *source = add_source(identities, path, false);
 	parse_source(source, text);
 	if (source->state != PFZ_IDENTITY_BROKEN)
 		return true;
@@ -97,23 +90,20 @@ bool pfz_identities_add_file(struct pfz_identities *identities, const char *path
 	return text && pfz_identities_add_text(identities, pfz_age_bytes(text, len), path, err);
 }
 
-static bool add_place(struct pfz_identities *identities, char *(*place)(struct pfz_error *),
-		      struct pfz_error *err)
+bool pfz_identities_add_defaults(struct pfz_identities *identities,
+				 struct pfz_error *err PFZ_UNUSED)
 {
-	struct pfz_error problem = { 0 };
-	AUTO_FREE char *path = place(&problem);
-	if (path)
-		return add_source(identities, path, true, err);
-	// Without a home folder there is simply nowhere to look.
-	return problem.code != PFZ_NOMEM || pfz_fail_nomem(err);
-}
-
-bool pfz_identities_add_defaults(struct pfz_identities *identities, struct pfz_error *err)
-{
+	struct pfz_error no_home; // then there is simply nowhere to look
 	const char *named = getenv("PFZ_IDENTITY");
-	return (!named || !*named || add_source(identities, named, false, err)) &&
-	       add_place(identities, pfz_identity_default_path, err) &&
-	       add_place(identities, pfz_identity_ssh_path, err);
+	AUTO_FREE char *own = pfz_identity_default_path(&no_home);
+	AUTO_FREE char *ssh = pfz_identity_ssh_path(&no_home);
+	if (named && *named)
+		add_source(identities, named, false);
+	if (own)
+		add_source(identities, own, true);
+	if (ssh)
+		add_source(identities, ssh, true);
+	return true;
 }
 
 const char *pfz_identities_path(const struct pfz_identities *identities, size_t index)

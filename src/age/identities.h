@@ -40,4 +40,15 @@ bool pfz_identities_add_text(struct pfz_identities *identities, struct cursor te
 bool pfz_identities_unwrap(void *context, const struct pfz_age_header *header,
 			   struct pfz_file_secrets *secrets, struct pfz_error *err);
 
+// key_paths.c: where a user's secret keys are kept. pfz_identity_default_path() is public.
+
+// ~/.ssh/id_ed25519, for free(); or NULL with `err` set.
+char *pfz_identity_ssh_path(struct pfz_error *err);
+
+// mismatch.c: saying why no key opens a file, and what would.
+
+// Sets `err`, once every one of `identities` has been tried.
+void pfz_explain_mismatch(const struct pfz_identities *identities,
+			  const struct pfz_age_header *header, struct pfz_error *err);
+
 #endif

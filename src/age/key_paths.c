@@ -1,17 +1,19 @@
-#include "age/key_paths.h"
+// Where a user's secret keys are kept. pfz_identity_default_path() is public.
+#include "age/identities.h"
 
 #include "base/buf.h"
 
 static char *path_in(const char *folder, const char *rest, struct pfz_error *err)
 {
 	if (!folder || !*folder) {
-		pfz_error_set(err, PFZ_IO, "there is no usual place for a key, as HOME is not set");
+		pfz_error_set(err, PFZ_IO,
+			      "there is no usual folder for a key, as HOME is not set");
 		pfz_error_hint(err, "name the key file");
 		return NULL;
 	}
 	AUTO_BUF struct pfz_buf path = { 0 };
 	pfz_buf_printf(&path, "%s%s%s", folder, pfz_ends_with(folder, "/") ? "" : "/", rest);
-	return pfz_buf_check(&path, err) ? TAKE(path.data) : NULL;
+	return TAKE(path.data);
 }
 
 char *pfz_identity_default_path(struct pfz_error *err)

@@ -49,8 +49,7 @@ bool pfz_key_lines_init(struct pfz_key_lines *keys, struct cursor text, struct p
 {
 	keys->lines.source = &keys->source;
 	pfz_buf_room(&keys->lines.window, 2 * text.len + WINDOW_SLACK);
-	return pfz_source_from_memory(&keys->source, text.base, text.len, "keys", err) &&
-	       pfz_buf_check(&keys->lines.window, err);
+	return pfz_source_from_memory(&keys->source, text.base, text.len, "keys", err);
 }
 
 void pfz_key_lines_fini(struct pfz_key_lines *keys)

@@ -1,4 +1,5 @@
-#include "age/message.h"
+// Finding an armored block in a saved mail, ticket or chat.
+#include "age/envelope.h"
 
 #include "age/armor.h"
 #include "base/lines.h"
@@ -111,8 +112,6 @@ bool pfz_message_extract(struct cursor message, struct pfz_buf *binary, struct p
 {
 	AUTO_BUF struct pfz_buf decoded = { 0 }, block = { 0 }, found = { 0 };
 	struct cursor text = as_utf8(message, &decoded);
-	if (!pfz_buf_check(&decoded, err))
-		return false;
 	// A thread may also mention the BEGIN line, or quote the start of the block. If nothing in
 	// it is sound, the longest attempt is the one to explain.
 	size_t longest = 0;
@@ -124,8 +123,6 @@ bool pfz_message_extract(struct cursor message, struct pfz_buf *binary, struct p
 		struct pfz_error problem;
 		bool sound =
 			pfz_armor_decode(pfz_age_bytes(block.data, block.len), &found, &problem);
-		if (block.failed || found.failed)
-			return pfz_fail_nomem(err);
 		if (sound && found.len && !keep_one(binary, &found, err))
 			return false;
 		if (!sound && block.len > longest) {

@@ -1,42 +1,7 @@
-#include "age/mismatch.h"
+// Saying why no key opens a file, and what would.
+#include "age/identities.h"
 
 #include "age/keytext.h"
-
-static void quote_for_shell(struct pfz_buf *out, const char *word)
-{
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				    "0123456789_-+./:@,";
-	if (word[0] == '-' && word[1])
-		pfz_buf_puts(out, "./");
-	if (!word[strspn(word, plain)]) {
-		pfz_buf_puts(out, word);
-		return;
-	}
-	pfz_buf_putc(out, '\'');
-	for (; *word; word++) {
-		if (*word == '\'')
-			pfz_buf_puts(out, "'\\'");
-		pfz_buf_putc(out, *word);
-	}
-	pfz_buf_putc(out, '\'');
-}
-
-bool pfz_point_to_age(const struct pfz_age_header *header, const char *why, const char *key,
-		      struct pfz_error *err)
-{
-	AUTO_BUF struct pfz_buf hint = { 0 }, path = { 0 };
-	pfz_buf_printf(&hint, "%s: age -d ", why);
-	if (key) {
-		pfz_buf_puts(&hint, "-i ");
-		quote_for_shell(&hint, key);
-		pfz_buf_putc(&hint, ' ');
-	}
-	if (header->path)
-		quote_for_shell(&path, header->path);
-	const char *end = " | pfopen -";
-	bool fits = path.len && hint.len + path.len + strlen(end) < sizeof(err->hint);
-	return pfz_hint(err, "%s%s%s", pfz_buf_text(&hint), fits ? path.data : "FILE", end);
-}
 
 static void explain_foreign_key(const struct pfz_identity *source,
 				const struct pfz_age_header *header, struct pfz_error *err)

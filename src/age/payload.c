@@ -1,4 +1,5 @@
-#include "age/payload.h"
+// What follows the header: a nonce, and the plaintext in sealed chunks.
+#include "age/envelope.h"
 
 #include <sodium.h>
 
@@ -36,8 +37,6 @@ void pfz_payload_seal(struct pfz_file_secrets *secrets, struct cursor plain, str
 		struct cursor chunk = cursor_split(&plain, PFZ_MIN(cursor_left(&plain), CHUNK));
 		struct chunk_nonce nonce = chunk_nonce(index, !cursor_left(&plain));
 		uint8_t *room = (uint8_t *)pfz_buf_room(out, chunk.len + PFZ_AGE_TAG_BYTES);
-		if (!room)
-			return;
 		crypto_aead_chacha20poly1305_ietf_encrypt(room, NULL, chunk.base, chunk.len, NULL,
 							  0, NULL, nonce.bytes, secrets->derived);
 		pfz_buf_cut(out, out->len + chunk.len + PFZ_AGE_TAG_BYTES);
@@ -52,8 +51,6 @@ bool pfz_payload_open(struct pfz_file_secrets *secrets, struct cursor file, stru
 		return pfz_age_damaged(err, "the file ends right after its encryption header");
 	derive_key(secrets, start);
 	uint8_t *room = (uint8_t *)pfz_buf_room(out, cursor_left(&file));
-	if (!room)
-		return pfz_fail_nomem(err);
 	size_t len = 0;
 	for (uint64_t index = 0; !index || cursor_left(&file); index++) {
 		struct cursor chunk =

@@ -1,4 +1,5 @@
-#include "age/pubkey.h"
+// One line that should be a public key: in age's form, a .pub file's, or authorized_keys'.
+#include "age/recipients.h"
 
 #include <strings.h>
 

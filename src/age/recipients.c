@@ -4,7 +4,6 @@
 
 #include "age/keytext.h"
 #include "age/limits.h"
-#include "age/pubkey.h"
 #include "base/intern.h"
 
 #define MAX_WARNINGS 20 // for each list; the rest are counted
@@ -62,6 +61,22 @@ bool pfz_recipients_set_passphrase(struct pfz_recipients *recipients, const char
 	return true;
 }
 
+static bool has_key(const struct pfz_recipients *recipients, const struct pfz_public_key *key)
+{
+	for (size_t i = 0; i < recipients->keys.len; i++)
+		if (memcmp(&recipients->keys.at[i], key, sizeof(*key)) == 0)
+			return true;
+	return false;
+}
+
+bool pfz_recipients_within(const struct pfz_recipients *some, const struct pfz_recipients *all)
+{
+	for (size_t i = 0; i < some->keys.len; i++)
+		if (!has_key(all, &some->keys.at[i]))
+			return false;
+	return !some->passphrase[0];
+}
+
 static bool add_line(struct pfz_recipients *recipients, const char *line, struct pfz_error *err)
 {
 	struct pfz_public_key key;
@@ -69,21 +84,19 @@ static bool add_line(struct pfz_recipients *recipients, const char *line, struct
 		return cannot_mix(err);
 	if (!pfz_public_key_parse(line, &key, err))
 		return false;
-	for (size_t i = 0; i < recipients->keys.len; i++)
-		if (memcmp(&recipients->keys.at[i], &key, sizeof(key)) == 0)
-			return true;
+	if (has_key(recipients, &key))
+		return true;
 	if (recipients->keys.len == PFZ_AGE_MAX_RECIPIENTS)
 		return pfz_fail(err, PFZ_LIMIT, "there are more than the limit of %u recipients",
 				PFZ_AGE_MAX_RECIPIENTS);
-	return VEC_PUSH(&recipients->keys, key) || pfz_fail_nomem(err);
+	VEC_PUSH(&recipients->keys, key);
+	return true;
 }
 
 bool pfz_recipients_add(struct pfz_recipients *recipients, const char *text, struct pfz_error *err)
 {
 	AUTO_WIPED_BUF struct pfz_buf copy = { 0 };
 	pfz_buf_puts(&copy, text);
-	if (!pfz_buf_check(&copy, err))
-		return false;
 	const char *line = pfz_text_trim(copy.data);
 	// A second key would pass for the comment of the first, and its owner be left out.
 	if (strpbrk(line, "\r\n") && !pfz_key_text_is_secret(line)) {
@@ -93,12 +106,9 @@ bool pfz_recipients_add(struct pfz_recipients *recipients, const char *text, str
 	return add_line(recipients, line, err);
 }
 
-static bool warn(struct pfz_recipients *recipients, const struct pfz_error *warning,
-		 struct pfz_error *err)
+static void warn(struct pfz_recipients *recipients, const struct pfz_error *warning)
 {
-	return pfz_intern_add(&recipients->warnings, warning->text, strlen(warning->text)) !=
-		       PFZ_NONE ||
-	       pfz_fail_nomem(err);
+	pfz_intern_add(&recipients->warnings, warning->text, strlen(warning->text));
 }
 
 bool pfz_recipients_add_list(struct pfz_recipients *recipients, struct cursor text,
@@ -122,8 +132,8 @@ bool pfz_recipients_add_list(struct pfz_recipients *recipients, struct cursor te
 			return pfz_within(err, "%s", name);
 		}
 		pfz_error_prefix(&warning, "%s: skipped a key", name);
-		if (++skipped <= MAX_WARNINGS && !warn(recipients, &warning, err))
-			return false;
+		if (++skipped <= MAX_WARNINGS)
+			warn(recipients, &warning);
 	}
 	if (keys.lines.failed)
 		return pfz_within(err, "%s", name);
@@ -136,7 +146,8 @@ bool pfz_recipients_add_list(struct pfz_recipients *recipients, struct cursor te
 		return true;
 	pfz_error_set(&problem, PFZ_UNSUPPORTED, "%s: skipped %zu more keys of unsupported types",
 		      name, skipped - MAX_WARNINGS);
-	return warn(recipients, &problem, err);
+	warn(recipients, &problem);
+	return true;
 }
 
 bool pfz_recipients_add_file(struct pfz_recipients *recipients, const char *path,
@@ -152,16 +163,18 @@ bool pfz_recipients_wrap(const struct pfz_recipients *recipients, struct pfz_fil
 			 struct pfz_age_header *header, struct pfz_error *err)
 {
 	struct pfz_stanza stanza;
-	if (recipients->passphrase[0])
-		return pfz_wrap_for_passphrase(secrets, recipients->passphrase, &stanza, err) &&
-		       (VEC_PUSH(&header->stanzas, stanza) || pfz_fail_nomem(err));
+	if (recipients->passphrase[0]) {
+		if (!pfz_wrap_for_passphrase(secrets, recipients->passphrase, &stanza, err))
+			return false;
+		VEC_PUSH(&header->stanzas, stanza);
+		return true;
+	}
 	if (!recipients->keys.len)
 		return pfz_fail(err, PFZ_USAGE, "there is no recipient to encrypt to");
 	for (size_t i = 0; i < recipients->keys.len; i++) {
 		if (!pfz_wrap_for_key(secrets, &recipients->keys.at[i], &stanza, err))
 			return false;
-		if (!VEC_PUSH(&header->stanzas, stanza))
-			return pfz_fail_nomem(err);
+		VEC_PUSH(&header->stanzas, stanza);
 	}
 	return true;
 }

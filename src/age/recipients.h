@@ -14,4 +14,11 @@ bool pfz_recipients_add_list(struct pfz_recipients *recipients, struct cursor te
 bool pfz_recipients_wrap(const struct pfz_recipients *recipients, struct pfz_file_secrets *secrets,
 			 struct pfz_age_header *header, struct pfz_error *err);
 
+// pubkey.c: one line that should be a public key: in age's form, a .pub file's, or
+// authorized_keys'.
+
+// `line` is trimmed. A key that is sound but of no use here fails with PFZ_UNSUPPORTED. No error
+// quotes the line.
+bool pfz_public_key_parse(const char *line, struct pfz_public_key *key, struct pfz_error *err);
+
 #endif

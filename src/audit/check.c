@@ -1,4 +1,4 @@
-#include "audit/check.h"
+#include "audit/audit.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,11 +15,9 @@ PFZ_PRINTF(3, 4) static void offend(struct pfz_check *check, const char *kind, c
 	va_end(args);
 	size_t known = check->texts.items.len;
 	uint32_t id = pfz_intern_add(&check->texts, text, strlen(text));
-	check->failed |=
-		id == PFZ_NONE ||
-		(id == known &&
-		 !VEC_PUSH(&check->offences,
-			   (struct pfz_offence){ kind, pfz_intern_text(&check->texts, id) }));
+	if (id == known)
+		VEC_PUSH(&check->offences,
+			 (struct pfz_offence){ kind, pfz_intern_text(&check->texts, id) });
 }
 
 static void find_strays(struct pfz_check *check, const struct pfz_strays *strays)
@@ -44,14 +42,12 @@ static void reach_fini(struct reach *reach)
 	free(reach->threads);
 }
 
-static bool reach_init(struct reach *reach, const struct pfz_profile *held)
+static void reach_init(struct reach *reach, const struct pfz_profile *held)
 {
 	*reach = (struct reach){ pfz_array(held->tree.nodes.len, sizeof(bool)),
 				 pfz_array(held->frames.len, sizeof(bool)),
 				 pfz_array(held->modules.len, sizeof(bool)),
 				 pfz_array(held->threads.len, sizeof(bool)) };
-	if (!reach->nodes || !reach->frames || !reach->modules || !reach->threads)
-		return false;
 	for (size_t i = 0; i < held->stacks.len; i++)
 		reach->nodes[held->stacks.at[i].node] = reach->threads[held->stacks.at[i].thread] =
 			true;
@@ -62,7 +58,6 @@ static bool reach_init(struct reach *reach, const struct pfz_profile *held)
 				reach->modules[held->frames.at[node->key].module] = true;
 	}
 	reach->modules[PFZ_NO_MODULE] = true;
-	return true;
 }
 
 // A string offends if its row is unreachable, or if the policy would not leave it in the bundle.
@@ -71,7 +66,7 @@ static void judge_text(struct pfz_check *check, const char *what, uint32_t strin
 	const char *text = pfz_text(check->held, string);
 	if (!reached)
 		offend(check, "row", "no stack reaches the %s '%s'", what, text);
-	else if (pfz_intern_find(&check->record->safe->strings, text, strlen(text)) == PFZ_NONE)
+	else if (pfz_intern_find(&check->log->safe->strings, text, strlen(text)) == PFZ_NONE)
 		offend(check, "name", "the policy would not let out the %s '%s'", what, text);
 }
 
@@ -79,10 +74,7 @@ static void find_names(struct pfz_check *check)
 {
 	const struct pfz_profile *held = check->held;
 	AUTO(reach_fini) struct reach reach;
-	if (!reach_init(&reach, held)) {
-		check->failed = true;
-		return;
-	}
+	reach_init(&reach, held);
 	for (size_t i = 0; i < held->events.len; i++)
 		judge_text(check, "event", held->events.at[i].name,
 			   held->events.at[i].samples | held->events.at[i].weight);
@@ -107,13 +99,13 @@ static void find_names(struct pfz_check *check)
 
 static void find_removals(struct pfz_check *check)
 {
-	const struct pfz_redaction *record = check->record;
+	const struct pfz_redaction *log = check->log;
 	const char *label = pfz_text(check->held, check->held->about.policy);
-	for (uint64_t left = record->removed; left; left &= left - 1)
+	for (uint64_t left = log->removed; left; left &= left - 1)
 		offend(check, "policy", "the policy would remove %s",
 		       pfz_removals[__builtin_ctzll(left)].words);
-	if (record->safe->about.duration_ns &&
-	    record->safe->about.duration_ns != check->held->about.duration_ns)
+	if (log->safe->about.duration_ns &&
+	    log->safe->about.duration_ns != check->held->about.duration_ns)
 		offend(check, "policy", "the policy would round the duration");
 	bool is_builtin = !*label;
 	for (size_t i = 0; pfz_policy_builtin(i); i++)
@@ -152,7 +144,8 @@ static bool judge(struct pfz_check *check, const char *path, const struct pfz_po
 	AUTO(pfz_bundle_parts_fini) struct pfz_bundle_parts parts = { .lenient = true };
 	check->held = pfz_bundle_take_apart(path, identities, &parts, err);
 	struct pfz_safe_profile *safe =
-		check->held ? pfz_redact_for(check->held, policy, true, &check->record, err) : NULL;
+		check->held ? pfz_redact_for(check->held, policy, PFZ_FOR_CHECK, &check->log, err)
+			    : NULL;
 	if (!safe)
 		return false;
 	find_strays(check, &parts.strays);
@@ -161,14 +154,14 @@ static bool judge(struct pfz_check *check, const char *path, const struct pfz_po
 	if (!check->offences.len)
 		compare_tables(check, safe, &parts);
 	pfz_safe_profile_free(safe);
-	return !check->failed || pfz_fail_nomem(err);
+	return true;
 }
 
 struct pfz_check *pfz_check_file(const char *path, const struct pfz_policy *policy,
 				 struct pfz_identities *identities, struct pfz_error *err)
 {
-	struct pfz_check *check = calloc(1, sizeof(*check));
-	if (check ? judge(check, path, policy, identities, err) : pfz_fail_nomem(err))
+	struct pfz_check *check = pfz_array(1, sizeof(*check));
+	if (judge(check, path, policy, identities, err))
 		return check;
 	pfz_check_free(check);
 	return NULL;
@@ -178,7 +171,7 @@ void pfz_check_free(struct pfz_check *check)
 {
 	if (!check)
 		return;
-	pfz_redaction_free(check->record);
+	pfz_redaction_free(check->log);
 	pfz_profile_free(check->held);
 	pfz_intern_fini(&check->texts);
 	free(check->offences.at);

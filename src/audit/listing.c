@@ -1,12 +1,13 @@
-#include "audit/listing.h"
+// Sorted lists of names, as the summary and the preview show them.
+#include "audit/audit.h"
 
 #include "base/escape.h"
 #include "base/grouped.h"
 
 void pfz_listing_add(struct pfz_listing *listing, const char *name)
 {
-	if (*name && !VEC_PUSH(&listing->names, name))
-		listing->failed = true;
+	if (*name)
+		VEC_PUSH(&listing->names, name);
 }
 
 static int compare_names(const void *left, const void *right)
@@ -14,7 +15,7 @@ static int compare_names(const void *left, const void *right)
 	return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-size_t pfz_listing_sort(struct pfz_listing *listing, struct pfz_buf *out)
+size_t pfz_listing_sort(struct pfz_listing *listing)
 {
 	const char **names = listing->names.at;
 	size_t count = 0;
@@ -22,7 +23,6 @@ size_t pfz_listing_sort(struct pfz_listing *listing, struct pfz_buf *out)
 	for (size_t i = 0; i < listing->names.len; i++)
 		if (!count || strcmp(names[count - 1], names[i]) != 0)
 			names[count++] = names[i];
-	out->failed |= listing->failed;
 	return listing->names.len = count;
 }
 

@@ -1,14 +1,13 @@
 // The whole answer to "what is in that file?". What leaves is read from the decoded bundle alone.
 #include <inttypes.h>
 
-#include "audit/check.h"
-#include "audit/listing.h"
+#include "audit/audit.h"
 #include "base/escape.h"
 #include "profile/locations.h"
 
 static void put_listing(struct pfz_buf *out, const char *title, struct pfz_listing *listing)
 {
-	size_t count = pfz_listing_sort(listing, out);
+	size_t count = pfz_listing_sort(listing);
 	if (count)
 		pfz_buf_printf(out, "\n%s (%zu)\n", title, count);
 	for (size_t i = 0; i < count; i++)
@@ -46,8 +45,7 @@ static void put_about(struct pfz_buf *out, const struct pfz_profile *bundle)
 			       left & (left - 1) ? "," : "\n");
 	if (about->note != PFZ_NO_TEXT)
 		pfz_buf_puts(out, "\nNote\n");
-	AUTO_FREE char *notes = strdup(pfz_text(bundle, about->note));
-	out->failed |= !notes;
+	AUTO_FREE char *notes = pfz_require_memory(strdup(pfz_text(bundle, about->note)));
 	for (char *rest = notes; rest && *rest;)
 		pfz_listing_line(out, "  ", strsep(&rest, "\n"));
 }
@@ -116,8 +114,7 @@ static void put_modules(struct pfz_buf *out, const struct pfz_profile *bundle)
 		pfz_buf_cut(&line, 0);
 		describe_module(&line, bundle, &bundle->modules.at[i]);
 		const char *copy = pfz_arena_copy(&lines, pfz_buf_text(&line), line.len);
-		out->failed |= !copy || line.failed;
-		pfz_listing_add(&modules, copy ? copy : "");
+		pfz_listing_add(&modules, copy);
 	}
 	put_listing(out, "Modules", &modules);
 }
@@ -153,21 +150,20 @@ static void put_frames(struct pfz_buf *out, const struct pfz_profile *bundle)
 	}
 }
 
-static void put_places(struct pfz_buf *out, const struct pfz_profile *bundle)
+static void put_locations(struct pfz_buf *out, const struct pfz_profile *bundle)
 {
 	AUTO(pfz_arena_fini) struct pfz_arena texts = { 0 };
 	AUTO_LISTING struct pfz_listing lines = { 0 }, offsets = { 0 };
 	AUTO_BUF struct pfz_buf text = { 0 };
 	for (uint32_t id = 0; id < bundle->frames.len; id++) {
-		const struct pfz_source_location *place = &bundle->frames.at[id].location;
+		const struct pfz_source_location *location = &bundle->frames.at[id].location;
 		if (!pfz_has_location(&bundle->frames.at[id]))
 			continue;
 		pfz_buf_cut(&text, 0);
-		pfz_put_location(&text, bundle, id, place->file_number);
+		pfz_put_location(&text, bundle, id, location->file_number);
 		pfz_buf_printf(&text, "  in %s", pfz_frame_name(bundle, id));
 		const char *copy = pfz_arena_copy(&texts, pfz_buf_text(&text), text.len);
-		out->failed |= !copy || text.failed;
-		pfz_listing_add(place->offset ? &offsets : &lines, copy ? copy : "");
+		pfz_listing_add(location->offset ? &offsets : &lines, copy);
 	}
 	put_listing(out, "Source lines", &lines);
 	put_listing(out, "Offsets in code", &offsets);
@@ -185,7 +181,7 @@ static void put_loss(struct pfz_buf *out, const char *what, uint64_t count, cons
 }
 
 // What settings remove is counted and not quoted: it is the very text that must not be passed on.
-static void put_settings(struct pfz_buf *out, const struct pfz_redaction *record)
+static void put_settings(struct pfz_buf *out, const struct pfz_redaction *log)
 {
 	static const struct {
 		enum pfz_removal kind;
@@ -216,54 +212,54 @@ static void put_settings(struct pfz_buf *out, const struct pfz_redaction *record
 	for (size_t i = 0; i < PFZ_COUNT(causes); i++) {
 		enum pfz_removal kind = causes[i].kind;
 		bool programs = kind == PFZ_REMOVED_OTHER_PROGRAMS;
-		if (!(record->removed & PFZ_REMOVAL_BIT(kind)))
+		if (!(log->removed & PFZ_REMOVAL_BIT(kind)))
 			continue;
 		put_loss(out, pfz_removals[kind].words,
-			 programs ? record->other_samples : record->counts[kind],
+			 programs ? log->other_samples : log->counts[kind],
 			 programs			 ? "sample"
 			 : kind == PFZ_REMOVED_BUILD_IDS ? "module"
 							 : "name");
 		if (causes[i].setting == PFZ_SET_COUNT)
 			pfz_buf_puts(out, kind == PFZ_REMOVED_NOTE ? "strict" : "scrubbing");
-		else if (kind == PFZ_REMOVED_LOCATIONS && pfz_policy_keeps_lines(record->policy))
+		else if (kind == PFZ_REMOVED_LOCATIONS && pfz_policy_keeps_lines(log->policy))
 			pfz_buf_puts(out, "what hides their functions, or by min-samples");
-		else if (programs && record->choice == PFZ_CHOSE_NAMED)
-			pfz_buf_puts(out, record->policy->processes.list.at[0].place);
+		else if (programs && log->choice == PFZ_CHOSE_NAMED)
+			pfz_buf_puts(out, log->policy->processes.list.at[0].where);
 		else if (kind != PFZ_REMOVED_JIT_SOURCES && kind != PFZ_REMOVED_RARE_STACKS &&
-			 pfz_policy_keeps(record->policy, causes[i].setting))
+			 pfz_policy_keeps(log->policy, causes[i].setting))
 			pfz_buf_puts(out, "a rule");
 		else
-			pfz_policy_spell(record->policy, causes[i].setting, out);
+			pfz_policy_spell(log->policy, causes[i].setting, out);
 		pfz_buf_putc(out, '\n');
 	}
 	for (unsigned setting = 0; setting < PFZ_SET_COUNT; setting++) {
-		if (!record->renamed[setting])
+		if (!log->renamed[setting])
 			continue;
-		put_loss(out, "names behind pseudonyms", record->renamed[setting], "name");
+		put_loss(out, "names behind pseudonyms", log->renamed[setting], "name");
 		if (setting == PFZ_SET_ALLOW_SYSTEM)
 			pfz_buf_puts(out, "the list of public names");
 		else
-			pfz_policy_spell(record->policy, setting, out);
+			pfz_policy_spell(log->policy, setting, out);
 		pfz_buf_putc(out, '\n');
 	}
 }
 
-static void put_rules(struct pfz_buf *out, const struct pfz_redaction *record)
+static void put_rules(struct pfz_buf *out, const struct pfz_redaction *log)
 {
-	const struct pfz_rules *rules = &record->policy->rules;
+	const struct pfz_rules *rules = &log->policy->rules;
 	size_t hit = 0; // they are sorted by rule
 	for (size_t i = 0; i < rules->list.len; i++) {
 		const struct pfz_rule *rule = &rules->list.at[i];
 		AUTO_LISTING struct pfz_listing names = { 0 };
-		for (; hit < record->hits.len && record->hits.at[hit].rule == i; hit++)
-			pfz_listing_add(&names, pfz_intern_text(&record->hit_names,
-								record->hits.at[hit].name));
-		size_t count = pfz_listing_sort(&names, out);
+		for (; hit < log->hits.len && log->hits.at[hit].rule == i; hit++)
+			pfz_listing_add(&names,
+					pfz_intern_text(&log->hit_names, log->hits.at[hit].name));
+		size_t count = pfz_listing_sort(&names);
 		pfz_buf_printf(out, "\nBy the rule: %s %s ", pfz_action_words[rule->action],
 			       pfz_field_words[rule->field]);
 		pfz_escape_visible(out, rule->pattern);
 		pfz_buf_puts(out, "  (");
-		pfz_escape_visible(out, rule->place);
+		pfz_escape_visible(out, rule->where);
 		pfz_buf_puts(out, "; ");
 		pfz_listing_count(out, count, "name");
 		pfz_buf_puts(out, ")\n");
@@ -282,19 +278,19 @@ void pfz_list_contents(struct pfz_buf *out, const struct pfz_profile *bundle)
 	put_threads(out, bundle);
 	put_modules(out, bundle);
 	put_frames(out, bundle);
-	put_places(out, bundle);
+	put_locations(out, bundle);
 }
 
-bool pfz_redaction_preview(const struct pfz_redaction *record, const struct pfz_profile *decoded,
+bool pfz_redaction_preview(const struct pfz_redaction *log, const struct pfz_profile *decoded,
 			   struct pfz_bytes *text, struct pfz_error *err)
 {
 	AUTO_BUF struct pfz_buf out = { 0 };
-	if (record->again)
+	if (log->again)
 		pfz_buf_printf(
 			&out,
 			"The input is a bundle already. This shows a NEW bundle, made by redacting it a second\ntime, and not what that file holds. To see and judge the file itself: pfbundle --check FILE\n\n");
 	pfz_buf_puts(&out, "== What would leave ==\n\n");
-	pfz_listing_sites(&out, record->policy, "Under the site's policy ");
+	pfz_listing_sites(&out, log->policy, "Under the site's policy ");
 	pfz_list_contents(&out, decoded);
 	pfz_buf_puts(
 		&out,
@@ -304,9 +300,9 @@ bool pfz_redaction_preview(const struct pfz_redaction *record, const struct pfz_
 		"  timestamps, sample order, command lines, environment, host and user names,\n"
 		"  directories, event payloads\n");
 	AUTO_BUF struct pfz_buf settings = { 0 };
-	put_settings(&settings, record);
+	put_settings(&settings, log);
 	if (settings.len)
 		pfz_buf_printf(&out, "\nUnder this policy\n%s", settings.data);
-	put_rules(&out, record);
-	return pfz_buf_check(&settings, err) && pfz_buf_finish(&out, text, err);
+	put_rules(&out, log);
+	return pfz_buf_finish(&out, text, err);
 }

@@ -1,5 +1,5 @@
 // The few lines that every run shows. People paste them, so they name nothing that was removed.
-#include "audit/listing.h"
+#include "audit/audit.h"
 #include "base/escape.h"
 #include "profile/locations.h"
 #include "profile/quality.h"
@@ -39,7 +39,6 @@ static void put_item(struct page *page, const char *end)
 {
 	pfz_buf_puts(&page->item, end);
 	put_word(page, pfz_buf_text(&page->item), page->item.len);
-	page->text.failed |= page->item.failed;
 	pfz_buf_cut(&page->item, 0);
 }
 
@@ -70,12 +69,11 @@ static bool is_code(const struct pfz_frame *frame)
 }
 
 // The distinct names, but for pseudonyms, of the frames whose origin has its bit in `origins`.
-static size_t count_names(struct page *page, const struct pfz_profile *safe, unsigned origins)
+static size_t count_names(const struct pfz_profile *safe, unsigned origins)
 {
 	AUTO_FREE bool *seen = pfz_array(safe->strings.items.len, sizeof(*seen));
 	size_t count = 0;
-	page->text.failed |= !seen;
-	for (size_t i = 0; seen && i < safe->frames.len; i++) {
+	for (size_t i = 0; i < safe->frames.len; i++) {
 		const struct pfz_frame *frame = &safe->frames.at[i];
 		if (is_code(frame) && (origins >> frame->origin & 1) &&
 		    !(frame->flags & PFZ_FRAME_PSEUDONYM) && !seen[frame->name]) {
@@ -94,21 +92,20 @@ static void put_row(struct page *page, const char *label, const char *text)
 	put_item(page, "");
 }
 
-static void put_policy(struct page *page, const struct pfz_redaction *record)
+static void put_policy(struct page *page, const struct pfz_redaction *log)
 {
-	const struct pfz_profile *safe = record->safe;
+	const struct pfz_profile *safe = log->safe;
 	start_row(page, "Policy");
 	put_words(page, pfz_text(safe, safe->about.policy));
 	put_words(page, safe->about.policy_changed ? "(changed)" : "");
-	put_words(page, pfz_policy_lists_names(record->policy) ? "with only public names" : "");
-	for (unsigned i = 1; i < record->policy->layer_count; i++)
-		put_row(page, "Site", record->policy->layers[i].site);
+	put_words(page, pfz_policy_lists_names(log->policy) ? "with only public names" : "");
+	for (unsigned i = 1; i < log->policy->layer_count; i++)
+		put_row(page, "Site", log->policy->layers[i].site);
 }
 
 static void put_note(struct page *page, const struct pfz_profile *safe)
 {
-	AUTO_FREE char *notes = strdup(pfz_text(safe, safe->about.note));
-	page->text.failed |= !notes;
+	AUTO_FREE char *notes = pfz_require_memory(strdup(pfz_text(safe, safe->about.note)));
 	for (char *rest = notes; rest && *rest;) {
 		const char *label = rest == notes ? "Note" : "";
 		put_row(page, label, strsep(&rest, "\n"));
@@ -135,7 +132,7 @@ static void put_kept(struct page *page, const struct pfz_profile *safe)
 	put_item(page, ",");
 	pfz_listing_count(&page->item, safe->stacks.len, "stack");
 	put_item(page, ",");
-	pfz_listing_count(&page->item, count_names(page, safe, ~0U), "function name");
+	pfz_listing_count(&page->item, count_names(safe, ~0U), "function name");
 	put_item(page, pseudonyms || build_ids ? "," : "");
 	put_count(page, pseudonyms, "pseudonym", build_ids);
 	put_count(page, build_ids, "build-id", false);
@@ -155,7 +152,7 @@ static void put_removed(struct page *page, uint64_t removed)
 	}
 }
 
-static void put_programs(struct page *page, const struct pfz_redaction *record)
+static void put_programs(struct page *page, const struct pfz_redaction *log)
 {
 	const char *const reasons[] = {
 		[PFZ_CHOSE_ALL] = "every program stays; choose some with --process REGEX.",
@@ -163,25 +160,25 @@ static void put_programs(struct page *page, const struct pfz_redaction *record)
 		[PFZ_CHOSE_COMMAND] = "the recorded command and its children stay.",
 		[PFZ_CHOSE_BUSIEST] = "only the busiest program stays.",
 	};
-	const struct pfz_profile *safe = record->safe;
+	const struct pfz_profile *safe = log->safe;
 	AUTO_LISTING struct pfz_listing programs = { 0 };
 	for (size_t i = 0; i < safe->threads.len; i++)
 		if (strcmp(pfz_text(safe, safe->threads.at[i].program), PFZ_MARK_OTHER) != 0)
 			pfz_listing_add(&programs, pfz_text(safe, safe->threads.at[i].program));
-	if (!pfz_listing_sort(&programs, &page->text) && !record->system_wide)
+	if (!pfz_listing_sort(&programs) && !log->system_wide)
 		return;
 	start_row(page, "Programs");
 	put_names(page, &programs, SIZE_MAX);
 	put_words(page, programs.names.len ? "" : "none");
-	if (!record->system_wide && !record->other_samples)
+	if (!log->system_wide && !log->other_samples)
 		return;
 	start_row(page, "");
-	put_words(page, record->system_wide ? "The recording is system-wide:" : "Of its programs,");
-	put_words(page, reasons[record->choice]);
-	if (!record->other_samples)
+	put_words(page, log->system_wide ? "The recording is system-wide:" : "Of its programs,");
+	put_words(page, reasons[log->choice]);
+	if (!log->other_samples)
 		return;
 	pfz_buf_printf(&page->item, "The rest, %.1f%%,",
-		       pfz_percent(record->other_samples, pfz_profile_samples(safe)));
+		       pfz_percent(log->other_samples, pfz_profile_samples(safe)));
 	put_item(page, "");
 	put_words(page, "is one " PFZ_MARK_OTHER ". Choose others with");
 	pfz_buf_puts(&page->item, "--process REGEX");
@@ -195,7 +192,7 @@ static void put_modules(struct page *page, const struct pfz_profile *safe)
 		if (!(safe->modules.at[i].flags &
 		      (PFZ_MODULE_SYSTEM | PFZ_MODULE_JIT | PFZ_MODULE_PSEUDONYM)))
 			pfz_listing_add(&modules, pfz_text(safe, safe->modules.at[i].name));
-	if (!pfz_listing_sort(&modules, &page->text))
+	if (!pfz_listing_sort(&modules))
 		return;
 	start_row(page, "Modules");
 	put_words(page, "from outside the system directories:");
@@ -205,7 +202,7 @@ static void put_modules(struct page *page, const struct pfz_profile *safe)
 static void put_origin(struct page *page, const struct pfz_profile *safe, enum pfz_origin origin,
 		       const char *noun, const char *caution)
 {
-	size_t count = count_names(page, safe, 1U << origin);
+	size_t count = count_names(safe, 1U << origin);
 	if (!count)
 		return;
 	start_row(page, "Check");
@@ -227,30 +224,30 @@ static void put_merged_jit(struct page *page, const struct pfz_profile *safe)
 static void put_roots(struct page *page, const struct pfz_profile *safe)
 {
 	AUTO_FREE bool *is_root = pfz_profile_folded_roots(safe);
-	AUTO_LISTING struct pfz_listing roots = { .failed = !is_root };
-	for (uint32_t i = 0; is_root && i < safe->frames.len; i++)
+	AUTO_LISTING struct pfz_listing roots = { 0 };
+	for (uint32_t i = 0; i < safe->frames.len; i++)
 		if (is_root[i] && safe->frames.at[i].origin == PFZ_ORIGIN_IMPORTED &&
 		    !(safe->frames.at[i].flags & PFZ_FRAME_PSEUDONYM) &&
 		    !pfz_is_own_word(pfz_frame_name(safe, i)))
 			pfz_listing_add(&roots, pfz_frame_name(safe, i));
-	if (!pfz_listing_sort(&roots, &page->text))
+	if (!pfz_listing_sort(&roots))
 		return;
 	start_row(page, "Check");
 	put_words(page, "The root frames of folded text may be thread names:");
 	put_names(page, &roots, MAX_ROOTS);
 }
 
-static void put_places(struct page *page, const struct pfz_redaction *record)
+static void put_locations(struct page *page, const struct pfz_redaction *log)
 {
-	const struct pfz_profile *safe = record->safe;
+	const struct pfz_profile *safe = log->safe;
 	uint64_t lines = 0, offsets = 0, all = pfz_profile_samples(safe);
-	if (!pfz_policy_keeps_lines(record->policy))
+	if (!pfz_policy_keeps_lines(log->policy))
 		return;
 	start_row(page, "Lines");
 	if (!pfz_profile_has_locations(safe)) {
 		put_words(
 			page,
-			record->removed & PFZ_REMOVAL_BIT(PFZ_REMOVED_LOCATIONS)
+			log->removed & PFZ_REMOVAL_BIT(PFZ_REMOVED_LOCATIONS)
 				? "none: the policy lets none of those in the input leave."
 				: "none: the input gives no lines, and no offsets in a file with a build-id.");
 		return;
@@ -258,16 +255,16 @@ static void put_places(struct page *page, const struct pfz_redaction *record)
 	for (size_t i = 0; i < safe->stacks.len; i++) {
 		const struct pfz_stack *stack = &safe->stacks.at[i];
 		uint32_t node = stack->node;
-		// A wait has the place of the code that waits.
+		// A wait has the location of the code that waits.
 		while (node != PFZ_ROOT &&
 		       pfz_is_wait_marker(pfz_frame_name(safe, safe->tree.nodes.at[node].key)))
 			node = safe->tree.nodes.at[node].parent;
 		if (node == PFZ_ROOT)
 			continue;
-		const struct pfz_source_location *place =
+		const struct pfz_source_location *location =
 			&safe->frames.at[safe->tree.nodes.at[node].key].location;
-		lines += place->line ? stack->samples : 0;
-		offsets += place->offset ? stack->samples : 0;
+		lines += location->line ? stack->samples : 0;
+		offsets += location->offset ? stack->samples : 0;
 	}
 	pfz_buf_printf(&page->item,
 		       "%.1f%% of the samples have a source line, and %.1f%% an offset.",
@@ -286,7 +283,6 @@ static void put_quality(struct page *page, const struct pfz_profile *safe,
 	put_item(page, safe->about.approximate ? "; approximate, from rounded shares" : "");
 	AUTO_BUF struct pfz_buf times = { 0 };
 	pfz_quality_put_times(&safe->about, &times);
-	page->text.failed |= times.failed;
 	if (times.len)
 		start_row(page, "Time");
 	put_words(page, pfz_buf_text(&times));
@@ -302,21 +298,21 @@ static void put_quality(struct page *page, const struct pfz_profile *safe,
 	}
 }
 
-bool pfz_redaction_summary(const struct pfz_redaction *record, struct pfz_bytes *text,
+bool pfz_redaction_summary(const struct pfz_redaction *log, struct pfz_bytes *text,
 			   struct pfz_error *err)
 {
-	const struct pfz_profile *safe = record->safe;
+	const struct pfz_profile *safe = log->safe;
 	struct pfz_quality quality;
 	if (!pfz_quality_measure(safe, &quality, err))
 		return false;
 	struct page page = { 0 };
-	put_policy(&page, record);
+	put_policy(&page, log);
 	put_kept(&page, safe);
 	put_note(&page, safe);
-	put_programs(&page, record);
+	put_programs(&page, log);
 	put_modules(&page, safe);
-	put_places(&page, record);
-	put_removed(&page, pfz_removals_to_tell(safe, record->removed));
+	put_locations(&page, log);
+	put_removed(&page, pfz_removals_to_tell(safe, log->removed));
 	put_origin(&page, safe, PFZ_ORIGIN_JIT, "JIT name",
 		   "A script can compute such a name from its data; --preview lists them.");
 	put_merged_jit(&page, safe);

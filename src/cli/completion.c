@@ -3,14 +3,14 @@
 
 #include "cli/manual.h"
 
-enum place {
+enum completion {
 	NOWHERE,
 	FILES,
 	FOLDERS
 };
 
 // Where the first value of `option` may be found.
-static enum place place_of(const struct cli_option *option)
+static enum completion completion_of(const struct cli_option *option)
 {
 	if (strstr(option->values, "DIR"))
 		return FOLDERS;
@@ -55,7 +55,7 @@ void cli_write_bash_completion(const struct cli_program *program, struct pfz_buf
 			continue;
 		pfz_buf_putc(out, '\t');
 		add_spellings(out, option, '|');
-		pfz_buf_printf(out, ") action='%s' words='", actions[place_of(option)]);
+		pfz_buf_printf(out, ") action='%s' words='", actions[completion_of(option)]);
 		add_choices(out, option);
 		pfz_buf_puts(out, "' ;;\n");
 	}
@@ -97,7 +97,7 @@ static void add_zsh_values(struct pfz_buf *out, const struct cli_option *option)
 	add_zsh_text(out, option->values, len);
 	pfz_buf_puts(out, ":{compadd -- ");
 	add_choices(out, option);
-	pfz_buf_printf(out, "; %s}", actions[place_of(option)]);
+	pfz_buf_printf(out, "; %s}", actions[completion_of(option)]);
 	if (two)
 		pfz_buf_printf(out, ":%s: ", option->values + len + 1);
 }

@@ -23,9 +23,8 @@ static void drop_guarded(char **memory)
 
 static bool choose_passphrase(struct pfz_recipients *recipients, struct pfz_error *err)
 {
-	AUTO(drop_guarded) char *first = sodium_allocarray(2, PFZ_PASSPHRASE_SIZE);
-	if (!first)
-		return pfz_fail_nomem(err);
+	AUTO(drop_guarded)
+	char *first = pfz_require_memory(sodium_allocarray(2, PFZ_PASSPHRASE_SIZE));
 	char *second = first + PFZ_PASSPHRASE_SIZE;
 	if (!cli_prompt_secret("Passphrase for the bundle: ", first, PFZ_PASSPHRASE_SIZE, err) ||
 	    !pfz_recipients_set_passphrase(recipients, first, err) ||

@@ -26,11 +26,12 @@ static inline void cli_identities_drop(struct pfz_identities **identities)
 bool cli_recipients(const char *const *keys, const char *const *files, bool passphrase,
 		    struct pfz_recipients **out, struct pfz_error *err);
 
-// The -i files or, with none, the default places, for pfz_read_options. Nothing is asked, and no
+// The -i files or, with none, the default key files, for pfz_read_options. Nothing is asked, and no
 // default is read, until an input turns out to be encrypted. NULL with `err` set.
 struct pfz_identities *cli_identities(const char *const *files, struct pfz_error *err);
 
-// Refuses an output that would replace a key in one of the default places, which no option names.
+// Refuses an output that would replace a key in one of the default key files, which no option
+// names.
 bool cli_spare_keys(const struct pfz_output *outputs, size_t count, struct pfz_error *err);
 
 // All of --keygen, with its output. `path` is that of -o, or NULL for the default.

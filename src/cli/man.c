@@ -41,8 +41,7 @@ static void add_sentence(struct pfz_buf *out, const char *phrase, const char *af
 {
 	size_t start = out->len;
 	add_between(out, "", phrase, after);
-	if (!out->failed)
-		out->data[start] = (char)toupper((unsigned char)out->data[start]);
+	out->data[start] = (char)toupper((unsigned char)out->data[start]);
 }
 
 static void add_section(struct pfz_buf *out, const struct cli_section *section)

@@ -63,14 +63,10 @@ static void print(const char *label, const char *colour, const char *text)
 		pfz_buf_printf(&line, "%s: \033[%sm%s:\033[m ", program_name, colour, label);
 	else if (label)
 		pfz_buf_printf(&line, "%s: %s: ", program_name, label);
-	pfz_escape_message(&line, text ? text : "");
+	pfz_escape_message(&line, text);
 	if (!pfz_ends_with(pfz_buf_text(&line), "\n"))
 		pfz_buf_putc(&line, '\n');
 	wipe_bar();
-	if (line.failed || !text) {
-		fprintf(stderr, "%s: out of memory for a message\n", program_name);
-		return;
-	}
 	mask_secret_keys(line.data);
 	fputs(line.data, stderr);
 }
@@ -80,7 +76,7 @@ static void print_formatted(const char *label, const char *colour, const char *f
 {
 	char *text;
 	if (vasprintf(&text, fmt, args) < 0)
-		text = NULL;
+		pfz_out_of_memory();
 	print(label, colour, text);
 	free(text);
 }

@@ -1,3 +1,7 @@
+// What the two programs share. They turn options into calls of include/pfz/, and results into
+// messages. start.c has their common main(), message.h prints, prompt.h asks at the terminal, and
+// keys.h loads keys. Each program's own code is in the folder that bears its name.
+//
 // One table for each program drives its parsing, its help, its man page and its completions.
 //
 //	enum { OPT_OUTPUT, OPT_FORCE };
@@ -88,11 +92,17 @@ bool cli_integer(const struct cli_args *args, size_t option, uint64_t least, uin
 		 uint64_t *out, struct pfz_error *err);
 bool cli_decimal(const struct cli_args *args, size_t option, double least, double most, double *out,
 		 struct pfz_error *err);
-// The place of the value among the option's "one|two".
+// The index of the value among the option's "one|two".
 bool cli_choice(const struct cli_args *args, size_t option, size_t *out, struct pfz_error *err);
 
 // PFZ_USAGE errors for two options that exclude each other, and for one that needs another.
 bool cli_excludes(const struct cli_args *args, size_t option, size_t other, struct pfz_error *err);
 bool cli_needs(const struct cli_args *args, size_t option, size_t other, struct pfz_error *err);
+
+// parse.c: from argv to cli_args.
+
+// Call it once. `args` has its program and is otherwise zero. It is safe to release either way.
+bool cli_parse(struct cli_args *args, int argc, char **argv, struct pfz_error *err);
+void cli_args_fini(struct cli_args *args);
 
 #endif

@@ -1,4 +1,5 @@
-#include "cli/parse.h"
+// From argv to cli_args.
+#include "cli/options.h"
 
 #include <getopt.h>
 
@@ -43,9 +44,7 @@ static bool is_option(const struct cli_program *program, const char *word)
 // What follows "=" is left out, for it may be private.
 static bool fail_unknown(const struct cli_program *program, const char *word, struct pfz_error *err)
 {
-	AUTO_FREE char *typed = strndup(word, strcspn(word, "="));
-	if (!typed)
-		return pfz_fail_nomem(err);
+	AUTO_FREE char *typed = pfz_require_memory(strndup(word, strcspn(word, "=")));
 	struct pfz_nearest nearest = { .typed = typed + strspn(typed, "-") };
 	const struct cli_option *option;
 	for (size_t i = 0; (option = cli_option_at(program, i)); i++)
@@ -115,18 +114,15 @@ static bool take_option(struct cli_args *args, char **argv, const char *word, in
 }
 
 // Lays out the values of each of the program's options in turn, with a NULL after each one's.
-static bool list_values(struct cli_args *args, struct pfz_error *err)
+static void list_values(struct cli_args *args)
 {
 	size_t options = args->program->option_count;
 	const char **next = args->lists = pfz_array(2 * args->given_count + options, sizeof(*next));
-	if (!next)
-		return pfz_fail_nomem(err);
 	for (size_t option = 0; option < options; option++, next++)
 		for (size_t i = 0; i < args->given_count; i++)
 			for (size_t j = 0; j < 2 && args->given[i].option == option; j++)
 				if (args->given[i].values[j])
 					*next++ = args->given[i].values[j];
-	return true;
 }
 
 bool cli_parse(struct cli_args *args, int argc, char **argv, struct pfz_error *err)
@@ -138,8 +134,6 @@ bool cli_parse(struct cli_args *args, int argc, char **argv, struct pfz_error *e
 	AUTO_FREE char *letters = pfz_array(2 * options + sizeof("-:"), 1);
 	args->given = pfz_array(most_given, sizeof(*args->given));
 	args->operands = pfz_array((size_t)argc + 1, sizeof(*args->operands));
-	if (!names || !letters || !args->given || !args->operands)
-		return pfz_fail_nomem(err);
 	describe(args->program, names, letters);
 	while (optind < argc) {
 		const char *word = argv[optind];
@@ -154,7 +148,8 @@ bool cli_parse(struct cli_args *args, int argc, char **argv, struct pfz_error *e
 	args->before_dashes = args->operand_count;
 	while (optind < argc)
 		args->operands[args->operand_count++] = argv[optind++];
-	return list_values(args, err);
+	list_values(args);
+	return true;
 }
 
 void cli_args_fini(struct cli_args *args)

@@ -81,8 +81,6 @@ bool cli_prompt_secret(const char *prompt, char *answer, size_t size, struct pfz
 	}
 	AUTO_BUF struct pfz_buf shown = { 0 };
 	pfz_escape_visible(&shown, prompt);
-	if (!pfz_buf_check(&shown, err))
-		return false;
 	cli_progress_end();
 	enum outcome outcome;
 	do // a program that outlives its signal was only suspended

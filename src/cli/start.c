@@ -3,7 +3,7 @@
 
 #include "cli/manual.h"
 #include "cli/message.h"
-#include "cli/parse.h"
+#include "cli/options.h"
 #include "cli/process.h"
 
 // Leaves `*writer` alone unless a standard option asks for a text.
@@ -32,7 +32,7 @@ static bool print_text(const struct cli_program *program, cli_text_writer *write
 	AUTO_BUF struct pfz_buf text = { 0 };
 	writer(program, &text);
 	struct pfz_output output = { .path = "-", .data = text.data, .len = text.len };
-	return pfz_buf_check(&text, err) && pfz_output_publish(&output, 1, NULL, err);
+	return pfz_output_publish(&output, 1, NULL, err);
 }
 
 int cli_main(const struct cli_program *program, int argc, char **argv, cli_runner *run)

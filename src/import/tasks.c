@@ -94,8 +94,6 @@ static bool measure(const struct pfz_tasks *tasks, struct activity *activities)
 	const struct pfz_profile *profile = tasks->profile;
 	AUTO_FREE bool *user = pfz_array(profile->tree.nodes.len, sizeof(*user));
 	AUTO_FREE uint32_t *executables = pfz_array(profile->tree.nodes.len, sizeof(*executables));
-	if (!user || !executables)
-		return false;
 	for (size_t i = 1; i < profile->tree.nodes.len; i++) {
 		const struct pfz_node *node = &profile->tree.nodes.at[i];
 		const struct pfz_module *module = pfz_frame_module(profile, node->key);

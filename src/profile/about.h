@@ -47,7 +47,7 @@ struct pfz_about {
 	uint64_t removed;    // a bit for each enum pfz_removal that took something out
 	uint32_t note;	     // the sender's words, a line for each note
 
-	// These only word the sender's advice. A safe profile has no place for them.
+	// These only word the sender's advice. A safe profile has no field for them.
 	unsigned mapped_runtimes; // a bit for each enum pfz_runtime
 	bool own_recording; // pfz made the recording, so perf's options are out of the user's reach
 };

@@ -1,8 +1,8 @@
 // Telling a script's anonymous functions apart without saying where they are.
 //
 // In a bundle each has a tag after its name: "(anonymous) #9c41d2e07a55". The tag is a keyed hash
-// of the function's place, so it shows only which frames are one function. It starts with a mark of
-// the key, for tags made with different keys cannot be compared.
+// of the function's location, so it shows only which frames are one function. It starts with a mark
+// of the key, for tags made with different keys cannot be compared.
 #ifndef PFZ_PROFILE_ANONYMOUS_H
 #define PFZ_PROFILE_ANONYMOUS_H
 

@@ -17,7 +17,7 @@ enum pfz_name_class {
 	PFZ_NAME_ADDRESS, // in any spelling. It may be a word of the process's memory.
 	PFZ_NAME_BPF,	  // a BPF program, and not one of the kernel's own bpf_ functions
 	PFZ_NAME_JIT,	  // as V8, CPython or LuaJIT name their code
-	PFZ_NAME_SCRIPT,  // a function with its place in a script: "f (FILE:LINE)"
+	PFZ_NAME_SCRIPT,  // a function with its location in a script: "f (FILE:LINE)"
 };
 
 enum pfz_name_class pfz_classify(struct span name);

@@ -55,8 +55,7 @@ void pfz_copy_remarks(struct pfz_profile *to, const struct pfz_profile *from)
 		pfz_profile_warn(to, "%s", from->warnings.items.at[i].data);
 	for (size_t i = 0; i < from->merged_notes.items.len; i++) {
 		const struct pfz_interned *line = &from->merged_notes.items.at[i];
-		if (pfz_intern_add(&to->merged_notes, line->data, line->len) == PFZ_NONE)
-			pfz_profile_out_of_memory(to);
+		pfz_intern_add(&to->merged_notes, line->data, line->len);
 	}
 	for (size_t i = 0; i < from->private_words.items.len; i++) {
 		const struct pfz_interned *word = &from->private_words.items.at[i];
@@ -84,7 +83,7 @@ struct pfz_profile *pfz_profile_new_like(const struct pfz_profile *from, struct 
 static uint32_t *unseen_ids(size_t count)
 {
 	uint32_t *ids = pfz_array(count, sizeof(*ids));
-	for (size_t i = 0; ids && i < count; i++)
+	for (size_t i = 0; i < count; i++)
 		ids[i] = UNSEEN;
 	return ids;
 }
@@ -96,8 +95,6 @@ bool pfz_copy_stacks(struct pfz_profile *to, const struct pfz_profile *from, pfz
 	AUTO_FREE uint32_t *threads = unseen_ids(from->threads.len);
 	AUTO_FREE uint32_t *events = unseen_ids(from->events.len);
 	AUTO_FREE uint32_t *nodes = pfz_array(from->tree.nodes.len, sizeof(*nodes));
-	if (!frames || !threads || !events || !nodes)
-		return pfz_fail_nomem(err);
 	for (size_t i = 1; i < from->tree.nodes.len; i++) {
 		struct pfz_node node = from->tree.nodes.at[i];
 		uint32_t *frame = &frames[node.key];

@@ -6,8 +6,8 @@
 
 uint32_t pfz_copy_string(struct pfz_profile *to, const struct pfz_profile *from, uint32_t string);
 uint32_t pfz_copy_module(struct pfz_profile *to, const struct pfz_profile *from, uint32_t module);
-// The only place where a frame changes profiles: every string of it is copied, and it is put in
-// `module` of `to`. Change the result if need be, and add it with pfz_profile_frame().
+// Every frame that moves between profiles goes through here. Each string of it is copied, and it is
+// put in `module` of `to`. Change the result if need be, and add it with pfz_profile_frame().
 struct pfz_frame pfz_frame_copy(struct pfz_profile *to, const struct pfz_profile *from,
 				uint32_t frame, uint32_t module);
 uint32_t pfz_copy_frame(struct pfz_profile *to, const struct pfz_profile *from, uint32_t frame);

@@ -28,29 +28,29 @@ static struct pfz_frame function_of(struct pfz_frame frame)
 	return frame;
 }
 
-uint32_t pfz_frame_at(struct pfz_profile *profile, uint32_t frame, struct pfz_source_location place,
-		      uint32_t flags)
+uint32_t pfz_frame_at(struct pfz_profile *profile, uint32_t frame,
+		      struct pfz_source_location location, uint32_t flags)
 {
-	struct pfz_frame placed = function_of(profile->frames.at[frame]);
-	if (placed.origin == PFZ_ORIGIN_MARKER)
+	struct pfz_frame located = function_of(profile->frames.at[frame]);
+	if (located.origin == PFZ_ORIGIN_MARKER)
 		return frame;
-	placed.location = place;
-	placed.flags |= place.file != PFZ_NO_TEXT ? flags : 0;
-	return pfz_profile_frame(profile, placed);
+	located.location = location;
+	located.flags |= location.file != PFZ_NO_TEXT ? flags : 0;
+	return pfz_profile_frame(profile, located);
 }
 
 void pfz_put_location(struct pfz_buf *out, const struct pfz_profile *profile, uint32_t frame,
 		      uint32_t file_number)
 {
-	const struct pfz_source_location *place = &profile->frames.at[frame].location;
-	uint32_t file = place->offset ? pfz_frame_module(profile, frame)->name : place->file;
+	const struct pfz_source_location *location = &profile->frames.at[frame].location;
+	uint32_t file = location->offset ? pfz_frame_module(profile, frame)->name : location->file;
 	pfz_escape_visible(out, pfz_base_name(pfz_text(profile, file)));
 	if (file_number)
 		pfz_buf_printf(out, "#%u", file_number);
-	if (place->offset)
-		pfz_buf_printf(out, "+0x%x", place->offset);
-	else if (place->line)
-		pfz_buf_printf(out, ":%u", place->line);
+	if (location->offset)
+		pfz_buf_printf(out, "+0x%x", location->offset);
+	else if (location->line)
+		pfz_buf_printf(out, ":%u", location->line);
 	else
 		pfz_buf_puts(out, file != PFZ_NO_TEXT ? ":?" : "?");
 }
@@ -68,18 +68,16 @@ struct pfz_profile *pfz_profile_without_locations(const struct pfz_profile *prof
 	return pfz_profile_map(profile, copy_function, NULL, err);
 }
 
-// A number for each frame's function. For free(); or NULL.
+// A number for each frame's function. For free().
 static uint32_t *number_functions(const struct pfz_profile *profile)
 {
 	AUTO(pfz_intern_fini) struct pfz_intern functions = { 0 };
 	AUTO_FREE uint32_t *numbers = pfz_array(profile->frames.len, sizeof(*numbers));
-	for (size_t i = 0; numbers && i < profile->frames.len; i++) {
+	for (size_t i = 0; i < profile->frames.len; i++) {
 		struct pfz_frame frame = function_of(profile->frames.at[i]);
 		const uint64_t key[] = { pfz_pair(frame.name, frame.alias), frame.module,
 					 pfz_pair(frame.origin, frame.flags), frame.start };
 		numbers[i] = pfz_intern_add(&functions, key, sizeof(key));
-		if (numbers[i] == PFZ_NONE)
-			return NULL;
 	}
 	return TAKE(numbers);
 }
@@ -89,14 +87,12 @@ uint32_t *pfz_locations_twins(const struct pfz_profile *profile)
 	AUTO(pfz_map_fini) struct pfz_map firsts = { 0 };
 	AUTO_FREE uint32_t *functions = number_functions(profile);
 	AUTO_FREE uint32_t *twins = pfz_array(profile->tree.nodes.len, sizeof(*twins));
-	if (!functions || !twins)
-		return NULL;
 	for (uint32_t i = 1; i < profile->tree.nodes.len; i++) {
 		const struct pfz_node *node = &profile->tree.nodes.at[i];
 		uint64_t key = pfz_pair(twins[node->parent], functions[node->key]);
 		twins[i] = PFZ_MIN(pfz_map_get(&firsts, key), i);
-		if (twins[i] == i && !pfz_map_put(&firsts, key, i))
-			return NULL;
+		if (twins[i] == i)
+			pfz_map_put(&firsts, key, i);
 	}
 	return TAKE(twins);
 }

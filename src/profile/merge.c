@@ -69,23 +69,20 @@ char *pfz_profile_notes(const struct pfz_profile *profile)
 	size_t count = profile->merged_notes.items.len;
 	AUTO_BUF struct pfz_buf text = { 0 };
 	AUTO_FREE const char **lines = pfz_array(count, sizeof(*lines));
-	if (!lines)
-		return NULL;
 	for (uint32_t i = 0; i < count; i++)
 		lines[i] = pfz_intern_text(&profile->merged_notes, i);
 	pfz_sort(lines, count, sizeof(*lines), compare_lines);
 	pfz_buf_puts(&text, pfz_text(profile, profile->about.note));
 	for (size_t i = 0; i < count; i++)
 		pfz_buf_printf(&text, "%s%s", text.len ? "\n" : "", lines[i]);
-	return text.failed ? NULL : TAKE(text.data);
+	return TAKE(text.data);
 }
 
 static void add_note_lines(struct pfz_profile *into, const char *text)
 {
 	for (size_t len; *(text += strspn(text, "\n")); text += len) {
 		len = strcspn(text, "\n");
-		if (pfz_intern_add(&into->merged_notes, text, len) == PFZ_NONE)
-			pfz_profile_out_of_memory(into);
+		pfz_intern_add(&into->merged_notes, text, len);
 	}
 }
 

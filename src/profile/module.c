@@ -1,6 +1,7 @@
 #include "profile/module.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 
 #include "base/buf.h"
 
@@ -40,40 +41,40 @@ size_t pfz_path_length(const char *path)
 
 static bool is_system(const char *path)
 {
-	static const char *const places[] = { "/lib/*",
-					      "/lib32/*",
-					      "/lib64/*",
-					      "/libx32/*",
-					      "/bin/*",
-					      "/sbin/*",
-					      "/usr/lib/*",
-					      "/usr/lib32/*",
-					      "/usr/lib64/*",
-					      "/usr/libx32/*",
-					      "/usr/libexec/*",
-					      "/usr/bin/*",
-					      "/usr/sbin/*",
-					      "/System/Library/*",
-					      "/system/*",
-					      "/apex/*",
-					      NULL };
-	return matches_any(path, places, 0) && !strstr(path, "/../");
+	static const char *const folders[] = { "/lib/*",
+					       "/lib32/*",
+					       "/lib64/*",
+					       "/libx32/*",
+					       "/bin/*",
+					       "/sbin/*",
+					       "/usr/lib/*",
+					       "/usr/lib32/*",
+					       "/usr/lib64/*",
+					       "/usr/libx32/*",
+					       "/usr/libexec/*",
+					       "/usr/bin/*",
+					       "/usr/sbin/*",
+					       "/System/Library/*",
+					       "/system/*",
+					       "/apex/*",
+					       NULL };
+	return matches_any(path, folders, 0) && !strstr(path, "/../");
 }
 
 static bool is_temporary(const char *path)
 {
-	static const char *const places[] = { "/tmp/*",
-					      "/var/tmp/*",
-					      "/dev/shm/*",
-					      "/run/shm/*",
-					      "/run/user/*/*",
-					      "/private/tmp/*",
-					      "/private/var/tmp/*",
-					      "/data/local/tmp/*",
-					      "/var/folders/*/*/T/*",
-					      "/private/var/folders/*/*/T/*",
-					      NULL };
-	return matches_any(path, places, FNM_PATHNAME);
+	static const char *const folders[] = { "/tmp/*",
+					       "/var/tmp/*",
+					       "/dev/shm/*",
+					       "/run/shm/*",
+					       "/run/user/*/*",
+					       "/private/tmp/*",
+					       "/private/var/tmp/*",
+					       "/data/local/tmp/*",
+					       "/var/folders/*/*/T/*",
+					       "/private/var/folders/*/*/T/*",
+					       NULL };
+	return matches_any(path, folders, FNM_PATHNAME);
 }
 
 static bool is_core_kernel(const char *path)
@@ -149,4 +150,39 @@ uint32_t pfz_profile_module_at(struct pfz_profile *profile, const char *path, co
 	module.flags |= is_temporary(path) ? PFZ_MODULE_TEMPORARY : 0;
 	module.flags |= matches_any(path, kernel_modules, 0) ? PFZ_MODULE_KERNEL : 0;
 	return pfz_profile_module(profile, module);
+}
+
+uint32_t pfz_profile_marker(struct pfz_profile *profile, const char *mark)
+{
+	uint32_t module = PFZ_NO_MODULE;
+	if (strcmp(mark, PFZ_MARK_JIT) == 0 || strcmp(mark, PFZ_MARK_KERNEL) == 0 ||
+	    strcmp(mark, PFZ_MARK_BPF) == 0)
+		module = pfz_profile_module_at(profile, mark, NULL, 0);
+	return pfz_profile_named(profile, mark, module, PFZ_ORIGIN_MARKER);
+}
+
+struct pfz_frame pfz_frame_without_name(struct pfz_profile *profile, uint32_t module,
+					uint64_t start)
+{
+	bool is_jit = profile->modules.at[module].flags & PFZ_MODULE_JIT;
+	const char *file = pfz_text(profile, profile->modules.at[module].name);
+	if (is_jit || !*file) {
+		uint32_t marker =
+			pfz_profile_marker(profile, is_jit ? PFZ_MARK_JIT : PFZ_MARK_UNKNOWN);
+		return profile->frames.at[marker];
+	}
+	AUTO_BUF struct pfz_buf name = { 0 };
+	if (start != PFZ_NO_START)
+		pfz_buf_printf(&name, "%s+0x%" PRIx64, file, start);
+	else
+		pfz_buf_printf(&name, file[0] == '[' ? "%s" : "[%s]", file);
+	return (struct pfz_frame){ .name = pfz_profile_string(profile, pfz_buf_text(&name)),
+				   .module = module,
+				   .origin = PFZ_ORIGIN_UNNAMED,
+				   .start = start };
+}
+
+uint32_t pfz_profile_unnamed(struct pfz_profile *profile, uint32_t module, uint64_t start)
+{
+	return pfz_profile_frame(profile, pfz_frame_without_name(profile, module, start));
 }

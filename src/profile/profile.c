@@ -4,23 +4,17 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/buf.h"
-#include "profile/module.h"
-
 #define MAX_WARNINGS 200
 
 struct pfz_profile *pfz_profile_new(struct pfz_error *err)
 {
-	AUTO_PROFILE struct pfz_profile *profile = calloc(1, sizeof(*profile));
-	// A failed addition returns id 0, so every table needs room for an entry there.
-	if (!profile || !pfz_trie_init(&profile->tree) ||
-	    pfz_intern_add(&profile->strings, "", 0) != PFZ_NO_TEXT ||
-	    !VEC_PUSH(&profile->frames, (struct pfz_frame){ 0 }) ||
-	    !VEC_PUSH(&profile->threads, (struct pfz_thread){ 0 }) ||
-	    !VEC_PUSH(&profile->events, (struct pfz_event){ 0 })) {
-		pfz_error_set(err, PFZ_NOMEM, "out of memory");
-		return NULL;
-	}
+	AUTO_PROFILE struct pfz_profile *profile = pfz_array(1, sizeof(*profile));
+	pfz_trie_init(&profile->tree);
+	pfz_intern_add(&profile->strings, "", 0);
+	// An addition past a limit returns id 0, so every table needs room for an entry there.
+	VEC_PUSH(&profile->frames, (struct pfz_frame){ 0 });
+	VEC_PUSH(&profile->threads, (struct pfz_thread){ 0 });
+	VEC_PUSH(&profile->events, (struct pfz_event){ 0 });
 	profile->frames.len = profile->threads.len = profile->events.len = 0;
 	pfz_profile_module(profile, (struct pfz_module){ 0 });
 	return pfz_profile_check(profile, err) ? TAKE(profile) : NULL;
@@ -76,8 +70,6 @@ static uint32_t intern(struct pfz_profile *profile, struct pfz_intern *set, cons
 	if (profile->fault.code != PFZ_OK)
 		return 0;
 	uint32_t id = pfz_intern_add(set, data, len);
-	if (id == PFZ_NONE)
-		pfz_profile_out_of_memory(profile);
 	return within(profile, set->items.len, limit, what) ? id : 0;
 }
 
@@ -85,12 +77,6 @@ static uint32_t intern(struct pfz_profile *profile, struct pfz_intern *set, cons
 static bool is_new(const struct pfz_profile *profile, uint32_t id, size_t len)
 {
 	return id == len && profile->fault.code == PFZ_OK;
-}
-
-static uint32_t no_memory(struct pfz_profile *profile)
-{
-	pfz_profile_out_of_memory(profile);
-	return 0;
 }
 
 uint32_t pfz_profile_bytes(struct pfz_profile *profile, const char *text, size_t len)
@@ -115,8 +101,8 @@ uint32_t pfz_profile_module(struct pfz_profile *profile, struct pfz_module modul
 {
 	uint32_t id = intern(profile, &profile->module_ids, &module, sizeof(module), PFZ_MAX_NAMES,
 			     "modules");
-	if (is_new(profile, id, profile->modules.len) && !VEC_PUSH(&profile->modules, module))
-		return no_memory(profile);
+	if (is_new(profile, id, profile->modules.len))
+		VEC_PUSH(&profile->modules, module);
 	return id;
 }
 
@@ -133,8 +119,8 @@ uint32_t pfz_profile_frame(struct pfz_profile *profile, struct pfz_frame frame)
 				 pfz_pair(frame.location.line, frame.location.offset) };
 	size_t len = (key[4] | key[5] ? 6 : 4) * sizeof(*key);
 	uint32_t id = intern(profile, &profile->frame_ids, key, len, PFZ_MAX_NAMES, "functions");
-	if (is_new(profile, id, profile->frames.len) && !VEC_PUSH(&profile->frames, frame))
-		return no_memory(profile);
+	if (is_new(profile, id, profile->frames.len))
+		VEC_PUSH(&profile->frames, frame);
 	return id;
 }
 
@@ -142,8 +128,8 @@ uint32_t pfz_profile_thread(struct pfz_profile *profile, struct pfz_thread threa
 {
 	uint32_t id = intern(profile, &profile->thread_ids, &thread, sizeof(thread),
 			     PFZ_MAX_THREADS, "threads");
-	if (is_new(profile, id, profile->threads.len) && !VEC_PUSH(&profile->threads, thread))
-		return no_memory(profile);
+	if (is_new(profile, id, profile->threads.len))
+		VEC_PUSH(&profile->threads, thread);
 	return id;
 }
 
@@ -161,8 +147,8 @@ uint32_t pfz_profile_event(struct pfz_profile *profile, struct pfz_event event)
 	pfz_event_classify(&event, pfz_text(profile, event.name));
 	if (!within(profile, id + 1, PFZ_MAX_EVENTS, "events"))
 		return 0;
-	if (!VEC_PUSH(&profile->events, event) || !pfz_map_put(&profile->event_ids, event.name, id))
-		return no_memory(profile);
+	VEC_PUSH(&profile->events, event);
+	pfz_map_put(&profile->event_ids, event.name, id);
 	return id;
 }
 
@@ -176,15 +162,14 @@ uint32_t pfz_profile_node(struct pfz_profile *profile, uint32_t parent, uint32_t
 	    !within(profile, tree->nodes.at[parent].depth + 1, PFZ_MAX_DEPTH,
 		    "frames in one stack"))
 		return PFZ_ROOT;
-	node = pfz_trie_append(tree, parent, frame);
-	return node == PFZ_NONE ? no_memory(profile) : node;
+	return pfz_trie_append(tree, parent, frame);
 }
 
 void pfz_profile_expect(struct pfz_profile *profile, size_t stacks)
 {
 	size_t count = PFZ_MIN(profile->stacks.len + stacks, PFZ_MAX_STACKS / 8);
-	if (!VEC_RESERVE(&profile->stacks, count) || !pfz_map_reserve(&profile->stack_ids, count))
-		pfz_profile_out_of_memory(profile);
+	VEC_RESERVE(&profile->stacks, count);
+	pfz_map_reserve(&profile->stack_ids, count);
 }
 
 void pfz_profile_count(struct pfz_profile *profile, struct pfz_stack stack)
@@ -208,9 +193,10 @@ void pfz_profile_count(struct pfz_profile *profile, struct pfz_stack stack)
 		return;
 	}
 	id = (uint32_t)profile->stacks.len;
-	if (within(profile, id + 1, PFZ_MAX_STACKS, "distinct stacks") &&
-	    (!VEC_PUSH(&profile->stacks, stack) || !pfz_map_put(&profile->stack_ids, key, id)))
-		pfz_profile_out_of_memory(profile);
+	if (!within(profile, id + 1, PFZ_MAX_STACKS, "distinct stacks"))
+		return;
+	VEC_PUSH(&profile->stacks, stack);
+	pfz_map_put(&profile->stack_ids, key, id);
 }
 
 uint64_t pfz_profile_samples(const struct pfz_profile *profile)
@@ -256,43 +242,6 @@ bool pfz_is_marker(const char *name)
 	return is_among(name, marks) || pfz_is_wait_marker(name);
 }
 
-uint32_t pfz_profile_marker(struct pfz_profile *profile, const char *mark)
-{
-	uint32_t module = PFZ_NO_MODULE;
-	if (strcmp(mark, PFZ_MARK_JIT) == 0 || strcmp(mark, PFZ_MARK_KERNEL) == 0 ||
-	    strcmp(mark, PFZ_MARK_BPF) == 0)
-		module = pfz_profile_module_at(profile, mark, NULL, 0);
-	return pfz_profile_named(profile, mark, module, PFZ_ORIGIN_MARKER);
-}
-
-struct pfz_frame pfz_frame_without_name(struct pfz_profile *profile, uint32_t module,
-					uint64_t start)
-{
-	bool is_jit = profile->modules.at[module].flags & PFZ_MODULE_JIT;
-	const char *file = pfz_text(profile, profile->modules.at[module].name);
-	if (is_jit || !*file) {
-		uint32_t marker =
-			pfz_profile_marker(profile, is_jit ? PFZ_MARK_JIT : PFZ_MARK_UNKNOWN);
-		return profile->frames.at[marker];
-	}
-	AUTO_BUF struct pfz_buf name = { 0 };
-	if (start != PFZ_NO_START)
-		pfz_buf_printf(&name, "%s+0x%" PRIx64, file, start);
-	else
-		pfz_buf_printf(&name, file[0] == '[' ? "%s" : "[%s]", file);
-	if (name.failed)
-		pfz_profile_out_of_memory(profile);
-	return (struct pfz_frame){ .name = pfz_profile_string(profile, pfz_buf_text(&name)),
-				   .module = module,
-				   .origin = PFZ_ORIGIN_UNNAMED,
-				   .start = start };
-}
-
-uint32_t pfz_profile_unnamed(struct pfz_profile *profile, uint32_t module, uint64_t start)
-{
-	return pfz_profile_frame(profile, pfz_frame_without_name(profile, module, start));
-}
-
 void pfz_profile_warn(struct pfz_profile *profile, const char *fmt, ...)
 {
 	char text[2048];
@@ -300,9 +249,8 @@ void pfz_profile_warn(struct pfz_profile *profile, const char *fmt, ...)
 	va_start(args, fmt);
 	vsnprintf(text, sizeof(text), fmt, args);
 	va_end(args);
-	if (profile->warnings.items.len < MAX_WARNINGS &&
-	    pfz_intern_add(&profile->warnings, text, strlen(text)) == PFZ_NONE)
-		pfz_profile_out_of_memory(profile);
+	if (profile->warnings.items.len < MAX_WARNINGS)
+		pfz_intern_add(&profile->warnings, text, strlen(text));
 }
 
 const char *pfz_profile_warning(const struct pfz_profile *profile, size_t index)

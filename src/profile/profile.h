@@ -1,7 +1,7 @@
 // The profile: names with their origins, frames, a call tree, and counts by event and thread.
 //
-// Everything is interned and referred to by id. A function that adds something and cannot (memory,
-// or a limit in base/limits.h) returns a harmless valid id and records a fault, which stays: build
+// Everything is interned and referred to by id. A function that adds something and cannot, because
+// of a limit in base/limits.h, returns a harmless valid id and records a fault, which stays: build
 // freely, and call pfz_profile_check() now and then in a long loop, and before trusting the result.
 #ifndef PFZ_PROFILE_PROFILE_H
 #define PFZ_PROFILE_PROFILE_H
@@ -232,8 +232,7 @@ struct pfz_frame pfz_frame_without_name(struct pfz_profile *profile, uint32_t mo
 
 // A warning that is there already is not repeated. Nothing in it is escaped until it is shown.
 PFZ_PRINTF(2, 3) void pfz_profile_warn(struct pfz_profile *profile, const char *fmt, ...);
-// The sender's words, for free(); after a merge, each line once and sorted. NULL for lack of
-// memory.
+// The sender's words, for free(); after a merge, each line once and sorted.
 char *pfz_profile_notes(const struct pfz_profile *profile);
 // Tells the redactor of a host or user name.
 void pfz_profile_private_word(struct pfz_profile *profile, const char *word, size_t len);

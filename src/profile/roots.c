@@ -4,8 +4,8 @@ bool *pfz_profile_folded_roots(const struct pfz_profile *profile)
 {
 	const struct pfz_trie *tree = &profile->tree;
 	AUTO_FREE bool *reached = pfz_array(tree->nodes.len, sizeof(*reached));
-	bool *roots = reached ? pfz_array(profile->frames.len, sizeof(*roots)) : NULL, any = false;
-	for (size_t i = 0; roots && i < profile->stacks.len; i++)
+	bool *roots = pfz_array(profile->frames.len, sizeof(*roots)), any = false;
+	for (size_t i = 0; i < profile->stacks.len; i++)
 		if (profile->threads.at[profile->stacks.at[i].thread].program == PFZ_NO_TEXT)
 			any = reached[profile->stacks.at[i].node] = true;
 	for (size_t i = tree->nodes.len - 1; any && i > PFZ_ROOT; i--) {

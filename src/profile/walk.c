@@ -6,8 +6,6 @@ bool pfz_profile_walk(const struct pfz_profile *profile, pfz_stack_fn *visit, vo
 {
 	AUTO_FREE struct pfz_frame_info *infos = pfz_array(profile->frames.len, sizeof(*infos));
 	AUTO_FREE const struct pfz_frame_info **path = pfz_array(PFZ_MAX_DEPTH + 1, sizeof(void *));
-	if (!infos || !path)
-		return pfz_fail_nomem(err);
 	for (uint32_t i = 0; i < profile->frames.len; i++)
 		infos[i] = (struct pfz_frame_info){
 			.name = pfz_frame_name(profile, i),

@@ -128,7 +128,7 @@ static bool apply_rules(struct pfz_pipeline *pipeline, struct pfz_dataset *datas
 	for (size_t i = 0; i < rules->list.len && warns; i++)
 		if (!matched[i] && i < pipeline->typed_rules)
 			pfz_pipeline_warn(pipeline, "%s '%s' matches no function",
-					  rules->list.at[i].place, rules->list.at[i].pattern);
+					  rules->list.at[i].where, rules->list.at[i].pattern);
 	return true;
 }
 

@@ -34,7 +34,7 @@ static uint32_t copy_detail(struct pfz_redactor *work, uint32_t string)
 		return PFZ_NO_TEXT;
 	if (pfz_policy_keeps(work->policy, PFZ_SET_ABOUT) && strlen(text) <= LONGEST_DETAIL)
 		return pfz_gate_name(work, &(struct pfz_name){ PFZ_KIND_DETAIL, text });
-	work->record->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_RUN_DETAILS);
+	work->log->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_RUN_DETAILS);
 	return PFZ_NO_TEXT;
 }
 
@@ -46,15 +46,15 @@ static void add_notes(struct pfz_redactor *work, struct pfz_buf *notes, struct p
 		size_t len = strcspn(text, "\r\n"), known = seen->items.len;
 		uint32_t id = pfz_intern_add(seen, text, len);
 		text += len;
-		notes->failed |= id == PFZ_NONE;
 		if (id != known)
 			continue;
 		const char *line = pfz_intern_text(seen, id);
 		pfz_buf_printf(notes, "%s%s", id ? "\n" : "", line);
 		pfz_clean(&work->cleaner, line, PFZ_SHAPE_PLAIN, PFZ_TEXT_FREE);
 		if (work->cleaner.caught)
-			pfz_redactor_warn(work, "the note seems to hold %s, and leaves as it is",
-					  work->cleaner.caught);
+			pfz_redaction_warn(work->log,
+					   "the note seems to hold %s, and leaves as it is",
+					   work->cleaner.caught);
 	}
 }
 
@@ -63,17 +63,14 @@ static uint32_t copy_notes(struct pfz_redactor *work)
 	AUTO_BUF struct pfz_buf notes = { 0 };
 	AUTO(pfz_intern_fini) struct pfz_intern seen = { 0 };
 	AUTO_FREE char *earlier = pfz_profile_notes(work->raw);
-	notes.failed = !earlier;
 	// A note that was written for a looser bundle was not written for the public.
 	bool was_looser = strcmp(pfz_text(work->raw, work->raw->about.policy), "strict") != 0 ||
-			  work->record->removed;
-	if (earlier && *earlier && was_looser && strcmp(work->policy->base, "strict") == 0)
-		work->record->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_NOTE);
+			  work->log->removed;
+	if (*earlier && was_looser && strcmp(work->policy->base, "strict") == 0)
+		work->log->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_NOTE);
 	else
-		add_notes(work, &notes, &seen, earlier ? earlier : "");
+		add_notes(work, &notes, &seen, earlier);
 	add_notes(work, &notes, &seen, pfz_buf_text(&work->policy->note));
-	if (notes.failed)
-		pfz_profile_out_of_memory(work->to);
 	return pfz_gate_note(work, pfz_buf_text(&notes));
 }
 
@@ -99,9 +96,9 @@ void pfz_redact_about(struct pfz_redactor *work)
 	if (!pfz_policy_keeps_least(work->policy, PFZ_SET_ABOUT))
 		about.duration_ns = two_digits(raw->duration_ns);
 	else if (raw->duration_ns)
-		work->record->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_RUN_DETAILS);
+		work->log->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_RUN_DETAILS);
 	about.note = copy_notes(work);
 	about.removed =
-		(raw->removed | work->record->removed) & (PFZ_REMOVAL_BIT(PFZ_REMOVED_COUNT) - 1);
+		(raw->removed | work->log->removed) & (PFZ_REMOVAL_BIT(PFZ_REMOVED_COUNT) - 1);
 	work->to->about = about;
 }

@@ -1,10 +1,13 @@
-#include "redact/allow.h"
+// Lists of public names: a release's symbols, or a text file with one name on each line.
+//
+// A list may be large, and a profile's names are few. So a list is kept as it was read, and only
+// the entries that could be among a profile's names are ever demangled.
+#include "redact/policy.h"
 
 #include "base/ascii.h"
 #include "base/lines.h"
 #include "base/span.h"
 #include "profile/shorten.h"
-#include "redact/policy.h"
 #include "symbols/demangle.h"
 #include "symbols/release.h"
 
@@ -43,24 +46,22 @@ bool pfz_allow_read(struct pfz_buf *list, const char *path, struct pfz_error *er
 	if (!source.is_folder && !pfz_source_peek(&source, 4, &head, err))
 		return pfz_within(err, "%s", source.name);
 	bool is_code = source.is_folder || (head.len >= 4 && memcmp(head.base, "\177ELF", 4) == 0);
-	if (!(is_code ? pfz_release_names(path, list, err) : read_text(list, &source, err)) ||
-	    !pfz_buf_check(list, err))
+	if (!(is_code ? pfz_release_names(path, list, err) : read_text(list, &source, err)))
 		return pfz_within(err, "%s", source.name);
 	return list->len > before ||
 	       pfz_fail(err, PFZ_POLICY, "%s: it holds no names to allow", source.name);
 }
 
-static bool gather_words(struct pfz_intern *words, const struct pfz_profile *raw)
+static void gather_words(struct pfz_intern *words, const struct pfz_profile *raw)
 {
 	for (uint32_t i = 0; i < raw->strings.items.len; i++) {
 		for (const char *at = pfz_text(raw, i); *at; at += *at != '\0') {
 			size_t len = pfz_match_range(at, PFZ_WORD);
-			if (len && pfz_intern_add(words, at, len) == PFZ_NONE)
-				return false;
+			if (len)
+				pfz_intern_add(words, at, len);
 			at += len;
 		}
 	}
-	return true;
 }
 
 // Whether the profile has each word of the scopes and the identifier that `entry` starts with.
@@ -96,33 +97,34 @@ static const char *without_return_type(const char *name)
 	return start;
 }
 
-static bool add_shown(struct pfz_intern *shown, const struct pfz_policy *policy, const char *name)
+static void add_shown(struct pfz_intern *shown, enum pfz_level symbols, const char *name)
 {
 	AUTO_BUF struct pfz_buf text = { 0 };
-	if (pfz_policy_keeps(policy, PFZ_SET_SYMBOLS))
+	if (symbols == PFZ_KEEP_ALL)
 		pfz_buf_puts(&text, name);
 	else
-		pfz_symbol_shorten(&text, name, pfz_policy_keeps_least(policy, PFZ_SET_SYMBOLS));
+		pfz_symbol_shorten(&text, name, symbols == PFZ_KEEP_LEAST);
 	const char *all = pfz_buf_text(&text);
-	return !text.failed && pfz_intern_add(shown, all, text.len) != PFZ_NONE &&
-	       pfz_intern_add(shown, all, strcspn(all, "@")) != PFZ_NONE;
+	pfz_intern_add(shown, all, text.len);
+	pfz_intern_add(shown, all, strcspn(all, "@"));
 }
 
-bool pfz_allow_select(const struct pfz_buf *list, const struct pfz_policy *policy,
+void pfz_allow_select(const struct pfz_buf *list, enum pfz_level symbols,
 		      const struct pfz_profile *raw, struct pfz_intern *shown)
 {
 	AUTO(pfz_intern_fini) struct pfz_intern words = { 0 };
 	AUTO_BUF struct pfz_buf name = { 0 };
-	bool ok = !list->len || gather_words(&words, raw);
-	for (size_t at = 0; ok && at < list->len; at += strlen(list->data + at) + 1) {
+	if (list->len)
+		gather_words(&words, raw);
+	for (size_t at = 0; at < list->len; at += strlen(list->data + at) + 1) {
 		const char *entry = list->data + at;
 		if (!may_be_wanted(&words, entry))
 			continue;
 		pfz_buf_cut(&name, 0);
 		pfz_demangle(&name, entry);
-		ok = !name.failed && pfz_intern_add(shown, entry, strlen(entry)) != PFZ_NONE &&
-		     add_shown(shown, policy, pfz_buf_text(&name)) &&
-		     (!strchr(entry, '<') || add_shown(shown, policy, without_return_type(entry)));
+		pfz_intern_add(shown, entry, strlen(entry));
+		add_shown(shown, symbols, pfz_buf_text(&name));
+		if (strchr(entry, '<'))
+			add_shown(shown, symbols, without_return_type(entry));
 	}
-	return ok;
 }

@@ -51,6 +51,6 @@ bool pfz_round_amounts(struct pfz_redactor *work)
 			return false;
 		}
 	}
-	work->record->removed |= changed ? PFZ_REMOVAL_BIT(PFZ_REMOVED_EXACT_AMOUNTS) : 0;
+	work->log->removed |= changed ? PFZ_REMOVAL_BIT(PFZ_REMOVED_EXACT_AMOUNTS) : 0;
 	return changed;
 }

@@ -12,13 +12,13 @@ static const struct pfz_rewrite arguments[] = {
 	  "$1" PFZ_REMOVED_TEXT, " " },
 };
 
-bool pfz_cleaner_init(struct pfz_cleaner *cleaner, const struct pfz_policy *policy,
-		      const struct pfz_profile *raw, struct pfz_error *err)
+void pfz_cleaner_init(struct pfz_cleaner *cleaner, const struct pfz_policy *policy,
+		      const struct pfz_profile *raw)
 {
 	*cleaner = (struct pfz_cleaner){ .policy = policy,
 					 .jit_shapes.table = pfz_jit_shapes,
 					 .arguments.table = arguments };
-	return pfz_scrubber_init(&cleaner->scrubber, raw) || pfz_fail_nomem(err);
+	pfz_scrubber_init(&cleaner->scrubber, raw);
 }
 
 void pfz_cleaner_fini(struct pfz_cleaner *cleaner)
@@ -48,7 +48,6 @@ static void take_shape(struct pfz_cleaner *cleaner, struct pfz_buf *name, enum p
 		text = pfz_symbol_outline(&outline, text) ? pfz_buf_text(&outline) : text;
 		pfz_jit_identify(&cleaner->jit_shapes, text, pfz_policy_keeps(policy, PFZ_SET_JIT),
 				 out, &cleaner->fault);
-		out->failed |= outline.failed;
 		if (strcmp(pfz_buf_text(out), pfz_buf_text(name)) != 0)
 			cleaner->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_JIT_SOURCES);
 	} else if (shape <= PFZ_SHAPE_ROOT || pfz_policy_keeps(policy, PFZ_SET_SYMBOLS)) {
@@ -132,8 +131,6 @@ const char *pfz_clean(struct pfz_cleaner *cleaner, const char *name, enum pfz_sh
 	}
 	if (!cleaner->caught)
 		pfz_buf_cut(&cleaner->unscrubbed, 0);
-	if (cleaner->name.failed || cleaner->spare.failed || cleaner->unscrubbed.failed)
-		pfz_error_set(&cleaner->fault, PFZ_NOMEM, "out of memory");
 	if (changed || cleaner->fault.code != PFZ_OK)
 		pfz_buf_cut(&cleaner->name, 0);
 	return pfz_buf_text(&cleaner->name);

@@ -30,8 +30,8 @@ struct pfz_cleaner {
 	struct pfz_buf spare;
 };
 
-bool pfz_cleaner_init(struct pfz_cleaner *cleaner, const struct pfz_policy *policy,
-		      const struct pfz_profile *raw, struct pfz_error *err);
+void pfz_cleaner_init(struct pfz_cleaner *cleaner, const struct pfz_policy *policy,
+		      const struct pfz_profile *raw);
 void pfz_cleaner_fini(struct pfz_cleaner *cleaner);
 // Returns the result, which lives until the next call.
 const char *pfz_clean(struct pfz_cleaner *cleaner, const char *name, enum pfz_shape shape,

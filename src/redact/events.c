@@ -85,8 +85,7 @@ static uint32_t free_name(struct naming *naming, uint32_t kind)
 	bool always_numbered = strcmp(text, "probe") == 0 || strcmp(text, "event") == 0;
 	uint32_t last = pfz_map_get(&naming->numbers, kind);
 	for (uint32_t number = last == PFZ_NONE ? 1 : last + 1;; number++) {
-		if (!pfz_map_put(&naming->numbers, kind, number))
-			pfz_profile_out_of_memory(to);
+		pfz_map_put(&naming->numbers, kind, number);
 		uint32_t id = number > 1 || always_numbered
 				      ? pfz_gate_numbered(naming->work, text, number)
 				      : kind;
@@ -103,14 +102,14 @@ static uint32_t copy_event(struct pfz_redactor *work, const struct pfz_event *ra
 				   .preferred = raw->preferred };
 	if (pfz_policy_keeps_least(work->policy, PFZ_SET_WEIGHTS) ||
 	    !(pfz_policy_keeps(work->policy, PFZ_SET_WEIGHTS) || pfz_is_amount(work->to, &event))) {
-		work->record->removed |= raw->weighted ? PFZ_REMOVAL_BIT(PFZ_REMOVED_PERIODS) : 0;
+		work->log->removed |= raw->weighted ? PFZ_REMOVAL_BIT(PFZ_REMOVED_PERIODS) : 0;
 		event.weighted = false;
 		event.unit = PFZ_UNIT_COUNT;
 	}
 	if (!pfz_policy_keeps_least(work->policy, PFZ_SET_ABOUT))
 		event.rate = raw->rate;
 	else if (raw->rate)
-		work->record->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_RUN_DETAILS);
+		work->log->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_RUN_DETAILS);
 	return pfz_profile_event(work->to, event);
 }
 
@@ -126,8 +125,7 @@ static void plan_event(struct naming *naming, uint32_t id, bool renamed)
 				   .is_system = !pfz_policy_keeps(work->policy, PFZ_SET_EVENTS) };
 	uint32_t kind = pfz_gate_name(work, &judged);
 	work->plan.events[id] = copy_event(work, raw, renamed ? free_name(naming, kind) : kind);
-	if (!VEC_PUSH(&work->event_kinds, renamed ? kind : PFZ_NONE))
-		pfz_profile_out_of_memory(work->to);
+	VEC_PUSH(&work->event_kinds, renamed ? kind : PFZ_NONE);
 }
 
 void pfz_plan_events(struct pfz_redactor *work)

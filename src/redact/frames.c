@@ -2,8 +2,7 @@
 #include "profile/module.h"
 #include "profile/roots.h"
 #include "redact/jit.h"
-#include "redact/locations.h"
-#include "redact/origin.h"
+#include "redact/modules.h"
 
 // No file's code lies further in, so a larger start would be a run-time address.
 #define MAX_START UINT32_MAX
@@ -53,7 +52,7 @@ static void judge(struct pfz_redactor *work, struct draft *draft, enum pfz_field
 		  const char *name)
 {
 	draft->name.verdict =
-		pfz_verdict_join(draft->name.verdict, pfz_judge(&work->judge, field, name));
+		pfz_verdict_join(draft->name.verdict, pfz_judge(&work->log->judge, field, name));
 }
 
 // Rules see the frame's plain name too, and what stands in for it, as the preview shows that.
@@ -68,8 +67,6 @@ static void judge_other_names(struct pfz_redactor *work, struct draft *draft)
 		return;
 	AUTO_BUF struct pfz_buf name = { 0 };
 	pfz_buf_printf(&name, "[%s]", pfz_text(work->raw, draft->module->name));
-	if (name.failed)
-		pfz_profile_out_of_memory(work->to);
 	judge(work, draft, PFZ_FIELD_FUNCTION, pfz_buf_text(&name));
 }
 
@@ -80,7 +77,7 @@ static void draft_root(struct pfz_redactor *work, struct draft *draft)
 	struct pfz_name *name = &draft->name;
 	if (draft->origin != PFZ_ORIGIN_IMPORTED)
 		return;
-	struct pfz_verdict verdict = pfz_judge(&work->judge, PFZ_FIELD_THREAD, name->given);
+	struct pfz_verdict verdict = pfz_judge(&work->log->judge, PFZ_FIELD_THREAD, name->given);
 	for (unsigned layer = 0; layer < PFZ_MAX_LAYERS; layer++) {
 		uint16_t *first = verdict.first[layer];
 		if (pfz_verdict_rule(&verdict, layer, PFZ_ACTION_FOLD) != PFZ_NONE)
@@ -124,7 +121,7 @@ static struct pfz_name name_of(const struct draft *draft, const char *given)
 static void keep_tag(struct framing *framing, struct draft *draft)
 {
 	const char *tag = pfz_anonymous_tag(draft->name.given);
-	if (!tag || draft->origin != PFZ_ORIGIN_JIT || !framing->work->record->again)
+	if (!tag || draft->origin != PFZ_ORIGIN_JIT || !framing->work->log->again)
 		return;
 	memcpy(draft->name.tag, tag, sizeof(draft->name.tag));
 	pfz_buf_cut(&framing->given, framing->given.len - PFZ_TAG_BYTES);
@@ -159,7 +156,7 @@ static struct pfz_frame copy_unnamed(struct framing *framing, uint32_t id, struc
 	struct pfz_redactor *work = framing->work;
 	const struct pfz_module_plan *home = &framing->modules[draft->raw->module];
 	uint64_t start = draft->raw->start;
-	work->unseen[id] = home->is_unseen && draft->origin == PFZ_ORIGIN_UNNAMED;
+	work->log->unseen[id] = home->is_unseen && draft->origin == PFZ_ORIGIN_UNNAMED;
 	if (start != PFZ_NO_START &&
 	    (start > MAX_START || !home->shows_starts ||
 	     pfz_verdict_says(&draft->name.verdict, PFZ_ACTION_PSEUDONYM))) {
@@ -236,10 +233,6 @@ void pfz_plan_frames(struct pfz_redactor *work)
 	const struct pfz_profile *raw = work->raw;
 	AUTO_FREE struct pfz_module_plan *modules = pfz_array(raw->modules.len, sizeof(*modules));
 	AUTO_FREE bool *roots = pfz_profile_folded_roots(raw);
-	if (!modules || !roots) {
-		pfz_profile_out_of_memory(work->to);
-		return;
-	}
 	struct framing framing = { work, modules, roots };
 	for (uint32_t id = 0; id < raw->frames.len; id++) {
 		const struct pfz_frame *frame = &raw->frames.at[id];
@@ -251,7 +244,5 @@ void pfz_plan_frames(struct pfz_redactor *work)
 	for (uint32_t id = 0; id < raw->frames.len; id++)
 		if (work->plan.frames[id].used)
 			plan_frame(&framing, id);
-	if (framing.given.failed)
-		pfz_profile_out_of_memory(work->to);
 	pfz_buf_fini(&framing.given);
 }

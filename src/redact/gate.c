@@ -34,8 +34,8 @@ static bool is_function(const struct pfz_name *name)
 static void ask_rules(struct pfz_redactor *work, struct pfz_name *name, const char *text)
 {
 	if (is_function(name) && work->policy->rules.list.len)
-		name->verdict = pfz_verdict_join(name->verdict,
-						 pfz_judge(&work->judge, PFZ_FIELD_FUNCTION, text));
+		name->verdict = pfz_verdict_join(
+			name->verdict, pfz_judge(&work->log->judge, PFZ_FIELD_FUNCTION, text));
 }
 
 // Rules see the name as it would be shown, and also what scrubbing or a JIT's shape took from it,
@@ -103,8 +103,7 @@ static bool is_listed(const struct pfz_redactor *work, const struct pfz_name *na
 
 static uint32_t let_through(struct pfz_redactor *work, const char *text)
 {
-	if (pfz_intern_add(&work->judged_texts, text, strlen(text)) == PFZ_NONE)
-		pfz_profile_out_of_memory(work->to);
+	pfz_intern_add(&work->judged_texts, text, strlen(text));
 	return pfz_profile_string(work->to, text);
 }
 
@@ -120,15 +119,14 @@ uint32_t pfz_gate_pass(struct pfz_redactor *work, struct pfz_name *name)
 	bool by_setting = name->setting != PFZ_SET_SYMBOLS &&
 			  (work->policy->tightest[name->setting] &
 			   ~pfz_verdict_says(&name->verdict, PFZ_ACTION_KEEP));
-	bool by_rule = name->is_concealed || pfz_verdict_says(&name->verdict, PFZ_ACTION_PSEUDONYM);
+	bool by_rule = work->purpose == PFZ_FOR_RESCUE || name->is_concealed ||
+		       pfz_verdict_says(&name->verdict, PFZ_ACTION_PSEUDONYM);
 	name->is_pseudonym = prefix && (by_rule || by_setting || !is_listed(work, name, clean));
 	if (is_function(name) || !name->is_pseudonym)
 		pfz_redactor_removed(work, name->removed);
 	AUTO_BUF struct pfz_buf tagged = { 0 };
 	if (*name->tag) {
 		pfz_buf_printf(&tagged, "%s%s", clean, name->tag);
-		if (tagged.failed)
-			pfz_profile_out_of_memory(work->to);
 		clean = pfz_buf_text(&tagged);
 	}
 	if (!name->is_pseudonym)
@@ -158,8 +156,6 @@ uint32_t pfz_gate_numbered(struct pfz_redactor *work, const char *stem, uint32_t
 {
 	AUTO_BUF struct pfz_buf text = { 0 };
 	pfz_buf_printf(&text, "%s-%u", has_passed(work, stem) ? stem : "", number);
-	if (text.failed)
-		pfz_profile_out_of_memory(work->to);
 	return let_through(work, pfz_buf_text(&text));
 }
 
@@ -187,7 +183,7 @@ uint32_t pfz_gate_note(struct pfz_redactor *work, const char *note)
 struct sealing {
 	const struct pfz_redactor *work;
 	struct pfz_safe_profile *safe;
-	bool unjudged, no_memory;
+	bool unjudged;
 };
 
 // Every string of a bundle passes here. Nothing else makes a safe text.
@@ -200,9 +196,8 @@ static const struct pfz_safe_text *admit(struct sealing *sealing, uint32_t strin
 		sealing->unjudged = true;
 		return NULL;
 	}
-	char *copy = pfz_arena_copy(&sealing->safe->texts, text, strlen(text));
-	sealing->no_memory |= !copy;
-	return (const struct pfz_safe_text *)copy;
+	return (const struct pfz_safe_text *)pfz_arena_copy(&sealing->safe->texts, text,
+							    strlen(text));
 }
 
 static void seal_about(struct sealing *sealing, const struct pfz_about *about)
@@ -221,62 +216,52 @@ static void seal_about(struct sealing *sealing, const struct pfz_about *about)
 	memcpy(sealing->safe->about.figures, about->figures, sizeof(about->figures));
 }
 
-static bool seal_tables(struct sealing *sealing, const struct pfz_profile *draft)
+static void seal_tables(struct sealing *sealing, const struct pfz_profile *draft)
 {
 	struct pfz_safe_profile *safe = sealing->safe;
-	if (!VEC_RESERVE(&safe->modules, draft->modules.len) ||
-	    !VEC_RESERVE(&safe->frames, draft->frames.len) ||
-	    !VEC_RESERVE(&safe->threads, draft->threads.len) ||
-	    !VEC_RESERVE(&safe->events, draft->events.len) ||
-	    !VEC_RESERVE(&safe->nodes, draft->tree.nodes.len) ||
-	    !VEC_RESERVE(&safe->stacks, draft->stacks.len))
-		return false;
-	for (const struct pfz_module *it = draft->modules.at;
-	     safe->modules.len < draft->modules.len; it++)
-		safe->modules.at[safe->modules.len++] =
-			(struct pfz_safe_module){ admit(sealing, it->name),
-						  admit(sealing, it->build_id), it->flags };
-	for (const struct pfz_frame *it = draft->frames.at; safe->frames.len < draft->frames.len;
-	     it++)
-		safe->frames.at[safe->frames.len++] =
-			(struct pfz_safe_frame){ admit(sealing, it->name),
-						 admit(sealing, it->alias),
-						 it->module,
-						 it->origin,
-						 it->flags,
-						 it->start,
-						 admit(sealing, it->location.file),
-						 it->location.file_number,
-						 it->location.line,
-						 it->location.offset };
-	for (const struct pfz_thread *it = draft->threads.at;
-	     safe->threads.len < draft->threads.len; it++)
-		safe->threads.at[safe->threads.len++] =
-			(struct pfz_safe_thread){ admit(sealing, it->program),
-						  admit(sealing, it->name), it->flags };
-	for (const struct pfz_event *it = draft->events.at; safe->events.len < draft->events.len;
-	     it++)
-		safe->events.at[safe->events.len++] =
-			(struct pfz_safe_event){ admit(sealing, it->name), it->unit, it->weighted,
-						 it->preferred, it->rate };
-	for (; safe->nodes.len < draft->tree.nodes.len; safe->nodes.len++)
-		safe->nodes.at[safe->nodes.len] = draft->tree.nodes.at[safe->nodes.len];
-	for (; safe->stacks.len < draft->stacks.len; safe->stacks.len++)
-		safe->stacks.at[safe->stacks.len] = draft->stacks.at[safe->stacks.len];
-	seal_about(sealing, &draft->about);
-	return !sealing->no_memory;
+	for (size_t i = 0; i < draft->modules.len; i++) {
+		const struct pfz_module *it = &draft->modules.at[i];
+		VEC_PUSH(&safe->modules,
+			 (struct pfz_safe_module){ admit(sealing, it->name),
+						   admit(sealing, it->build_id), it->flags });
+	}
+	for (size_t i = 0; i < draft->frames.len; i++) {
+		const struct pfz_frame *it = &draft->frames.at[i];
+		VEC_PUSH(&safe->frames,
+			 (struct pfz_safe_frame){
+				 admit(sealing, it->name), admit(sealing, it->alias), it->module,
+				 it->origin, it->flags, it->start,
+				 admit(sealing, it->location.file), it->location.file_number,
+				 it->location.line, it->location.offset });
+	}
+	for (size_t i = 0; i < draft->threads.len; i++) {
+		const struct pfz_thread *it = &draft->threads.at[i];
+		VEC_PUSH(&safe->threads,
+			 (struct pfz_safe_thread){ admit(sealing, it->program),
+						   admit(sealing, it->name), it->flags });
+	}
+	for (size_t i = 0; i < draft->events.len; i++) {
+		const struct pfz_event *it = &draft->events.at[i];
+		VEC_PUSH(&safe->events,
+			 (struct pfz_safe_event){ admit(sealing, it->name), it->unit, it->weighted,
+						  it->preferred, it->rate });
+	}
+	VEC_RESERVE(&safe->nodes, draft->tree.nodes.len);
+	for (size_t i = 0; i < draft->tree.nodes.len; i++)
+		VEC_PUSH(&safe->nodes, draft->tree.nodes.at[i]);
+	VEC_RESERVE(&safe->stacks, draft->stacks.len);
+	for (size_t i = 0; i < draft->stacks.len; i++)
+		VEC_PUSH(&safe->stacks, draft->stacks.at[i]);
 }
 
 struct pfz_safe_profile *pfz_gate_seal(const struct pfz_redactor *work, struct pfz_error *err)
 {
-	struct sealing sealing = { .work = work, .safe = calloc(1, sizeof(*sealing.safe)) };
-	if (!sealing.safe || !seal_tables(&sealing, work->to))
-		pfz_error_set(err, PFZ_NOMEM, "out of memory");
-	else if (sealing.unjudged)
-		pfz_error_set(err, PFZ_POLICY,
-			      "a name reached the gate unjudged, which is a fault in pfz");
-	else
+	struct sealing sealing = { .work = work, .safe = pfz_array(1, sizeof(*sealing.safe)) };
+	seal_tables(&sealing, work->to);
+	seal_about(&sealing, &work->to->about);
+	if (!sealing.unjudged)
 		return sealing.safe;
+	pfz_error_set(err, PFZ_POLICY, "a name reached the gate unjudged, which is a fault in pfz");
 	pfz_safe_profile_free(sealing.safe);
 	return NULL;
 }

@@ -87,12 +87,8 @@ void pfz_jit_identify(struct pfz_patterns *shapes, const char *name, bool with_s
 		      struct pfz_buf *out, struct pfz_error *fault)
 {
 	AUTO_BUF struct pfz_buf script = { 0 };
-	AUTO_FREE char *head = strndup(name, LONGEST_READ);
+	AUTO_FREE char *head = pfz_require_memory(strndup(name, LONGEST_READ));
 	pfz_buf_cut(out, 0);
-	if (!head) {
-		out->failed = true;
-		return;
-	}
 	size_t row = REGEXP;
 	while (pfz_jit_shapes[row].pattern && !pfz_patterns_rewrite(shapes, row, head, out, fault))
 		row++;
@@ -113,7 +109,7 @@ static bool has_line_number(const char *name)
 
 // The part of a name that tells one anonymous function from another, or nothing. It leaves out the
 // tier, which changes as the function grows hot: V8 puts that first, and .NET last.
-static struct span place_of(const char *name, const char *clean)
+static struct span location_of(const char *name, const char *clean)
 {
 	const char *blank = strchr(name, ' '), *parameters_end = strrchr(name, ')');
 	if (pfz_anonymous_tag(name) ||
@@ -130,15 +126,15 @@ void pfz_jit_tag(const struct pfz_pseudonym_key *key, const char *name, const ch
 {
 	if (!pfz_is_anonymous(span_of(clean)))
 		return;
-	struct span part = place_of(name, clean);
-	char place[LONGEST_READ];
+	struct span part = location_of(name, clean);
+	char location[LONGEST_READ];
 	const char *kind = PFZ_TAG_START;
 	if (!part.len)
 		return;
-	// A long place differs from another at its end.
-	part = span_after(part, part.len - PFZ_MIN(part.len, sizeof(place) - 1));
-	snprintf(place, sizeof(place), "%.*s", (int)part.len, part.at);
+	// A long location differs from another at its end.
+	part = span_after(part, part.len - PFZ_MIN(part.len, sizeof(location) - 1));
+	snprintf(location, sizeof(location), "%.*s", (int)part.len, part.at);
 	snprintf(tag, PFZ_TAG_BYTES + 1, "%.*s%.*s", (int)strlen(kind) + PFZ_TAG_KEY_DIGITS,
 		 pfz_pseudonym_of(key, kind, "").text, PFZ_TAG_PLACE_DIGITS,
-		 pfz_pseudonym_of(key, kind, place).text + strlen(kind));
+		 pfz_pseudonym_of(key, kind, location).text + strlen(kind));
 }

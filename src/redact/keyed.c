@@ -4,6 +4,7 @@
 
 #include "base/lines.h"
 
+#define SHORTEST_SECRET 16 // bytes
 #define LONGEST_SECRET 65536
 
 static void wipe(struct pfz_buf *secret)
@@ -25,8 +26,6 @@ static bool derive(struct pfz_pseudonym_key *key, const struct pfz_buf *file, st
 	AUTO(wipe) struct pfz_buf text = { 0 };
 	pfz_buf_room(&text, 2 * file->len); // so that growing leaves no copy behind
 	pfz_text_decode_head(cursor_of(file->data, file->len, false), &text);
-	if (!pfz_buf_check(&text, err))
-		return false;
 	size_t start = 0, end = text.len;
 	while (start < end && is_blank(text.data[start]))
 		start++;
@@ -34,7 +33,11 @@ static bool derive(struct pfz_pseudonym_key *key, const struct pfz_buf *file, st
 		end--;
 	if (start == end)
 		return pfz_fail(err, PFZ_POLICY, "the pseudonym key is empty");
-	key->weak = end - start < PFZ_SHORTEST_GOOD_SECRET;
+	if (end - start < SHORTEST_SECRET)
+		return pfz_fail(
+			err, PFZ_POLICY,
+			"the pseudonym key has under %d bytes, so it could be guessed, and the names with it",
+			SHORTEST_SECRET);
 	crypto_generichash(key->bytes, sizeof(key->bytes), (const uint8_t *)text.data + start,
 			   end - start, NULL, 0);
 	return true;
@@ -54,12 +57,11 @@ static bool read_key(struct pfz_pseudonym_key *key, const char *path, struct pfz
 
 struct pfz_pseudonym_key *pfz_pseudonym_key_new(const char *path, struct pfz_error *err)
 {
-	struct pfz_pseudonym_key *key = sodium_init() < 0 ? NULL : sodium_malloc(sizeof(*key));
-	if (!key) {
-		pfz_error_set(err, PFZ_NOMEM, "no memory for the pseudonym key");
+	if (sodium_init() < 0) {
+		pfz_error_set(err, PFZ_IO, "libsodium could not start");
 		return NULL;
 	}
-	key->weak = false;
+	struct pfz_pseudonym_key *key = pfz_require_memory(sodium_malloc(sizeof(*key)));
 	if (!path) {
 		randombytes_buf(key->bytes, sizeof(key->bytes));
 	} else if (!read_key(key, path, err)) {

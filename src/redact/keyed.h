@@ -4,11 +4,8 @@
 
 #include "rules/pseudonyms.h"
 
-#define PFZ_SHORTEST_GOOD_SECRET 16 // bytes
-
 struct pfz_pseudonym_key {
 	uint8_t bytes[32];
-	bool weak; // made from a secret that is short enough to guess
 };
 
 struct pfz_pseudonym {

@@ -1,6 +1,7 @@
-// A place tells which code it is, to whoever has the source or the debug file. So it leaves only
-// with a function that leaves under its own name, and only where it can name no other.
-#include "redact/locations.h"
+// Which source locations may leave. A file and line identify a function to whoever has the source
+// or the debug file. So they leave only if the function's name does, and if they can identify no
+// other.
+#include "redact/modules.h"
 
 #include "base/ascii.h"
 #include "profile/locations.h"
@@ -31,8 +32,7 @@ static uint32_t copy_file(struct pfz_redactor *work, uint32_t path, enum pfz_ori
 	pfz_gate_judge(work, &name);
 	file = !name.removed && is_file_name(name.clean, origin) ? pfz_gate_pass(work, &name)
 								 : PFZ_NO_TEXT;
-	if (!pfz_map_put(&work->source_files, pfz_pair(path, origin), file))
-		pfz_profile_out_of_memory(work->to);
+	pfz_map_put(&work->source_files, pfz_pair(path, origin), file);
 	return file;
 }
 
@@ -40,10 +40,7 @@ static uint32_t copy_file(struct pfz_redactor *work, uint32_t path, enum pfz_ori
 static uint32_t number_for_now(struct pfz_redactor *work, const struct pfz_source_location *raw)
 {
 	const uint32_t key[] = { raw->file, raw->file_number };
-	uint32_t id = pfz_intern_add(&work->source_identities, key, sizeof(key));
-	if (id == PFZ_NONE)
-		pfz_profile_out_of_memory(work->to);
-	return id;
+	return pfz_intern_add(&work->source_identities, key, sizeof(key));
 }
 
 static bool has_own_name(const struct pfz_redactor *work, const struct pfz_frame *frame)
@@ -62,30 +59,30 @@ static bool is_vouched_for(const struct pfz_redactor *work, const struct pfz_fra
 				  false);
 }
 
-static struct pfz_source_location copy_place(struct pfz_redactor *work,
-					     const struct pfz_module_plan *home,
-					     const struct pfz_frame *raw,
-					     const struct pfz_frame *frame)
+static struct pfz_source_location copy_location(struct pfz_redactor *work,
+						const struct pfz_module_plan *home,
+						const struct pfz_frame *raw,
+						const struct pfz_frame *frame)
 {
-	struct pfz_source_location place = { 0 };
+	struct pfz_source_location location = { 0 };
 	if (!pfz_policy_keeps(work->policy, PFZ_SET_DETAIL) || !has_own_name(work, frame))
-		return place;
+		return location;
 	if (raw->location.file == PFZ_NO_TEXT) {
 		if (home->shows_offsets && work->to->modules.at[frame->module].build_id)
-			place.offset = raw->location.offset;
-		return place;
+			location.offset = raw->location.offset;
+		return location;
 	}
 	// No rule has seen the name of the code at such a line.
 	bool is_unseen =
 		(raw->flags & PFZ_FRAME_MAYBE_INLINED) || frame->origin == PFZ_ORIGIN_UNNAMED;
 	if ((is_unseen && !home->shows_unseen) || !is_vouched_for(work, raw, frame))
-		return place;
-	place.file = copy_file(work, raw->location.file, frame->origin);
-	if (place.file != PFZ_NO_TEXT) {
-		place.file_number = number_for_now(work, &raw->location);
-		place.line = raw->location.line;
+		return location;
+	location.file = copy_file(work, raw->location.file, frame->origin);
+	if (location.file != PFZ_NO_TEXT) {
+		location.file_number = number_for_now(work, &raw->location);
+		location.line = raw->location.line;
 	}
-	return place;
+	return location;
 }
 
 void pfz_redact_location(struct pfz_redactor *work, const struct pfz_module_plan *home,
@@ -94,8 +91,8 @@ void pfz_redact_location(struct pfz_redactor *work, const struct pfz_module_plan
 	if (!pfz_has_location(raw))
 		return;
 	if (!is_renamed)
-		frame->location = copy_place(work, home, raw, frame);
+		frame->location = copy_location(work, home, raw, frame);
 	frame->flags |= frame->location.file != PFZ_NO_TEXT ? raw->flags & PFZ_LOCATION_FLAGS : 0;
 	if (!pfz_has_location(frame))
-		work->record->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_LOCATIONS);
+		work->log->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_LOCATIONS);
 }

@@ -3,7 +3,7 @@
 #include "profile/copy.h"
 #include "profile/module.h"
 
-// They say what kind of module it is, which a later redaction needs, and nothing of its place.
+// They say what kind of module it is, which a later redaction needs, and nothing of its path.
 #define KEPT_FLAGS                                                                                 \
 	(PFZ_MODULE_SYSTEM | PFZ_MODULE_PROGRAM | PFZ_MODULE_TEMPORARY | PFZ_MODULE_KERNEL |       \
 	 PFZ_MODULE_MISSING | PFZ_MODULE_REPLACED)
@@ -35,7 +35,7 @@ const struct pfz_module_plan *pfz_module_plan(struct pfz_redactor *work,
 	if (plan->judged)
 		return plan;
 	plan->judged = true;
-	plan->verdict = pfz_judge(&work->judge, PFZ_FIELD_MODULE, name);
+	plan->verdict = pfz_judge(&work->log->judge, PFZ_FIELD_MODULE, name);
 	pfz_redactor_hit(work, &plan->verdict, name);
 	plan->is_unseen = !pfz_is_concealed(work, name) &&
 			  (layers_that_hide(&work->policy->rules) &
@@ -132,8 +132,6 @@ bool pfz_drop_idle_build_ids(struct pfz_redactor *work, struct pfz_error *err)
 	if (pfz_policy_keeps(work->policy, PFZ_SET_BUILD_IDS))
 		return true;
 	AUTO_FREE bool *needed = pfz_array(profile->modules.len, sizeof(*needed));
-	if (!needed)
-		return pfz_fail_nomem(err);
 	for (size_t i = 0; i < profile->frames.len; i++)
 		needed[profile->frames.at[i].module] |=
 			profile->frames.at[i].start != PFZ_NO_START ||

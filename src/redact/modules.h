@@ -2,6 +2,8 @@
 #ifndef PFZ_REDACT_MODULES_H
 #define PFZ_REDACT_MODULES_H
 
+#include "base/buf.h"
+#include "profile/profile.h"
 #include "redact/gate.h"
 
 // Zeroed, it is not decided yet.
@@ -29,5 +31,19 @@ static inline bool pfz_module_is_private(const struct pfz_module *module)
 {
 	return !(module->flags & (PFZ_MODULE_SYSTEM | PFZ_MODULE_PROGRAM));
 }
+
+// Gives `frame`, the draft's function for `raw`, as much of the location of `raw` as may leave.
+// `home` is the plan of its module, which must have been copied.
+void pfz_redact_location(struct pfz_redactor *work, const struct pfz_module_plan *home,
+			 const struct pfz_frame *raw, bool is_renamed, struct pfz_frame *frame);
+
+// origin.c: where a frame's name really came from. Imported text shows it only by its shape, and a
+// bundle from a stranger can claim anything.
+
+// Sets `name` to the frame's name without the tags that told its origin, and returns that. It is
+// PFZ_ORIGIN_MARKER only for one of the PFZ_MARK_ names. A frame of a script counts as a JIT's,
+// unless it may leave `with_locations`, as it came.
+enum pfz_origin pfz_origin_of(const struct pfz_profile *profile, uint32_t frame,
+			      bool with_locations, struct pfz_buf *name);
 
 #endif

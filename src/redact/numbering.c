@@ -1,7 +1,7 @@
 // Numbers stand for the names of threads and probes, so their order must owe nothing to those
 // names, or to the order of the samples. They go by weight, and then by what the bundle shows.
-// Files of one name are numbered likewise. Places decide only where functions do not, so a thread
-// has the same number with lines and without.
+// Files of one name are numbered likewise. Source locations decide only where functions do not, so
+// a thread has the same number with lines and without.
 #include <sodium.h>
 
 #include "profile/locations.h"
@@ -11,10 +11,10 @@
 struct rank {
 	uint32_t group; // labels are exchanged only within a group
 	uint32_t label;
-	uint32_t id;	 // its place before sorting
+	uint32_t id;	 // its position before sorting
 	uint32_t number; // of the label within its group
 	uint64_t major, minor, content;
-	uint64_t places; // the content again, with them
+	uint64_t locations; // the content again, with them
 };
 
 // A hash of each node's whole stack, and the stacks to sum it over.
@@ -24,16 +24,16 @@ struct hashed {
 };
 
 struct contents {
-	struct hashed functions; // it borrows the profile's stacks, if that has no places
-	uint64_t *places;	 // the hashes with places, for the profile's own stacks; or NULL
+	struct hashed functions; // it borrows the profile's stacks, if that has no locations
+	uint64_t *locations;	 // the hashes with locations, for the profile's own stacks; or NULL
 };
 
 static void contents_fini(struct contents *contents)
 {
 	free(contents->functions.nodes);
-	if (contents->places)
+	if (contents->locations)
 		free(contents->functions.stacks.at);
-	free(contents->places);
+	free(contents->locations);
 }
 
 // A fixed key: the result must be the same in every run.
@@ -58,8 +58,8 @@ static uint64_t mix_text(uint64_t hash, const struct pfz_profile *profile, uint3
 	return mix(hash, hash_bytes(text->data, text->len));
 }
 
-static uint64_t mix_place(uint64_t hash, const struct pfz_profile *profile,
-			  const struct pfz_frame *frame)
+static uint64_t mix_location(uint64_t hash, const struct pfz_profile *profile,
+			     const struct pfz_frame *frame)
 {
 	hash = mix_text(mix(hash, frame->flags), profile, frame->location.file);
 	return mix(hash, pfz_pair(frame->location.line, frame->location.offset));
@@ -67,19 +67,17 @@ static uint64_t mix_place(uint64_t hash, const struct pfz_profile *profile,
 
 enum depth {
 	FUNCTIONS,
-	PLACES,
-	NUMBERED_PLACES,
+	LOCATIONS,
+	NUMBERED_LOCATIONS,
 };
 
-// A hash of each node's whole stack, or NULL.
+// A hash of each node's whole stack.
 static uint64_t *hash_nodes(const struct pfz_redactor *work, enum depth depth)
 {
 	const struct pfz_profile *profile = work->to;
 	AUTO_FREE uint64_t *frames = pfz_array(profile->frames.len, sizeof(*frames));
 	AUTO_FREE uint64_t *nodes = pfz_array(profile->tree.nodes.len, sizeof(*nodes));
 	AUTO_FREE bool *has_starts = pfz_array(profile->modules.len, sizeof(*has_starts));
-	if (!frames || !nodes || !has_starts)
-		return NULL;
 	for (uint32_t i = 0; i < profile->frames.len; i++)
 		has_starts[profile->frames.at[i].module] |=
 			profile->frames.at[i].start != PFZ_NO_START;
@@ -94,9 +92,9 @@ static uint64_t *hash_nodes(const struct pfz_redactor *work, enum depth depth)
 				all_ids || has_starts[frame->module] ? module->build_id
 								     : PFZ_NO_TEXT);
 		hash = mix_text(hash, profile, frame->name);
-		hash = depth == FUNCTIONS ? hash : mix_place(hash, profile, frame);
+		hash = depth == FUNCTIONS ? hash : mix_location(hash, profile, frame);
 		frames[i] =
-			depth == NUMBERED_PLACES ? mix(hash, frame->location.file_number) : hash;
+			depth == NUMBERED_LOCATIONS ? mix(hash, frame->location.file_number) : hash;
 	}
 	for (size_t i = 1; i < profile->tree.nodes.len; i++)
 		nodes[i] = mix(nodes[profile->tree.nodes.at[i].parent],
@@ -123,7 +121,7 @@ static int compare_ranks(const void *left, const void *right)
 		return PFZ_COMPARE(other->minor, one->minor);
 	if (one->content != other->content)
 		return PFZ_COMPARE(one->content, other->content);
-	return PFZ_COMPARE(one->places, other->places);
+	return PFZ_COMPARE(one->locations, other->locations);
 }
 
 static int compare_numbers(const void *left, const void *right)
@@ -135,28 +133,23 @@ static int compare_numbers(const void *left, const void *right)
 }
 
 // Within each group, gives the lowest label to the heaviest.
-static bool exchange_labels(struct rank *ranks, size_t count)
+static void exchange_labels(struct rank *ranks, size_t count)
 {
 	AUTO_FREE struct rank *labels = pfz_array(count, sizeof(*labels));
 	AUTO_FREE struct rank *ranked = pfz_array(count, sizeof(*ranked));
-	if (!labels || !ranked)
-		return false;
 	memcpy(labels, ranks, count * sizeof(*ranks));
 	memcpy(ranked, ranks, count * sizeof(*ranks));
 	pfz_sort(labels, count, sizeof(*labels), compare_numbers);
 	pfz_sort(ranked, count, sizeof(*ranked), compare_ranks);
 	for (size_t i = 0; i < count; i++)
 		ranks[ranked[i].id].label = labels[i].label;
-	return true;
 }
 
-static bool renumber_events(struct pfz_profile *profile, const uint32_t *kinds,
+static void renumber_events(struct pfz_profile *profile, const uint32_t *kinds,
 			    const struct contents *contents)
 {
 	size_t count = profile->events.len;
 	AUTO_FREE struct rank *ranks = pfz_array(count, sizeof(*ranks));
-	if (!ranks)
-		return false;
 	for (uint32_t i = 0; i < count; i++) {
 		const struct pfz_event *event = &profile->events.at[i];
 		// An event that kept its name is a group by itself.
@@ -173,15 +166,14 @@ static bool renumber_events(struct pfz_profile *profile, const uint32_t *kinds,
 	for (size_t i = 0; i < functions->stacks.len; i++)
 		ranks[functions->stacks.at[i].event].content +=
 			hash_stack(profile, functions->nodes, &functions->stacks.at[i]);
-	for (size_t i = 0; contents->places && i < profile->stacks.len; i++)
-		ranks[profile->stacks.at[i].event].places +=
-			hash_stack(profile, contents->places, &profile->stacks.at[i]);
-	bool ok = exchange_labels(ranks, count);
-	for (uint32_t i = 0; ok && i < count; i++) {
+	for (size_t i = 0; contents->locations && i < profile->stacks.len; i++)
+		ranks[profile->stacks.at[i].event].locations +=
+			hash_stack(profile, contents->locations, &profile->stacks.at[i]);
+	exchange_labels(ranks, count);
+	for (uint32_t i = 0; i < count; i++) {
 		profile->events.at[i].name = ranks[i].label;
-		ok = pfz_map_put(&profile->event_ids, ranks[i].label, i);
+		pfz_map_put(&profile->event_ids, ranks[i].label, i);
 	}
-	return ok;
 }
 
 static bool is_numbered(const struct pfz_profile *profile, const struct pfz_thread *thread)
@@ -219,11 +211,11 @@ static void weigh_threads(const struct pfz_profile *profile, const struct conten
 		rank->content += mix_text(hash_stack(profile, nodes, stack), profile,
 					  profile->events.at[stack->event].name);
 	}
-	for (size_t i = 0; contents->places && i < profile->stacks.len; i++) {
+	for (size_t i = 0; contents->locations && i < profile->stacks.len; i++) {
 		const struct pfz_stack *stack = &profile->stacks.at[i];
 		if (rank_of[stack->thread] != PFZ_NONE)
-			ranks[rank_of[stack->thread]].places +=
-				mix_text(hash_stack(profile, contents->places, stack), profile,
+			ranks[rank_of[stack->thread]].locations +=
+				mix_text(hash_stack(profile, contents->locations, stack), profile,
 					 profile->events.at[stack->event].name);
 	}
 }
@@ -243,13 +235,11 @@ static void relabel_threads(struct pfz_profile *profile, const uint32_t *rank_of
 	}
 }
 
-static bool renumber_threads(struct pfz_profile *profile, const struct contents *contents)
+static void renumber_threads(struct pfz_profile *profile, const struct contents *contents)
 {
 	AUTO_FREE uint32_t *rank_of = pfz_array(profile->threads.len, sizeof(*rank_of));
 	AUTO_FREE struct rank *ranks = pfz_array(profile->threads.len, sizeof(*ranks));
 	AUTO(pfz_map_fini) struct pfz_map known = { 0 };
-	if (!rank_of || !ranks)
-		return false;
 	uint32_t count = 0;
 	for (size_t i = 0; i < profile->threads.len; i++) {
 		const struct pfz_thread *thread = &profile->threads.at[i];
@@ -261,14 +251,11 @@ static bool renumber_threads(struct pfz_profile *profile, const struct contents 
 		ranks[count] = (struct rank){ thread->program, thread->name, count,
 					      (uint32_t)strtoul(digits, NULL, 10) };
 		rank_of[i] = count++;
-		if (!pfz_map_put(&known, key, rank_of[i]))
-			return false;
+		pfz_map_put(&known, key, rank_of[i]);
 	}
 	weigh_threads(profile, contents, rank_of, ranks);
-	if (!exchange_labels(ranks, count))
-		return false;
+	exchange_labels(ranks, count);
 	relabel_threads(profile, rank_of, ranks);
-	return true;
 }
 
 static bool has_choice(const struct pfz_redactor *work)
@@ -281,39 +268,36 @@ static bool has_choice(const struct pfz_redactor *work)
 	       pfz_intern_find(&work->to->strings, second, strlen(second)) != PFZ_NONE;
 }
 
-// Each file of the draft has a number of its own so far, which is its place in `ranks`.
-static bool weigh_files(const struct pfz_redactor *work, struct rank *ranks)
+// Each file of the draft has a number of its own so far, which is its position in `ranks`.
+static void weigh_files(const struct pfz_redactor *work, struct rank *ranks)
 {
 	const struct pfz_profile *profile = work->to;
-	AUTO_FREE uint64_t *nodes = hash_nodes(work, PLACES);
+	AUTO_FREE uint64_t *nodes = hash_nodes(work, LOCATIONS);
 	AUTO_FREE uint64_t *samples = pfz_array(profile->tree.nodes.len, sizeof(*samples));
-	if (!nodes || !samples)
-		return false;
 	for (size_t i = 0; i < profile->stacks.len; i++)
 		samples[profile->stacks.at[i].node] += profile->stacks.at[i].samples;
 	for (size_t i = profile->tree.nodes.len - 1; i > PFZ_ROOT; i--) {
 		const struct pfz_node *node = &profile->tree.nodes.at[i];
-		const struct pfz_source_location *place = &profile->frames.at[node->key].location;
+		const struct pfz_source_location *location =
+			&profile->frames.at[node->key].location;
 		samples[node->parent] += samples[i];
-		if (place->file == PFZ_NO_TEXT)
+		if (location->file == PFZ_NO_TEXT)
 			continue;
-		struct rank *rank = &ranks[place->file_number];
-		rank->group = place->file;
+		struct rank *rank = &ranks[location->file_number];
+		rank->group = location->file;
 		rank->major += samples[i];
 		rank->content += mix(nodes[i], samples[i]);
 	}
-	return true;
 }
 
 // Renumbers in place, and so must intern the frames again. They stay distinct, under the same ids.
-static bool renumber_files(const struct pfz_redactor *work)
+static void renumber_files(const struct pfz_redactor *work)
 {
 	struct pfz_profile *profile = work->to;
 	size_t count = work->source_identities.items.len, frame_count = profile->frames.len;
 	AUTO_FREE struct rank *ranks = pfz_array(count, sizeof(*ranks));
 	AUTO_FREE uint32_t *numbers = pfz_array(count, sizeof(*numbers));
-	if (!ranks || !numbers || !weigh_files(work, ranks))
-		return false;
+	weigh_files(work, ranks);
 	for (uint32_t i = 0; i < count; i++)
 		ranks[i].id = i;
 	pfz_sort(ranks, count, sizeof(*ranks), compare_ranks);
@@ -333,15 +317,14 @@ static bool renumber_files(const struct pfz_redactor *work)
 			frame.location.file_number = numbers[frame.location.file_number];
 		pfz_profile_frame(profile, frame);
 	}
-	return profile->frames.len == frame_count;
 }
 
-// Makes one of the stacks that differ by places alone.
-static bool join_stacks(const struct pfz_profile *profile, struct hashed *functions)
+// Makes one of the stacks that differ by locations alone.
+static void join_stacks(const struct pfz_profile *profile, struct hashed *functions)
 {
 	AUTO(pfz_map_fini) struct pfz_map known = { 0 };
 	AUTO_FREE uint32_t *twins = pfz_locations_twins(profile);
-	for (size_t i = 0; twins && i < profile->stacks.len; i++) {
+	for (size_t i = 0; i < profile->stacks.len; i++) {
 		struct pfz_stack stack = profile->stacks.at[i];
 		uint64_t key =
 			pfz_pair(stack.event * PFZ_MAX_THREADS + stack.thread, twins[stack.node]);
@@ -349,36 +332,33 @@ static bool join_stacks(const struct pfz_profile *profile, struct hashed *functi
 		if (id < functions->stacks.len) {
 			functions->stacks.at[id].samples += stack.samples;
 			functions->stacks.at[id].weight += stack.weight;
-		} else if (!pfz_map_put(&known, key, (uint32_t)functions->stacks.len) ||
-			   !VEC_PUSH(&functions->stacks, stack)) {
-			return false;
+		} else {
+			pfz_map_put(&known, key, (uint32_t)functions->stacks.len);
+			VEC_PUSH(&functions->stacks, stack);
 		}
 	}
-	return twins != NULL;
 }
 
-static bool hash_contents(const struct pfz_redactor *work, struct contents *contents)
+static void hash_contents(const struct pfz_redactor *work, struct contents *contents)
 {
 	contents->functions.nodes = hash_nodes(work, FUNCTIONS);
 	if (!pfz_profile_has_locations(work->to)) {
 		contents->functions.stacks.at = work->to->stacks.at;
 		contents->functions.stacks.len = work->to->stacks.len;
-		return contents->functions.nodes != NULL;
+		return;
 	}
-	contents->places = hash_nodes(work, NUMBERED_PLACES);
-	return contents->functions.nodes && contents->places &&
-	       join_stacks(work->to, &contents->functions);
+	contents->locations = hash_nodes(work, NUMBERED_LOCATIONS);
+	join_stacks(work->to, &contents->functions);
 }
 
-bool pfz_renumber(struct pfz_redactor *work, struct pfz_error *err)
+void pfz_renumber(struct pfz_redactor *work)
 {
-	if (work->source_identities.items.len && !renumber_files(work))
-		return pfz_fail_nomem(err);
+	if (work->source_identities.items.len)
+		renumber_files(work);
 	if (!has_choice(work))
-		return true;
+		return;
 	AUTO(contents_fini) struct contents contents = { 0 };
-	return (hash_contents(work, &contents) &&
-		renumber_events(work->to, work->event_kinds.at, &contents) &&
-		renumber_threads(work->to, &contents)) ||
-	       pfz_fail_nomem(err);
+	hash_contents(work, &contents);
+	renumber_events(work->to, work->event_kinds.at, &contents);
+	renumber_threads(work->to, &contents);
 }

@@ -1,4 +1,6 @@
-#include "redact/origin.h"
+// Where a frame's name really came from. Imported text shows it only by its shape, and a bundle
+// from a stranger can claim anything.
+#include "redact/modules.h"
 
 #include "profile/classify.h"
 #include "profile/module.h"

@@ -21,7 +21,7 @@ bool pfz_patterns_rewrite(struct pfz_patterns *patterns, size_t row, const char 
 		match = pfz_regex_replace(*regex, text, patterns->table[row].replacement, out,
 					  fault);
 	}
-	if (match == PFZ_MATCH_ERROR && fault->code != PFZ_NOMEM)
+	if (match == PFZ_MATCH_ERROR)
 		pfz_error_set(fault, PFZ_LIMIT,
 			      "a name is too long or tangled to be checked for private text");
 	return match == PFZ_MATCH_YES;

@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 
 #include "base/embed.h"
-#include "redact/allow.h"
 
 #define SITE_POLICY "/etc/pfz/site.policy"
 #define MAX_FILES 64 // in one chain of `extends`
@@ -34,7 +33,7 @@ struct loading {
 	uint64_t settings[PFZ_SET_COUNT];
 	uint32_t decided, spoken; // a bit for each key: by earlier sources, and by this one
 	struct pfz_buf path;	  // of the file that is being read
-	char *extends, *extends_place;
+	char *extends, *extends_where;
 	struct stat files[MAX_FILES];
 	size_t file_count, statement_count;
 };
@@ -43,7 +42,7 @@ static void loading_fini(struct loading *loading)
 {
 	pfz_buf_fini(&loading->path);
 	free(loading->extends);
-	free(loading->extends_place);
+	free(loading->extends_where);
 }
 
 const char *pfz_policy_builtin(size_t index)
@@ -56,19 +55,9 @@ const char *pfz_policy_file(const struct pfz_policy *policy, size_t index)
 	return index < policy->files.items.len ? policy->files.items.at[index].data : NULL;
 }
 
-static bool remember(struct pfz_intern *texts, const struct pfz_buf *text, struct pfz_error *err)
+static void remember_file(struct pfz_policy *policy, const struct pfz_buf *path)
 {
-	return (!text->failed &&
-		pfz_intern_add(texts, pfz_buf_text(text), text->len) != PFZ_NONE) ||
-	       pfz_fail_nomem(err);
-}
-
-static bool warn(struct loading *loading, const char *place, const char *what, const char *problem,
-		 struct pfz_error *err)
-{
-	AUTO_BUF struct pfz_buf text = { 0 };
-	pfz_buf_printf(&text, "%s: %s%s", place, what, problem);
-	return remember(&loading->policy->warnings, &text, err);
+	pfz_intern_add(&policy->files, pfz_buf_text(path), path->len);
 }
 
 // Makes `path` that of `name`, which is relative to the file that holds it.
@@ -84,8 +73,8 @@ static bool take_allow(const char *name, struct loading *loading, struct pfz_err
 	AUTO_BUF struct pfz_buf path = { 0 };
 	pfz_buf_puts(&path, pfz_buf_text(&loading->path));
 	resolve(&path, name);
-	return remember(&loading->policy->files, &path, err) &&
-	       pfz_allow_read(&loading->layer->public_names, pfz_buf_text(&path), err);
+	remember_file(loading->policy, &path);
+	return pfz_allow_read(&loading->layer->public_names, pfz_buf_text(&path), err);
 }
 
 static bool take_extends(const struct pfz_statement *setting, struct loading *loading,
@@ -97,9 +86,9 @@ static bool take_extends(const struct pfz_statement *setting, struct loading *lo
 	}
 	if (loading->extends)
 		return pfz_fail(err, PFZ_POLICY, "a policy can extend only one other");
-	loading->extends = strdup(setting->value);
-	loading->extends_place = strdup(setting->place);
-	return (loading->extends && loading->extends_place) || pfz_fail_nomem(err);
+	loading->extends = pfz_require_memory(strdup(setting->value));
+	loading->extends_where = pfz_require_memory(strdup(setting->where));
+	return true;
 }
 
 static bool take_process(const struct pfz_statement *setting, struct loading *loading, bool wanted,
@@ -109,7 +98,7 @@ static bool take_process(const struct pfz_statement *setting, struct loading *lo
 	struct pfz_statement rule = { .action = PFZ_ACTION_KEEP,
 				      .field = PFZ_FIELD_PROGRAM,
 				      .value = setting->value,
-				      .place = setting->place };
+				      .where = setting->where };
 	return pfz_syntax_take_rule(&rule, wanted ? &loading->policy->processes : &overridden, err);
 }
 
@@ -130,11 +119,17 @@ static bool take(const struct pfz_statement *statement, void *context, struct pf
 		return take_process(statement, loading, wanted, err);
 	if (key == PFZ_KEY_ALLOW)
 		return take_allow(statement->value, loading, err);
-	uint64_t overridden;
-	return pfz_setting_parse(key, statement, wanted ? &loading->settings[key] : &overridden,
-				 err) &&
-	       (!again || warn(loading, statement->place, pfz_policy_setting(key),
-			       " is set twice, and the later one counts", err));
+	uint64_t value;
+	if (!pfz_setting_parse(key, statement, &value, err))
+		return false;
+	if (wanted && again && value < loading->settings[key]) {
+		pfz_error_set(err, PFZ_POLICY, "%s is set twice, and this one lets more out",
+			      pfz_policy_setting(key));
+		return pfz_hint(err, "remove one of the two");
+	}
+	if (wanted)
+		loading->settings[key] = value;
+	return true;
 }
 
 static bool take_option_setting(const struct pfz_statement *statement, void *context,
@@ -168,11 +163,11 @@ static bool read_options(const struct pfz_policy_options *options, struct loadin
 	for (const char *const *text = options->processes; text && *text; text++) {
 		struct pfz_statement setting = { .key = pfz_policy_setting(PFZ_KEY_PROCESS),
 						 .value = *text,
-						 .place = "--process" };
+						 .where = "--process" };
 		if (!**text)
 			return pfz_fail(err, PFZ_POLICY, "--process: the pattern is empty");
 		if (!take(&setting, loading, err))
-			return pfz_within(err, "%s", setting.place);
+			return pfz_within(err, "%s", setting.where);
 	}
 	for (const char *const *path = options->allow; path && *path; path++)
 		if (!take_allow(*path, loading, err))
@@ -227,20 +222,22 @@ static bool read_chain(const char *name, struct loading *loading, struct pfz_err
 	struct pfz_buf *path = &loading->path;
 	while (!find_builtin(name)) {
 		AUTO_SOURCE struct pfz_source source = { 0 };
-		AUTO_FREE char *place = TAKE(loading->extends_place);
+		AUTO_FREE char *where = TAKE(loading->extends_where);
 		resolve(path, name);
 		free(TAKE(loading->extends));
-		if (!remember(&loading->policy->files, path, err) ||
-		    !open_file(&source, pfz_buf_text(path), loading, err))
-			return place ? pfz_within(err, "%s", place) : false;
+		remember_file(loading->policy, path);
+		if (!open_file(&source, pfz_buf_text(path), loading, err))
+			return where ? pfz_within(err, "%s", where) : false;
 		size_t before = loading->statement_count;
 		if (!read_source(&source, loading, err))
 			return false;
-		// As a failed download may leave it.
-		if (loading->statement_count == before &&
-		    !warn(loading, source.name, "this policy file",
-			  " has no setting or rule, so it means the default policy", err))
-			return false;
+		// A failed download leaves such a file.
+		if (loading->statement_count == before) {
+			pfz_error_set(err, PFZ_POLICY,
+				      "%s: this policy file has no setting or rule", source.name);
+			return pfz_hint(err,
+					"if the default policy is meant, write: extends = default");
+		}
 		name = loading->extends ? loading->extends : "default";
 	}
 	return read_builtin(find_builtin(name), loading, err);
@@ -259,10 +256,14 @@ static bool read_layer(struct pfz_policy *policy, const struct pfz_policy_option
 	if (!layer || find_builtin(loading.base) < find_builtin(policy->base))
 		policy->base = loading.base;
 	// Whoever asked for lines would otherwise send a bundle in the belief that it has them.
-	if (layer && pfz_policy_keeps_lines(policy) && loading.settings[PFZ_SET_DETAIL] &&
-	    !warn(&loading, loading.layer->site, "the site's policy",
-		  " does not say detail = lines, so no lines leave", err))
-		return false;
+	if (layer && pfz_policy_keeps_lines(policy) && loading.settings[PFZ_SET_DETAIL]) {
+		AUTO_BUF struct pfz_buf text = { 0 };
+		pfz_buf_printf(
+			&text,
+			"%s: the site's policy does not say detail = lines, so no lines leave",
+			loading.layer->site);
+		pfz_intern_add(&policy->warnings, text.data, text.len);
+	}
 	for (size_t i = 0; i < PFZ_SET_COUNT; i++) {
 		policy->settings[i] = PFZ_MAX(policy->settings[i], loading.settings[i]);
 		policy->tightest[i] |= (unsigned)(loading.settings[i] >= PFZ_KEEP_PSEUDONYMS)
@@ -280,8 +281,8 @@ static bool read_site(struct pfz_policy *policy, struct pfz_error *err)
 	for (size_t i = 0; i < PFZ_COUNT(paths); i++) {
 		if (!paths[i] || !*paths[i])
 			continue;
-		if (!(policy->layers[policy->layer_count].site = strdup(paths[i])))
-			return pfz_fail_nomem(err);
+		policy->layers[policy->layer_count].site = pfz_require_memory(strdup(paths[i]));
+		;
 		if (!read_layer(policy, &(struct pfz_policy_options){ .policy = paths[i] }, err))
 			return pfz_within(err, "the site's policy");
 	}
@@ -326,16 +327,15 @@ static bool read_policy(struct pfz_policy *policy, const struct pfz_policy_optio
 		pfz_buf_printf(&policy->note, "%s\n", *note);
 	policy->settings[PFZ_SET_FATAL_WARNINGS] =
 		options->fatal_warnings ? PFZ_KEEP_LEAST : PFZ_KEEP_ALL;
-	return pfz_buf_check(&policy->note, err) && read_layer(policy, options, err) &&
-	       read_site(policy, err) && find_changes(policy, err) &&
-	       pfz_policy_bears(policy, &policy->warnings, err) &&
+	return read_layer(policy, options, err) && read_site(policy, err) &&
+	       find_changes(policy, err) && pfz_policy_bears(policy, &policy->warnings, err) &&
 	       (policy->key = pfz_pseudonym_key_new(options->pseudonym_key, err));
 }
 
 struct pfz_policy *pfz_policy_new(const struct pfz_policy_options *options, struct pfz_error *err)
 {
-	struct pfz_policy *policy = calloc(1, sizeof(*policy));
-	if (policy ? read_policy(policy, options, err) : pfz_fail_nomem(err))
+	struct pfz_policy *policy = pfz_array(1, sizeof(*policy));
+	if (read_policy(policy, options, err))
 		return policy;
 	pfz_policy_free(policy);
 	return NULL;

@@ -54,7 +54,7 @@ enum pfz_level {
 
 struct pfz_layer {
 	char *site;		     // the path of a site's policy; NULL for the user's own
-	struct pfz_buf public_names; // see redact/allow.h; empty if any name may leave
+	struct pfz_buf public_names; // see pfz_allow_read(); empty if any name may leave
 };
 
 struct pfz_policy {
@@ -109,5 +109,17 @@ bool pfz_setting_parse(enum pfz_setting key, const struct pfz_statement *setting
 // Appends the setting as a policy file would have it.
 void pfz_policy_spell(const struct pfz_policy *policy, enum pfz_setting setting,
 		      struct pfz_buf *out);
+
+// allow.c: lists of public names: a release's symbols, or a text file with one name on each line.
+//
+// A list may be large, and a profile's names are few. So a list is kept as it was read, and only
+// the entries that could be among a profile's names are ever demangled.
+
+// Appends the names at `path` to `list`, each ended by a NUL. A path with none is an error.
+bool pfz_allow_read(struct pfz_buf *list, const char *path, struct pfz_error *err);
+
+// Adds to `shown` each entry of `list` that may be in `raw`, as the setting `symbols` shows it.
+void pfz_allow_select(const struct pfz_buf *list, enum pfz_level symbols,
+		      const struct pfz_profile *raw, struct pfz_intern *shown);
 
 #endif

@@ -116,12 +116,10 @@ static bool choose_named(struct pfz_redactor *work, const struct census *census,
 	const struct pfz_rules *patterns = &work->policy->processes;
 	AUTO_FREE bool *matched = pfz_array(patterns->list.len, sizeof(*matched));
 	AUTO_JUDGE struct pfz_judge judge = { .rules = patterns, .matched = matched };
-	if (!matched)
-		return pfz_fail_nomem(err);
 	unsigned layers = 0; // a program stays if each layer that names any names it
 	for (size_t i = 0; i < patterns->list.len; i++)
 		layers |= 1U << patterns->list.at[i].layer;
-	bool any = work->checks;
+	bool any = work->purpose != PFZ_FOR_SENDING;
 	for (size_t i = 0; i < raw->threads.len; i++) {
 		const struct pfz_thread *thread = &raw->threads.at[i];
 		const char *name = pfz_text(raw, identity(raw, thread));
@@ -130,7 +128,7 @@ static bool choose_named(struct pfz_redactor *work, const struct census *census,
 		bool nameless = pfz_is_pseudonym(name) ||
 				strcmp(pfz_text(raw, thread->program), PFZ_PROGRAM_UNKNOWN) == 0;
 		if (pfz_verdict_says(&verdict, PFZ_ACTION_KEEP) == layers ||
-		    (work->checks && nameless))
+		    (work->purpose == PFZ_FOR_CHECK && nameless))
 			any = true;
 		else
 			work->plan.threads[i].instead = PFZ_MARK_OTHER;
@@ -139,12 +137,13 @@ static bool choose_named(struct pfz_redactor *work, const struct census *census,
 		return false;
 	if (!any)
 		return list_programs(census, "no program in the input matches", err) ||
-		       pfz_within(err, "%s", patterns->list.at[0].place);
+		       pfz_within(err, "%s", patterns->list.at[0].where);
 	for (size_t i = 0; i < patterns->list.len; i++)
-		if (!matched[i] && !work->checks)
-			pfz_redactor_warn(work, "%s: '%s' matched no program",
-					  patterns->list.at[i].place, patterns->list.at[i].pattern);
-	work->record->choice = PFZ_CHOSE_NAMED;
+		if (!matched[i] && work->purpose == PFZ_FOR_SENDING)
+			pfz_redaction_warn(work->log, "%s: '%s' matched no program",
+					   patterns->list.at[i].where,
+					   patterns->list.at[i].pattern);
+	work->log->choice = PFZ_CHOSE_NAMED;
 	return true;
 }
 
@@ -153,7 +152,7 @@ static void choose_command(struct pfz_redactor *work, const struct census *censu
 	const struct pfz_profile *raw = work->raw;
 	const struct program *busiest = &census->programs[0];
 	bool waited = command_only_waited(census);
-	work->record->choice = waited ? PFZ_CHOSE_BUSIEST : PFZ_CHOSE_COMMAND;
+	work->log->choice = waited ? PFZ_CHOSE_BUSIEST : PFZ_CHOSE_COMMAND;
 	for (size_t i = 0; i < raw->threads.len; i++) {
 		const struct pfz_thread *thread = &raw->threads.at[i];
 		// With neither flag, it came from another input, which was not system-wide.
@@ -173,13 +172,12 @@ static bool choose(struct pfz_redactor *work, struct pfz_error *err)
 	// The empty string identifies no program, so the sorted list ends in an unnamed one.
 	AUTO_FREE struct program *programs = pfz_array(raw->strings.items.len, sizeof(*programs));
 	struct census census = { .raw = raw, .programs = programs };
-	if (!programs)
-		return pfz_fail_nomem(err);
 	take_census(&census);
 	pfz_sort(programs, raw->strings.items.len, sizeof(*programs), compare_programs);
 	if (work->policy->processes.list.len)
 		return choose_named(work, &census, err);
-	if (pfz_policy_keeps_least(work->policy, PFZ_SET_SYSTEM_WIDE) && !work->checks)
+	if (pfz_policy_keeps_least(work->policy, PFZ_SET_SYSTEM_WIDE) &&
+	    work->purpose == PFZ_FOR_SENDING)
 		return list_programs(&census,
 				     "the recording is system-wide, and this policy keeps only the "
 				     "programs that you name",
@@ -191,12 +189,12 @@ static bool choose(struct pfz_redactor *work, struct pfz_error *err)
 bool pfz_choose_programs(struct pfz_redactor *work, struct pfz_error *err)
 {
 	const struct pfz_profile *raw = work->raw;
-	struct pfz_redaction *record = work->record;
+	struct pfz_redaction *log = work->log;
 	for (size_t i = 0; i < raw->threads.len; i++)
 		if (raw->threads.at[i].flags & (PFZ_THREAD_COMMAND | PFZ_THREAD_BYSTANDER))
-			record->system_wide = true;
+			log->system_wide = true;
 	if ((work->policy->processes.list.len ||
-	     (record->system_wide && !pfz_policy_keeps(work->policy, PFZ_SET_SYSTEM_WIDE))) &&
+	     (log->system_wide && !pfz_policy_keeps(work->policy, PFZ_SET_SYSTEM_WIDE))) &&
 	    !choose(work, err))
 		return false;
 	for (size_t i = 0; i < raw->stacks.len; i++) {
@@ -205,9 +203,8 @@ bool pfz_choose_programs(struct pfz_redactor *work, struct pfz_error *err)
 		if (is_other(raw, &raw->threads.at[stack->thread])) {
 			*instead = PFZ_MARK_OTHER;
 		} else if (*instead) {
-			record->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_OTHER_PROGRAMS);
-			record->other_samples =
-				pfz_add_saturating(record->other_samples, stack->samples);
+			log->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_OTHER_PROGRAMS);
+			log->other_samples = pfz_add_saturating(log->other_samples, stack->samples);
 		}
 	}
 	return true;

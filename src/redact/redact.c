@@ -1,19 +1,16 @@
 // The redactor: a new profile, into which goes only what the policy allows.
-#include "redact/allow.h"
 #include "redact/gate.h"
+#include "redact/policy.h"
 
 static void redactor_fini(struct pfz_redactor *work)
 {
 	pfz_profile_free(work->to);
-	pfz_redaction_free(work->record);
+	pfz_redaction_free(work->log);
 	pfz_reshape_fini(&work->plan);
-	free(work->judge.matched);
-	pfz_judge_fini(&work->judge);
 	pfz_cleaner_fini(&work->cleaner);
 	pfz_intern_fini(&work->judged_texts);
 	for (size_t i = 0; i < PFZ_MAX_LAYERS; i++)
 		pfz_intern_fini(&work->public_names[i]);
-	free(work->unseen);
 	pfz_intern_fini(&work->concealed_files);
 	pfz_map_fini(&work->source_files);
 	pfz_intern_fini(&work->source_identities);
@@ -23,25 +20,28 @@ static void redactor_fini(struct pfz_redactor *work)
 static bool redactor_init(struct pfz_redactor *work, struct pfz_error *err)
 {
 	const struct pfz_policy *policy = work->policy;
-	work->judge.rules = &policy->rules;
-	work->judge.spares_labels = true;
-	work->judge.matched = pfz_array(policy->rules.list.len, sizeof(bool));
-	work->record = calloc(1, sizeof(*work->record));
-	work->unseen = pfz_array(work->raw->frames.len, sizeof(bool));
-	if (!work->record || !work->judge.matched || !work->unseen)
-		return pfz_fail_nomem(err);
+	work->log = pfz_array(1, sizeof(*work->log));
+	*work->log = (struct pfz_redaction){
+		.policy = policy,
+		.raw = work->raw,
+		.again = work->raw->about.policy != PFZ_NO_TEXT,
+		.judge = { .rules = &policy->rules,
+			   .matched = pfz_array(policy->rules.list.len, sizeof(bool)),
+			   .spares_labels = true,
+			   .fails_closed = work->purpose == PFZ_FOR_RESCUE },
+		.unseen = pfz_array(work->raw->frames.len, sizeof(bool)),
+	};
+	for (uint32_t i = 0; i < policy->warnings.items.len; i++)
+		pfz_redaction_warn(work->log, "%s", pfz_intern_text(&policy->warnings, i));
 	for (unsigned i = 0; i < policy->layer_count; i++)
-		if (!pfz_allow_select(&policy->layers[i].public_names, policy, work->raw,
-				      &work->public_names[i]))
-			return pfz_fail_nomem(err);
-	work->record->policy = policy;
-	work->record->again = work->raw->about.policy != PFZ_NO_TEXT;
-	work->to = pfz_profile_new(err);
-	if (!work->to || !pfz_reshape_init(&work->plan, work->raw, err))
-		return false;
+		pfz_allow_select(&policy->layers[i].public_names, policy->settings[PFZ_SET_SYMBOLS],
+				 work->raw, &work->public_names[i]);
+	pfz_reshape_init(&work->plan, work->raw);
 	work->plan.emptied = PFZ_MARK_REDACTED;
 	work->plan.collapse_recursion = !pfz_policy_keeps(policy, PFZ_SET_RECURSION);
-	return pfz_cleaner_init(&work->cleaner, policy, work->raw, err);
+	pfz_cleaner_init(&work->cleaner, policy, work->raw);
+	work->to = pfz_profile_new(err);
+	return work->to != NULL;
 }
 
 static bool check(const struct pfz_redactor *work, struct pfz_error *err)
@@ -50,7 +50,7 @@ static bool check(const struct pfz_redactor *work, struct pfz_error *err)
 		*err = work->cleaner.fault;
 		return false;
 	}
-	return pfz_judge_check(&work->judge, err) && pfz_profile_check(work->to, err);
+	return pfz_judge_check(&work->log->judge, err) && pfz_profile_check(work->to, err);
 }
 
 // Rounding can make a call rare, and folding that makes a sum which is not round. Each further turn
@@ -76,46 +76,31 @@ static bool redact(struct pfz_redactor *work, struct pfz_error *err)
 	pfz_reshape_reach(&work->plan);
 	pfz_plan_frames(work);
 	if (!check(work, err) || !pfz_reshape_run(&work->plan, work->to, err) ||
-	    !coarsen(work, err) || !pfz_renumber(work, err))
+	    !coarsen(work, err))
 		return false;
-	work->record->removed |= work->plan.removed;
+	pfz_renumber(work);
+	work->log->removed |= work->plan.removed;
 	pfz_redact_about(work);
 	return check(work, err);
 }
 
-static bool review(struct pfz_redactor *work, struct pfz_error *err)
-{
-	const struct pfz_policy *policy = work->policy;
-	for (uint32_t i = 0; i < policy->warnings.items.len; i++)
-		pfz_redactor_warn(work, "%s", pfz_intern_text(&policy->warnings, i));
-	if (!pfz_review_rules(work, err))
-		return false;
-	if (policy->key->weak && work->record->pseudonyms.names.len)
-		pfz_redactor_warn(work,
-				  "the pseudonym key has under %d bytes, so it can be guessed, and "
-				  "the names with it",
-				  PFZ_SHORTEST_GOOD_SECRET);
-	return check(work, err) &&
-	       (work->checks || pfz_policy_bears(policy, &work->record->warnings, err));
-}
-
 struct pfz_safe_profile *pfz_redact_for(const struct pfz_profile *raw,
-					const struct pfz_policy *policy, bool checks,
-					struct pfz_redaction **record, struct pfz_error *err)
+					const struct pfz_policy *policy, enum pfz_purpose purpose,
+					struct pfz_redaction **log, struct pfz_error *err)
 {
 	AUTO(redactor_fini)
-	struct pfz_redactor work = { .raw = raw, .policy = policy, .checks = checks };
-	if (!redactor_init(&work, err) || !redact(&work, err) || !review(&work, err))
+	struct pfz_redactor work = { .raw = raw, .policy = policy, .purpose = purpose };
+	if (!redactor_init(&work, err) || !redact(&work, err))
 		return NULL;
 	struct pfz_safe_profile *safe = pfz_gate_seal(&work, err);
-	work.record->safe = TAKE(work.to);
-	if (safe && record)
-		*record = TAKE(work.record);
+	if (safe)
+		*log = pfz_redactor_close_log(&work);
 	return safe;
 }
 
-struct pfz_safe_profile *pfz_redact(const struct pfz_profile *raw, const struct pfz_policy *policy,
-				    struct pfz_redaction **record, struct pfz_error *err)
+struct pfz_safe_profile *pfz_redact_to_rescue(const struct pfz_profile *raw,
+					      const struct pfz_policy *policy,
+					      struct pfz_redaction **log, struct pfz_error *err)
 {
-	return pfz_redact_for(raw, policy, false, record, err);
+	return pfz_redact_for(raw, policy, PFZ_FOR_RESCUE, log, err);
 }

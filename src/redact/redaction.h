@@ -1,6 +1,12 @@
-// The redactor builds a draft: a new profile with the events, threads and frames that the policy
-// allows, and with every sample moved onto those. Names enter it only through the gate (gate.h),
-// which in the end seals it as a safe profile. This header has the state that the steps share.
+// The redactor decides what may leave the machine.
+//
+// It reads a raw profile and a policy (policy.h), and builds a draft: a new profile with only the
+// events, threads and frames that the policy allows, and with every sample moved onto those. A name
+// enters the draft only through the gate (gate.h), which cleans it (clean.h) and shows it to the
+// rules. In the end the gate seals the draft as a safe profile, the only type that can be written.
+//
+// redact.c runs the steps that are declared at the end of this header. They write what they did
+// into the redaction log, from which src/audit makes the summary, the preview and its advice.
 #ifndef PFZ_REDACT_REDACTION_H
 #define PFZ_REDACT_REDACTION_H
 
@@ -19,12 +25,13 @@ enum pfz_choice {
 // A name that a rule acted on.
 struct pfz_hit {
 	uint32_t rule;
-	uint32_t name; // among the record's `hit_names`
+	uint32_t name; // among the log's `hit_names`
 };
 
-// What outlives the work, for the summary, the preview and the map.
+// The redaction log. It outlives the work, and never enters a bundle.
 struct pfz_redaction {
 	const struct pfz_policy *policy;
+	const struct pfz_profile *raw;
 	struct pfz_profile *safe; // the draft, which holds just what the safe profile does
 	bool again;		  // the input had been redacted before
 	struct pfz_intern warnings;
@@ -34,36 +41,44 @@ struct pfz_redaction {
 	uint64_t counts[PFZ_REMOVED_COUNT]; // of the names that lost it; 0 where it is not names
 	uint64_t renamed[PFZ_SET_COUNT];    // names that got a pseudonym by each setting;
 	// PFZ_SET_ALLOW_SYSTEM stands for a list of public names
-	VEC(struct pfz_hit) hits;
+	VEC(struct pfz_hit) hits; // in the end, sorted and distinct
 	struct pfz_intern hit_names;
+
+	struct pfz_judge judge; // with each name that the rules saw
+	bool *unseen;		// by raw frame: it has no name for a function rule to see
+	bool *left_out;		// by raw thread: a marker stands for all its stacks
 
 	bool system_wide;
 	enum pfz_choice choice;
 	uint64_t other_samples;
 };
 
-// Failures are recorded as faults of `to`, the judge or the cleaner, and checked between steps.
+enum pfz_purpose {
+	PFZ_FOR_SENDING,
+	PFZ_FOR_CHECK,	// the input is a finished bundle, and the question is what would be removed
+	PFZ_FOR_RESCUE, // see pfz_redact_to_rescue()
+};
+
+// Failures are kept as faults of `to`, the judge or the cleaner, and checked between steps.
 struct pfz_redactor {
 	const struct pfz_profile *raw;
 	const struct pfz_policy *policy;
-	bool checks; // it is only asked what it would remove, so no rule need match
+	enum pfz_purpose purpose;
 	struct pfz_profile *to;
-	struct pfz_redaction *record;
+	struct pfz_redaction *log;
 	struct pfz_reshape plan;
-	struct pfz_judge judge;
 	struct pfz_cleaner cleaner;
 
 	struct pfz_intern judged_texts; // the texts that may leave; only gate.c touches it
 	struct pfz_intern public_names[PFZ_MAX_LAYERS];
-	bool *unseen; // by raw frame: it has no name for a function rule to see
 	struct pfz_intern concealed_files; // the names of programs and modules that rules took away
 	struct pfz_map source_files;	   // from a raw path and an origin to what leaves of it
 	struct pfz_intern source_identities; // of the files that the input tells apart
 	VEC(uint32_t) event_kinds; // for each new event, what it was renamed after, or PFZ_NONE
 };
 
-// ledger.c
-PFZ_PRINTF(2, 3) void pfz_redactor_warn(struct pfz_redactor *work, const char *fmt, ...);
+// log.c
+PFZ_PRINTF(2, 3) void pfz_redaction_warn(struct pfz_redaction *log, const char *fmt, ...);
 // Notes that one name lost each kind in `kinds`, a set of bits.
 void pfz_redactor_removed(struct pfz_redactor *work, uint64_t kinds);
 // Notes what each rule in `verdict` does to `name`.
@@ -72,11 +87,13 @@ void pfz_redactor_hit(struct pfz_redactor *work, const struct pfz_verdict *verdi
 // Notes the pseudonym of `name`. `setting` asked for it, or PFZ_SET_COUNT for a rule.
 void pfz_redactor_renamed(struct pfz_redactor *work, const char *pseudonym, const char *name,
 			  enum pfz_setting setting);
+// Hands the draft to the log, and the log to the caller.
+struct pfz_redaction *pfz_redactor_close_log(struct pfz_redactor *work);
 
-// redact.c: pfz_redact(), or the same for a check.
+// redact.c: makes the safe profile, and sets `*log`. It gives no advice on the rules.
 struct pfz_safe_profile *pfz_redact_for(const struct pfz_profile *raw,
-					const struct pfz_policy *policy, bool checks,
-					struct pfz_redaction **record, struct pfz_error *err);
+					const struct pfz_policy *policy, enum pfz_purpose purpose,
+					struct pfz_redaction **log, struct pfz_error *err);
 
 static inline bool pfz_is_concealed(const struct pfz_redactor *work, const char *file)
 {
@@ -98,12 +115,8 @@ bool pfz_is_amount(const struct pfz_profile *profile, const struct pfz_event *ev
 // Rounds such weights in the draft, and says whether any changed.
 bool pfz_round_amounts(struct pfz_redactor *work);
 // numbering.c: hands out the numbers of source files, threads and events anew, by weight.
-bool pfz_renumber(struct pfz_redactor *work, struct pfz_error *err);
+void pfz_renumber(struct pfz_redactor *work);
 // about.c
 void pfz_redact_about(struct pfz_redactor *work);
-// review.c: warns of rules that did nothing or could not see, and of removed text that survives.
-bool pfz_review_rules(struct pfz_redactor *work, struct pfz_error *err);
-// spelling.c: fails, with the right spelling, if a rule misses what it was plainly meant for.
-bool pfz_check_spelling(struct pfz_redactor *work, uint32_t index, struct pfz_error *err);
 
 #endif

@@ -1,7 +1,7 @@
 #include "redact/scrub.h"
 
 #include "base/ascii.h"
-#include "redact/tokens.h"
+#include "redact/words.h"
 
 // Each pattern starts only at the start of a run, and gives nothing back, so that its time is
 // linear.
@@ -86,10 +86,10 @@ static const char *const catches[ROW_COUNT] = {
 	[UUID] = "a UUID",
 };
 
-bool pfz_scrubber_init(struct pfz_scrubber *scrubber, const struct pfz_profile *raw)
+void pfz_scrubber_init(struct pfz_scrubber *scrubber, const struct pfz_profile *raw)
 {
 	*scrubber = (struct pfz_scrubber){ .patterns.table = rewrites };
-	return pfz_words_gather(&scrubber->words, raw);
+	pfz_words_gather(&scrubber->words, raw);
 }
 
 void pfz_scrubber_fini(struct pfz_scrubber *scrubber)
@@ -108,7 +108,7 @@ static size_t word_length(const char *at)
 											 : letters;
 }
 
-// Most names are only words, scopes and types. They spell no place or address, so they are spared
+// Most names are only words, scopes and types. They spell no path or address, so they are spared
 // the patterns, which take several times as long as all else that is done to a name.
 static bool is_only_words(const char *text)
 {
@@ -144,7 +144,5 @@ const char *pfz_scrub(struct pfz_scrubber *scrubber, struct pfz_buf *text, enum 
 		pfz_buf_swap(text, &scrubber->spare);
 		caught = caught ? caught : "a host or user name";
 	}
-	if (text->failed || scrubber->spare.failed)
-		pfz_error_set(fault, PFZ_NOMEM, "out of memory");
 	return caught;
 }

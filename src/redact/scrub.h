@@ -11,8 +11,7 @@ struct pfz_scrubber {
 	struct pfz_buf spare;
 };
 
-// False when memory runs out; pfz_scrubber_fini() is safe either way.
-bool pfz_scrubber_init(struct pfz_scrubber *scrubber, const struct pfz_profile *raw);
+void pfz_scrubber_init(struct pfz_scrubber *scrubber, const struct pfz_profile *raw);
 void pfz_scrubber_fini(struct pfz_scrubber *scrubber);
 // Removes directories, URLs, addresses, tokens and private words from `text`. Returns what it
 // caught first, in words for people, or NULL if it changed nothing.

@@ -24,7 +24,8 @@ static void find_concealed_files(struct pfz_redactor *work)
 {
 	const struct pfz_profile *raw = work->raw;
 	AUTO_JUDGE struct pfz_judge judge = { .rules = &work->policy->rules,
-					      .spares_labels = true };
+					      .spares_labels = true,
+					      .fails_closed = work->log->judge.fails_closed };
 	for (size_t i = 0; i < raw->threads.len + raw->modules.len; i++) {
 		bool is_module = i >= raw->threads.len;
 		const char *name =
@@ -34,11 +35,10 @@ static void find_concealed_files(struct pfz_redactor *work)
 			pfz_judge(&judge, is_module ? PFZ_FIELD_MODULE : PFZ_FIELD_PROGRAM, name);
 		bool concealed = pfz_verdict_says(&verdict, PFZ_ACTION_PSEUDONYM) ||
 				 (!is_module && pfz_verdict_removes(&verdict));
-		if (concealed &&
-		    pfz_intern_add(&work->concealed_files, name, strlen(name)) == PFZ_NONE)
-			pfz_profile_out_of_memory(work->to);
+		if (concealed)
+			pfz_intern_add(&work->concealed_files, name, strlen(name));
 	}
-	pfz_judge_check(&judge, &work->judge.fault);
+	pfz_judge_check(&judge, &work->log->judge.fault);
 }
 
 // Whether a list of public names makes an exception for the program. A bundle says so in a flag, as
@@ -91,16 +91,14 @@ static uint32_t number_thread(struct pfz_redactor *work, struct numbers *numbers
 	for (; *name; name++)
 		if (is_number || !pfz_is_digit(*name))
 			pfz_buf_putc(&text, *name);
-	uint32_t group =
-		text.failed ? PFZ_NONE : pfz_intern_add(&numbers->groups, text.data, text.len);
+	uint32_t group = pfz_intern_add(&numbers->groups, text.data, text.len);
 	if (group < numbers->labels.len)
 		return numbers->labels.at[group];
 	uint32_t count = pfz_map_get(&numbers->counts, program);
 	count = count == PFZ_NONE ? 1 : count + 1;
 	uint32_t label = pfz_gate_numbered(work, "thread", count);
-	if (group == PFZ_NONE || text.failed || !pfz_map_put(&numbers->counts, program, count) ||
-	    !VEC_PUSH(&numbers->labels, label))
-		pfz_profile_out_of_memory(work->to);
+	pfz_map_put(&numbers->counts, program, count);
+	VEC_PUSH(&numbers->labels, label);
 	return label;
 }
 
@@ -154,11 +152,11 @@ static uint64_t plan_thread(struct pfz_redactor *work, struct numbers *numbers, 
 		return 0;
 	}
 	// Until programs are chosen, a later redaction must know how they ran.
-	if (work->record->choice == PFZ_CHOSE_ALL)
+	if (work->log->choice == PFZ_CHOSE_ALL)
 		thread.flags = raw->flags &
 			       (PFZ_THREAD_COMMAND | PFZ_THREAD_BYSTANDER | PFZ_THREAD_KERNEL);
 	struct pfz_thread_verdicts verdicts =
-		pfz_judge_thread(&work->judge, pfz_text(work->raw, raw->program),
+		pfz_judge_thread(&work->log->judge, pfz_text(work->raw, raw->program),
 				 pfz_text(work->raw, raw->name), has_number(work->raw, raw));
 	name_program(work, raw, &verdicts.program, &thread);
 	name_thread(work, numbers, raw, &verdicts.name, &thread);
@@ -182,10 +180,6 @@ void pfz_plan_threads(struct pfz_redactor *work)
 	AUTO_FREE bool *planned = pfz_array(raw->threads.len, sizeof(*planned));
 	AUTO_FREE uint64_t *losses = pfz_array(raw->threads.len, sizeof(*losses));
 	struct numbers numbers = { 0 };
-	if (!planned || !losses) {
-		pfz_profile_out_of_memory(work->to);
-		return;
-	}
 	find_concealed_files(work);
 	// By stack, so that a thread with no samples leaves no trace.
 	for (size_t i = 0; i < raw->stacks.len; i++) {

@@ -1,4 +1,5 @@
-#include "redact/tokens.h"
+// Runs of hexadecimal or base64 digits, which may be keys, tokens or addresses.
+#include "redact/words.h"
 
 #include "base/ascii.h"
 

@@ -14,7 +14,6 @@
 struct gathering {
 	struct pfz_words *words;
 	struct pfz_intern innocent;
-	bool failed;
 };
 
 void pfz_words_fini(struct pfz_words *words)
@@ -34,7 +33,7 @@ static void add_innocent(struct gathering *work, const char *name, size_t len)
 	if (len < SHORTEST || len > LONGEST)
 		return;
 	lower(word, name, len);
-	work->failed |= pfz_intern_add(&work->innocent, word, len) == PFZ_NONE;
+	pfz_intern_add(&work->innocent, word, len);
 }
 
 static void add_common_words(struct gathering *work)
@@ -101,7 +100,7 @@ static void add_word(struct gathering *work, const char *name, size_t len)
 	lower(word, name, len);
 	if (pfz_intern_find(&work->innocent, word, len) != PFZ_NONE)
 		return;
-	work->failed |= pfz_intern_add(&work->words->set, word, len) == PFZ_NONE;
+	pfz_intern_add(&work->words->set, word, len);
 	work->words->lengths[(uint8_t)word[0]] |= 1ULL << (len - 1);
 	if (pfz_is_lower(word[0]))
 		work->words->lengths[word[0] - 'a' + 'A'] |= 1ULL << (len - 1);
@@ -159,7 +158,7 @@ static void add_this_machine(struct gathering *work)
 	add_account(work);
 }
 
-bool pfz_words_gather(struct pfz_words *words, const struct pfz_profile *raw)
+void pfz_words_gather(struct pfz_words *words, const struct pfz_profile *raw)
 {
 	struct gathering work = { .words = words };
 	add_common_words(&work);
@@ -172,7 +171,6 @@ bool pfz_words_gather(struct pfz_words *words, const struct pfz_profile *raw)
 		    raw->frames.at[i].origin == PFZ_ORIGIN_IMPORTED)
 			add_homes(&work, pfz_frame_name(raw, i));
 	pfz_intern_fini(&work.innocent);
-	return !work.failed;
 }
 
 // Whether a word can start or end between two bytes: at punctuation, a number or a capital.

@@ -21,11 +21,15 @@ struct pfz_words {
 };
 
 void pfz_words_fini(struct pfz_words *words);
-// Gathers the words, but for those that `raw` shows to be the names of software. False when memory
-// runs out.
-bool pfz_words_gather(struct pfz_words *words, const struct pfz_profile *raw);
+// Gathers the words, but for those that `raw` shows to be the names of software.
+void pfz_words_gather(struct pfz_words *words, const struct pfz_profile *raw);
 // If `text` has any, sets `out` to `text` without them and returns true.
 bool pfz_words_remove(const struct pfz_words *words, const char *text, enum pfz_text_kind kind,
 		      struct pfz_buf *out);
+
+// tokens.c: runs of hexadecimal or base64 digits, which may be keys, tokens or addresses.
+
+// If `text` has any, sets `out` to `text` without them and returns true.
+bool pfz_tokens_remove(const char *text, enum pfz_text_kind kind, struct pfz_buf *out);
 
 #endif

@@ -1,6 +1,56 @@
-// What the rules of a view do to a profile.
+// The rules of a view: reading them, and applying them to a profile.
 #include "profile/copy.h"
 #include "rules/reshape.h"
+#include "rules/syntax.h"
+
+bool pfz_rules_add(struct pfz_rules *rules, enum pfz_action action, enum pfz_field field,
+		   const char *pattern, const char *where, struct pfz_error *err)
+{
+	struct pfz_statement rule = {
+		.action = action, .field = field, .value = pattern, .where = where
+	};
+	return pfz_syntax_take_rule(&rule, rules, err) || pfz_within(err, "%s", where);
+}
+
+static bool take_setting(const struct pfz_statement *setting, struct pfz_rules *rules,
+			 struct pfz_error *err)
+{
+	static const char *const keys[] = { "min-samples", "recursion" };
+	static const char *const ways[] = { "keep", "collapse" };
+	unsigned key, way;
+	if (!pfz_syntax_choose(setting->key, keys, PFZ_COUNT(keys), "key", &key, err))
+		return false;
+	if (key == 0)
+		return pfz_syntax_count(setting, &rules->min_samples, err);
+	if (!pfz_syntax_choose(setting->value, ways, PFZ_COUNT(ways), "value", &way, err))
+		return false;
+	rules->collapse_recursion = way == 1;
+	return true;
+}
+
+static bool take(const struct pfz_statement *statement, void *rules, struct pfz_error *err)
+{
+	if (statement->key)
+		return take_setting(statement, rules, err);
+	if (statement->action != PFZ_ACTION_PSEUDONYM)
+		return pfz_syntax_take_rule(statement, rules, err);
+	pfz_error_set(err, PFZ_POLICY, "a view makes no pseudonyms");
+	return pfz_hint(err, "to tighten a bundle, give it and this rule to pfbundle");
+}
+
+bool pfz_rules_read_file(struct pfz_rules *rules, const char *path, struct pfz_error *err)
+{
+	AUTO_SOURCE struct pfz_source source = { 0 };
+	return pfz_source_open(&source, path, err) && pfz_syntax_read(&source, take, rules, err);
+}
+
+bool pfz_rules_read_text(struct pfz_rules *rules, const char *name, const char *text,
+			 struct pfz_error *err)
+{
+	AUTO_SOURCE struct pfz_source source = { 0 };
+	return pfz_source_from_memory(&source, text, strlen(text), name, err) &&
+	       pfz_syntax_read(&source, take, rules, err);
+}
 
 static void plan_thread(struct pfz_reshape *plan, struct pfz_judge *judge, struct pfz_profile *to,
 			uint32_t id)
@@ -40,8 +90,9 @@ struct pfz_profile *pfz_rules_apply(const struct pfz_rules *rules, const struct 
 	AUTO_JUDGE struct pfz_judge judge = { .rules = rules };
 	AUTO_RESHAPE struct pfz_reshape plan = { 0 };
 	AUTO_PROFILE struct pfz_profile *to = pfz_profile_new_like(from, err);
-	if (!to || !pfz_reshape_init(&plan, from, err))
+	if (!to)
 		return NULL;
+	pfz_reshape_init(&plan, from);
 	judge.matched = matched;
 	plan.emptied = PFZ_MARK_OTHER;
 	plan.collapse_recursion = rules->collapse_recursion;

@@ -1,4 +1,6 @@
-#include "rules/labels.h"
+// Labels are what a redaction puts in the place of names. A rule is written for real names, and
+// would meet labels by chance: `db` is in one pseudonym of 25, and `read` is in `thread-1`.
+#include "rules/verdict.h"
 
 #include "base/span.h"
 #include "profile/classify.h"

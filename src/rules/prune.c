@@ -1,4 +1,4 @@
-// Folding rare calls into their callers, and taking rare places away.
+// Folding rare calls into their callers, and taking rare locations away.
 #include "profile/locations.h"
 #include "profile/removal.h"
 #include "rules/reshape.h"
@@ -22,7 +22,7 @@ struct pruning {
 	struct tally *tallies;
 	const struct pfz_reshape *plan;
 	uint64_t min_samples, steps, removed;
-	uint32_t *twins; // while calls are counted in a profile with places: see
+	uint32_t *twins; // while calls are counted in a profile with locations: see
 			 // pfz_locations_twins()
 	uint32_t *tail;	 // room for the frames of one stack
 	// For the current group, whose sizes are samples or else weights:
@@ -94,8 +94,8 @@ static void fold_stack(struct pruning *pruning, struct pfz_stack *stack)
 					   pfz_profile_marker(profile, pruning->plan->emptied));
 }
 
-// The stack keeps its functions, but from its first rare node on they have no places.
-static void unplace_stack(struct pruning *pruning, struct pfz_stack *stack)
+// The stack keeps its functions, but from its first rare node on they have no locations.
+static void drop_rare_locations(struct pruning *pruning, struct pfz_stack *stack)
 {
 	struct pfz_profile *profile = pruning->profile;
 	uint32_t node = stack->node;
@@ -120,8 +120,6 @@ static bool prune_rare(struct pruning *pruning, stack_pruner *prune, struct pfz_
 	size_t count = profile->stacks.len;
 	AUTO_FREE struct member *members = pfz_array(count, sizeof(*members));
 	AUTO_FREE struct tally *tallies = pfz_array(profile->tree.nodes.len, sizeof(*tallies));
-	if (!members || !tallies)
-		return pfz_fail_nomem(err);
 	pruning->tallies = tallies;
 	for (uint32_t i = 0; i < count; i++)
 		members[i] = (struct member){
@@ -150,11 +148,9 @@ static bool prune_all(struct pruning *pruning, struct pfz_error *err)
 		return prune_rare(pruning, fold_stack, err);
 	pruning->twins = pfz_locations_twins(pruning->profile);
 	pruning->tail = pfz_array(PFZ_MAX_DEPTH + 1, sizeof(*pruning->tail));
-	if (!pruning->twins || !pruning->tail)
-		return pfz_fail_nomem(err);
 	bool ok = prune_rare(pruning, fold_stack, err);
 	free(TAKE(pruning->twins));
-	return ok && prune_rare(pruning, unplace_stack, err);
+	return ok && prune_rare(pruning, drop_rare_locations, err);
 }
 
 bool pfz_reshape_prune(struct pfz_reshape *plan, struct pfz_profile **profile, uint64_t min_samples,

@@ -19,14 +19,10 @@ void pfz_pseudonyms_fini(struct pfz_pseudonyms *table)
 	*table = (struct pfz_pseudonyms){ 0 };
 }
 
-bool pfz_pseudonyms_add(struct pfz_pseudonyms *table, const char *pseudonym, const char *name)
+void pfz_pseudonyms_add(struct pfz_pseudonyms *table, const char *pseudonym, const char *name)
 {
-	if (pfz_intern_find(&table->pseudonyms, pseudonym, strlen(pseudonym)) != PFZ_NONE)
-		return true;
-	const char *copy = pfz_arena_copy(&table->arena, name, strlen(name));
-	return copy && VEC_RESERVE(&table->names, table->names.len + 1) &&
-	       pfz_intern_add(&table->pseudonyms, pseudonym, strlen(pseudonym)) != PFZ_NONE &&
-	       VEC_PUSH(&table->names, copy);
+	if (pfz_intern_add(&table->pseudonyms, pseudonym, strlen(pseudonym)) == table->names.len)
+		VEC_PUSH(&table->names, pfz_arena_copy(&table->arena, name, strlen(name)));
 }
 
 const char *pfz_pseudonyms_find(const struct pfz_pseudonyms *table, const char *pseudonym)
@@ -57,7 +53,6 @@ static void write_name(struct pfz_buf *out, const char *name)
 {
 	AUTO_BUF struct pfz_buf escaped = { 0 };
 	pfz_escape_exact(&escaped, name);
-	out->failed |= escaped.failed;
 	for (size_t i = 0; i < escaped.len; i++) {
 		uint8_t byte = (uint8_t)escaped.data[i];
 		if (pfz_starts_with(escaped.data + i, "\xc2\xa0") ||
@@ -72,10 +67,6 @@ static void write_name(struct pfz_buf *out, const char *name)
 void pfz_pseudonyms_write(const struct pfz_pseudonyms *table, struct pfz_buf *out)
 {
 	AUTO_FREE const char **sorted = pfz_array(table->names.len, sizeof(*sorted));
-	if (!sorted) {
-		out->failed = true;
-		return;
-	}
 	for (uint32_t i = 0; i < table->names.len; i++)
 		sorted[i] = pfz_intern_text(&table->pseudonyms, i);
 	pfz_sort(sorted, table->names.len, sizeof(*sorted), compare_texts);
@@ -108,7 +99,8 @@ static bool read_entry(struct pfz_pseudonyms *table, char *line, struct pfz_erro
 	}
 	if (table->names.len == PFZ_MAX_NAMES)
 		return pfz_fail(err, PFZ_LIMIT, "past the limit of %u names", PFZ_MAX_NAMES);
-	return (!name.failed && pfz_pseudonyms_add(table, line, name.data)) || pfz_fail_nomem(err);
+	pfz_pseudonyms_add(table, line, name.data);
+	return true;
 }
 
 bool pfz_pseudonyms_read(struct pfz_pseudonyms *table, struct pfz_source *source,
@@ -180,8 +172,9 @@ struct pfz_profile *pfz_pseudonyms_restore(const struct pfz_pseudonyms *table,
 {
 	AUTO_RESHAPE struct pfz_reshape plan = { 0 };
 	AUTO_PROFILE struct pfz_profile *to = pfz_profile_new_like(from, err);
-	if (!to || !pfz_reshape_init(&plan, from, err))
+	if (!to)
 		return NULL;
+	pfz_reshape_init(&plan, from);
 	struct restoring work = { .table = table, .from = from, .to = to };
 	for (uint32_t id = 0; id < from->threads.len; id++)
 		plan.threads[id].thread = restore_thread(&work, id);

@@ -24,8 +24,8 @@ struct pfz_pseudonyms {
 #define AUTO_PSEUDONYMS AUTO(pfz_pseudonyms_fini)
 
 void pfz_pseudonyms_fini(struct pfz_pseudonyms *table);
-// The first name given for a pseudonym stays. False when memory runs out.
-bool pfz_pseudonyms_add(struct pfz_pseudonyms *table, const char *pseudonym, const char *name);
+// The first name given for a pseudonym stays.
+void pfz_pseudonyms_add(struct pfz_pseudonyms *table, const char *pseudonym, const char *name);
 // The name, or NULL.
 const char *pfz_pseudonyms_find(const struct pfz_pseudonyms *table, const char *pseudonym);
 // Appends the map file's text, sorted by pseudonym.

@@ -12,8 +12,7 @@ enum state {
 	DROPPED
 };
 
-bool pfz_reshape_init(struct pfz_reshape *plan, const struct pfz_profile *from,
-		      struct pfz_error *err)
+void pfz_reshape_init(struct pfz_reshape *plan, const struct pfz_profile *from)
 {
 	*plan = (struct pfz_reshape){
 		.from = from,
@@ -22,11 +21,8 @@ bool pfz_reshape_init(struct pfz_reshape *plan, const struct pfz_profile *from,
 		.events = pfz_array(from->events.len, sizeof(*plan->events)),
 		.states = pfz_array(from->tree.nodes.len, sizeof(*plan->states)),
 	};
-	if (!plan->frames || !plan->threads || !plan->events || !plan->states)
-		return pfz_fail_nomem(err);
 	for (uint32_t i = 0; i < from->events.len; i++)
 		plan->events[i] = i;
-	return true;
 }
 
 void pfz_reshape_fini(struct pfz_reshape *plan)
@@ -87,8 +83,9 @@ static uint32_t end_of_first_turn(const struct pfz_profile *profile, uint32_t ca
 	return PFZ_NONE;
 }
 
-// The work goes on at the place of the latest turn, and not at the call that began the recursion.
-static uint32_t at_place_of(struct pfz_profile *to, uint32_t node, uint32_t frame)
+// The work goes on at the location of the latest turn, and not at the call that began the
+// recursion.
+static uint32_t at_location_of(struct pfz_profile *to, uint32_t node, uint32_t frame)
 {
 	struct pfz_node earlier = to->tree.nodes.at[node];
 	struct pfz_frame latest = to->frames.at[frame];
@@ -115,7 +112,7 @@ static uint32_t call(struct pfz_reshape *plan, struct pfz_profile *to, uint32_t 
 		uint32_t earlier = end_of_first_turn(to, caller, callee->frame);
 		if (earlier != PFZ_NONE) {
 			plan->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_RECURSION);
-			return at_place_of(to, earlier, callee->frame);
+			return at_location_of(to, earlier, callee->frame);
 		}
 	}
 	return pfz_profile_node(to, caller, callee->frame);
@@ -145,9 +142,8 @@ bool pfz_reshape_run(struct pfz_reshape *plan, struct pfz_profile *to, struct pf
 	const struct pfz_profile *from = plan->from;
 	AUTO_FREE uint32_t *nodes = pfz_array(from->tree.nodes.len, sizeof(*nodes));
 	// The new tree is seldom larger, and room that is never touched costs nothing.
-	if (!nodes || !VEC_RESERVE(&to->tree.nodes, from->tree.nodes.len) ||
-	    !VEC_RESERVE(&to->stacks, from->stacks.len))
-		return pfz_fail_nomem(err);
+	VEC_RESERVE(&to->tree.nodes, from->tree.nodes.len);
+	VEC_RESERVE(&to->stacks, from->stacks.len);
 	if (!pfz_profile_check(to, err))
 		return false;
 	rebuild_tree(plan, to, nodes);

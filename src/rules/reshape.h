@@ -35,8 +35,7 @@ struct pfz_reshape {
 
 #define AUTO_RESHAPE AUTO(pfz_reshape_fini)
 
-bool pfz_reshape_init(struct pfz_reshape *plan, const struct pfz_profile *from,
-		      struct pfz_error *err);
+void pfz_reshape_init(struct pfz_reshape *plan, const struct pfz_profile *from);
 void pfz_reshape_fini(struct pfz_reshape *plan);
 void pfz_reshape_reach(struct pfz_reshape *plan);
 // Plans the folding and dropping that `verdict` asks for. True if the frame itself stays.
@@ -44,9 +43,9 @@ bool pfz_reshape_obey(struct pfz_frame_plan *frame, const struct pfz_verdict *ve
 bool pfz_reshape_run(struct pfz_reshape *plan, struct pfz_profile *to, struct pfz_error *err);
 
 // Folds each call with fewer than `min_samples` into its caller, counting within one event and one
-// program, and whatever the places. Each place with fewer goes too, with those below it. Then, if
-// folding or dropping has left anything that no stack uses, replaces `*profile` by a copy without
-// it.
+// program, and whatever the locations. Each location with fewer goes too, with those below it.
+// Then, if folding or dropping has left anything that no stack uses, replaces `*profile` by a copy
+// without it.
 bool pfz_reshape_prune(struct pfz_reshape *plan, struct pfz_profile **profile, uint64_t min_samples,
 		       struct pfz_error *err);
 

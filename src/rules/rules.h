@@ -38,7 +38,7 @@ struct pfz_rule {
 	unsigned layer;
 	struct pfz_regex *regex;
 	char *pattern;
-	char *place; // for messages: "my.policy:12", or an option such as "--hide"
+	char *where; // for messages: "my.policy:12", or an option such as "--hide"
 };
 
 // Zeroed, it changes nothing. Set the last two members directly for the options of those names.
@@ -58,9 +58,9 @@ static inline bool pfz_rules_empty(const struct pfz_rules *rules)
 	return !rules->list.len && rules->min_samples < 2 && !rules->collapse_recursion;
 }
 
-// The errors of these three name the place, or the file and line.
+// The errors of these three name `where`, or the file and line.
 bool pfz_rules_add(struct pfz_rules *rules, enum pfz_action action, enum pfz_field field,
-		   const char *pattern, const char *place, struct pfz_error *err);
+		   const char *pattern, const char *where, struct pfz_error *err);
 // A view's rules file has the syntax of a policy, with any action but `pseudonym`, and only the
 // settings `min-samples = N` and `recursion = keep|collapse`.
 bool pfz_rules_read_file(struct pfz_rules *rules, const char *path, struct pfz_error *err);

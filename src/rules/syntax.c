@@ -12,6 +12,17 @@ const char *const pfz_field_words[PFZ_FIELD_COUNT] = { "function", "module", "th
 
 #define COMMENT_HINT "; a comment needs a line of its own"
 
+void pfz_rules_fini(struct pfz_rules *rules)
+{
+	for (size_t i = 0; i < rules->list.len; i++) {
+		pfz_regex_free(rules->list.at[i].regex);
+		free(rules->list.at[i].pattern);
+		free(rules->list.at[i].where);
+	}
+	free(rules->list.at);
+	*rules = (struct pfz_rules){ 0 };
+}
+
 bool pfz_syntax_choose(const char *word, const char *const *words, size_t count, const char *what,
 		       unsigned *choice, struct pfz_error *err)
 {
@@ -44,13 +55,10 @@ bool pfz_syntax_take_rule(const struct pfz_statement *rule, struct pfz_rules *ru
 {
 	if (rules->list.len == PFZ_MAX_RULES)
 		return pfz_fail(err, PFZ_LIMIT, "past the limit of %u rules", PFZ_MAX_RULES);
-	if (!VEC_PUSH(&rules->list, (struct pfz_rule){ rule->action, rule->field, rules->layer }))
-		return pfz_fail_nomem(err);
+	VEC_PUSH(&rules->list, (struct pfz_rule){ rule->action, rule->field, rules->layer });
 	struct pfz_rule *added = &rules->list.at[rules->list.len - 1];
-	added->pattern = strdup(rule->value);
-	added->place = strdup(rule->place);
-	if (!added->pattern || !added->place)
-		return pfz_fail_nomem(err);
+	added->pattern = pfz_require_memory(strdup(rule->value));
+	added->where = pfz_require_memory(strdup(rule->where));
 	added->regex = pfz_regex_new(rule->value, err);
 	return added->regex != NULL;
 }
@@ -109,37 +117,33 @@ static bool parse(char *line, struct pfz_statement *statement, struct pfz_error 
 	return *statement->value || pfz_fail(err, PFZ_POLICY, "'%.60s' has no value", line);
 }
 
-bool pfz_syntax_read_line(const char *line, const char *place, pfz_statement_handler *handle,
+bool pfz_syntax_read_line(const char *line, const char *where, pfz_statement_handler *handle,
 			  void *context, struct pfz_error *err)
 {
-	AUTO_FREE char *copy = strdup(line);
-	if (!copy)
-		return pfz_fail_nomem(err);
+	AUTO_FREE char *copy = pfz_require_memory(strdup(line));
 	char *text = pfz_text_trim(copy);
 	// What follows a stray break would pass for part of a pattern, and its rule would be lost.
 	if (strpbrk(text, "\r\n"))
-		return pfz_fail(err, PFZ_POLICY, "%s: a line break stands inside the line", place);
-	struct pfz_statement statement = { .place = place };
+		return pfz_fail(err, PFZ_POLICY, "%s: a line break stands inside the line", where);
+	struct pfz_statement statement = { .where = where };
 	return (parse(text, &statement, err) && handle(&statement, context, err)) ||
-	       pfz_within(err, "%s", place);
+	       pfz_within(err, "%s", where);
 }
 
 bool pfz_syntax_read(struct pfz_source *source, pfz_statement_handler *handle, void *context,
 		     struct pfz_error *err)
 {
 	AUTO_LINES struct pfz_lines lines = { .source = source };
-	AUTO_BUF struct pfz_buf place = { 0 };
+	AUTO_BUF struct pfz_buf where = { 0 };
 	while (pfz_lines_next(&lines, err)) {
-		pfz_buf_cut(&place, 0);
-		pfz_buf_printf(&place, "%s:%" PRIu64, source->name, lines.number);
-		if (!pfz_buf_check(&place, err))
-			return false;
+		pfz_buf_cut(&where, 0);
+		pfz_buf_printf(&where, "%s:%" PRIu64, source->name, lines.number);
 		if (strlen(lines.text) != lines.len)
-			return pfz_fail(err, PFZ_POLICY, "%s: this is not text", place.data);
+			return pfz_fail(err, PFZ_POLICY, "%s: this is not text", where.data);
 		const char *line = pfz_text_trim(lines.text);
 		bool is_comment = *line == '#' && !strchr(line, '\r');
 		if (*line && !is_comment &&
-		    !pfz_syntax_read_line(line, place.data, handle, context, err))
+		    !pfz_syntax_read_line(line, where.data, handle, context, err))
 			return false;
 	}
 	return !lines.failed || pfz_within(err, "%s", source->name);

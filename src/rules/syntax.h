@@ -14,17 +14,17 @@ struct pfz_statement {
 	enum pfz_action action;
 	enum pfz_field field;
 	const char *value; // a setting's value or a rule's pattern; never empty
-	const char *place;
+	const char *where;
 };
 
-// An error is left without a place, which the reader adds.
+// An error is left without the file and line, which the reader adds.
 typedef bool pfz_statement_handler(const struct pfz_statement *statement, void *context,
 				   struct pfz_error *err);
 
-// These hand over each statement, and put its place before any error.
+// These hand over each statement, and put its `where` before any error.
 bool pfz_syntax_read(struct pfz_source *source, pfz_statement_handler *handle, void *context,
 		     struct pfz_error *err);
-bool pfz_syntax_read_line(const char *line, const char *place, pfz_statement_handler *handle,
+bool pfz_syntax_read_line(const char *line, const char *where, pfz_statement_handler *handle,
 			  void *context, struct pfz_error *err);
 
 // Finds `word`, in any letter case, among the first `count` of `words`, which may end early with

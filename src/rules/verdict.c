@@ -1,7 +1,5 @@
 #include "rules/verdict.h"
 
-#include "rules/labels.h"
-
 void pfz_judge_fini(struct pfz_judge *judge)
 {
 	for (size_t i = 0; i < PFZ_FIELD_COUNT; i++) {
@@ -33,9 +31,13 @@ static struct pfz_verdict run_rules(struct pfz_judge *judge, enum pfz_field fiel
 		const struct pfz_rule *rule = &judge->rules->list.at[i];
 		if (rule->field != field)
 			continue;
-		enum pfz_match match = pfz_regex_find(rule->regex, name, &judge->fault);
+		enum pfz_match match = pfz_regex_find(rule->regex, name,
+						      judge->fails_closed ? &(struct pfz_error){ 0 }
+									  : &judge->fault);
+		if (match == PFZ_MATCH_ERROR && judge->fails_closed)
+			match = rule->action == PFZ_ACTION_KEEP ? PFZ_MATCH_NO : PFZ_MATCH_YES;
 		if (match == PFZ_MATCH_ERROR) {
-			pfz_error_prefix(&judge->fault, "%s", rule->place);
+			pfz_error_prefix(&judge->fault, "%s", rule->where);
 			break;
 		}
 		if (match == PFZ_MATCH_NO || (is_label && !pfz_rule_means_label(rule, name)))
@@ -54,12 +56,8 @@ struct pfz_verdict pfz_judge(struct pfz_judge *judge, enum pfz_field field, cons
 		return (struct pfz_verdict){ 0 };
 	struct pfz_judged *judged = &judge->fields[field];
 	uint32_t id = pfz_intern_add(&judged->names, name, strlen(name));
-	if (id == PFZ_NONE ||
-	    (id == judged->verdicts.len &&
-	     !VEC_PUSH(&judged->verdicts, run_rules(judge, field, name, false)))) {
-		pfz_error_set(&judge->fault, PFZ_NOMEM, "out of memory");
-		return (struct pfz_verdict){ 0 };
-	}
+	if (id == judged->verdicts.len)
+		VEC_PUSH(&judged->verdicts, run_rules(judge, field, name, false));
 	return judged->verdicts.at[id];
 }
 

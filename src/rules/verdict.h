@@ -10,11 +10,13 @@ struct pfz_verdict {
 	uint16_t first[PFZ_MAX_LAYERS][PFZ_ACTION_COUNT];
 };
 
-// Set the first three members, and leave the rest zero. A failure stays in `fault`.
+// Set the first four members, and leave the rest zero. A failure stays in `fault`.
 struct pfz_judge {
 	const struct pfz_rules *rules;
 	bool *matched;	    // NULL, or an entry for each rule
 	bool spares_labels; // no rule meets a pseudonym or another label of ours by chance
+	bool fails_closed;  // a rule that cannot finish is no failure: it matches, unless it is a
+			    // `keep`
 	struct pfz_error fault;
 
 	struct pfz_judged {
@@ -66,5 +68,13 @@ static inline bool pfz_verdict_removes(const struct pfz_verdict *verdict)
 	return pfz_verdict_says(verdict, PFZ_ACTION_HIDE) ||
 	       pfz_verdict_says(verdict, PFZ_ACTION_DROP);
 }
+
+// labels.c: labels are what a redaction puts instead of names. A rule is written for real names,
+// and would meet labels by chance: `db` is in one pseudonym of 25, and `read` is in `thread-1`.
+
+// Whether the shape of `name` shows it to be one. A thread's number could be a real name.
+bool pfz_is_label(const char *name);
+// For a rule that matches `label`: whether it spells the label's first word, or is for any name.
+bool pfz_rule_means_label(const struct pfz_rule *rule, const char *label);
 
 #endif

@@ -21,7 +21,7 @@ static void check(const char *policy_name, enum pfz_shape shape, enum pfz_text_k
 	for (size_t i = 0; i < PFZ_COUNT(words); i++)
 		pfz_profile_private_word(raw, words[i], strlen(words[i]));
 	struct pfz_cleaner cleaner;
-	assert_true(pfz_cleaner_init(&cleaner, policy, raw, &err));
+	pfz_cleaner_init(&cleaner, policy, raw);
 	size_t wrong = 0;
 	for (size_t i = 0; i < 2 * count; i++) {
 		const char *want = rows[i / 2].want ? rows[i / 2].want : rows[i / 2].name;

@@ -6,8 +6,8 @@
 
 #include "cli/keys.h"
 #include "cli/message.h"
+#include "cli/pfbundle/request.h"
 #include "cli/pfbundle/rescue.h"
-#include "cli/pfbundle/summary.h"
 #include "cli/process.h"
 #include "cli/prompt.h"
 
@@ -23,14 +23,14 @@ struct job {
 	struct pfz_profile *raw;
 	uint64_t bytes_read;
 	struct pfz_safe_profile *safe;
-	struct pfz_redaction *record;
+	struct pfz_redaction *log;
 	struct pfz_bytes plain;
 };
 
 static void job_fini(struct job *job)
 {
 	pfz_bytes_fini(&job->plain);
-	pfz_redaction_free(job->record);
+	pfz_redaction_free(job->log);
 	pfz_safe_profile_free(job->safe);
 	pfz_profile_free(job->raw);
 	pfz_recipients_free(job->recipients);
@@ -113,11 +113,11 @@ static bool gather(struct job *job, struct pfz_error *err)
 static bool redact(struct job *job, struct pfz_error *err)
 {
 	cli_warn_all(job->raw);
-	job->safe = pfz_redact(job->raw, job->policy, &job->record, err);
+	job->safe = pfz_redact(job->raw, job->policy, &job->log, err);
 	if (!job->safe)
 		return false;
 	const char *warning;
-	for (size_t i = 0; (warning = pfz_redaction_warning(job->record, i)); i++)
+	for (size_t i = 0; (warning = pfz_redaction_warning(job->log, i)); i++)
 		cli_warn("%s", warning);
 	return pfz_bundle_write(job->safe, &job->plain, err);
 }
@@ -133,7 +133,7 @@ static bool preview(const struct job *job, struct pfz_error *err)
 {
 	AUTO_BYTES struct pfz_bytes text = { 0 };
 	struct pfz_profile *decoded = pfz_bundle_read(job->plain.data, job->plain.len, NULL, err);
-	bool ok = decoded && pfz_redaction_preview(job->record, decoded, &text, err);
+	bool ok = decoded && pfz_redaction_preview(job->log, decoded, &text, err);
 	pfz_profile_free(decoded);
 	struct pfz_output output = { .path = "-" };
 	fill(&output, &text);
@@ -159,12 +159,12 @@ static bool publish(struct job *job, struct pfz_error *err)
 		const char *path = request->map->path;
 		bool is_there = strcmp(path, "-") != 0 && lstat(path, &status) == 0 &&
 				S_ISREG(status.st_mode);
-		if (!pfz_redaction_extend_map(job->record, is_there ? path : NULL, &map, err))
+		if (!pfz_redaction_extend_map(job->log, is_there ? path : NULL, &map, err))
 			return false;
 		fill(request->map, &map);
 	}
 	// Nothing may fail once the files are in place, so the summary is made first.
-	if (!summary_write(request, job->bytes_read, job->record, job->recipients, &summary, err) ||
+	if (!summary_write(request, job->bytes_read, job->log, job->recipients, &summary, err) ||
 	    !pfz_output_publish(request->outputs, request->output_count, request->files_read.at,
 				err))
 		return false;
@@ -194,11 +194,10 @@ static void rescue_recording(const struct job *job, struct pfz_error *err)
 		return;
 	struct rescue rescue = { job->request.bundle->path, job->recipients,
 				 cli_has(job->args, OPT_ARMOR) };
-	struct pfz_policy_options asked = policy_options(job->args);
 	if (job->plain.data)
-		rescue_bundle(&rescue, &job->plain, job->request.map ? job->record : NULL, err);
+		rescue_bundle(&rescue, &job->plain, job->request.map ? job->log : NULL, err);
 	else
-		rescue_profile(&rescue, job->raw, &asked, err);
+		rescue_profile(&rescue, job->raw, job->policy, err);
 }
 
 static bool check(const struct job *job, int *status, struct pfz_error *err)

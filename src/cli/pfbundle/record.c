@@ -38,12 +38,10 @@ static bool parse_pids(const char *text, struct plan *plan, struct pfz_error *er
 		if (!pid)
 			return pfz_fail(err, PFZ_USAGE,
 					"-p and --service take process ids, as in 4242 or 17,18");
-		if (!VEC_PUSH(&plan->pids, pid))
-			return pfz_fail_nomem(err);
+		VEC_PUSH(&plan->pids, pid);
 		text += strspn(text, ", \n");
 	} while (*text);
-	if (!VEC_PUSH(&plan->pids, 0))
-		return pfz_fail_nomem(err);
+	VEC_PUSH(&plan->pids, 0);
 	plan->options.pids = plan->pids.at;
 	return true;
 }

@@ -110,13 +110,13 @@ static bool list_files_read(struct request *request, const struct cli_args *args
 	for (size_t i = 0; i < PFZ_COUNT(lists); i++) {
 		for (const char *const *path = lists[i]; *path; path++) {
 			dashes += strcmp(*path, "-") == 0;
-			if (!VEC_PUSH(&request->files_read, *path))
-				return pfz_fail_nomem(err);
+			VEC_PUSH(&request->files_read, *path);
 		}
 	}
 	if (dashes > 1)
 		return pfz_fail(err, PFZ_USAGE, "standard input (-) can be read only once");
-	return VEC_PUSH(&request->files_read, NULL) || pfz_fail_nomem(err);
+	VEC_PUSH(&request->files_read, NULL);
+	return true;
 }
 
 static bool check_folders(const struct cli_args *args, size_t option, struct pfz_error *err)
@@ -175,8 +175,7 @@ bool request_init(struct request *request, const struct cli_args *args, struct p
 bool request_spare(struct request *request, const char *path, struct pfz_error *err)
 {
 	request->files_read.at[request->files_read.len - 1] = path;
-	if (!VEC_PUSH(&request->files_read, NULL))
-		return pfz_fail_nomem(err);
+	VEC_PUSH(&request->files_read, NULL);
 	return pfz_output_check(request->outputs, request->output_count,
 				(const char *const[]){ path, NULL }, err);
 }

@@ -4,9 +4,12 @@
 
 #include <pfz/output.h>
 
+#include "base/buf.h"
 #include "base/vec.h"
 #include "cli/pfbundle/options.h"
 #include "cli/pfbundle/record.h"
+#include <pfz/keys.h>
+#include <pfz/redact.h>
 
 // The map comes first, so that a bundle never exists without it.
 #define MOST_OUTPUTS 2
@@ -30,5 +33,12 @@ bool request_init(struct request *request, const struct cli_args *args, struct p
 // Adds a file that was read, and that no output may replace.
 bool request_spare(struct request *request, const char *path, struct pfz_error *err);
 void request_fini(struct request *request);
+
+// summary.c: what pfbundle says when it is done.
+
+// The request's outputs have their bytes. `recipients` may be NULL.
+bool summary_write(const struct request *request, uint64_t bytes_read,
+		   const struct pfz_redaction *log, const struct pfz_recipients *recipients,
+		   struct pfz_buf *out, struct pfz_error *err);
 
 #endif

@@ -8,7 +8,6 @@
 #include <pfz/output.h>
 
 #include "base/buf.h"
-#include "base/vec.h"
 
 #define MAX_NUMBER 1000
 
@@ -49,12 +48,12 @@ static bool save_in(const char *folder, const struct pfz_bytes *bundle, struct s
 }
 
 static bool save(const struct rescue *rescue, const struct pfz_bytes *plain,
-		 const struct pfz_redaction *record, struct saved *saved)
+		 const struct pfz_redaction *log, struct saved *saved)
 {
 	struct pfz_error ignored;
 	if ((rescue->recipients && !pfz_bundle_encrypt(plain, rescue->recipients, rescue->armor,
 						       &saved->sealed, &ignored)) ||
-	    (record && !pfz_redaction_map(record, &saved->map, &ignored)))
+	    (log && !pfz_redaction_map(log, &saved->map, &ignored)))
 		return false;
 	const char *slash =
 		pfz_starts_with(rescue->path, "/dev/") ? NULL : strrchr(rescue->path, '/');
@@ -71,54 +70,29 @@ static bool save(const struct rescue *rescue, const struct pfz_bytes *plain,
 }
 
 void rescue_bundle(const struct rescue *rescue, const struct pfz_bytes *plain,
-		   const struct pfz_redaction *record, struct pfz_error *err)
+		   const struct pfz_redaction *log, struct pfz_error *err)
 {
 	AUTO(saved_fini) struct saved saved = { 0 };
-	if (save(rescue, plain, record, &saved))
+	if (save(rescue, plain, log, &saved))
 		pfz_error_hint(err, "the recording was saved as %s instead%s%s", saved.bundle_path,
-			       record ? ", and its map as " : "", record ? saved.map_path : "");
+			       log ? ", and its map as " : "", log ? saved.map_path : "");
 }
 
-static bool save_under(const struct rescue *rescue, const struct pfz_profile *raw,
-		       struct pfz_policy_options options, struct saved *saved)
-{
-	static const char *const hiding[] = { "pseudonym function .", "pseudonym module .",
-					      "pseudonym program .", "pseudonym thread .", NULL };
-	AUTO_VEC VEC(const char *) rules = { 0 };
-	for (const char *const *rule = options.rules; rule && *rule; rule++)
-		if (!VEC_PUSH(&rules, *rule))
-			return false;
-	for (size_t i = 0; i < PFZ_COUNT(hiding); i++)
-		if (!VEC_PUSH(&rules, hiding[i]))
-			return false;
-	options.rules = rules.at;
-	struct pfz_error ignored;
-	struct pfz_redaction *record = NULL;
-	AUTO(pfz_bytes_fini) struct pfz_bytes plain = { 0 };
-	struct pfz_policy *policy = pfz_policy_new(&options, &ignored);
-	struct pfz_safe_profile *safe = policy ? pfz_redact(raw, policy, &record, &ignored) : NULL;
-	bool ok = safe && pfz_bundle_write(safe, &plain, &ignored) &&
-		  save(rescue, &plain, record, saved);
-	pfz_redaction_free(record);
-	pfz_safe_profile_free(safe);
-	pfz_policy_free(policy);
-	return ok;
-}
-
-// The sender's own settings and rules stay if they can, for they may be tighter than strict.
 void rescue_profile(const struct rescue *rescue, const struct pfz_profile *raw,
-		    const struct pfz_policy_options *asked, struct pfz_error *err)
+		    const struct pfz_policy *policy, struct pfz_error *err)
 {
-	const struct pfz_policy_options own = { .policy = asked->policy,
-						.settings = asked->settings,
-						.rules = asked->rules,
-						.notes = asked->notes,
-						.allow = asked->allow };
 	AUTO(saved_fini) struct saved saved = { 0 };
-	if (save_under(rescue, raw, own, &saved) ||
-	    save_under(rescue, raw, (struct pfz_policy_options){ .policy = "strict" }, &saved))
-		pfz_error_hint(err,
-			       "the recording was saved as %s, with pseudonyms for names; "
-			       "`pfopen --map %s` restores them, so keep that file to yourself",
-			       saved.bundle_path, saved.map_path);
+	AUTO(pfz_bytes_fini) struct pfz_bytes plain = { 0 };
+	struct pfz_error ignored;
+	struct pfz_redaction *log = NULL;
+	struct pfz_safe_profile *safe = pfz_redact_to_rescue(raw, policy, &log, &ignored);
+	if (safe && pfz_bundle_write(safe, &plain, &ignored) && save(rescue, &plain, log, &saved)) {
+		struct pfz_error remedy = *err;
+		pfz_error_hint(
+			err,
+			"%s%sthe recording was saved as %s, with pseudonyms for names; `pfopen --map %s` restores them. Both files are private: do not send them",
+			remedy.hint, *remedy.hint ? "\n" : "", saved.bundle_path, saved.map_path);
+	}
+	pfz_redaction_free(log);
+	pfz_safe_profile_free(safe);
 }

@@ -14,11 +14,11 @@ struct rescue {
 
 // Both are for after a failure, and add to its `err` where they saved the recording.
 
-// Saves a finished bundle under a free name; and its map, unless `record` is NULL.
+// Saves a finished bundle under a free name; and its map, unless `log` is NULL.
 void rescue_bundle(const struct rescue *rescue, const struct pfz_bytes *plain,
-		   const struct pfz_redaction *record, struct pfz_error *err);
-// Saves a profile that `asked` refused, with a pseudonym for each name, and their map.
+		   const struct pfz_redaction *log, struct pfz_error *err);
+// Saves a profile that `policy` refused, with a pseudonym for each name, and their map.
 void rescue_profile(const struct rescue *rescue, const struct pfz_profile *raw,
-		    const struct pfz_policy_options *asked, struct pfz_error *err);
+		    const struct pfz_policy *policy, struct pfz_error *err);
 
 #endif

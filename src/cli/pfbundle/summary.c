@@ -1,4 +1,5 @@
-#include "cli/pfbundle/summary.h"
+// What pfbundle says when it is done.
+#include "cli/pfbundle/request.h"
 
 #include <inttypes.h>
 
@@ -69,11 +70,11 @@ static void add_encryption(struct pfz_buf *out, const struct pfz_recipients *rec
 }
 
 bool summary_write(const struct request *request, uint64_t bytes_read,
-		   const struct pfz_redaction *record, const struct pfz_recipients *recipients,
+		   const struct pfz_redaction *log, const struct pfz_recipients *recipients,
 		   struct pfz_buf *out, struct pfz_error *err)
 {
 	AUTO(pfz_bytes_fini) struct pfz_bytes redaction = { 0 };
-	if (!pfz_redaction_summary(record, &redaction, err))
+	if (!pfz_redaction_summary(log, &redaction, err))
 		return false;
 	add_inputs(out, request, bytes_read);
 	pfz_buf_add(out, redaction.data, redaction.len);
@@ -84,5 +85,5 @@ bool summary_write(const struct request *request, uint64_t bytes_read,
 	}
 	add_bundle(out, request->bundle, bytes_read);
 	add_encryption(out, recipients);
-	return pfz_buf_check(out, err);
+	return true;
 }

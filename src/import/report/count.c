@@ -3,7 +3,7 @@
 
 #include "import/imported.h"
 #include "import/perf_text.h"
-#include "import/report/stacks.h"
+#include "import/report/table.h"
 
 // A smaller count fits round percentages such as 60 and 40 by chance, and says nothing.
 #define FEWEST_INFERRED_SAMPLES 50
@@ -124,17 +124,16 @@ static void count_rest(struct pfz_report_stacks *stacks, struct pfz_stack rest, 
 					 pfz_profile_marker(profile, PFZ_MARK_OTHER)),
 		.share = share - found_share(stacks),
 	};
-	if (other.share > 0 && !VEC_PUSH(&stacks->found, other))
-		pfz_profile_out_of_memory(profile);
+	if (other.share > 0)
+		VEC_PUSH(&stacks->found, other);
 	count_found(stacks, rest);
 }
 
-bool pfz_report_count(struct pfz_report_table *table, struct pfz_error *err)
+void pfz_report_count(struct pfz_report_table *table)
 {
 	AUTO(pfz_report_stacks_fini) struct pfz_report_stacks stacks = { .table = table };
 	pfz_report_interpret(table);
-	if (!pfz_report_stacks_prepare(&stacks))
-		return pfz_fail_nomem(err);
+	pfz_report_stacks_prepare(&stacks);
 	double correction;
 	bool complete = find_correction(table, &correction);
 	double whole = complete ? 100 : PFZ_MAX(table->self, 100);
@@ -163,5 +162,4 @@ bool pfz_report_count(struct pfz_report_table *table, struct pfz_error *err)
 					       .samples = apportion(&samples, left),
 					       .weight = apportion(&weight, left) },
 			   left);
-	return true;
 }

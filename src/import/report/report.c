@@ -3,7 +3,7 @@
 #include "import/formats.h"
 #include "import/imported.h"
 #include "import/perf_text.h"
-#include "import/report/tree.h"
+#include "import/report/table.h"
 #include "import/text.h"
 #include "import/vetting.h"
 
@@ -72,11 +72,11 @@ static bool finish_table(struct report *report, struct pfz_error *err)
 	struct pfz_report_table *table = &report->table;
 	if (table->rows.len && !table->event.len && report->untitled++)
 		pfz_buf_printf(&table->event, PFZ_PLAIN_EVENT "-%u", report->untitled);
-	bool ok = pfz_buf_check(&table->event, err) &&
-		  (!table->rows.len || pfz_report_count(table, err));
+	if (table->rows.len)
+		pfz_report_count(table);
 	clear_table(table);
 	report->in_row = false;
-	return ok;
+	return pfz_profile_check(report->tasks.profile, err);
 }
 
 // "404", or "23K" for anything from 23,000 up to 24,000.
@@ -233,7 +233,8 @@ static bool add_row(struct report *report, struct pfz_report_cells cells, struct
 	report->in_row = true;
 	report->in_payload = pfz_columns_have(&report->columns, PFZ_COLUMN_PAYLOAD);
 	report->interrupted = false;
-	return (row.key != PFZ_NONE && VEC_PUSH(&table->rows, row)) || pfz_fail_nomem(err);
+	VEC_PUSH(&table->rows, row);
+	return true;
 }
 
 static bool read_row(struct report *report, struct pfz_report_cells cells, struct pfz_error *err)
@@ -244,8 +245,7 @@ static bool read_row(struct report *report, struct pfz_report_cells cells, struc
 		return add_row(report, cells, err);
 	inherit(&cells.command, &report->command);
 	inherit(&cells.module, &report->module);
-	return pfz_buf_check(&report->command, err) && pfz_buf_check(&report->module, err) &&
-	       (cells.level + 1 < report->columns.levels || add_row(report, cells, err));
+	return (cells.level + 1 < report->columns.levels || add_row(report, cells, err));
 }
 
 static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *err)

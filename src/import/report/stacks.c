@@ -1,6 +1,6 @@
 // With --children a sample shows under every function of its stack. It is taken only from the row
 // of its leaf, so that it counts once.
-#include "import/report/stacks.h"
+#include "import/report/table.h"
 
 #include "import/imported.h"
 #include "profile/entry.h"
@@ -42,10 +42,7 @@ static bool load_path(struct pfz_report_stacks *stacks, size_t branch)
 	size_t depth = at->depth;
 	if (!pfz_branch_ends_stacks(at))
 		return false;
-	if (!VEC_RESERVE(&stacks->path, depth + 1)) {
-		pfz_profile_out_of_memory(profile_of(stacks));
-		return false;
-	}
+	VEC_RESERVE(&stacks->path, depth + 1);
 	for (size_t i = 0; i < depth; i++) {
 		stacks->path.at[table->leaf_first ? i : depth - 1 - i] =
 			(struct pfz_report_step){ at->key, at->inlined };
@@ -103,15 +100,14 @@ static uint32_t path_node(struct pfz_report_stacks *stacks, bool cut)
 
 static void add_found(struct pfz_report_stacks *stacks, uint32_t task, uint32_t node, double share)
 {
-	if (!VEC_PUSH(&stacks->found, (struct pfz_report_stack){ task, node, share }))
-		pfz_profile_out_of_memory(profile_of(stacks));
+	VEC_PUSH(&stacks->found, (struct pfz_report_stack){ task, node, share });
 }
 
 // The node in `callers` for the path, with nothing for inlined functions.
 static uint32_t callers_node(struct pfz_report_stacks *stacks, uint32_t task)
 {
 	uint32_t node = pfz_trie_child(&stacks->callers, PFZ_ROOT, task);
-	for (size_t i = 0; i < stacks->path.len && node != PFZ_NONE; i++)
+	for (size_t i = 0; i < stacks->path.len; i++)
 		if (!stacks->path.at[i].inlined)
 			node = pfz_trie_child(&stacks->callers, node, stacks->path.at[i].key);
 	return node;
@@ -122,14 +118,12 @@ static bool locate(struct pfz_report_stacks *stacks, const struct pfz_report_row
 		   uint32_t *caller, uint32_t *node)
 {
 	*caller = callers_node(stacks, row->task);
-	*node = *caller == PFZ_NONE ? PFZ_NONE
-				    : pfz_trie_child(&stacks->callers, *caller, row->key);
-	bool ok = *node != PFZ_NONE && stacks->callers.nodes.len < PFZ_MAX_NODES;
-	while (ok && stacks->exclusive.len < stacks->callers.nodes.len)
-		ok = VEC_PUSH(&stacks->exclusive, 0);
-	if (!ok)
-		pfz_profile_out_of_memory(profile_of(stacks));
-	return ok;
+	*node = pfz_trie_child(&stacks->callers, *caller, row->key);
+	while (stacks->exclusive.len < stacks->callers.nodes.len)
+		VEC_PUSH(&stacks->exclusive, 0);
+	return stacks->callers.nodes.len < PFZ_MAX_NODES ||
+	       pfz_fail(&profile_of(stacks)->fault, PFZ_LIMIT,
+			"the trees are past the limit of %u callers", PFZ_MAX_NODES);
 }
 
 // A tree of callers mixes a function's own samples with those of its callees. The callees' trees
@@ -156,12 +150,11 @@ static bool mixes_callees(const struct pfz_report_table *table)
 	return table->has_children && table->leaf_first;
 }
 
-bool pfz_report_stacks_prepare(struct pfz_report_stacks *stacks)
+void pfz_report_stacks_prepare(struct pfz_report_stacks *stacks)
 {
 	const struct pfz_report_table *table = stacks->table;
 	stacks->functions = pfz_array(table->keys.items.len, sizeof(*stacks->functions));
-	if (!stacks->functions || !pfz_trie_init(&stacks->callers))
-		return false;
+	pfz_trie_init(&stacks->callers);
 	for (size_t i = 0; i < table->keys.items.len; i++)
 		stacks->functions[i].frames[0] = stacks->functions[i].frames[1] = PFZ_NONE;
 	for (size_t i = 0; i < table->rows.len; i++) {
@@ -175,7 +168,6 @@ bool pfz_report_stacks_prepare(struct pfz_report_stacks *stacks)
 		if (mixes_callees(table) && !row->inlined)
 			subtract_callees(stacks, row);
 	}
-	return true;
 }
 
 // The part of the path's share that belongs to the row's function itself, which is taken so that
@@ -228,8 +220,7 @@ static void set_aside(struct pfz_report_stacks *stacks, double part)
 	for (size_t i = 0; i < stacks->found.len; i++) {
 		struct pfz_report_stack stack = stacks->found.at[i];
 		stack.share *= part;
-		if (!VEC_PUSH(&stacks->surplus, stack))
-			pfz_profile_out_of_memory(profile_of(stacks));
+		VEC_PUSH(&stacks->surplus, stack);
 	}
 }
 

@@ -1,4 +1,13 @@
-// One event's table in a `perf report`, as it was printed, and the stacks that follow from it.
+// Reading the text of `perf report`.
+//
+// A report has a table for each event, with a row for each function and perhaps a call tree under
+// each row. It holds rounded percentages and no stacks, so the stacks have to be rebuilt:
+//
+//   report.c     splits the text into tables and rows, and columns.c splits a row into cells;
+//   tree.c       reads the lines of a row's tree;
+//   interpret.c  works out which way the trees run, and what their percentages are shares of;
+//   stacks.c     turns the trees into stacks with shares;
+//   count.c      turns the shares into whole samples.
 #ifndef PFZ_IMPORT_REPORT_TABLE_H
 #define PFZ_IMPORT_REPORT_TABLE_H
 
@@ -56,12 +65,62 @@ struct pfz_report_table {
 void pfz_report_interpret(struct pfz_report_table *table);
 
 // Counts the table's samples, so that each row has the self share that it states.
-bool pfz_report_count(struct pfz_report_table *table, struct pfz_error *err);
+void pfz_report_count(struct pfz_report_table *table);
 
 // Whether `own` is more than what rounding leaves over.
 static inline bool pfz_branch_ends_stacks(const struct pfz_branch *branch)
 {
 	return branch->own > (branch->has_children ? 4 * PFZ_ROUNDING : 0);
 }
+
+// stacks.c: the stacks that a report's trees describe.
+
+struct pfz_report_stack {
+	uint32_t task, node;
+	double share;
+};
+
+// Set `table`, which has been interpreted, and leave the rest zero. Failures are the profile's
+// faults.
+struct pfz_report_stacks {
+	const struct pfz_report_table *table;
+	VEC(struct pfz_report_stack) found; // the result of the last call
+
+	VEC(struct pfz_report_step) path;      // the stack in hand, root first
+	struct pfz_report_function *functions; // by key
+	struct pfz_trie callers;	       // a task, then keys from the root
+	VEC(struct pfz_report_stack) surplus;
+	VEC(double) exclusive; // by node of `callers`
+};
+
+void pfz_report_stacks_prepare(struct pfz_report_stacks *stacks);
+void pfz_report_stacks_fini(struct pfz_report_stacks *stacks);
+
+// Finds the stacks of a row's own samples: at least one, each with the row's function as its leaf.
+void pfz_report_find_own(struct pfz_report_stacks *stacks, const struct pfz_report_row *row);
+
+// Finds what the trees say of samples whose own rows are missing, as they are from an excerpt.
+// This comes after every row's own stacks have been found.
+void pfz_report_find_unlisted(struct pfz_report_stacks *stacks);
+
+// tree.c: the lines of the call tree below a row of `perf report`.
+
+// The branches that are still open. Zeroed, it is empty.
+struct pfz_report_tree {
+	VEC(struct pfz_open_branch) open;
+	uint64_t frames; // the sum of the depths at which stacks may end
+};
+
+// Adds `line` to the tree of the table's last row. `*taken` is false if it is no part of a tree.
+bool pfz_report_tree_read(struct pfz_report_tree *tree, struct pfz_report_table *table,
+			  struct span line, bool *taken, struct pfz_error *err);
+
+// Whether a narrow terminal has left only the keywords before a function's name, as "instance
+// void".
+bool pfz_report_cut_before_name(struct span symbol, bool in_jit);
+
+// The key of a function as a row or a tree prints it. `name`
+// loses its "(inlined)", and becomes empty if it is an address or no name.
+uint32_t pfz_report_key(struct pfz_report_table *table, struct span *name, bool *inlined);
 
 #endif

@@ -1,4 +1,5 @@
-#include "import/report/tree.h"
+// The lines of the call tree below a row of `perf report`.
+#include "import/report/table.h"
 
 #include "import/imported.h"
 #include "import/stack_text.h"
@@ -60,8 +61,7 @@ uint32_t pfz_report_key(struct pfz_report_table *table, struct span *name, bool 
 	if (pfz_is_address(key) || (span_all(key, is_hex) && is_digit(key.at[0])) ||
 	    pfz_report_cut_before_name(key, false))
 		name->len = key.len = 0;
-	if (pfz_intern_add(&table->keys, "", 0) != PFZ_NO_KEY)
-		return PFZ_NONE;
+	pfz_intern_add(&table->keys, "", 0); // so that PFZ_NO_KEY is taken
 	return pfz_intern_add(&table->keys, key.at, key.len);
 }
 
@@ -86,18 +86,17 @@ static bool add_line(struct pfz_report_tree *tree, struct pfz_report_table *tabl
 		return pfz_hint(err, "bundle the perf.data, or the output of perf script");
 	}
 	open->next = (struct pfz_branch){ .parent = (uint32_t)table->branches.len };
-	if (branch.key == PFZ_NONE || !VEC_PUSH(&table->branches, branch))
-		return pfz_fail_nomem(err);
+	VEC_PUSH(&table->branches, branch);
 	table->rows.at[table->rows.len - 1].end = table->branches.len;
 	return true;
 }
 
-static bool open_branch(struct pfz_report_tree *tree, size_t column, struct pfz_branch first)
+static void open_branch(struct pfz_report_tree *tree, size_t column, struct pfz_branch first)
 {
 	while (tree->open.len && tree->open.at[tree->open.len - 1].column >= column)
 		tree->open.len--;
 	first.parent = tree->open.len ? tree->open.at[tree->open.len - 1].next.parent : PFZ_NONE;
-	return VEC_PUSH(&tree->open, (struct pfz_open_branch){ column, first });
+	VEC_PUSH(&tree->open, (struct pfz_open_branch){ column, first });
 }
 
 static bool read_value(struct span word, struct pfz_branch *branch)
@@ -115,8 +114,7 @@ static bool read_value(struct span word, struct pfz_branch *branch)
 static bool read_folded(struct pfz_report_tree *tree, struct pfz_report_table *table,
 			struct pfz_branch first, struct span names, struct pfz_error *err)
 {
-	if (!open_branch(tree, 0, first))
-		return pfz_fail_nomem(err);
+	open_branch(tree, 0, first);
 	for (bool more = true; more;) {
 		struct span name;
 		more = pfz_stack_take_frame(&names, &name);
@@ -166,7 +164,7 @@ bool pfz_report_tree_read(struct pfz_report_tree *tree, struct pfz_report_table 
 	*taken = column >= MIN_INDENT && (starts || foldable || tree->open.len);
 	if (!*taken)
 		return true;
-	if ((starts || !tree->open.len) && !open_branch(tree, column, first))
-		return pfz_fail_nomem(err);
+	if (starts || !tree->open.len)
+		open_branch(tree, column, first);
 	return add_line(tree, table, text, err);
 }

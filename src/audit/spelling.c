@@ -1,13 +1,12 @@
 // Finding a rule that does not say what it was plainly meant to. Left alone, it would hide nothing.
+#include "audit/audit.h"
 #include "base/span.h"
 #include "profile/module.h"
-#include "redact/gate.h"
-#include "rules/labels.h"
 
 #define SPECIAL "\\^$.|?*+()[]{}"
 
 struct trial {
-	struct pfz_redactor *work;
+	const struct pfz_redaction *log;
 	const struct pfz_rule *rule;
 	struct pfz_buf pattern;
 	const char *met; // a name that `pattern` matches, and the rule does not
@@ -16,7 +15,7 @@ struct trial {
 // Each name is tried as the rule saw it.
 static bool meets_more(struct trial *trial)
 {
-	const struct pfz_intern *names = &trial->work->judge.fields[trial->rule->field].names;
+	const struct pfz_intern *names = &trial->log->judge.fields[trial->rule->field].names;
 	struct pfz_error ignored; // what is no pattern, or cannot finish, is not what was meant
 	if (!trial->pattern.len || strcmp(trial->pattern.data, trial->rule->pattern) == 0)
 		return false;
@@ -110,7 +109,7 @@ static bool try_readings(struct trial *trial, struct span text, size_t count)
 // A rule sees a file's base name, and never its directory.
 static bool try_paths(struct trial *trial, struct span text)
 {
-	const struct pfz_profile *raw = trial->work->raw;
+	const struct pfz_profile *raw = trial->log->raw;
 	if (!span_find(text, "/") ||
 	    (trial->rule->field != PFZ_FIELD_MODULE && trial->rule->field != PFZ_FIELD_PROGRAM))
 		return false;
@@ -131,10 +130,10 @@ static bool try_paths(struct trial *trial, struct span text)
 }
 
 // Whether `rule` matches a name that was judged in `field`, and that no rule for that field met.
-static bool would_meet(struct pfz_redactor *work, const struct pfz_rule *rule, enum pfz_field field,
-		       const char *name)
+static bool would_meet(const struct pfz_redaction *log, const struct pfz_rule *rule,
+		       enum pfz_field field, const char *name)
 {
-	const struct pfz_judged *judged = &work->judge.fields[field];
+	const struct pfz_judged *judged = &log->judge.fields[field];
 	uint32_t id = pfz_intern_find(&judged->names, name, strlen(name));
 	return id < judged->verdicts.len && !pfz_is_label(name) &&
 	       memcmp(&judged->verdicts.at[id], &(struct pfz_verdict){ 0 },
@@ -145,45 +144,44 @@ static bool would_meet(struct pfz_redactor *work, const struct pfz_rule *rule, e
 // Text often names no programs. What a rule for one was meant for is then a thread, a root of
 // folded text or an executable, and `*field` becomes the one that would see it. NULL if there is
 // none.
-static const char *find_lost_program(struct pfz_redactor *work, uint32_t index,
+static const char *find_lost_program(const struct pfz_redaction *log, uint32_t index,
 				     enum pfz_field *field)
 {
-	const struct pfz_profile *raw = work->raw;
-	const struct pfz_rule *rule = &work->policy->rules.list.at[index];
-	const struct pfz_intern *roots = &work->judge.fields[PFZ_FIELD_THREAD].names;
+	const struct pfz_profile *raw = log->raw;
+	const struct pfz_rule *rule = &log->policy->rules.list.at[index];
+	const struct pfz_intern *roots = &log->judge.fields[PFZ_FIELD_THREAD].names;
 	bool any = false;
 	*field = PFZ_FIELD_THREAD;
 	for (size_t i = 0; i < raw->threads.len; i++) {
 		const char *program = pfz_text(raw, raw->threads.at[i].program);
 		const char *name = pfz_text(raw, raw->threads.at[i].name);
-		if (work->plan.threads[i].instead ||
-		    (*program && (strcmp(program, PFZ_PROGRAM_UNKNOWN) != 0 ||
-				  pfz_rule_means_label(rule, program))))
+		if (log->left_out[i] || (*program && (strcmp(program, PFZ_PROGRAM_UNKNOWN) != 0 ||
+						      pfz_rule_means_label(rule, program))))
 			continue;
-		if (would_meet(work, rule, *field, name))
+		if (would_meet(log, rule, *field, name))
 			return name;
 		any = true;
 	}
-	if (!any || work->judge.matched[index])
+	if (!any || log->judge.matched[index])
 		return NULL;
 	for (uint32_t i = 0; i < roots->items.len; i++)
-		if (would_meet(work, rule, *field, pfz_intern_text(roots, i)))
+		if (would_meet(log, rule, *field, pfz_intern_text(roots, i)))
 			return pfz_intern_text(roots, i);
 	*field = PFZ_FIELD_MODULE;
 	for (const struct pfz_module *it = raw->modules.at; it < raw->modules.at + raw->modules.len;
 	     it++)
 		if (!pfz_path_is_library(pfz_text(raw, it->name)) &&
-		    would_meet(work, rule, *field, pfz_text(raw, it->name)))
+		    would_meet(log, rule, *field, pfz_text(raw, it->name)))
 			return pfz_text(raw, it->name);
 	return NULL;
 }
 
-static bool check_field(struct pfz_redactor *work, uint32_t index, struct pfz_error *err)
+static bool check_field(const struct pfz_redaction *log, uint32_t index, struct pfz_error *err)
 {
-	const struct pfz_rule *rule = &work->policy->rules.list.at[index];
+	const struct pfz_rule *rule = &log->policy->rules.list.at[index];
 	enum pfz_field field;
 	const char *name = rule->field == PFZ_FIELD_PROGRAM && rule->action != PFZ_ACTION_KEEP
-				   ? find_lost_program(work, index, &field)
+				   ? find_lost_program(log, index, &field)
 				   : NULL;
 	if (!name)
 		return true;
@@ -191,27 +189,27 @@ static bool check_field(struct pfz_redactor *work, uint32_t index, struct pfz_er
 	pfz_error_set(
 		err, PFZ_POLICY,
 		"%s: the input does not say which program ran, so the rule '%s program %s' misses the %s '%.200s'",
-		rule->place, action, rule->pattern, pfz_field_words[field], name);
+		rule->where, action, rule->pattern, pfz_field_words[field], name);
 	bool renames = field == PFZ_FIELD_MODULE && rule->action == PFZ_ACTION_HIDE;
 	return pfz_hint(err, "add: %s %s %s",
 			renames ? pfz_action_words[PFZ_ACTION_PSEUDONYM] : action,
 			pfz_field_words[field], rule->pattern);
 }
 
-bool pfz_check_spelling(struct pfz_redactor *work, uint32_t index, struct pfz_error *err)
+bool pfz_check_spelling(const struct pfz_redaction *log, uint32_t index, struct pfz_error *err)
 {
-	const struct pfz_rule *rule = &work->policy->rules.list.at[index];
-	struct trial trial = { .work = work, .rule = rule };
+	const struct pfz_rule *rule = &log->policy->rules.list.at[index];
+	struct trial trial = { .log = log, .rule = rule };
 	struct span text = without_quotes(without_comment(span_of(rule->pattern)));
 	// A comment or quotes can spoil one choice of a pattern, while another still matches.
-	bool misspelt = work->judge.matched[index] ? try_readings(&trial, text, 1)
-						   : try_readings(&trial, text, READING_COUNT) ||
-							     try_paths(&trial, text);
+	bool misspelt = log->judge.matched[index] ? try_readings(&trial, text, 1)
+						  : try_readings(&trial, text, READING_COUNT) ||
+							    try_paths(&trial, text);
 	const char *action = pfz_action_words[rule->action], *field = pfz_field_words[rule->field];
 	if (misspelt) {
 		pfz_error_set(err, PFZ_POLICY,
 			      "%s: as it is written, the rule '%s %s %s' misses '%.200s'",
-			      rule->place, action, field, rule->pattern, trial.met);
+			      rule->where, action, field, rule->pattern, trial.met);
 		pfz_error_hint(
 			err, "write: %s %s %s%s", action, field, trial.pattern.data,
 			pfz_starts_with(trial.pattern.data, "(?i)")
@@ -220,5 +218,5 @@ bool pfz_check_spelling(struct pfz_redactor *work, uint32_t index, struct pfz_er
 						     : "");
 	}
 	pfz_buf_fini(&trial.pattern);
-	return !misspelt && check_field(work, index, err);
+	return !misspelt && check_field(log, index, err);
 }
