@@ -4,6 +4,7 @@
 
 #include <pfz/profile.h>
 
+struct pfz_recipients;
 struct pfz_policy;    /**< The settings and rules for what may leave the machine. */
 struct pfz_redaction; /**< The private redaction log: what a policy did. */
 
@@ -45,6 +46,12 @@ bool pfz_policy_allows_ptrace(const struct pfz_policy *policy);
 
 /** Whether @p policy lets the recorder read an interpreter's frames from a process's memory. */
 bool pfz_policy_allows_interpreter_frames(const struct pfz_policy *policy);
+
+/**
+ * The keys that @p policy requires a bundle to be encrypted to, with no other; or NULL if it has no
+ * such demand. Pass them to pfz_bundle_encrypt(). They live as long as @p policy.
+ */
+const struct pfz_recipients *pfz_policy_recipients(const struct pfz_policy *policy);
 
 /** The name of a built-in policy, or NULL when @p index is past the last. */
 const char *pfz_policy_builtin(size_t index);

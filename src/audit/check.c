@@ -97,6 +97,17 @@ static void find_names(struct pfz_check *check)
 	judge_text(check, "note", held->about.note, true);
 }
 
+// An age file does not say which keys it is for, so only their number can be compared.
+static void find_readers(struct pfz_check *check, const struct pfz_policy *policy,
+			 const struct pfz_bundle_parts *parts)
+{
+	const struct pfz_recipients *required = pfz_policy_recipients(policy);
+	if (required && parts->keys != pfz_recipients_count(required))
+		offend(check, "policy",
+		       "the policy requires encryption to its %zu key(s), and the file is encrypted to %zu",
+		       pfz_recipients_count(required), parts->keys);
+}
+
 static void find_removals(struct pfz_check *check)
 {
 	const struct pfz_redaction *log = check->log;
@@ -149,6 +160,7 @@ static bool judge(struct pfz_check *check, const char *path, const struct pfz_po
 	if (!safe)
 		return false;
 	find_strays(check, &parts.strays);
+	find_readers(check, policy, &parts);
 	find_removals(check);
 	find_names(check);
 	if (!check->offences.len)

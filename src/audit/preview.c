@@ -207,7 +207,7 @@ static void put_settings(struct pfz_buf *out, const struct pfz_redaction *log)
 		{ PFZ_REMOVED_LOCATIONS, PFZ_SET_DETAIL },
 		{ PFZ_REMOVED_ODD_TEXT, PFZ_SET_COUNT },
 		{ PFZ_REMOVED_PRIVATE_TEXT, PFZ_SET_COUNT },
-		{ PFZ_REMOVED_NOTE, PFZ_SET_COUNT },
+		{ PFZ_REMOVED_NOTE, PFZ_SET_NOTES },
 	};
 	for (size_t i = 0; i < PFZ_COUNT(causes); i++) {
 		enum pfz_removal kind = causes[i].kind;
@@ -220,7 +220,9 @@ static void put_settings(struct pfz_buf *out, const struct pfz_redaction *log)
 			 : kind == PFZ_REMOVED_BUILD_IDS ? "module"
 							 : "name");
 		if (causes[i].setting == PFZ_SET_COUNT)
-			pfz_buf_puts(out, kind == PFZ_REMOVED_NOTE ? "strict" : "scrubbing");
+			pfz_buf_puts(out, "scrubbing");
+		else if (kind == PFZ_REMOVED_NOTE && pfz_policy_keeps(log->policy, PFZ_SET_NOTES))
+			pfz_buf_puts(out, "strict");
 		else if (kind == PFZ_REMOVED_LOCATIONS && pfz_policy_keeps_lines(log->policy))
 			pfz_buf_puts(out, "what hides their functions, or by min-samples");
 		else if (programs && log->choice == PFZ_CHOSE_NAMED)

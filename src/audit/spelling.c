@@ -1,9 +1,16 @@
 // Finding a rule that does not say what it was plainly meant to. Left alone, it would hide nothing.
 #include "audit/audit.h"
+#include <strings.h>
+
+#include "base/ascii.h"
 #include "base/span.h"
 #include "profile/module.h"
 
 #define SPECIAL "\\^$.|?*+()[]{}"
+#define AS_WRITTEN "(?#exact)" // a comment to PCRE, by which the user says that a rule has no typo
+#define SHORTEST_WORD 3	       // in a pattern, to be tried in another letter case
+#define SHORTEST_SLIP 5	       // the same, to be tried with one letter changed
+#define LONG_WORD 8 // such a word is not alike by chance, even in the middle of a longer one
 
 struct trial {
 	const struct pfz_redaction *log;
@@ -11,6 +18,15 @@ struct trial {
 	struct pfz_buf pattern;
 	const char *met; // a name that `pattern` matches, and the rule does not
 };
+
+// Whether another rule does to the name what this one would, or keeps it on purpose.
+static bool is_settled(const struct trial *trial, uint32_t name)
+{
+	const struct pfz_verdict *verdict =
+		&trial->log->judge.fields[trial->rule->field].verdicts.at[name];
+	return pfz_verdict_says(verdict, trial->rule->action) ||
+	       (pfz_verdict_says(verdict, PFZ_ACTION_KEEP) >> trial->rule->layer & 1);
+}
 
 // Each name is tried as the rule saw it.
 static bool meets_more(struct trial *trial)
@@ -25,6 +41,7 @@ static bool meets_more(struct trial *trial)
 		const char *name = pfz_intern_text(names, i);
 		match = pfz_regex_find(regex, name, &ignored);
 		if (match == PFZ_MATCH_YES && !pfz_is_own_word(name) && !pfz_is_label(name) &&
+		    !is_settled(trial, i) &&
 		    pfz_regex_find(trial->rule->regex, name, &ignored) == PFZ_MATCH_NO)
 			trial->met = name;
 	}
@@ -102,6 +119,136 @@ static bool try_readings(struct trial *trial, struct span text, size_t count)
 			    meets_more(trial))
 				return true;
 		}
+	}
+	return false;
+}
+
+// Removes and returns the next run of letters, digits and punctuation that stands for itself.
+static struct span take_word(const char **pattern)
+{
+	const char *at = *pattern;
+	while (*at && !pfz_is_alnum(*at) && *at != '_') {
+		if (*at == '\\' && at[1])
+			at += 2;
+		else if (*at == '[' || *at == '{')
+			at += strcspn(at, "]}");
+		else if (pfz_starts_with(at, "(?"))
+			at += strcspn(at, ":=!>)");
+		else
+			at++;
+	}
+	const char *start = at;
+	while (pfz_is_alnum(*at) || is_one_of(*at, "_:-"))
+		at++;
+	*pattern = at;
+	return span_between(start, at > start && is_one_of(*at, "?*+{") ? at - 1 : at);
+}
+
+// Whether the two differ by one letter at most: added, dropped, changed, or swapped with the next.
+static bool is_one_slip_from(struct span one, struct span other)
+{
+	while (one.len && other.len && pfz_to_lower(*one.at) == pfz_to_lower(*other.at)) {
+		one = span_after(one, 1);
+		other = span_after(other, 1);
+	}
+	while (one.len && other.len &&
+	       pfz_to_lower(one.at[one.len - 1]) == pfz_to_lower(other.at[other.len - 1])) {
+		one.len--;
+		other.len--;
+	}
+	return (one.len < 2 && other.len < 2) ||
+	       (one.len == 2 && other.len == 2 &&
+		pfz_to_lower(one.at[0]) == pfz_to_lower(other.at[1]) &&
+		pfz_to_lower(one.at[1]) == pfz_to_lower(other.at[0]));
+}
+
+static bool is_word_edge(const char *name, const char *at)
+{
+	return at == name || !pfz_is_alnum(at[-1]) || !pfz_is_alnum(*at) ||
+	       (pfz_is_lower(at[-1]) && pfz_is_upper(*at)) ||
+	       (at == name + 3 && pfz_starts_with(name, "lib"));
+}
+
+static bool has_text(const char *name, struct span text)
+{
+	for (; *name; name++)
+		if (pfz_to_lower(*name) == pfz_to_lower(*text.at) &&
+		    strncasecmp(name, text.at, text.len) == 0)
+			return true;
+	return false;
+}
+
+// Whether `part` of a name is what `word`, in the rule's pattern, may have been meant to say.
+static bool is_near(const struct trial *trial, struct span word, struct span part)
+{
+	if (word.len == part.len && strncasecmp(word.at, part.at, word.len) == 0)
+		return !strstr(trial->rule->pattern, "(?-i)");
+	// A short word must have more of the pattern around it.
+	return word.len + (strlen(trial->rule->pattern) > word.len + 1) >= SHORTEST_SLIP &&
+	       is_one_slip_from(word, part);
+}
+
+// Tries the pattern with `word` replaced by each part of the name that is near to it.
+static bool try_name(struct trial *trial, struct span word, const char *name)
+{
+	// One slip leaves one half of the word whole, which is quick to look for.
+	if (!has_text(name, (struct span){ word.at, word.len / 2 }) &&
+	    !has_text(name, span_after(word, word.len / 2 + 1)))
+		return false;
+	const size_t lengths[] = { word.len, word.len + 1, word.len - 1 }, whole = strlen(name);
+	for (size_t i = 0; i < PFZ_COUNT(lengths); i++) {
+		for (size_t at = 0; at + lengths[i] <= whole; at++) {
+			struct span part = { name + at, lengths[i] };
+			bool is_whole =
+				is_word_edge(name, part.at) && is_word_edge(name, span_end(part));
+			if ((!is_whole && word.len < LONG_WORD) || !is_near(trial, word, part))
+				continue;
+			pfz_buf_cut(&trial->pattern, 0);
+			pfz_buf_add(&trial->pattern, trial->rule->pattern,
+				    (size_t)(word.at - trial->rule->pattern));
+			if (!spell(&trial->pattern, part, AS_TEXT, trial->rule->field))
+				continue;
+			pfz_buf_puts(&trial->pattern, span_end(word));
+			struct pfz_error ignored;
+			struct pfz_regex *regex = pfz_regex_new(trial->pattern.data, &ignored);
+			bool met = regex && pfz_regex_find(regex, name, &ignored) == PFZ_MATCH_YES;
+			pfz_regex_free(regex);
+			if (met)
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool matches(const struct trial *trial, const char *name)
+{
+	return pfz_regex_find(trial->rule->regex, name, &(struct pfz_error){ 0 }) != PFZ_MATCH_NO;
+}
+
+// A word of the pattern is suspect if it is in no name that the rule matched. So one misspelt
+// choice is found even while the others match.
+static bool try_word(struct trial *trial, struct span word)
+{
+	const struct pfz_intern *names = &trial->log->judge.fields[trial->rule->field].names;
+	for (uint32_t i = 0; i < names->items.len; i++)
+		if (has_text(pfz_intern_text(names, i), word) &&
+		    matches(trial, pfz_intern_text(names, i)))
+			return false;
+	for (uint32_t i = 0; !trial->met && i < names->items.len; i++) {
+		const char *name = pfz_intern_text(names, i);
+		if (!is_settled(trial, i) && try_name(trial, word, name) && !matches(trial, name) &&
+		    !pfz_is_own_word(name) && !pfz_is_label(name))
+			trial->met = name;
+	}
+	return trial->met;
+}
+
+static bool try_slips(struct trial *trial)
+{
+	for (const char *rest = trial->rule->pattern; *rest;) {
+		struct span word = take_word(&rest);
+		if (word.len >= SHORTEST_WORD && try_word(trial, word))
+			return true;
 	}
 	return false;
 }
@@ -200,22 +347,24 @@ bool pfz_check_spelling(const struct pfz_redaction *log, uint32_t index, struct 
 {
 	const struct pfz_rule *rule = &log->policy->rules.list.at[index];
 	struct trial trial = { .log = log, .rule = rule };
+	if (pfz_starts_with(rule->pattern, AS_WRITTEN))
+		return check_field(log, index, err);
 	struct span text = without_quotes(without_comment(span_of(rule->pattern)));
 	// A comment or quotes can spoil one choice of a pattern, while another still matches.
 	bool misspelt = log->judge.matched[index] ? try_readings(&trial, text, 1)
 						  : try_readings(&trial, text, READING_COUNT) ||
 							    try_paths(&trial, text);
+	misspelt = misspelt || try_slips(&trial);
 	const char *action = pfz_action_words[rule->action], *field = pfz_field_words[rule->field];
 	if (misspelt) {
 		pfz_error_set(err, PFZ_POLICY,
 			      "%s: as it is written, the rule '%s %s %s' misses '%.200s'",
 			      rule->where, action, field, rule->pattern, trial.met);
 		pfz_error_hint(
-			err, "write: %s %s %s%s", action, field, trial.pattern.data,
-			pfz_starts_with(trial.pattern.data, "(?i)")
-				? "\nor, if the letter case is meant, start the pattern with (?-i)"
-			: strchr(rule->pattern, '#') ? "\na comment needs a line of its own"
-						     : "");
+			err,
+			"write: %s %s %s\n%sor, if the rule is meant as it is, start its pattern with " AS_WRITTEN,
+			action, field, trial.pattern.data,
+			strchr(rule->pattern, '#') ? "a comment needs a line of its own;\n" : "");
 	}
 	pfz_buf_fini(&trial.pattern);
 	return !misspelt && check_field(log, index, err);

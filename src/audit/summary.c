@@ -2,6 +2,7 @@
 #include "audit/audit.h"
 #include "base/escape.h"
 #include "profile/locations.h"
+#include "profile/public.h"
 #include "profile/quality.h"
 #include "profile/roots.h"
 #include "redact/gate.h"
@@ -152,13 +153,20 @@ static void put_removed(struct page *page, uint64_t removed)
 	}
 }
 
+static bool has_renamed_program(const struct pfz_profile *safe)
+{
+	for (size_t i = 0; i < safe->threads.len; i++)
+		if (safe->threads.at[i].flags & PFZ_THREAD_PROGRAM_PSEUDONYM)
+			return true;
+	return false;
+}
+
 static void put_programs(struct page *page, const struct pfz_redaction *log)
 {
 	const char *const reasons[] = {
 		[PFZ_CHOSE_ALL] = "every program stays; choose some with --process REGEX.",
 		[PFZ_CHOSE_NAMED] = "those that were asked for stay.",
 		[PFZ_CHOSE_COMMAND] = "the recorded command and its children stay.",
-		[PFZ_CHOSE_BUSIEST] = "only the busiest program stays.",
 	};
 	const struct pfz_profile *safe = log->safe;
 	AUTO_LISTING struct pfz_listing programs = { 0 };
@@ -170,6 +178,13 @@ static void put_programs(struct page *page, const struct pfz_redaction *log)
 	start_row(page, "Programs");
 	put_names(page, &programs, SIZE_MAX);
 	put_words(page, programs.names.len ? "" : "none");
+	if (log->choice != PFZ_CHOSE_NAMED && log->renamed[PFZ_SET_PRIVATE_MODULES] &&
+	    has_renamed_program(safe)) {
+		start_row(page, "");
+		put_words(
+			page,
+			"Only the recorded program keeps its names. Name others with --process REGEX.");
+	}
 	if (!log->system_wide && !log->other_samples)
 		return;
 	start_row(page, "");
@@ -189,13 +204,15 @@ static void put_modules(struct page *page, const struct pfz_profile *safe)
 {
 	AUTO_LISTING struct pfz_listing modules = { 0 };
 	for (size_t i = 0; i < safe->modules.len; i++)
-		if (!(safe->modules.at[i].flags &
-		      (PFZ_MODULE_SYSTEM | PFZ_MODULE_JIT | PFZ_MODULE_PSEUDONYM)))
+		if (!(safe->modules.at[i].flags & (PFZ_MODULE_JIT | PFZ_MODULE_PSEUDONYM)) &&
+		    !pfz_is_marker(pfz_text(safe, safe->modules.at[i].name)) &&
+		    !((safe->modules.at[i].flags & (PFZ_MODULE_SYSTEM | PFZ_MODULE_KERNEL)) &&
+		      pfz_is_public_name(pfz_text(safe, safe->modules.at[i].name))))
 			pfz_listing_add(&modules, pfz_text(safe, safe->modules.at[i].name));
 	if (!pfz_listing_sort(&modules))
 		return;
 	start_row(page, "Modules");
-	put_words(page, "from outside the system directories:");
+	put_words(page, "not known to be public:");
 	put_names(page, &modules, SIZE_MAX);
 }
 

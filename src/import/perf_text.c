@@ -54,7 +54,8 @@ static void read_command_line(struct pfz_tasks *tasks, struct span words)
 			span_take_word(&words);
 	}
 	tasks->system_wide |= !command.attached && (command.whole_system || !command.program.len);
-	struct span name = span_base_name(command.program);
+	tasks->attached = command.attached;
+	struct span name = span_base_name(command.attached ? span_of("") : command.program);
 	tasks->command =
 		pfz_profile_bytes(tasks->profile, name.at, PFZ_MIN(name.len, PFZ_MAX_THREAD_NAME));
 }

@@ -1,12 +1,12 @@
 #include "import/tasks.h"
 
-// With a smaller share of the samples than one in this many, the recorded command only waited.
-#define WAITING_SHARE 20
+#include "profile/public.h"
 
+// What a task's stacks show about it.
 struct activity {
-	uint64_t samples;
 	uint32_t executable; // a program module that its stacks pass through
 	bool in_user_code;
+	bool is_main; // it is the first thread of a process
 };
 
 void pfz_tasks_fini(struct pfz_tasks *tasks)
@@ -26,9 +26,7 @@ static void past_limit(struct pfz_profile *profile, uint32_t limit, const char *
 uint32_t pfz_tasks_add(struct pfz_tasks *tasks, struct pfz_task task)
 {
 	uint32_t id = pfz_intern_add(&tasks->ids, &task, sizeof(task));
-	if (id == PFZ_NONE)
-		pfz_profile_out_of_memory(tasks->profile);
-	else if (id >= PFZ_MAX_THREADS)
+	if (id >= PFZ_MAX_THREADS)
 		past_limit(tasks->profile, PFZ_MAX_THREADS, "threads");
 	return id < PFZ_MAX_THREADS ? id : 0;
 }
@@ -43,9 +41,9 @@ void pfz_tasks_count(struct pfz_tasks *tasks, struct pfz_stack stack)
 		sum->weight = pfz_add_saturating(sum->weight, stack.weight);
 	} else if (tasks->stacks.len == PFZ_MAX_STACKS) {
 		past_limit(tasks->profile, PFZ_MAX_STACKS, "distinct stacks");
-	} else if (!VEC_PUSH(&tasks->stacks, stack) ||
-		   !pfz_map_put(&tasks->stack_ids, key, (uint32_t)tasks->stacks.len - 1)) {
-		pfz_profile_out_of_memory(tasks->profile);
+	} else {
+		pfz_map_put(&tasks->stack_ids, key, (uint32_t)tasks->stacks.len);
+		VEC_PUSH(&tasks->stacks, stack);
 	}
 }
 
@@ -64,127 +62,161 @@ static bool has_kernel_name(const struct pfz_profile *profile, struct pfz_task t
 	       strcmp(pfz_text(profile, task.program), PFZ_PROGRAM_KERNEL) == 0;
 }
 
-static size_t count_executables(const struct pfz_profile *profile)
+// These only start the recorded program, or wait beside it.
+static bool is_scaffolding(const struct pfz_profile *profile, uint32_t name)
 {
-	size_t count = 0;
-	for (size_t i = 0; i < profile->modules.len; i++)
-		count += (profile->modules.at[i].flags & PFZ_MODULE_PROGRAM) != 0;
-	return count;
+	static const char *const names[] = { "",	"perf",	 "perf-exec", "sh",	 "bash",
+					     "dash",	"env",	 "nice",      "taskset", "time",
+					     "timeout", "sleep", "sudo",      NULL };
+	return span_among(span_of(pfz_text(profile, name)), names);
+}
+
+static uint32_t identity(struct pfz_task task)
+{
+	return task.program != PFZ_NO_TEXT ? task.program : task.name;
+}
+
+static void measure(const struct pfz_tasks *tasks, struct activity *activities)
+{
+	const struct pfz_profile *profile = tasks->profile;
+	AUTO_FREE struct activity *nodes = pfz_array(profile->tree.nodes.len, sizeof(*nodes));
+	for (size_t i = 1; i < profile->tree.nodes.len; i++) {
+		const struct pfz_node *node = &profile->tree.nodes.at[i];
+		const struct pfz_frame *frame = &profile->frames.at[node->key];
+		const struct pfz_module *module = pfz_frame_module(profile, node->key);
+		const char *name = pfz_text(profile, frame->name);
+		bool is_root_label = tasks->is_folded && node->depth == 1;
+		nodes[i] = nodes[node->parent];
+		if (module->flags & PFZ_MODULE_PROGRAM)
+			nodes[i].executable = frame->module;
+		nodes[i].in_user_code |=
+			module->name == PFZ_NO_TEXT
+				? frame->origin != PFZ_ORIGIN_MARKER && !is_root_label
+				: !(module->flags & PFZ_MODULE_KERNEL);
+		nodes[i].is_main |= strcmp(name, "main") == 0 || strcmp(name, "_start") == 0 ||
+				    pfz_starts_with(name, "__libc_start_");
+	}
+	for (size_t i = 0; i < tasks->stacks.len; i++) {
+		struct activity *activity = &activities[tasks->stacks.at[i].thread];
+		const struct activity *leaf = &nodes[tasks->stacks.at[i].node];
+		activity->in_user_code |= leaf->in_user_code;
+		activity->is_main |= leaf->is_main;
+		if (leaf->executable != PFZ_NO_MODULE)
+			activity->executable = leaf->executable;
+	}
+	for (uint32_t i = 0; i < tasks->ids.items.len; i++)
+		activities[i].in_user_code &= !has_kernel_name(profile, task_at(tasks, i));
+}
+
+static const char *executable_of(const struct pfz_tasks *tasks, struct activity activity)
+{
+	return pfz_text(tasks->profile, tasks->profile->modules.at[activity.executable].name);
+}
+
+// Whether the kernel would call a thread of this executable `name`.
+static bool is_named_after(const struct pfz_tasks *tasks, uint32_t name, struct activity activity)
+{
+	return name != PFZ_NO_TEXT &&
+	       strncmp(executable_of(tasks, activity), pfz_text(tasks->profile, name),
+		       PFZ_MAX_THREAD_NAME) == 0;
+}
+
+// What the threads of one program share: a pid or, failing that, an executable. Or 0. A public
+// executable such as python3 runs many programs, so it ties nothing together.
+static uint64_t family_of(const struct pfz_tasks *tasks, uint32_t id,
+			  const struct activity *activities)
+{
+	uint32_t pid = task_at(tasks, id).pid;
+	if (pid != PFZ_NONE)
+		return pfz_pair(1, pid);
+	return pfz_is_public_name(executable_of(tasks, activities[id])) ? 0
+									: activities[id].executable;
+}
+
+// For each task, whether it belongs to the program called `name`. For free().
+static bool *find_kin(const struct pfz_tasks *tasks, const struct activity *activities,
+		      uint32_t name)
+{
+	bool *kin = pfz_array(tasks->ids.items.len, sizeof(*kin));
+	AUTO(pfz_map_fini) struct pfz_map families = { 0 };
+	for (uint32_t i = 0; name != PFZ_NO_TEXT && i < tasks->ids.items.len; i++) {
+		kin[i] = identity(task_at(tasks, i)) == name ||
+			 (is_named_after(tasks, name, activities[i]) &&
+			  !pfz_is_public_name(pfz_text(tasks->profile, name)));
+		if (kin[i] && family_of(tasks, i, activities))
+			pfz_map_put(&families, family_of(tasks, i, activities), i);
+	}
+	for (uint32_t i = 0; i < tasks->ids.items.len; i++)
+		kin[i] |= pfz_map_get(&families, family_of(tasks, i, activities)) != PFZ_NONE;
+	return kin;
+}
+
+// Whether the task may be the first thread of a program. In an input that is known to hold the
+// whole system, or that has only keys to go by, any task may be.
+static bool may_lead(const struct pfz_tasks *tasks, uint32_t id, struct activity activity,
+		     bool wide)
+{
+	struct pfz_task task = task_at(tasks, id);
+	if (task.program != PFZ_NO_TEXT)
+		return !has_kernel_name(tasks->profile, task);
+	return activity.in_user_code && !is_scaffolding(tasks->profile, task.name) &&
+	       (wide || tasks->names_are_keys || activity.is_main ||
+		(tasks->by_cpu && activity.executable != PFZ_NO_MODULE) ||
+		is_named_after(tasks, task.name, activity));
+}
+
+// Whether the tasks are of several programs. If they are of one, `*sole` becomes its name.
+static bool has_several(const struct pfz_tasks *tasks, const struct activity *activities, bool wide,
+			uint32_t *sole)
+{
+	AUTO_FREE bool *kin = NULL;
+	for (uint32_t i = 0; i < tasks->ids.items.len; i++) {
+		if (!may_lead(tasks, i, activities[i], wide))
+			continue;
+		if (!kin)
+			kin = find_kin(tasks, activities, *sole = identity(task_at(tasks, i)));
+		if (!kin[i]) {
+			*sole = PFZ_NO_TEXT;
+			return true;
+		}
+	}
+	return false;
 }
 
 static bool shows_whole_system(const struct pfz_tasks *tasks)
 {
-	uint32_t program = PFZ_NO_TEXT;
-	for (uint32_t i = 0; i < tasks->ids.items.len; i++) {
-		struct pfz_task task = task_at(tasks, i);
-		if (task.program == PFZ_NO_TEXT && has_kernel_name(tasks->profile, task))
+	for (uint32_t i = 0; !tasks->names_are_keys && i < tasks->ids.items.len; i++)
+		if (task_at(tasks, i).program == PFZ_NO_TEXT &&
+		    has_kernel_name(tasks->profile, task_at(tasks, i)))
 			return true;
-		if (task.program == PFZ_NO_TEXT || has_kernel_name(tasks->profile, task))
-			continue;
-		if (program != PFZ_NO_TEXT && task.program != program)
-			return true;
-		program = task.program;
-	}
-	return tasks->system_wide || (tasks->by_cpu && tasks->command == PFZ_NO_TEXT &&
-				      count_executables(tasks->profile) > 1);
+	return tasks->system_wide;
 }
 
-static bool measure(const struct pfz_tasks *tasks, struct activity *activities)
+// The subject is the command that the input names, or else its only program. Nothing is guessed:
+// with no subject every thread is a bystander, and the redactor asks the user to choose.
+static void choose_flags(const struct pfz_tasks *tasks, uint32_t *flags)
 {
-	const struct pfz_profile *profile = tasks->profile;
-	AUTO_FREE bool *user = pfz_array(profile->tree.nodes.len, sizeof(*user));
-	AUTO_FREE uint32_t *executables = pfz_array(profile->tree.nodes.len, sizeof(*executables));
-	for (size_t i = 1; i < profile->tree.nodes.len; i++) {
-		const struct pfz_node *node = &profile->tree.nodes.at[i];
-		const struct pfz_module *module = pfz_frame_module(profile, node->key);
-		executables[i] = module->flags & PFZ_MODULE_PROGRAM
-					 ? profile->frames.at[node->key].module
-					 : executables[node->parent];
-		bool marker = profile->frames.at[node->key].origin == PFZ_ORIGIN_MARKER;
-		user[i] = user[node->parent] ||
-			  (module->name == PFZ_NO_TEXT ? !marker
-						       : !(module->flags & PFZ_MODULE_KERNEL));
-	}
-	for (size_t i = 0; i < tasks->stacks.len; i++) {
-		const struct pfz_stack *stack = &tasks->stacks.at[i];
-		struct activity *activity = &activities[stack->thread];
-		activity->samples = pfz_add_saturating(activity->samples, stack->samples);
-		activity->in_user_code |= user[stack->node];
-		if (executables[stack->node] != PFZ_NO_MODULE)
-			activity->executable = executables[stack->node];
-	}
-	for (uint32_t i = 0; i < tasks->ids.items.len; i++)
-		activities[i].in_user_code &= !has_kernel_name(profile, task_at(tasks, i));
-	return true;
-}
-
-// The name of the recorded command's thread or, if that only waited, of the busiest one.
-static uint32_t choose_subject(const struct pfz_tasks *tasks, const struct activity *activities)
-{
-	AUTO_FREE uint64_t *by_name =
-		pfz_array(tasks->profile->strings.items.len, sizeof(*by_name));
-	if (!by_name) {
-		pfz_profile_out_of_memory(tasks->profile);
-		return PFZ_NO_TEXT;
-	}
-	uint32_t busiest = PFZ_NO_TEXT;
-	uint64_t all = 0;
+	AUTO_FREE struct activity *activities =
+		pfz_array(tasks->ids.items.len, sizeof(*activities));
+	measure(tasks, activities);
+	bool wide = shows_whole_system(tasks);
+	uint32_t subject = tasks->command;
+	if (subject == PFZ_NO_TEXT && (wide || !tasks->attached))
+		wide |= has_several(tasks, activities, wide, &subject);
+	AUTO_FREE bool *kin = find_kin(tasks, activities, subject);
 	for (uint32_t i = 0; i < tasks->ids.items.len; i++) {
-		struct pfz_task task = task_at(tasks, i);
-		if (!activities[i].in_user_code || task.program != PFZ_NO_TEXT)
-			continue;
-		all = pfz_add_saturating(all, activities[i].samples);
-		by_name[task.name] = pfz_add_saturating(by_name[task.name], activities[i].samples);
-		busiest = by_name[task.name] > by_name[busiest] ? task.name : busiest;
-	}
-	bool ran = tasks->command != PFZ_NO_TEXT && by_name[tasks->command] > all / WAITING_SHARE;
-	return ran ? tasks->command : busiest;
-}
-
-// What the threads of one program share: a pid or, failing that, an executable. Or 0.
-static uint64_t family_of(struct pfz_task task, struct activity activity)
-{
-	return task.pid != PFZ_NONE ? pfz_pair(1, task.pid) : activity.executable;
-}
-
-// Where programs have names, the redactor chooses among them. Where threads alone do, it would see
-// a single program, so the threads of one are marked as the command here.
-static bool choose_flags(const struct pfz_tasks *tasks, uint32_t *flags, const char *input)
-{
-	size_t count = tasks->ids.items.len;
-	AUTO_FREE struct activity *activities = pfz_array(count, sizeof(*activities));
-	AUTO(pfz_map_fini) struct pfz_map kin = { 0 };
-	if (!activities || !measure(tasks, activities))
-		return false;
-	uint32_t subject = choose_subject(tasks, activities);
-	bool split = false;
-	for (uint32_t i = 0; subject != PFZ_NO_TEXT && i < count; i++) {
-		struct pfz_task task = task_at(tasks, i);
-		uint64_t family = family_of(task, activities[i]);
-		if (task.name == subject && family && !pfz_map_put(&kin, family, i))
-			return false;
-	}
-	for (uint32_t i = 0; i < count; i++) {
-		struct pfz_task task = task_at(tasks, i);
-		if (subject != PFZ_NO_TEXT &&
-		    (task.name == subject ||
-		     pfz_map_get(&kin, family_of(task, activities[i])) != PFZ_NONE))
+		if (wide && kin[i])
 			flags[i] = PFZ_THREAD_COMMAND;
-		else if (activities[i].in_user_code)
-			flags[i] = PFZ_THREAD_BYSTANDER;
-		else
-			flags[i] = PFZ_THREAD_BYSTANDER | PFZ_THREAD_KERNEL;
-		split |= flags[i] == PFZ_THREAD_BYSTANDER;
+		else if (wide)
+			flags[i] = PFZ_THREAD_BYSTANDER |
+				   (activities[i].in_user_code ? 0 : PFZ_THREAD_KERNEL);
+		else if (!kin[i] && !is_scaffolding(tasks->profile, tasks->command))
+			flags[i] = PFZ_THREAD_HELPER;
+		flags[i] |= tasks->names_are_keys ? PFZ_THREAD_KEY : 0;
 	}
-	if (split && subject != PFZ_NO_TEXT)
-		pfz_profile_warn(
-			tasks->profile,
-			"%s: the recording is system-wide and names only threads; '%s' is taken for the program (--process chooses others)",
-			input, pfz_text(tasks->profile, subject));
-	return true;
 }
 
-void pfz_tasks_flush(struct pfz_tasks *tasks, const char *input)
+void pfz_tasks_flush(struct pfz_tasks *tasks, const char *input PFZ_UNUSED)
 {
 	struct pfz_profile *profile = tasks->profile;
 	size_t count = tasks->ids.items.len;
@@ -192,19 +224,13 @@ void pfz_tasks_flush(struct pfz_tasks *tasks, const char *input)
 		return;
 	AUTO_FREE uint32_t *flags = pfz_array(count, sizeof(*flags));
 	AUTO_FREE uint32_t *threads = pfz_array(count, sizeof(*threads));
-	if (!flags || !threads ||
-	    (shows_whole_system(tasks) && !choose_flags(tasks, flags, input))) {
-		pfz_profile_out_of_memory(profile);
-		return;
-	}
+	choose_flags(tasks, flags);
 	for (uint32_t i = 0; i < count; i++) {
 		struct pfz_task task = task_at(tasks, i);
-		if (task.program == PFZ_NO_TEXT)
+		if (task.program == PFZ_NO_TEXT && !tasks->is_folded)
 			task.program = pfz_profile_string(profile, PFZ_PROGRAM_UNKNOWN);
 		threads[i] = pfz_profile_thread(
-			profile, (struct pfz_thread){
-					 task.program, task.name,
-					 flags[i] | (tasks->names_are_keys ? PFZ_THREAD_KEY : 0) });
+			profile, (struct pfz_thread){ task.program, task.name, flags[i] });
 	}
 	for (size_t i = 0; i < tasks->stacks.len; i++) {
 		struct pfz_stack stack = tasks->stacks.at[i];

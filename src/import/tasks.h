@@ -14,8 +14,11 @@ struct pfz_task {
 // Set `profile` and leave the rest zero. Failures are the profile's faults.
 struct pfz_tasks {
 	struct pfz_profile *profile;
-	bool system_wide;    // the reader has seen evidence of its own
-	bool by_cpu;	     // samples name their CPU, as they do in a system-wide recording
+	bool system_wide; // the reader has seen evidence of its own
+	bool by_cpu;	  // samples name their CPU, as they do in a system-wide recording
+	bool attached;	  // the input says that it was taken of given processes
+	bool is_folded; // its threads have no program, and a stack's first frame may stand for the
+			// thread
 	bool data_mapped;    // perf knew where variables lie, and did not check its call chains
 	bool names_are_keys; // the tasks' names are keys of a map, which may hold any data
 	uint32_t command;    // the thread name of the recorded command, or PFZ_NO_TEXT
@@ -29,7 +32,7 @@ void pfz_tasks_fini(struct pfz_tasks *tasks);
 uint32_t pfz_tasks_add(struct pfz_tasks *tasks, struct pfz_task task);
 // As pfz_profile_count(), with a task in place of the thread.
 void pfz_tasks_count(struct pfz_tasks *tasks, struct pfz_stack stack);
-// Moves all the counts into the profile. `input` names the input in a warning.
+// Moves all the counts into the profile.
 void pfz_tasks_flush(struct pfz_tasks *tasks, const char *input);
 
 #endif

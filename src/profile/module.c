@@ -61,22 +61,6 @@ static bool is_system(const char *path)
 	return matches_any(path, folders, 0) && !strstr(path, "/../");
 }
 
-static bool is_temporary(const char *path)
-{
-	static const char *const folders[] = { "/tmp/*",
-					       "/var/tmp/*",
-					       "/dev/shm/*",
-					       "/run/shm/*",
-					       "/run/user/*/*",
-					       "/private/tmp/*",
-					       "/private/var/tmp/*",
-					       "/data/local/tmp/*",
-					       "/var/folders/*/*/T/*",
-					       "/private/var/folders/*/*/T/*",
-					       NULL };
-	return matches_any(path, folders, FNM_PATHNAME);
-}
-
 static bool is_core_kernel(const char *path)
 {
 	static const char *const names[] = { "\\[kernel]", "\\[kernel.*",  "\\[guest.kernel*",
@@ -147,7 +131,6 @@ uint32_t pfz_profile_module_at(struct pfz_profile *profile, const char *path, co
 	const char *name = pfz_base_name(path), *backslash = strrchr(name, '\\');
 	module.name = pfz_profile_string(profile, backslash ? backslash + 1 : name);
 	module.flags |= is_system(path) ? PFZ_MODULE_SYSTEM : 0;
-	module.flags |= is_temporary(path) ? PFZ_MODULE_TEMPORARY : 0;
 	module.flags |= matches_any(path, kernel_modules, 0) ? PFZ_MODULE_KERNEL : 0;
 	return pfz_profile_module(profile, module);
 }

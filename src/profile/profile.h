@@ -41,9 +41,9 @@
 #define PFZ_PROGRAM_KERNEL "[kernel]"
 
 enum pfz_module_flag {
-	PFZ_MODULE_SYSTEM = 1 << 0,    // from a system directory, or part of the kernel
+	PFZ_MODULE_SYSTEM = 1 << 0,    // from a system directory or the kernel; see public.h
 	PFZ_MODULE_PROGRAM = 1 << 1,   // a process's executable
-	PFZ_MODULE_TEMPORARY = 1 << 2, // straight from a temporary directory
+	PFZ_MODULE_TEMPORARY = 1 << 2, // from a temporary directory: see redact/owners.c
 	PFZ_MODULE_KERNEL = 1 << 3,    // the kernel, one of its modules, or BPF
 	PFZ_MODULE_JIT = 1 << 4,       // the one module [jit]
 	PFZ_MODULE_PSEUDONYM = 1 << 5, // the name is a keyed hash already
@@ -106,7 +106,7 @@ enum pfz_thread_flag {
 	PFZ_THREAD_KERNEL = 1 << 2,    // the idle task or a kernel thread
 	PFZ_THREAD_LABELLED = 1 << 3,  // `name` is a number or pseudonym from an earlier redaction
 	PFZ_THREAD_PROGRAM_PSEUDONYM = 1 << 4,
-	PFZ_THREAD_SYSTEM = 1 << 5, // `program` is from a system directory, where a policy asked
+	PFZ_THREAD_SYSTEM = 1 << 5, // `program` is from a system directory; only in older bundles
 	// These two only guide the redactor. A bundle never has them.
 	PFZ_THREAD_HELPER = 1 << 6, // `program` is not the recorded one, but one that it started
 	PFZ_THREAD_KEY = 1 << 7,    // `name` may be any data, and serves only to choose programs

@@ -63,10 +63,13 @@ static uint32_t copy_notes(struct pfz_redactor *work)
 	AUTO_BUF struct pfz_buf notes = { 0 };
 	AUTO(pfz_intern_fini) struct pfz_intern seen = { 0 };
 	AUTO_FREE char *earlier = pfz_profile_notes(work->raw);
-	// A note that was written for a looser bundle was not written for the public.
-	bool was_looser = strcmp(pfz_text(work->raw, work->raw->about.policy), "strict") != 0 ||
-			  work->log->removed;
-	if (*earlier && was_looser && strcmp(work->policy->base, "strict") == 0)
+	// A note that was written for a looser bundle was not written for the public. A check does
+	// not ask which policy the bundle names, because that is only the bundle's own claim.
+	bool was_looser = work->log->removed ||
+			  (work->purpose != PFZ_FOR_CHECK &&
+			   strcmp(pfz_text(work->raw, work->raw->about.policy), "strict") != 0);
+	if (*earlier && (!pfz_policy_keeps(work->policy, PFZ_SET_NOTES) ||
+			 (was_looser && strcmp(work->policy->base, "strict") == 0)))
 		work->log->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_NOTE);
 	else
 		add_notes(work, &notes, &seen, earlier);
@@ -81,7 +84,7 @@ void pfz_redact_about(struct pfz_redactor *work)
 	struct pfz_about about = {
 		.arch = is_architecture(arch)
 				? pfz_gate_name(work, &(struct pfz_name){ PFZ_KIND_EVENT, arch,
-									  .is_system = true })
+									  .is_public = true })
 				: PFZ_NO_TEXT,
 		.approximate = raw->approximate,
 		.imported = raw->imported,

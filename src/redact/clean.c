@@ -6,10 +6,31 @@
 
 #define MAX_ROUNDS 8
 
-// An imported name, unlike a compiled one, may be a command line.
-static const struct pfz_rewrite arguments[] = {
-	{ "(^(?:/\\S++|(?:python|node|java|ruby|perl|php|bash|sh)[\\d.]*+) (?![(-]|\\[removed\\]$|.*:\\d++$)| (?=--?[A-Za-z])).*",
+#define GENERATED_MARK " (eval)" // stands where a script's name would, if the code had none
+
+enum row {
+	ARGUMENTS,
+	GENERATED,
+};
+
+static const struct pfz_rewrite rewrites[] = {
+	// An imported name, unlike a compiled one, may be a command line.
+	[ARGUMENTS] = { "(^(?:/\\S++|(?:python|node|java|ruby|perl|php|bash|sh)[\\d.]*+) (?![(-]|\\[removed\\]$|.*:\\d++$)| (?=--?[A-Za-z])).*",
 	  "$1" PFZ_REMOVED_TEXT, " " },
+	// The signs that a function was compiled from a string at run time, and not from a source file.
+	[GENERATED] = {
+		// V8: a line in no script, or in one that stands for evaluated text.
+		" \\(?:[1-9]\\d*+(?::\\d++)?\\)?$|[ (](?:evalmachine\\.|\\[eval\\]|\\[stdin\\]|REPL\\d|data:|blob:|eval at )|"
+		// Python, and others that put a word in angle brackets for a file.
+		"(?:^|[^:]:|[ (])<(?!frozen |built-in|unknown>|native>)[^<>]{1,200}+>(?:$|:\\d|(?<=^<string>|^<stdin>):|(?<=<string>|<stdin>)\\))|"
+		// Ruby, PHP and Lua.
+		"[ @(]\\((?:eval|irb)[) ]|eval\\(\\)'d code|\\[string \"|"
+		// The JVM's compilers of XSLT, JavaScript, Python, Groovy and Clojure.
+		"die[./]verwandlung[./]|nashorn[./]internal[./]scripts[./]|javascript[./]gen[./]|python[./]pycode[./]|"
+		"(?:^L?| )[Ss]cript\\d++[.$;:]|\\$eval\\d|"
+		// .NET's dynamic methods and scripts.
+		"dynamicClass::(?!IL_STUB|lambda_method|InvokeStub)|Submission#\\d",
+		"" },
 };
 
 void pfz_cleaner_init(struct pfz_cleaner *cleaner, const struct pfz_policy *policy,
@@ -17,7 +38,7 @@ void pfz_cleaner_init(struct pfz_cleaner *cleaner, const struct pfz_policy *poli
 {
 	*cleaner = (struct pfz_cleaner){ .policy = policy,
 					 .jit_shapes.table = pfz_jit_shapes,
-					 .arguments.table = arguments };
+					 .rewrites.table = rewrites };
 	pfz_scrubber_init(&cleaner->scrubber, raw);
 }
 
@@ -25,10 +46,21 @@ void pfz_cleaner_fini(struct pfz_cleaner *cleaner)
 {
 	pfz_scrubber_fini(&cleaner->scrubber);
 	pfz_patterns_fini(&cleaner->jit_shapes);
-	pfz_patterns_fini(&cleaner->arguments);
+	pfz_patterns_fini(&cleaner->rewrites);
 	pfz_buf_fini(&cleaner->name);
 	pfz_buf_fini(&cleaner->unscrubbed);
 	pfz_buf_fini(&cleaner->spare);
+}
+
+bool pfz_is_generated(struct pfz_cleaner *cleaner, const char *name, const char *clean)
+{
+	// What is left may be a word of the language's own, such as (anonymous) or <module>.
+	if (!*clean || *clean == '(' || (*clean == '<' && pfz_ends_with(clean, ">")))
+		return false;
+	AUTO_BUF struct pfz_buf whole = { 0 }, unused = { 0 };
+	pfz_buf_add(&whole, name, pfz_without_offset(span_of(name)).len);
+	return pfz_patterns_rewrite(&cleaner->rewrites, GENERATED, pfz_buf_text(&whole), &unused,
+				    &cleaner->fault);
 }
 
 // Sets `out` to what the shape of `name` lets through.
@@ -48,6 +80,12 @@ static void take_shape(struct pfz_cleaner *cleaner, struct pfz_buf *name, enum p
 		text = pfz_symbol_outline(&outline, text) ? pfz_buf_text(&outline) : text;
 		pfz_jit_identify(&cleaner->jit_shapes, text, pfz_policy_keeps(policy, PFZ_SET_JIT),
 				 out, &cleaner->fault);
+		// Without the mark, a tighter policy could not tell such a name later.
+		if (pfz_policy_keeps(policy, PFZ_SET_GENERATED_FUNCTIONS) &&
+		    pfz_policy_keeps(policy, PFZ_SET_JIT) &&
+		    pfz_is_generated(cleaner, text, pfz_buf_text(out)) &&
+		    !pfz_is_generated(cleaner, out->data, out->data))
+			pfz_buf_puts(out, GENERATED_MARK);
 		if (strcmp(pfz_buf_text(out), pfz_buf_text(name)) != 0)
 			cleaner->removed |= PFZ_REMOVAL_BIT(PFZ_REMOVED_JIT_SOURCES);
 	} else if (shape <= PFZ_SHAPE_ROOT || pfz_policy_keeps(policy, PFZ_SET_SYMBOLS)) {
@@ -72,8 +110,9 @@ static bool reshape(struct pfz_cleaner *cleaner, enum pfz_shape shape)
 static const char *remove_private_text(struct pfz_cleaner *cleaner, bool imported, bool with_files,
 				       enum pfz_text_kind kind)
 {
-	if (imported && pfz_patterns_rewrite(&cleaner->arguments, 0, pfz_buf_text(&cleaner->name),
-					     &cleaner->spare, &cleaner->fault)) {
+	if (imported &&
+	    pfz_patterns_rewrite(&cleaner->rewrites, ARGUMENTS, pfz_buf_text(&cleaner->name),
+				 &cleaner->spare, &cleaner->fault)) {
 		pfz_buf_swap(&cleaner->name, &cleaner->spare);
 		return "a command line";
 	}

@@ -18,7 +18,7 @@ enum pfz_shape {
 struct pfz_cleaner {
 	const struct pfz_policy *policy;
 	struct pfz_scrubber scrubber;
-	struct pfz_patterns jit_shapes, arguments;
+	struct pfz_patterns jit_shapes, rewrites;
 	struct pfz_error fault;
 
 	// Of the last name:
@@ -36,5 +36,8 @@ void pfz_cleaner_fini(struct pfz_cleaner *cleaner);
 // Returns the result, which lives until the next call.
 const char *pfz_clean(struct pfz_cleaner *cleaner, const char *name, enum pfz_shape shape,
 		      enum pfz_text_kind kind);
+// Whether `name`, of which `clean` is left, shows that its code was made at run time. The program
+// may then have made the name from its data.
+bool pfz_is_generated(struct pfz_cleaner *cleaner, const char *name, const char *clean);
 
 #endif

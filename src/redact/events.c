@@ -122,7 +122,7 @@ static void plan_event(struct naming *naming, uint32_t id, bool renamed)
 		return;
 	struct pfz_name judged = { .kind = PFZ_KIND_EVENT,
 				   .given = renamed ? kind_of(naming, raw) : name,
-				   .is_system = !pfz_policy_keeps(work->policy, PFZ_SET_EVENTS) };
+				   .is_public = !pfz_policy_keeps(work->policy, PFZ_SET_EVENTS) };
 	uint32_t kind = pfz_gate_name(work, &judged);
 	work->plan.events[id] = copy_event(work, raw, renamed ? free_name(naming, kind) : kind);
 	VEC_PUSH(&work->event_kinds, renamed ? kind : PFZ_NONE);

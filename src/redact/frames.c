@@ -96,25 +96,42 @@ static void draft_root(struct pfz_redactor *work, struct draft *draft)
 	}
 }
 
-static struct pfz_name name_of(const struct draft *draft, const char *given)
+static struct pfz_name name_of(const struct pfz_redactor *work, const struct draft *draft,
+			       const char *given)
 {
-	bool is_compiled =
-		draft->origin == PFZ_ORIGIN_SYMBOL || draft->origin == PFZ_ORIGIN_IMPORTED;
 	return (struct pfz_name){
 		.kind = draft->origin == PFZ_ORIGIN_JIT	     ? PFZ_KIND_JIT
 			: draft->origin == PFZ_ORIGIN_SYMBOL ? PFZ_KIND_SYMBOL
 			: draft->origin == PFZ_ORIGIN_KERNEL ? PFZ_KIND_KERNEL
 							     : PFZ_KIND_IMPORTED,
 		.given = given,
-		.is_system = draft->origin == PFZ_ORIGIN_KERNEL ||
-			     (draft->module->flags & PFZ_MODULE_SYSTEM),
+		.is_public = work->owners[draft->raw->module] == PFZ_OWNER_PUBLIC &&
+			     draft->origin != PFZ_ORIGIN_JIT,
 		.is_pseudonym = draft->raw->flags & PFZ_FRAME_PSEUDONYM,
-		.setting = draft->origin == PFZ_ORIGIN_JIT			   ? PFZ_SET_JIT
-			   : !is_compiled || !pfz_module_is_private(draft->module) ? PFZ_SET_SYMBOLS
-			   : draft->module->name == PFZ_NO_TEXT ? PFZ_SET_IMPORTED_FUNCTIONS
-								: PFZ_SET_PRIVATE_FUNCTIONS,
 		.clean = given,
 	};
+}
+
+// The settings that may ask for a pseudonym in place of the function's name, which has been judged.
+static uint32_t settings_for(struct pfz_redactor *work, const struct draft *draft)
+{
+	const struct pfz_name *name = &draft->name;
+	enum pfz_owner owner = work->owners[draft->raw->module];
+	uint32_t settings = 0;
+	// A stub in the program bears the name of a library's function, which may be a private one.
+	if (draft->origin == PFZ_ORIGIN_JIT)
+		settings = 1U << PFZ_SET_JIT;
+	else if (draft->origin != PFZ_ORIGIN_BPF &&
+		 (owner < PFZ_OWNER_SUBJECT ||
+		  (owner == PFZ_OWNER_SUBJECT && pfz_ends_with(name->clean, "@plt"))))
+		settings = 1U << (draft->module->name == PFZ_NO_TEXT ? PFZ_SET_IMPORTED_FUNCTIONS
+								     : PFZ_SET_PRIVATE_FUNCTIONS);
+	if (pfz_repeats_temporary_name(work, name->clean, draft->raw->module))
+		settings |= 1U << PFZ_SET_TEMPORARY_MODULES;
+	if (draft->origin >= PFZ_ORIGIN_JIT &&
+	    pfz_is_generated(&work->cleaner, name->given, name->clean))
+		settings |= 1U << PFZ_SET_GENERATED_FUNCTIONS;
+	return settings;
 }
 
 // A tag from an earlier redaction stays as it is, and is no part of the name that is judged.
@@ -133,7 +150,7 @@ static void draft_name(struct framing *framing, uint32_t id, struct draft *draft
 	const struct pfz_policy *policy = work->policy;
 	bool with_locations = pfz_policy_keeps_odd_text(policy);
 	draft->origin = pfz_origin_of(work->raw, id, with_locations, &framing->given);
-	draft->name = name_of(draft, pfz_buf_text(&framing->given));
+	draft->name = name_of(work, draft, pfz_buf_text(&framing->given));
 	draft->name.verdict = pfz_module_plan(work, framing->modules, draft->raw->module)->verdict;
 	keep_tag(framing, draft);
 	if (framing->roots[id])
@@ -142,6 +159,7 @@ static void draft_name(struct framing *framing, uint32_t id, struct draft *draft
 		pfz_gate_judge(work, &draft->name);
 	else
 		judge(work, draft, PFZ_FIELD_FUNCTION, draft->name.given);
+	draft->name.settings = settings_for(work, draft);
 	if (draft->origin == PFZ_ORIGIN_JIT)
 		pfz_jit_tag(policy->key, draft->name.given, draft->name.clean, draft->name.tag);
 	draft->mark = merged_into(policy, draft);
@@ -172,14 +190,16 @@ static uint32_t copy_alias(struct pfz_redactor *work, const struct draft *draft,
 {
 	const char *shown = pfz_text(work->to, name), *tag = pfz_anonymous_tag(shown);
 	uint32_t untagged = tag ? pfz_profile_bytes(work->to, shown, (size_t)(tag - shown)) : 0;
-	struct pfz_name alias = name_of(draft, tag ? pfz_text(work->to, untagged)
-						   : pfz_text(work->raw, draft->raw->alias));
+	struct pfz_name alias = name_of(work, draft,
+					tag ? pfz_text(work->to, untagged)
+					    : pfz_text(work->raw, draft->raw->alias));
 	if (!*alias.given || draft->name.is_pseudonym)
 		return PFZ_NO_TEXT;
 	alias.verdict = draft->name.verdict;
+	alias.settings = draft->name.settings;
 	pfz_gate_judge(work, &alias);
-	if (!(alias.is_system || strstr(shown, alias.clean)) || strcmp(shown, alias.clean) == 0 ||
-	    !pfz_gate_is_public(work, alias.clean, alias.is_system))
+	if (!(alias.is_public || strstr(shown, alias.clean)) || strcmp(shown, alias.clean) == 0 ||
+	    !pfz_gate_is_public(work, alias.clean, alias.is_public))
 		return PFZ_NO_TEXT;
 	return pfz_gate_pass(work, &alias);
 }
@@ -198,6 +218,25 @@ static struct pfz_frame copy_named(struct framing *framing, struct draft *draft)
 	return frame;
 }
 
+static bool has_thread_rule(const struct pfz_rules *rules)
+{
+	for (size_t i = 0; i < rules->list.len; i++)
+		if (rules->list.at[i].field == PFZ_FIELD_THREAD)
+			return true;
+	return false;
+}
+
+// Thread rules see every root of folded text. If a hidden root simply went, its callee would be the
+// root of the bundle's stack, and a later check would take that function for a thread.
+static void label_hidden_root(struct pfz_redactor *work, const struct draft *draft,
+			      struct pfz_frame_plan *plan)
+{
+	if (strcmp(pfz_text(work->raw, draft->raw->name), PFZ_LABEL_THREAD) != 0)
+		pfz_redactor_removed(work, PFZ_REMOVAL_BIT(PFZ_REMOVED_HIDDEN_FRAMES));
+	plan->frame =
+		pfz_profile_named(work->to, PFZ_LABEL_THREAD, PFZ_NO_MODULE, PFZ_ORIGIN_IMPORTED);
+}
+
 static void plan_frame(struct framing *framing, uint32_t id)
 {
 	struct pfz_redactor *work = framing->work;
@@ -205,8 +244,11 @@ static void plan_frame(struct framing *framing, uint32_t id)
 	struct draft draft = { .raw = &work->raw->frames.at[id],
 			       .module = pfz_frame_module(work->raw, id) };
 	draft_name(framing, id, &draft);
-	if (!pfz_reshape_obey(plan, &draft.name.verdict))
+	if (!pfz_reshape_obey(plan, &draft.name.verdict)) {
+		if (framing->roots[id] && !plan->drop && has_thread_rule(&work->policy->rules))
+			label_hidden_root(work, &draft, plan);
 		return;
+	}
 	const char *mark = draft.mark, *name = draft.name.clean;
 	plan->once = mark && strcmp(mark, PFZ_MARK_KERNEL) == 0;
 	bool is_mark = mark || pfz_is_marker(name);

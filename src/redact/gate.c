@@ -7,7 +7,7 @@
 
 static const struct {
 	enum pfz_shape shape;
-	enum pfz_text_kind text, system_text;
+	enum pfz_text_kind text, public_text;
 	const char *prefix; // of its pseudonym; NULL if it names no code, and gets none
 } kinds[] = {
 	[PFZ_KIND_SYMBOL] = { PFZ_SHAPE_SYMBOL, PFZ_TEXT_SYMBOL, PFZ_TEXT_PUBLIC,
@@ -46,7 +46,7 @@ void pfz_gate_judge(struct pfz_redactor *work, struct pfz_name *name)
 	name->clean = name->given;
 	if (!name->is_pseudonym) {
 		name->clean = pfz_clean(&work->cleaner, name->given, kinds[name->kind].shape,
-					name->is_system ? kinds[name->kind].system_text
+					name->is_public ? kinds[name->kind].public_text
 							: kinds[name->kind].text);
 		name->removed |= work->cleaner.removed;
 		ask_rules(work, name, pfz_buf_text(&work->cleaner.unscrubbed));
@@ -76,10 +76,10 @@ bool pfz_is_own_word(const char *text)
 	return pfz_is_marker(text) || span_among(span_of(text), words);
 }
 
-bool pfz_gate_is_public(const struct pfz_redactor *work, const char *text, bool is_system)
+bool pfz_gate_is_public(const struct pfz_redactor *work, const char *text, bool is_public)
 {
 	const struct pfz_policy *policy = work->policy;
-	if (is_system && pfz_policy_keeps(policy, PFZ_SET_ALLOW_SYSTEM))
+	if (is_public && pfz_policy_keeps(policy, PFZ_SET_ALLOW_SYSTEM))
 		return true;
 	for (unsigned layer = 0; layer < policy->layer_count; layer++)
 		if (policy->layers[layer].public_names.len &&
@@ -92,8 +92,8 @@ bool pfz_gate_is_public(const struct pfz_redactor *work, const char *text, bool 
 static bool is_listed(const struct pfz_redactor *work, const struct pfz_name *name,
 		      const char *text)
 {
-	bool is_system = name->is_system && name->kind != PFZ_KIND_IMPORTED;
-	if (pfz_gate_is_public(work, text, is_system) ||
+	bool is_public = name->is_public && name->kind != PFZ_KIND_IMPORTED;
+	if (pfz_gate_is_public(work, text, is_public) ||
 	    (!pfz_is_word(*text) && pfz_is_own_word(text)))
 		return true;
 	AUTO_FREE char *target =
@@ -107,6 +107,19 @@ static uint32_t let_through(struct pfz_redactor *work, const char *text)
 	return pfz_profile_string(work->to, text);
 }
 
+// The first setting that does, or PFZ_SET_COUNT. A `keep` shields a name from the settings of its
+// own layer, and from no other's.
+static enum pfz_setting asks_for_pseudonym(const struct pfz_policy *policy,
+					   const struct pfz_name *name)
+{
+	enum pfz_setting setting = 0;
+	while (setting < PFZ_SET_COUNT &&
+	       !((name->settings >> setting & 1) &&
+		 (policy->tightest[setting] & ~pfz_verdict_says(&name->verdict, PFZ_ACTION_KEEP))))
+		setting++;
+	return setting;
+}
+
 uint32_t pfz_gate_pass(struct pfz_redactor *work, struct pfz_name *name)
 {
 	const char *prefix = kinds[name->kind].prefix;
@@ -115,10 +128,8 @@ uint32_t pfz_gate_pass(struct pfz_redactor *work, struct pfz_name *name)
 		return PFZ_NO_TEXT;
 	if (name->is_pseudonym)
 		return let_through(work, name->given);
-	// A `keep` shields a name from the settings of its own layer, and from no other's.
-	bool by_setting = name->setting != PFZ_SET_SYMBOLS &&
-			  (work->policy->tightest[name->setting] &
-			   ~pfz_verdict_says(&name->verdict, PFZ_ACTION_KEEP));
+	enum pfz_setting setting = asks_for_pseudonym(work->policy, name);
+	bool by_setting = setting != PFZ_SET_COUNT;
 	bool by_rule = work->purpose == PFZ_FOR_RESCUE || name->is_concealed ||
 		       pfz_verdict_says(&name->verdict, PFZ_ACTION_PSEUDONYM);
 	name->is_pseudonym = prefix && (by_rule || by_setting || !is_listed(work, name, clean));
@@ -135,7 +146,7 @@ uint32_t pfz_gate_pass(struct pfz_redactor *work, struct pfz_name *name)
 	struct pfz_pseudonym pseudonym = pfz_pseudonym_of(work->policy->key, prefix, meant);
 	pfz_redactor_renamed(work, pseudonym.text, meant,
 			     by_rule	  ? PFZ_SET_COUNT
-			     : by_setting ? name->setting
+			     : by_setting ? setting
 					  : PFZ_SET_ALLOW_SYSTEM);
 	return let_through(work, pseudonym.text);
 }

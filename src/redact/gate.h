@@ -27,12 +27,11 @@ enum pfz_name_kind {
 struct pfz_name {
 	enum pfz_name_kind kind;
 	const char *given;
-	bool is_system;	   // it comes from a system directory or the kernel
+	bool is_public;	   // it is well-known code: see owners.c
 	bool is_pseudonym; // as the input claims; afterwards, as it is
 	bool is_concealed; // it must have a pseudonym, whatever its own verdict
 	struct pfz_verdict verdict;
-	enum pfz_setting
-		setting; // the one that may ask for its pseudonym; PFZ_SET_SYMBOLS for none
+	uint32_t settings;	     // a bit for each setting that may ask for its pseudonym
 	char tag[PFZ_TAG_BYTES + 1]; // of an anonymous function, to follow the clean name; or ""
 
 	// From pfz_gate_judge():
@@ -59,7 +58,7 @@ uint32_t pfz_gate_note(struct pfz_redactor *work, const char *note);
 // Whether `text` is a word of pfz's own, such as a marker, and so tells nothing.
 bool pfz_is_own_word(const char *text);
 // Whether each list of public names has `text`, if the policy has any such list.
-bool pfz_gate_is_public(const struct pfz_redactor *work, const char *text, bool is_system);
+bool pfz_gate_is_public(const struct pfz_redactor *work, const char *text, bool is_public);
 
 // The safe profile that `work->to` is the draft of; or NULL.
 struct pfz_safe_profile *pfz_gate_seal(const struct pfz_redactor *work, struct pfz_error *err);

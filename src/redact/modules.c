@@ -2,6 +2,7 @@
 
 #include "profile/copy.h"
 #include "profile/module.h"
+#include "profile/public.h"
 
 // They say what kind of module it is, which a later redaction needs, and nothing of its path.
 #define KEPT_FLAGS                                                                                 \
@@ -19,11 +20,6 @@ static unsigned layers_that_hide(const struct pfz_rules *rules)
 	return layers;
 }
 
-static bool is_system(const struct pfz_module *module)
-{
-	return module->flags & (PFZ_MODULE_SYSTEM | PFZ_MODULE_KERNEL);
-}
-
 // A start and a build-id are as good as a name to whoever has the debug file. So they leave only
 // where no name could have been held back.
 const struct pfz_module_plan *pfz_module_plan(struct pfz_redactor *work,
@@ -35,19 +31,21 @@ const struct pfz_module_plan *pfz_module_plan(struct pfz_redactor *work,
 	if (plan->judged)
 		return plan;
 	plan->judged = true;
+	plan->owner = work->owners[module];
 	plan->verdict = pfz_judge(&work->log->judge, PFZ_FIELD_MODULE, name);
 	pfz_redactor_hit(work, &plan->verdict, name);
 	plan->is_unseen = !pfz_is_concealed(work, name) &&
 			  (layers_that_hide(&work->policy->rules) &
 			   ~pfz_verdict_says(&plan->verdict, PFZ_ACTION_KEEP));
-	plan->shows_build =
-		!pfz_is_concealed(work, name) && pfz_gate_is_public(work, name, is_system(raw)) &&
-		pfz_gate_is_public(work, pfz_text(work->raw, raw->build_id), is_system(raw));
+	plan->shows_build = !pfz_is_concealed(work, name) &&
+			    pfz_gate_is_public(work, name, plan->owner == PFZ_OWNER_PUBLIC) &&
+			    pfz_gate_is_public(work, pfz_text(work->raw, raw->build_id),
+					       plan->owner == PFZ_OWNER_PUBLIC);
 	plan->shows_starts = plan->shows_build && !plan->is_unseen &&
 			     pfz_policy_keeps(work->policy, PFZ_SET_UNNAMED);
 	plan->shows_unseen = plan->shows_build && !plan->is_unseen &&
 			     !pfz_verdict_says(&plan->verdict, PFZ_ACTION_FOLD) &&
-			     (!pfz_module_is_private(raw) ||
+			     (plan->owner >= PFZ_OWNER_SUBJECT ||
 			      pfz_policy_keeps(work->policy, PFZ_SET_PRIVATE_FUNCTIONS));
 	plan->shows_offsets = plan->shows_unseen && plan->shows_starts &&
 			      pfz_policy_keeps(work->policy, PFZ_SET_DETAIL);
@@ -68,17 +66,15 @@ static uint32_t copy_build_id(struct pfz_redactor *work, const struct pfz_module
 	return PFZ_NO_TEXT;
 }
 
-// The setting that may ask for the module's name to be a pseudonym.
-static enum pfz_setting setting_for(const struct pfz_policy *policy,
-				    const struct pfz_module *module,
-				    const struct pfz_verdict *verdict)
+// A later redaction has no path to go by, so the flags must not suggest more than the path showed.
+static uint32_t flags_of(const struct pfz_redactor *work, const struct pfz_module *raw,
+			 enum pfz_owner owner)
 {
-	if (!pfz_module_is_private(module))
-		return PFZ_SET_SYMBOLS;
-	bool asks = policy->tightest[PFZ_SET_PRIVATE_MODULES] &
-		    ~pfz_verdict_says(verdict, PFZ_ACTION_KEEP);
-	return !asks && (module->flags & PFZ_MODULE_TEMPORARY) ? PFZ_SET_TEMPORARY_MODULES
-							       : PFZ_SET_PRIVATE_MODULES;
+	uint32_t flags = raw->flags & KEPT_FLAGS;
+	if (raw->path != PFZ_NO_TEXT && pfz_is_public_name(pfz_text(work->raw, raw->name)) &&
+	    !pfz_is_public_path(pfz_text(work->raw, raw->path)))
+		flags &= ~(uint32_t)PFZ_MODULE_SYSTEM;
+	return owner == PFZ_OWNER_TEMPORARY ? flags | PFZ_MODULE_TEMPORARY : flags;
 }
 
 static uint32_t copy_module(struct pfz_redactor *work, const struct pfz_module *raw,
@@ -89,16 +85,17 @@ static uint32_t copy_module(struct pfz_redactor *work, const struct pfz_module *
 		return pfz_profile_module_at(work->to, PFZ_MARK_JIT, NULL, 0);
 	struct pfz_name name = { .kind = PFZ_KIND_FILE,
 				 .given = pfz_base_name(file),
-				 .is_system = is_system(raw),
+				 .is_public = plan->owner == PFZ_OWNER_PUBLIC,
 				 .is_pseudonym = raw->flags & PFZ_MODULE_PSEUDONYM,
 				 .is_concealed = pfz_is_concealed(work, file),
 				 .verdict = plan->verdict,
-				 .setting = setting_for(work->policy, raw, &plan->verdict) };
+				 .settings = pfz_module_settings(plan->owner) };
 	struct pfz_module module = { .name = *name.given ? pfz_gate_name(work, &name)
 							 : PFZ_NO_TEXT };
 	if (module.name == PFZ_NO_TEXT)
 		return PFZ_NO_MODULE;
-	module.flags = (raw->flags & KEPT_FLAGS) | (name.is_pseudonym ? PFZ_MODULE_PSEUDONYM : 0);
+	module.flags =
+		flags_of(work, raw, plan->owner) | (name.is_pseudonym ? PFZ_MODULE_PSEUDONYM : 0);
 	module.build_id = copy_build_id(work, raw, plan);
 	return pfz_profile_module(work->to, module);
 }

@@ -1,4 +1,4 @@
-// What is left of each module.
+// What may leave of each module, and of the frames in it.
 #ifndef PFZ_REDACT_MODULES_H
 #define PFZ_REDACT_MODULES_H
 
@@ -11,6 +11,7 @@ struct pfz_module_plan {
 	bool has_starts;  // of unnamed functions, which its build-id would help to name
 	bool has_offsets; // in functions, which its build-id would turn into lines
 	bool judged, copied;
+	enum pfz_owner owner;
 	struct pfz_verdict verdict;
 	bool is_unseen;	    // a function rule would judge its unnamed code, if that had names
 	bool shows_build;   // its build-id may leave, if a setting asks for that
@@ -26,14 +27,21 @@ const struct pfz_module_plan *pfz_module_plan(struct pfz_redactor *work,
 // The new module for a raw one.
 uint32_t pfz_module_copy(struct pfz_redactor *work, struct pfz_module_plan *plans, uint32_t module);
 
-// Whether it is neither a program nor a part of the system.
-static inline bool pfz_module_is_private(const struct pfz_module *module)
+// The settings that may ask for a module's name to be a pseudonym, as bits.
+static inline uint32_t pfz_module_settings(enum pfz_owner owner)
 {
-	return !(module->flags & (PFZ_MODULE_SYSTEM | PFZ_MODULE_PROGRAM));
+	return (owner <= PFZ_OWNER_TEMPORARY ? 1U << PFZ_SET_PRIVATE_MODULES : 0) |
+	       (owner == PFZ_OWNER_TEMPORARY ? 1U << PFZ_SET_TEMPORARY_MODULES : 0);
 }
 
-// Gives `frame`, the draft's function for `raw`, as much of the location of `raw` as may leave.
-// `home` is the plan of its module, which must have been copied.
+// owners.c: the same for the name of a program, which is a raw string.
+uint32_t pfz_program_settings(const struct pfz_redactor *work, uint32_t program);
+// Whether the name of a function in the raw module `home` gives away that of a temporary module.
+bool pfz_repeats_temporary_name(const struct pfz_redactor *work, const char *function,
+				uint32_t home);
+
+// locations.c: gives `frame`, the draft's function for `raw`, as much of the source location of
+// `raw` as may leave. `home` is the plan of its module, which must have been copied.
 void pfz_redact_location(struct pfz_redactor *work, const struct pfz_module_plan *home,
 			 const struct pfz_frame *raw, bool is_renamed, struct pfz_frame *frame);
 

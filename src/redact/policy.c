@@ -68,13 +68,33 @@ static void resolve(struct pfz_buf *path, const char *name)
 	pfz_buf_puts(path, name);
 }
 
+static void resolve_from_policy(struct pfz_buf *path, const char *name,
+				const struct loading *loading)
+{
+	pfz_buf_puts(path, pfz_buf_text(&loading->path));
+	resolve(path, name);
+}
+
 static bool take_allow(const char *name, struct loading *loading, struct pfz_error *err)
 {
 	AUTO_BUF struct pfz_buf path = { 0 };
-	pfz_buf_puts(&path, pfz_buf_text(&loading->path));
-	resolve(&path, name);
+	resolve_from_policy(&path, name, loading);
 	remember_file(loading->policy, &path);
 	return pfz_allow_read(&loading->layer->public_names, pfz_buf_text(&path), err);
+}
+
+static bool take_recipient(const char *value, struct loading *loading, struct pfz_error *err)
+{
+	struct pfz_recipients **recipients = &loading->layer->recipients;
+	if (!*recipients && !(*recipients = pfz_recipients_new(err)))
+		return false;
+	AUTO_BUF struct pfz_buf path = { 0 };
+	resolve_from_policy(&path, value, loading);
+	if (pfz_starts_with(value, "age1") || pfz_starts_with(value, "AGE-") ||
+	    (strchr(value, ' ') && access(path.data, F_OK) != 0))
+		return pfz_recipients_add(*recipients, value, err);
+	remember_file(loading->policy, &path);
+	return pfz_recipients_add_file(*recipients, path.data, err);
 }
 
 static bool take_extends(const struct pfz_statement *setting, struct loading *loading,
@@ -119,6 +139,8 @@ static bool take(const struct pfz_statement *statement, void *context, struct pf
 		return take_process(statement, loading, wanted, err);
 	if (key == PFZ_KEY_ALLOW)
 		return take_allow(statement->value, loading, err);
+	if (key == PFZ_KEY_ENCRYPT_TO)
+		return take_recipient(statement->value, loading, err);
 	uint64_t value;
 	if (!pfz_setting_parse(key, statement, &value, err))
 		return false;
@@ -264,6 +286,11 @@ static bool read_layer(struct pfz_policy *policy, const struct pfz_policy_option
 			loading.layer->site);
 		pfz_intern_add(&policy->warnings, text.data, text.len);
 	}
+	// Each layer settles this by its own list, so that a site with none leaves the choice to
+	// the user.
+	if (loading.settings[PFZ_SET_NOTES] == PFZ_KEEP_SOME)
+		loading.settings[PFZ_SET_NOTES] =
+			loading.layer->public_names.len ? PFZ_KEEP_LEAST : PFZ_KEEP_ALL;
 	for (size_t i = 0; i < PFZ_SET_COUNT; i++) {
 		policy->settings[i] = PFZ_MAX(policy->settings[i], loading.settings[i]);
 		policy->tightest[i] |= (unsigned)(loading.settings[i] >= PFZ_KEEP_PSEUDONYMS)
@@ -320,6 +347,31 @@ bool pfz_policy_bears(const struct pfz_policy *policy, const struct pfz_intern *
 			pfz_buf_text(&list));
 }
 
+// The machine's own site policy comes first, for a user can set the environment.
+const struct pfz_recipients *pfz_policy_recipients(const struct pfz_policy *policy)
+{
+	for (unsigned i = 1; i < policy->layer_count; i++)
+		if (policy->layers[i].recipients)
+			return policy->layers[i].recipients;
+	return policy->layers[0].recipients;
+}
+
+static bool check_demands(const struct pfz_policy *policy, struct pfz_error *err)
+{
+	for (unsigned i = 0; i < policy->layer_count; i++)
+		if (policy->layers[i].recipients &&
+		    !pfz_recipients_within(policy->layers[i].recipients,
+					   pfz_policy_recipients(policy)))
+			return pfz_fail(err, PFZ_POLICY,
+					"encrypt-to names a key that the site's policy does not");
+	if (!policy->note.len || pfz_policy_keeps(policy, PFZ_SET_NOTES))
+		return true;
+	pfz_error_set(err, PFZ_POLICY, "the policy admits no note");
+	return pfz_hint(
+		err,
+		"leave out --note. With a list of public names, a note needs --set notes=allowed, which cannot overrule a site's policy");
+}
+
 static bool read_policy(struct pfz_policy *policy, const struct pfz_policy_options *options,
 			struct pfz_error *err)
 {
@@ -328,7 +380,8 @@ static bool read_policy(struct pfz_policy *policy, const struct pfz_policy_optio
 	policy->settings[PFZ_SET_FATAL_WARNINGS] =
 		options->fatal_warnings ? PFZ_KEEP_LEAST : PFZ_KEEP_ALL;
 	return read_layer(policy, options, err) && read_site(policy, err) &&
-	       find_changes(policy, err) && pfz_policy_bears(policy, &policy->warnings, err) &&
+	       check_demands(policy, err) && find_changes(policy, err) &&
+	       pfz_policy_bears(policy, &policy->warnings, err) &&
 	       (policy->key = pfz_pseudonym_key_new(options->pseudonym_key, err));
 }
 
@@ -349,6 +402,7 @@ void pfz_policy_free(struct pfz_policy *policy)
 	pfz_rules_fini(&policy->processes);
 	for (size_t i = 0; i < PFZ_MAX_LAYERS; i++) {
 		free(policy->layers[i].site);
+		pfz_recipients_free(policy->layers[i].recipients);
 		pfz_buf_fini(&policy->layers[i].public_names);
 	}
 	pfz_intern_fini(&policy->warnings);

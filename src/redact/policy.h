@@ -2,6 +2,7 @@
 #ifndef PFZ_REDACT_POLICY_H
 #define PFZ_REDACT_POLICY_H
 
+#include <pfz/keys.h>
 #include <pfz/redact.h>
 
 #include "base/buf.h"
@@ -14,6 +15,7 @@ enum pfz_setting {
 	PFZ_SET_PRIVATE_MODULES,
 	PFZ_SET_TEMPORARY_MODULES,
 	PFZ_SET_IMPORTED_FUNCTIONS,
+	PFZ_SET_GENERATED_FUNCTIONS,
 	PFZ_SET_UNNAMED,
 	PFZ_SET_BUILD_IDS,
 	PFZ_SET_KERNEL,
@@ -31,6 +33,7 @@ enum pfz_setting {
 	// These change nothing by themselves, so a bundle does not count them as a change.
 	PFZ_SET_ALLOW_SYSTEM,
 	PFZ_SET_FATAL_WARNINGS,
+	PFZ_SET_NOTES,
 	PFZ_SET_PTRACE,
 	PFZ_SET_INTERPRETER_FRAMES,
 	PFZ_SET_COUNT,
@@ -40,9 +43,11 @@ enum pfz_setting {
 enum {
 	PFZ_KEY_PROCESS = PFZ_SET_COUNT,
 	PFZ_KEY_ALLOW,
+	PFZ_KEY_ENCRYPT_TO,
 	PFZ_KEY_EXTENDS,
 	PFZ_KEY_COUNT
 };
+_Static_assert(PFZ_KEY_COUNT <= 32, "sets of keys are held in 32 bits");
 
 // A setting's words go from the one that keeps most to the one that keeps least.
 enum pfz_level {
@@ -53,8 +58,9 @@ enum pfz_level {
 };
 
 struct pfz_layer {
-	char *site;		     // the path of a site's policy; NULL for the user's own
-	struct pfz_buf public_names; // see pfz_allow_read(); empty if any name may leave
+	char *site;			   // the path of a site's policy; NULL for the user's own
+	struct pfz_buf public_names;	   // see pfz_allow_read(); empty if any name may leave
+	struct pfz_recipients *recipients; // from `encrypt-to`, or NULL
 };
 
 struct pfz_policy {

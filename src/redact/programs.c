@@ -1,10 +1,12 @@
 // Choosing the programs that stay, so that a recording does not tell what else the machine runs.
+//
+// One rule holds for every format. The reader marks the threads that the input proves to be the
+// recorded command's. If there are none, nothing is guessed: the run stops and lists the programs.
 #include "profile/quality.h"
 #include "redact/redaction.h"
 
 #define MAX_LISTED 16
-// A command only waited if it has under this share of what programs ran, or next to no samples.
-#define WAITING_PERCENT 1.0
+// A command only waited if it has fewer samples than this, and less than this share of what ran.
 #define STARTUP_SAMPLES 10
 #define STARTUP_PERCENT 10.0
 
@@ -67,9 +69,8 @@ static void take_census(struct census *census)
 
 static bool command_only_waited(const struct census *census)
 {
-	double share = pfz_percent(census->command_samples, census->user_samples);
-	return share <
-	       (census->command_samples < STARTUP_SAMPLES ? STARTUP_PERCENT : WAITING_PERCENT);
+	return census->command_samples < STARTUP_SAMPLES &&
+	       pfz_percent(census->command_samples, census->user_samples) < STARTUP_PERCENT;
 }
 
 // The busiest first, and the kernel's own last.
@@ -106,7 +107,8 @@ static bool list_programs(const struct census *census, const char *problem, stru
 				"choose stacks by a rule, such as --rule 'drop function ^sshd$'");
 	}
 	pfz_error_set(err, PFZ_POLICY, "%s; it holds:%s", problem, pfz_buf_text(&list));
-	return pfz_hint(err, "name the programs to keep with --process REGEX");
+	return pfz_hint(
+		err, "name the programs to keep with --process REGEX; --process . keeps them all");
 }
 
 static bool choose_named(struct pfz_redactor *work, const struct census *census,
@@ -147,23 +149,18 @@ static bool choose_named(struct pfz_redactor *work, const struct census *census,
 	return true;
 }
 
-static void choose_command(struct pfz_redactor *work, const struct census *census)
+static void choose_command(struct pfz_redactor *work)
 {
 	const struct pfz_profile *raw = work->raw;
-	const struct program *busiest = &census->programs[0];
-	bool waited = command_only_waited(census);
-	work->log->choice = waited ? PFZ_CHOSE_BUSIEST : PFZ_CHOSE_COMMAND;
-	for (size_t i = 0; i < raw->threads.len; i++) {
-		const struct pfz_thread *thread = &raw->threads.at[i];
-		// With neither flag, it came from another input, which was not system-wide.
-		if (!(thread->flags & (PFZ_THREAD_COMMAND | PFZ_THREAD_BYSTANDER)))
-			continue;
-		bool stays = waited ? !(thread->flags & PFZ_THREAD_KERNEL) &&
-					      pfz_text(raw, identity(raw, thread)) == busiest->name
-				    : thread->flags & PFZ_THREAD_COMMAND;
-		if (!stays || pfz_policy_keeps_least(work->policy, PFZ_SET_SYSTEM_WIDE))
+	uint32_t leaving =
+		PFZ_THREAD_BYSTANDER |
+		(pfz_policy_keeps_least(work->policy, PFZ_SET_SYSTEM_WIDE) ? PFZ_THREAD_COMMAND
+									   : 0);
+	work->log->choice = PFZ_CHOSE_COMMAND;
+	// A thread with neither flag came from another input, which was not system-wide.
+	for (size_t i = 0; i < raw->threads.len; i++)
+		if (raw->threads.at[i].flags & leaving)
 			work->plan.threads[i].instead = PFZ_MARK_OTHER;
-	}
 }
 
 static bool choose(struct pfz_redactor *work, struct pfz_error *err)
@@ -182,7 +179,12 @@ static bool choose(struct pfz_redactor *work, struct pfz_error *err)
 				     "the recording is system-wide, and this policy keeps only the "
 				     "programs that you name",
 				     err);
-	choose_command(work, &census);
+	if (command_only_waited(&census) && work->purpose == PFZ_FOR_SENDING)
+		return list_programs(
+			&census,
+			"the input seems system-wide, and does not show which program it was taken for",
+			err);
+	choose_command(work);
 	return true;
 }
 

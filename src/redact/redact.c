@@ -11,6 +11,9 @@ static void redactor_fini(struct pfz_redactor *work)
 	pfz_intern_fini(&work->judged_texts);
 	for (size_t i = 0; i < PFZ_MAX_LAYERS; i++)
 		pfz_intern_fini(&work->public_names[i]);
+	free(work->owners);
+	free(work->subjects);
+	free(work->temporary_modules.at);
 	pfz_intern_fini(&work->concealed_files);
 	pfz_map_fini(&work->source_files);
 	pfz_intern_fini(&work->source_identities);
@@ -53,12 +56,27 @@ static bool check(const struct pfz_redactor *work, struct pfz_error *err)
 	return pfz_judge_check(&work->log->judge, err) && pfz_profile_check(work->to, err);
 }
 
+// A deadlock may be two threads among thousands, so such a stack stays however rare it is. It is
+// one that waited for long, or that waits for a lock in a dump of all threads.
+static bool shows_a_hang(const struct pfz_profile *profile, const struct pfz_stack *stack)
+{
+	const struct pfz_node *leaf = &profile->tree.nodes.at[stack->node];
+	if (leaf->depth < 2)
+		return false;
+	if (profile->events.at[stack->event].kind == PFZ_EVENT_THREADS &&
+	    strcmp(pfz_frame_name(profile, leaf->key), PFZ_MARK_ON_LOCK) == 0)
+		return true;
+	return strcmp(pfz_frame_name(profile, profile->tree.nodes.at[leaf->parent].key),
+		      PFZ_MARK_LONG_WAIT) == 0;
+}
+
 // Rounding can make a call rare, and folding that makes a sum which is not round. Each further turn
 // needs a fold, so this ends, and a second redaction finds nothing to do.
 static bool coarsen(struct pfz_redactor *work, struct pfz_error *err)
 {
 	uint64_t min_samples = work->policy->settings[PFZ_SET_MIN_SAMPLES];
 	work->plan.goes_by_share = pfz_is_amount;
+	work->plan.spares = shows_a_hang;
 	do {
 		if (!pfz_reshape_prune(&work->plan, &work->to, min_samples, err) ||
 		    !pfz_drop_idle_build_ids(work, err))
@@ -71,6 +89,7 @@ static bool redact(struct pfz_redactor *work, struct pfz_error *err)
 {
 	if (!pfz_profile_check(work->raw, err) || !pfz_choose_programs(work, err))
 		return false;
+	pfz_find_owners(work);
 	pfz_plan_events(work);
 	pfz_plan_threads(work);
 	pfz_reshape_reach(&work->plan);

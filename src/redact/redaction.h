@@ -19,7 +19,6 @@ enum pfz_choice {
 	PFZ_CHOSE_ALL,
 	PFZ_CHOSE_NAMED,
 	PFZ_CHOSE_COMMAND,
-	PFZ_CHOSE_BUSIEST,
 };
 
 // A name that a rule acted on.
@@ -53,6 +52,14 @@ struct pfz_redaction {
 	uint64_t other_samples;
 };
 
+// Whose code a module holds.
+enum pfz_owner {
+	PFZ_OWNER_PRIVATE,   // nothing shows that it is any of the others
+	PFZ_OWNER_TEMPORARY, // private, and unpacked or compiled at run time
+	PFZ_OWNER_SUBJECT,   // the program that the profile was taken of
+	PFZ_OWNER_PUBLIC,
+};
+
 enum pfz_purpose {
 	PFZ_FOR_SENDING,
 	PFZ_FOR_CHECK,	// the input is a finished bundle, and the question is what would be removed
@@ -71,6 +78,9 @@ struct pfz_redactor {
 
 	struct pfz_intern judged_texts; // the texts that may leave; only gate.c touches it
 	struct pfz_intern public_names[PFZ_MAX_LAYERS];
+	enum pfz_owner *owners; // by raw module
+	bool *subjects;		// by raw string: it names a program that the profile was taken of
+	VEC(uint32_t) temporary_modules;
 	struct pfz_intern concealed_files; // the names of programs and modules that rules took away
 	struct pfz_map source_files;	   // from a raw path and an origin to what leaves of it
 	struct pfz_intern source_identities; // of the files that the input tells apart
@@ -102,6 +112,8 @@ static inline bool pfz_is_concealed(const struct pfz_redactor *work, const char 
 
 // programs.c: sets `instead` in the plan of each thread that becomes [other].
 bool pfz_choose_programs(struct pfz_redactor *work, struct pfz_error *err);
+// owners.c: fills `owners`, `subjects` and `temporary_modules`.
+void pfz_find_owners(struct pfz_redactor *work);
 // threads.c
 void pfz_plan_threads(struct pfz_redactor *work);
 // frames.c

@@ -10,6 +10,7 @@ static const struct {
 	[PFZ_SET_PRIVATE_MODULES] = { "private-modules", { "names", "pseudonyms" } },
 	[PFZ_SET_TEMPORARY_MODULES] = { "temporary-modules", { "names", "pseudonyms" } },
 	[PFZ_SET_IMPORTED_FUNCTIONS] = { "imported-functions", { "names", "pseudonyms" } },
+	[PFZ_SET_GENERATED_FUNCTIONS] = { "generated-functions", { "names", "pseudonyms" } },
 	[PFZ_SET_UNNAMED] = { "unnamed", { "starts", "modules" } },
 	[PFZ_SET_BUILD_IDS] = { "build-ids", { "all", "unnamed", "none" } },
 	[PFZ_SET_KERNEL] = { "kernel", { "names", "merged" } },
@@ -26,10 +27,12 @@ static const struct {
 	[PFZ_SET_DETAIL] = { "detail", { "lines", "functions" } },
 	[PFZ_SET_ALLOW_SYSTEM] = { "allow-system", { "yes", "no" } },
 	[PFZ_SET_FATAL_WARNINGS] = { "fatal-warnings", { "no", "yes" } },
+	[PFZ_SET_NOTES] = { "notes", { "allowed", "without-allow", "forbidden" } },
 	[PFZ_SET_PTRACE] = { "ptrace", { "allowed", "forbidden" } },
 	[PFZ_SET_INTERPRETER_FRAMES] = { "interpreter-frames", { "read", "forbidden" } },
 	[PFZ_KEY_PROCESS] = { "process" },
 	[PFZ_KEY_ALLOW] = { "allow" },
+	[PFZ_KEY_ENCRYPT_TO] = { "encrypt-to" },
 	[PFZ_KEY_EXTENDS] = { "extends" },
 };
 

@@ -1,7 +1,8 @@
 // What is left of the names of programs and threads.
 #include "base/ascii.h"
 #include "profile/module.h"
-#include "redact/gate.h"
+#include "profile/public.h"
+#include "redact/modules.h"
 
 // Numbers are handed out here as threads come, and again by weight when that is known.
 struct numbers {
@@ -41,22 +42,6 @@ static void find_concealed_files(struct pfz_redactor *work)
 	pfz_judge_check(&judge, &work->log->judge.fault);
 }
 
-// Whether a list of public names makes an exception for the program. A bundle says so in a flag, as
-// its executable may be in no stack.
-static bool is_from_system(const struct pfz_redactor *work, const struct pfz_thread *thread)
-{
-	if (!pfz_policy_lists_names(work->policy))
-		return false;
-	bool found = thread->flags & (PFZ_THREAD_SYSTEM | PFZ_THREAD_KERNEL);
-	for (size_t i = 0; i < work->raw->modules.len; i++) {
-		const struct pfz_module *module = &work->raw->modules.at[i];
-		if (module->name == thread->program && !(module->flags & PFZ_MODULE_SYSTEM))
-			return false;
-		found |= module->name == thread->program;
-	}
-	return found;
-}
-
 static void name_program(struct pfz_redactor *work, const struct pfz_thread *raw,
 			 const struct pfz_verdict *verdict, struct pfz_thread *thread)
 {
@@ -74,13 +59,14 @@ static void name_program(struct pfz_redactor *work, const struct pfz_thread *raw
 	}
 	struct pfz_name name = { .kind = PFZ_KIND_FILE,
 				 .given = pfz_base_name(file),
-				 .is_system = is_from_system(work, raw),
+				 .is_public = pfz_is_public_name(pfz_base_name(file)),
+				 .verdict = *verdict,
+				 .settings = pfz_program_settings(work, raw->program),
 				 .is_pseudonym = raw->flags & PFZ_THREAD_PROGRAM_PSEUDONYM,
 				 .is_concealed = pfz_is_concealed(work, file) };
 	thread->program = pfz_gate_name(work, &name);
-	thread->flags |= name.is_pseudonym ? PFZ_THREAD_PROGRAM_PSEUDONYM
-			 : name.is_system  ? PFZ_THREAD_SYSTEM
-					   : raw->flags & PFZ_THREAD_SYSTEM;
+	thread->flags |=
+		name.is_pseudonym ? PFZ_THREAD_PROGRAM_PSEUDONYM : raw->flags & PFZ_THREAD_SYSTEM;
 }
 
 static uint32_t number_thread(struct pfz_redactor *work, struct numbers *numbers, uint32_t program,

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/ascii.h"
+#include "profile/public.h"
 
 #define SHORTEST 3
 #define LONGEST 64
@@ -87,9 +88,9 @@ static void add_all_software(struct gathering *work, const struct pfz_profile *r
 	for (size_t i = 0; i < raw->threads.len; i++)
 		add_software(work, pfz_text(raw, raw->threads.at[i].program), false);
 	for (size_t i = 0; i < raw->modules.len; i++)
-		add_software(
-			work, pfz_text(raw, raw->modules.at[i].name),
-			!(raw->modules.at[i].flags & (PFZ_MODULE_PROGRAM | PFZ_MODULE_SYSTEM)));
+		add_software(work, pfz_text(raw, raw->modules.at[i].name),
+			     !(raw->modules.at[i].flags & PFZ_MODULE_PROGRAM) &&
+				     !pfz_is_public_name(pfz_text(raw, raw->modules.at[i].name)));
 }
 
 static void add_word(struct gathering *work, const char *name, size_t len)

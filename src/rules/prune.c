@@ -78,6 +78,8 @@ static void fold_stack(struct pruning *pruning, struct pfz_stack *stack)
 {
 	struct pfz_profile *profile = pruning->profile;
 	uint32_t node = stack->node;
+	if (pruning->plan->spares && pruning->plan->spares(profile, stack))
+		return;
 	while (node != PFZ_ROOT && tally_of(pruning, node)->size < pruning->min_size) {
 		const struct pfz_node *at = &profile->tree.nodes.at[node];
 		if (at->depth == 1 && profile->frames.at[at->key].origin == PFZ_ORIGIN_MARKER)

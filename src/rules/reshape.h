@@ -28,6 +28,8 @@ struct pfz_reshape {
 	bool collapse_recursion;
 	// The events in which pruning goes by weight: `min_samples` is thousandths of it. Or NULL.
 	bool (*goes_by_share)(const struct pfz_profile *profile, const struct pfz_event *event);
+	// The stacks that pruning leaves whole. Or NULL.
+	bool (*spares)(const struct pfz_profile *profile, const struct pfz_stack *stack);
 	uint64_t removed; // afterwards, a bit for each enum pfz_removal that happened
 
 	uint8_t *states;

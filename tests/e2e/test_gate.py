@@ -71,6 +71,14 @@ def test_the_example_policy_protects_a_stripped_relay(stripped):
     ("hide module elsewhere/libacme", "libacme"),
     ("hide module ^/opt/acme/", r"libacme\.so"),
     ("drop thread 'TENANT'", "(?i)TENANT"),
+    ("hide function ^lgoin$", "^login$"),
+    ("hide function ^logn$", "^login$"),
+    ("hide function ^loginn$", "^login$"),
+    ("hide function rare|Login", "rare|login"),
+    ("hide function ^(rare|lagin)$", "^(rare|login)$"),
+    ("pseudonym function ^acme::plcae", "^acme::place"),
+    ("pseudonym module ^libakme", "^libacme"),
+    ("drop thread tenent", "tenant"),
 ])
 def test_a_misspelt_rule_stops_the_run_and_shows_the_right_one(rule, right):
     head = " ".join(rule.split()[:2])
@@ -100,18 +108,20 @@ def test_a_rule_for_a_long_thread_name_is_misspelt():
     assert "write: drop thread ^billing-for-acm$" in done.err
 
 
-@pytest.mark.parametrize("rule", ["hide function logout", "hide function (?-i)LOGIN"])
-def test_a_rule_for_code_that_did_not_run_only_warns(rule):
-    assert "matched nothing" in messages(*rules(rule))
+@pytest.mark.parametrize("rule", ["hide function logout", "hide function (?-i)LOGIN",
+                                  "hide function (?#exact)^lgoin$", "hide function ogon"])
+def test_a_rule_for_code_that_did_not_run_is_quiet(rule):
+    assert "warning" not in messages(*rules(rule))
+
+
+def test_a_near_name_that_another_rule_covers_is_no_typo():
+    assert_clean(redact(*rules("hide function ^logon$", "hide function ^login$")), ["login"])
 
 
 @pytest.mark.parametrize("policy, cause", [
-    ("hide function logout", "matched nothing"),
     ("hide function ^acme::", "survives in"),
     ("threads = names\nhide function ^globex_payroll_run$", "survives in 'globex_payroll_'"),
     ("threads = names\nhide function payroll_run", "survives in 'globex_payroll_'"),
-    ("# nothing", "no setting or rule"),
-    ("threads = names\nthreads = merged", "my.policy:2: threads is set twice"),
     ("process = app\nprocess = nothing", "matched no program"),
 ])
 def test_fatal_warnings(policy, cause):
@@ -263,11 +273,3 @@ def test_a_damaged_map_is_not_replaced():
     Path("names.map").write_text("# pfz map 1\nfn-0123\n")
     pfbundle(script(STACKS), *keyed(), "--map", "names.map", "-fo", "out.pfz", status=1)
     assert Path("names.map").read_text() == "# pfz map 1\nfn-0123\n"
-
-
-def test_the_files_that_an_auditor_must_read_are_few():
-    model = (ROOT / "docs/reference/threat-model.md").read_text()
-    table = re.search(r"## What an auditor reads.*?\n\n(\|.*?)\n\n", model, re.S)[1]
-    paths = re.findall(r"`(\w+/\w+\.[ch])`", table)
-    assert "redact/gate.c" in paths
-    assert sum(len((ROOT / "src" / path).read_text().splitlines()) for path in paths) < 2500

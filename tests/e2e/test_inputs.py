@@ -128,7 +128,7 @@ def test_a_mistyped_format_is_wrong_usage():
 
 
 @pytest.mark.parametrize("data", [
-    b"", gzip.compress(b""), "main;idle 0\n", given.PERF_HEADER + "# Total Lost Samples: 0\n",
+    b"", gzip.compress(b"", mtime=0), "main;idle 0\n", given.PERF_HEADER + "# Total Lost Samples: 0\n",
     given.PERF_HEADER, "<trace-query-result><node/></trace-query-result>",
     "Call graph:\n\nTotal number in stack:\n", "samples  %  symbol name\n"])
 def test_no_samples_is_said_plainly(data):

@@ -158,9 +158,10 @@ def test_a_key_survives_being_saved_on_windows():
     assert contents(redact(*veil, "--pseudonym-key", "key")) == want
 
 
-def test_a_guessable_key_is_warned_of_and_an_empty_one_refused():
+def test_a_guessable_or_empty_key_is_refused():
     Path("key").write_text("hunter2\n")
-    assert "guessed" in messages("--policy", "strict", "--pseudonym-key", "key")
+    assert "guessed" in pfbundle(script(STACKS), "--preview", "--pseudonym-key", "key",
+                                 status=1).err
     Path("key").write_text("\n")
     assert "empty" in pfbundle("in.txt", "--preview", "--pseudonym-key", "key", status=1).err
 
@@ -286,14 +287,12 @@ def test_a_mistake_in_an_option_says_what_to_do(args, cause):
     assert not os.path.exists("out.pfz")
 
 
-def test_an_empty_policy_file_is_warned_of():
-    Path("empty").touch()
-    assert "no setting or rule" in messages("--policy", "empty")
-
-
-def test_a_rule_that_matches_nothing_is_warned_of():
-    assert "'hide function ^lgoin$' matched nothing" in messages(*rules("hide function ^lgoin$"))
-    assert "warning" not in messages(*rules("hide function ^login$"))
+@pytest.mark.parametrize("text, cause", [
+    ("", "no setting or rule"), ("# nothing\n", "no setting or rule"),
+    ("threads = merged\nthreads = names\n", "my.policy:2: threads is set twice")])
+def test_a_policy_file_that_is_looser_by_accident_is_refused(text, cause):
+    Path("my.policy").write_text(text)
+    assert cause in pfbundle(script(STACKS), "--policy", "my.policy", "--preview", status=1).err
 
 
 @pytest.mark.parametrize("rule", ["pseudonym function ^acme::", "hide function ^acme::.*$",

@@ -20,8 +20,9 @@ int LLVMFuzzerInitialize(int *argc PFZ_UNUSED, char ***argv PFZ_UNUSED)
 	for (size_t i = 0; i < POLICIES; i++) {
 		struct pfz_policy_options options = { .policy = pfz_policy_builtin(i) };
 		struct pfz_policy *policy = pfz_policy_new(&options, &err);
-		if (!policy || !pfz_cleaner_init(&cleaners[i], policy, raw, &err))
+		if (!policy)
 			abort();
+		pfz_cleaner_init(&cleaners[i], policy, raw);
 	}
 	return 0;
 }
@@ -57,9 +58,8 @@ static void check_listed(const struct pfz_policy *policy, const char *name)
 	AUTO(pfz_intern_fini) struct pfz_intern shown = { 0 };
 	const struct pfz_buf list = { .data = (char *)name, .len = strlen(name) + 1 };
 	pfz_profile_string(raw, name);
-	if (!pfz_allow_select(&list, policy->settings[PFZ_SET_SYMBOLS], raw, &shown) ||
-	    (!pfz_starts_with(name, "_Z") &&
-	     pfz_intern_find(&shown, name, strlen(name)) == PFZ_NONE))
+	pfz_allow_select(&list, policy->settings[PFZ_SET_SYMBOLS], raw, &shown);
+	if (!pfz_starts_with(name, "_Z") && pfz_intern_find(&shown, name, strlen(name)) == PFZ_NONE)
 		abort();
 }
 

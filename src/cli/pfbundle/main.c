@@ -19,7 +19,9 @@ struct job {
 	struct request request;
 	struct pfz_policy *policy;
 	struct pfz_identities *identities;
-	struct pfz_recipients *recipients; // NULL for a bundle that is not encrypted
+	struct pfz_recipients *given; // by the options
+	const struct pfz_recipients
+		*recipients; // those, or the policy's; NULL for a bundle that is not encrypted
 	struct pfz_profile *raw;
 	uint64_t bytes_read;
 	struct pfz_safe_profile *safe;
@@ -33,7 +35,7 @@ static void job_fini(struct job *job)
 	pfz_redaction_free(job->log);
 	pfz_safe_profile_free(job->safe);
 	pfz_profile_free(job->raw);
-	pfz_recipients_free(job->recipients);
+	pfz_recipients_free(job->given);
 	pfz_identities_free(job->identities);
 	pfz_policy_free(job->policy);
 	request_fini(&job->request);
@@ -65,16 +67,37 @@ static bool load_policy(struct job *job, struct pfz_error *err)
 	return job->policy != NULL;
 }
 
-static bool load_keys(struct job *job, struct pfz_error *err)
+static bool load_recipients(struct job *job, struct pfz_error *err)
 {
 	const struct cli_args *args = job->args;
-	bool passphrase = cli_has(args, OPT_PASSPHRASE) && job->request.bundle;
-	job->identities = cli_identities(cli_values(args, OPT_IDENTITY), err);
-	if (!cli_spare_keys(job->request.outputs, job->request.output_count, err))
+	const struct pfz_recipients *required = pfz_policy_recipients(job->policy);
+	bool passphrase = cli_has(args, OPT_PASSPHRASE);
+	if (!cli_recipients(cli_values(args, OPT_RECIPIENT), cli_values(args, OPT_RECIPIENTS_FILE),
+			    passphrase && job->request.bundle && !required, &job->given, err))
 		return false;
-	return job->identities && cli_recipients(cli_values(args, OPT_RECIPIENT),
-						 cli_values(args, OPT_RECIPIENTS_FILE), passphrase,
-						 &job->recipients, err);
+	job->recipients = required ? required : job->given;
+	if (required &&
+	    (passphrase || (job->given && !pfz_recipients_within(job->given, required)))) {
+		pfz_error_set(err, PFZ_POLICY,
+			      "the policy allows encryption only to the keys of its encrypt-to");
+		return pfz_hint(err, "leave out -r, -R and --passphrase");
+	}
+	if (cli_has(args, OPT_ARMOR) && !job->recipients && !passphrase) {
+		pfz_error_set(err, PFZ_USAGE, "--armor works only on an encrypted bundle");
+		return pfz_hint(err, "add -r KEY, -R FILE or --passphrase");
+	}
+	const char *warning;
+	for (size_t i = 0; required && (warning = pfz_recipients_warning(required, i)); i++)
+		cli_warn("%s", warning);
+	return true;
+}
+
+static bool load_keys(struct job *job, struct pfz_error *err)
+{
+	job->identities = cli_identities(cli_values(job->args, OPT_IDENTITY), err);
+	return job->identities &&
+	       cli_spare_keys(job->request.outputs, job->request.output_count, err) &&
+	       load_recipients(job, err);
 }
 
 static bool add_input(struct job *job, const char *path, const struct pfz_read_options *reading,

@@ -7,12 +7,6 @@
 
 #define MOST_JOBS 1024
 
-static bool asks_for_encryption(const struct cli_args *args)
-{
-	return cli_has(args, OPT_RECIPIENT) || cli_has(args, OPT_RECIPIENTS_FILE) ||
-	       cli_has(args, OPT_PASSPHRASE);
-}
-
 static bool check_checking(const struct cli_args *args, struct pfz_error *err)
 {
 	static const enum pfbundle_option unfit[] = {
@@ -38,10 +32,6 @@ static bool check_combinations(const struct cli_args *args, struct pfz_error *er
 	    !cli_excludes(args, OPT_PASSPHRASE, OPT_RECIPIENT, err) ||
 	    !cli_excludes(args, OPT_PASSPHRASE, OPT_RECIPIENTS_FILE, err))
 		return false;
-	if (cli_has(args, OPT_ARMOR) && !asks_for_encryption(args)) {
-		pfz_error_set(err, PFZ_USAGE, "--armor works only on an encrypted bundle");
-		return pfz_hint(err, "add -r KEY, -R FILE or --passphrase");
-	}
 	if (!cli_has(args, OPT_OUTPUT) && !cli_has(args, OPT_PREVIEW) &&
 	    !cli_has(args, OPT_CHECK)) {
 		pfz_error_set(err, PFZ_USAGE, "no output file is named");
