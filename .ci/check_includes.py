@@ -37,13 +37,21 @@ CLI_HELPERS = {f"base/{name}.h" for name in (
     "ascii", "buf", "error", "escape", "grouped", "limits", "nearest", "util", "vec")}
 
 # Folders whose include cycles have yet to be undone.
-MAY_HAVE_CYCLES = {"age", "base", "cli", "profile", "record", "redact", "rules"}
+MAY_HAVE_CYCLES = {"base", "record"}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"(?P<private>[^"]+)"|<(?P<public>[^>]+)>)')
 # Only the gate notes a text as judged, and only it makes a safe text or a safe profile.
 GATE = {"redact/gate.c"}
 GATE_ONLY = re.compile(r"(?<!VEC)\(\s*(const\s+)?struct\s+pfz_safe_\w+\s*\*?\s*\)"
                        r"|struct\s+pfz_safe_text\s*\{|(->|\.)judged_texts\b(?!\);)")
+# Who may call each door of the gate. The threat model names the same files.
+GATE_CALLERS: dict[str, set[str]] = {
+    "pfz_gate_(judge|pass|name|numbered|unnamed|build_id)": {
+        f"redact/{name}.c" for name in (
+            "frames", "locations", "modules", "threads", "events", "about")},
+    "pfz_gate_note": {"redact/about.c"},
+    "pfz_gate_seal": {"redact/redact.c"},
+}
 # These see nothing but the safe profile.
 WRITERS = re.compile(r"bundle/(\w*write|order)\.[ch]")
 RAW_TYPE = re.compile(r"struct\s+pfz_(profile|frame|module|thread|event|about)\b")
@@ -66,6 +74,9 @@ def line_fault(name: str, line: str) -> str | None:
     if not include:
         if GATE_ONLY.search(line) and name not in GATE:
             return "only src/redact/gate.c may make a safe profile"
+        for door, callers in GATE_CALLERS.items():
+            if re.search(rf"\b{door}\b", line) and name not in {"redact/gate.h", *GATE, *callers}:
+                return "this file may not call that function of the gate"
         if RAW_TYPE.search(line) and WRITERS.fullmatch(name):
             return "the bundle's writers take only the safe profile"
         return None

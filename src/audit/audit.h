@@ -5,14 +5,16 @@
 //
 // check.c judges a finished file. It asks the redactor what the policy would make of the file, and
 // each difference between the two is an offence. So the check cannot fall behind the gate.
+// listed.c checks a list of public names once more, without the redactor.
 #ifndef PFZ_AUDIT_AUDIT_H
 #define PFZ_AUDIT_AUDIT_H
 
 #include <pfz/check.h>
 
 #include "base/buf.h"
-#include "redact/gate.h"
+#include "profile/anonymous.h"
 #include "redact/policy.h"
+#include "redact/redaction.h"
 
 struct pfz_offence {
 	const char *kind; // a word for programs
@@ -25,6 +27,12 @@ struct pfz_check {
 	VEC(struct pfz_offence) offences;
 	struct pfz_intern texts;
 };
+
+// check.c: adds the offence that `text`, which is a `what` such as "function", may not leave.
+void pfz_check_refuse(struct pfz_check *check, const char *what, const char *text);
+// listed.c: refuses each name that `public_names`, one list of `policy`, does not admit.
+void pfz_check_listed(struct pfz_check *check, const struct pfz_policy *policy,
+		      const struct pfz_buf *public_names);
 
 // spelling.c: fails, with the right spelling, if a rule misses what it was plainly meant for.
 bool pfz_check_spelling(const struct pfz_redaction *log, uint32_t index, struct pfz_error *err);

@@ -20,6 +20,11 @@ PFZ_PRINTF(3, 4) static void offend(struct pfz_check *check, const char *kind, c
 			 (struct pfz_offence){ kind, pfz_intern_text(&check->texts, id) });
 }
 
+void pfz_check_refuse(struct pfz_check *check, const char *what, const char *text)
+{
+	offend(check, "name", "the policy would not let out the %s '%s'", what, text);
+}
+
 static void find_strays(struct pfz_check *check, const struct pfz_strays *strays)
 {
 	static const char *const kinds[PFZ_STRAY_KINDS] = { "member", "key", "column", "flag",
@@ -67,7 +72,7 @@ static void judge_text(struct pfz_check *check, const char *what, uint32_t strin
 	if (!reached)
 		offend(check, "row", "no stack reaches the %s '%s'", what, text);
 	else if (pfz_intern_find(&check->log->safe->strings, text, strlen(text)) == PFZ_NONE)
-		offend(check, "name", "the policy would not let out the %s '%s'", what, text);
+		pfz_check_refuse(check, what, text);
 }
 
 static void find_names(struct pfz_check *check)
@@ -162,6 +167,9 @@ static bool judge(struct pfz_check *check, const char *path, const struct pfz_po
 	find_strays(check, &parts.strays);
 	find_readers(check, policy, &parts);
 	find_removals(check);
+	for (unsigned i = 0; i < policy->layer_count; i++)
+		if (policy->layers[i].public_names.len)
+			pfz_check_listed(check, policy, &policy->layers[i].public_names);
 	find_names(check);
 	if (!check->offences.len)
 		compare_tables(check, safe, &parts);

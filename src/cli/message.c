@@ -106,6 +106,15 @@ void cli_warn_all(const struct pfz_profile *profile)
 		print("warning", YELLOW, warning);
 }
 
+void cli_say_prepared(char *lines)
+{
+	if (is_quiet)
+		return;
+	wipe_bar();
+	mask_secret_keys(lines);
+	fputs(lines, stderr);
+}
+
 void cli_say(const char *fmt, ...)
 {
 	if (is_quiet)

@@ -26,6 +26,9 @@ PFZ_PRINTF(1, 2) void cli_warn(const char *fmt, ...);
 void cli_warn_all(const struct pfz_profile *profile);
 // Prints the text as it is, and a line break unless it ends in one.
 PFZ_PRINTF(1, 2) void cli_say(const char *fmt, ...);
+// The same for whole lines that are fit for a terminal already. It allocates nothing, so it cannot
+// fail a run whose files are written.
+void cli_say_prepared(char *lines);
 
 // Draws a bar once work has lasted a moment, if standard error is a terminal. It fits the
 // `progress` of pfz_read_options, with a label as the context. Any message wipes the bar.

@@ -432,6 +432,6 @@ bool pfz_bpftrace_read(struct pfz_source *source, const struct pfz_read_options 
 		if (stacks.maps.at[i].has_stacks)
 			count_entry(&stacks, stacks.maps.at[i].unstacked);
 	}
-	pfz_tasks_flush(&stacks.tasks, source->name);
+	pfz_tasks_flush(&stacks.tasks);
 	return pfz_vet_modules(into, err);
 }

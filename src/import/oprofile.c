@@ -236,6 +236,6 @@ bool pfz_oprofile_read(struct pfz_source *source, const struct pfz_read_options 
 	AUTO(table_fini) struct table table = { .tasks.profile = into };
 	if (!pfz_text_read(source, options, into, "an opreport table", read_line, &table, err))
 		return false;
-	pfz_tasks_flush(&table.tasks, source->name);
+	pfz_tasks_flush(&table.tasks);
 	return pfz_vet_modules(into, err);
 }

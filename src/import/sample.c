@@ -251,6 +251,6 @@ bool pfz_sample_read(struct pfz_source *source, const struct pfz_read_options *o
 		return pfz_within(err, "line %" PRIu64, report.last_line);
 	}
 	count_rows(&report);
-	pfz_tasks_flush(&report.tasks, source->name);
+	pfz_tasks_flush(&report.tasks);
 	return true;
 }

@@ -216,7 +216,7 @@ static void choose_flags(const struct pfz_tasks *tasks, uint32_t *flags)
 	}
 }
 
-void pfz_tasks_flush(struct pfz_tasks *tasks, const char *input PFZ_UNUSED)
+void pfz_tasks_flush(struct pfz_tasks *tasks)
 {
 	struct pfz_profile *profile = tasks->profile;
 	size_t count = tasks->ids.items.len;

@@ -33,6 +33,6 @@ uint32_t pfz_tasks_add(struct pfz_tasks *tasks, struct pfz_task task);
 // As pfz_profile_count(), with a task in place of the thread.
 void pfz_tasks_count(struct pfz_tasks *tasks, struct pfz_stack stack);
 // Moves all the counts into the profile.
-void pfz_tasks_flush(struct pfz_tasks *tasks, const char *input);
+void pfz_tasks_flush(struct pfz_tasks *tasks);
 
 #endif

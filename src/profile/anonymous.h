@@ -11,8 +11,8 @@
 #define PFZ_ANONYMOUS "(anonymous)"
 #define PFZ_TAG_START " #"
 #define PFZ_TAG_KEY_DIGITS 4
-#define PFZ_TAG_PLACE_DIGITS 8
-#define PFZ_TAG_BYTES (sizeof(PFZ_TAG_START) - 1 + PFZ_TAG_KEY_DIGITS + PFZ_TAG_PLACE_DIGITS)
+#define PFZ_TAG_LOCATION_DIGITS 8
+#define PFZ_TAG_BYTES (sizeof(PFZ_TAG_START) - 1 + PFZ_TAG_KEY_DIGITS + PFZ_TAG_LOCATION_DIGITS)
 
 // Python qualifies a lambda by the function around it, if there is one. C# makes up names for
 // lambdas, local functions and async methods, of which no more than a class may be an identifier.

@@ -1,6 +1,8 @@
 #include "profile/classify.h"
 
 #include "base/ascii.h"
+#include "profile/anonymous.h"
+#include "profile/profile.h"
 
 // Shorter runs of hexadecimal digits are honest names, such as 42, f1 or ed25519.
 #define MIN_NUMBER_ADDRESS 6
@@ -96,4 +98,25 @@ struct span pfz_without_offset(struct span name)
 bool pfz_names_thread(const char *root)
 {
 	return pfz_classify(span_of(root)) == PFZ_NAME_OTHER && root[pfz_identifier_length(root)];
+}
+
+bool pfz_is_own_word(const char *text)
+{
+	static const char *const words[] = { "",
+					     PFZ_PROGRAM_UNKNOWN,
+					     PFZ_PROGRAM_IDLE,
+					     PFZ_LABEL_PROCESS,
+					     PFZ_LABEL_THREAD,
+					     PFZ_REMOVED_TEXT,
+					     PFZ_ANONYMOUS,
+					     "(eval)",
+					     "(regexp)",
+					     "thread",
+					     "event",
+					     "probe",
+					     "strict",
+					     "default",
+					     "internal",
+					     NULL };
+	return pfz_is_marker(text) || span_among(span_of(text), words);
 }

@@ -25,6 +25,9 @@ enum pfz_name_class pfz_classify(struct span name);
 bool pfz_is_address(struct span name);
 bool pfz_is_bpf(struct span name);
 
+// Whether `text` is a word of pfz's own, such as a marker, and so tells nothing.
+bool pfz_is_own_word(const char *text);
+
 // Removes "+0x1a", "+0x1a/0x80" or " + 26".
 struct span pfz_without_offset(struct span name);
 

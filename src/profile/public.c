@@ -50,7 +50,7 @@ static const char loaders[] =
 	"ld-linux-riscv64-lp64d ld-musl-x86_64 ld-musl-aarch64 libc.musl-x86_64 libc.musl-aarch64 ";
 // pfz's own names for the kernel, its pages and V8, and the core libraries of macOS.
 static const char others[] =
-	"[kernel] [vdso] [vdso32] [vdsox32] [vsyscall] [vectors] [sigpage] [uprobes] v8 dyld "
+	"[kernel] [bpf] [vdso] [vdso32] [vdsox32] [vsyscall] [vectors] [sigpage] [uprobes] v8 dyld "
 	"libdyld.dylib libsystem_c.dylib libsystem_m.dylib libsystem_kernel.dylib libsystem_malloc.dylib "
 	"libsystem_platform.dylib libsystem_pthread.dylib libdispatch.dylib libobjc.A.dylib "
 	"libc++.1.dylib libc++abi.dylib libswiftCore.dylib CoreFoundation Foundation ";

@@ -123,7 +123,8 @@ static uint32_t settings_for(struct pfz_redactor *work, const struct draft *draf
 		settings = 1U << PFZ_SET_JIT;
 	else if (draft->origin != PFZ_ORIGIN_BPF &&
 		 (owner < PFZ_OWNER_SUBJECT ||
-		  (owner == PFZ_OWNER_SUBJECT && pfz_ends_with(name->clean, "@plt"))))
+		  (owner == PFZ_OWNER_SUBJECT &&
+		   (pfz_ends_with(name->clean, "@plt") || pfz_ends_with(name->clean, "$plt")))))
 		settings = 1U << (draft->module->name == PFZ_NO_TEXT ? PFZ_SET_IMPORTED_FUNCTIONS
 								     : PFZ_SET_PRIVATE_FUNCTIONS);
 	if (pfz_repeats_temporary_name(work, name->clean, draft->raw->module))

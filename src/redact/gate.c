@@ -55,27 +55,6 @@ void pfz_gate_judge(struct pfz_redactor *work, struct pfz_name *name)
 	ask_rules(work, name, name->clean);
 }
 
-bool pfz_is_own_word(const char *text)
-{
-	static const char *const words[] = { "",
-					     PFZ_PROGRAM_UNKNOWN,
-					     PFZ_PROGRAM_IDLE,
-					     PFZ_LABEL_PROCESS,
-					     PFZ_LABEL_THREAD,
-					     PFZ_REMOVED_TEXT,
-					     PFZ_ANONYMOUS,
-					     "(eval)",
-					     "(regexp)",
-					     "thread",
-					     "event",
-					     "probe",
-					     "strict",
-					     "default",
-					     "internal",
-					     NULL };
-	return pfz_is_marker(text) || span_among(span_of(text), words);
-}
-
 bool pfz_gate_is_public(const struct pfz_redactor *work, const char *text, bool is_public)
 {
 	const struct pfz_policy *policy = work->policy;

@@ -55,8 +55,6 @@ uint32_t pfz_gate_build_id(struct pfz_redactor *work, const char *digits);
 // The draft's string for the sender's own words, which leave as they are.
 uint32_t pfz_gate_note(struct pfz_redactor *work, const char *note);
 
-// Whether `text` is a word of pfz's own, such as a marker, and so tells nothing.
-bool pfz_is_own_word(const char *text);
 // Whether each list of public names has `text`, if the policy has any such list.
 bool pfz_gate_is_public(const struct pfz_redactor *work, const char *text, bool is_public);
 

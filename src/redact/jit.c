@@ -135,6 +135,6 @@ void pfz_jit_tag(const struct pfz_pseudonym_key *key, const char *name, const ch
 	part = span_after(part, part.len - PFZ_MIN(part.len, sizeof(location) - 1));
 	snprintf(location, sizeof(location), "%.*s", (int)part.len, part.at);
 	snprintf(tag, PFZ_TAG_BYTES + 1, "%.*s%.*s", (int)strlen(kind) + PFZ_TAG_KEY_DIGITS,
-		 pfz_pseudonym_of(key, kind, "").text, PFZ_TAG_PLACE_DIGITS,
+		 pfz_pseudonym_of(key, kind, "").text, PFZ_TAG_LOCATION_DIGITS,
 		 pfz_pseudonym_of(key, kind, location).text + strlen(kind));
 }

@@ -23,11 +23,17 @@ struct census {
 	uint64_t command_samples; // but for those of programs that do nothing but wait
 };
 
+static bool has_no_program(const struct pfz_profile *raw, const struct pfz_thread *thread)
+{
+	return thread->program == PFZ_NO_TEXT ||
+	       strcmp(pfz_text(raw, thread->program), PFZ_PROGRAM_UNKNOWN) == 0;
+}
+
 // Where an input has only thread names, they are all that tells programs apart.
 static uint32_t identity(const struct pfz_profile *raw, const struct pfz_thread *thread)
 {
-	bool unknown = strcmp(pfz_text(raw, thread->program), PFZ_PROGRAM_UNKNOWN) == 0;
-	return unknown && thread->name != PFZ_NO_TEXT ? thread->name : thread->program;
+	return has_no_program(raw, thread) && thread->name != PFZ_NO_TEXT ? thread->name
+									  : thread->program;
 }
 
 static bool is_other(const struct pfz_profile *raw, const struct pfz_thread *thread)
@@ -121,14 +127,14 @@ static bool choose_named(struct pfz_redactor *work, const struct census *census,
 	unsigned layers = 0; // a program stays if each layer that names any names it
 	for (size_t i = 0; i < patterns->list.len; i++)
 		layers |= 1U << patterns->list.at[i].layer;
-	bool any = work->purpose != PFZ_FOR_SENDING;
+	bool any = work->purpose == PFZ_FOR_CHECK;
 	for (size_t i = 0; i < raw->threads.len; i++) {
 		const struct pfz_thread *thread = &raw->threads.at[i];
 		const char *name = pfz_text(raw, identity(raw, thread));
-		struct pfz_verdict verdict = pfz_judge(&judge, PFZ_FIELD_PROGRAM, name);
+		struct pfz_verdict verdict =
+			pfz_judge(&judge, PFZ_FIELD_PROGRAM, *name ? name : PFZ_PROGRAM_UNKNOWN);
 		// In a finished bundle, a program may have no name left to match.
-		bool nameless = pfz_is_pseudonym(name) ||
-				strcmp(pfz_text(raw, thread->program), PFZ_PROGRAM_UNKNOWN) == 0;
+		bool nameless = pfz_is_pseudonym(name) || has_no_program(raw, thread);
 		if (pfz_verdict_says(&verdict, PFZ_ACTION_KEEP) == layers ||
 		    (work->purpose == PFZ_FOR_CHECK && nameless))
 			any = true;
@@ -137,7 +143,11 @@ static bool choose_named(struct pfz_redactor *work, const struct census *census,
 	}
 	if (!pfz_judge_check(&judge, err))
 		return false;
-	if (!any)
+	// A recording holds only what its user started or named, so a rescue need not lose all of
+	// it.
+	for (size_t i = 0; !any && work->purpose == PFZ_FOR_RESCUE && i < raw->threads.len; i++)
+		work->plan.threads[i].instead = NULL;
+	if (!any && work->purpose != PFZ_FOR_RESCUE)
 		return list_programs(census, "no program in the input matches", err) ||
 		       pfz_within(err, "%s", patterns->list.at[0].where);
 	for (size_t i = 0; i < patterns->list.len; i++)

@@ -82,8 +82,8 @@ def test_only_the_releases_own_build_keeps_its_starts(flags, named):
 
 
 def test_the_system_is_public_unless_a_setting_says_not():
-    binary = build("root/usr/bin/shop")
-    binary.recorded_as = "/usr/bin/shop"
+    binary = build("root/usr/bin/git")
+    binary.recorded_as = "/usr/bin/git"
     Path("names.txt").write_text("main\n")
     options = [*recording_of(binary), "--allow", "names.txt"]
     assert folded(bundle(*options)) == folded(bundle(*options[:3]))

@@ -182,8 +182,7 @@ def programs(path):
 
 @pytest.mark.parametrize("command, samples, options, kept", [
     ("make", 30, [], {"make": 30, "sleep": 2}),
-    ("sh", 3, [], {"relay": 300}),
-    ("sleep", 50, [], {"relay": 300}),
+    ("sleep", 50, ["--process", "relay"], {"relay": 300}),
     ("make", 30, ["--process", "^wal"], {"wallet": 100}),
     ("make", 30, ["--policy", "internal", "--process", "^wal"], {"wallet": 100}),
     ("make", 30, ["--policy", "strict", "--process", "relay", "--process", "make"],
@@ -197,9 +196,12 @@ def test_a_system_wide_recording_keeps_only_what_was_asked_about(command, sample
         assert (name in kept) == (name in summary) == (name.encode() in contents("out.pfz"))
 
 
-def test_strict_stops_at_a_system_wide_recording_and_lists_its_programs():
-    done = pfbundle(*machine("make", 30), "--policy", "strict", "-o", "out.pfz", status=1)
-    assert all(text in done.err for text in ("relay", "wallet", "make", "--process"))
+@pytest.mark.parametrize("command, samples, policy", [
+    ("make", 30, "strict"), ("sh", 3, "default"), ("sleep", 50, "default")])
+def test_a_system_wide_recording_with_no_subject_stops_and_lists_its_programs(command, samples,
+                                                                              policy):
+    done = pfbundle(*machine(command, samples), "--policy", policy, "-o", "out.pfz", status=1)
+    assert all(text in done.err for text in ("relay", "wallet", command, "--process"))
     assert not Path("out.pfz").exists()
 
 

@@ -246,9 +246,9 @@ ROOTS = "sshd:_zanzibar;main 3\nscript-timbuktu.sh;main 2\nkathmandu;main 1\n"
 
 def test_a_root_that_is_no_identifier_is_a_thread():
     secrets = ["zanzibar", "timbuktu"]
-    loose = bundle_of(ROOTS, "--set", "threads=names")
+    loose = bundle_of(ROOTS, "--set", "threads=names", "--process", ".")
     assert_found(contents(loose), secrets)
-    for path in (bundle_of(ROOTS), bundle(loose)):
+    for path in (bundle_of(ROOTS, "--process", "."), bundle(loose)):
         assert_clean(path, secrets, ["kathmandu", "thread-2"])
         assert folded(path) == {"[thread];main": 5, "kathmandu;main": 1}
 

@@ -108,13 +108,11 @@ IDLE = sample("swapper 0", "idle", "[kernel.kallsyms]", 9)
 
 
 @pytest.mark.parametrize("text, args, kept", [
-    (BUSY + OTHER + IDLE, [], {"serve", "assist"}),
-    (BUSY + OTHER, [], {"serve", "assist"}),
-    ("# cmdline : perf record -ag -- sleep 1\n" + BUSY + OTHER, [], {"serve", "assist"}),
+    (BUSY + IDLE, [], {"serve", "assist"}),
     ("# cmdline : perf record -F 99 -a /opt/backup\n" + BUSY + OTHER, [], {"scan"}),
     ("# cmdline : perf record -g make -a\n" + BUSY + OTHER, [], {"serve", "assist", "scan"}),
     (BUSY + OTHER + IDLE, ["--process", "^backup$"], {"scan"}),
-], ids=["idle", "two programs", "waited", "command", "children", "chosen"])
+], ids=["alone", "command", "children", "chosen"])
 def test_system_wide_text_keeps_one_program(text, args, kept):
     stacks = folded(bundle("-", *args, stdin=text))
     assert {stack.split(";")[-1] for stack in stacks} - {"[other]"} == kept

@@ -128,7 +128,8 @@ def test_a_mistyped_format_is_wrong_usage():
 
 
 @pytest.mark.parametrize("data", [
-    b"", gzip.compress(b"", mtime=0), "main;idle 0\n", given.PERF_HEADER + "# Total Lost Samples: 0\n",
+    b"", gzip.compress(b"", mtime=0), "main;idle 0\n",
+    given.PERF_HEADER + "# Total Lost Samples: 0\n",
     given.PERF_HEADER, "<trace-query-result><node/></trace-query-result>",
     "Call graph:\n\nTotal number in stack:\n", "samples  %  symbol name\n"])
 def test_no_samples_is_said_plainly(data):
@@ -201,7 +202,7 @@ def test_oprofile_applications_are_programs():
             "70       70.0000  libc.so.6     relay     cell_queue::append(cell const&, bool)\n"
             "30       30.0000  backup        backup    scan\n")
     assert stacks_of(text) == {"relay;cell_queue::append(cell const&, bool)": 70, "backup;scan": 30}
-    assert b"backup" not in contents(bundle("-", stdin=text))
+    assert b"backup" not in contents(bundle("-", "--process", "relay", stdin=text))
 
 
 def test_a_bundle_is_an_input_too():

@@ -92,12 +92,10 @@ def test_setup_installs_only_what_is_missing(missing, installed):
     ("cli/a.c", "#include <profile/profile.h>", 1),
     ("cli/a.c", "safe = (struct pfz_safe_profile *)&raw;", 1),
     ("bundle/write.c", "const struct pfz_profile *raw;", 1),
-    ("cli/a.c", 'puts("add --force");', 0),
-    ("age/a.c", 'count--; puts("---"); // as "--force" does', 0),
-    ("age/a.c", 'puts("add --force");', 1),
-    ("age/a.c", 'puts("add -f");', 1),
-    ("record/a.c", 'puts("add --wall");', 1),
-    ("view/a.c", r'puts("try\npfopen");', 1),
+    ("redact/frames.c", "pfz_gate_pass(work, &name);", 0),
+    ("redact/frames.c", "pfz_gate_note(work, text);", 1),
+    ("redact/numbering.c", "pfz_gate_name(work, &name);", 1),
+    ("audit/a.c", "pfz_gate_seal(work, err);", 1),
     ("new/a.c", "", 1),
 ])
 def test_the_include_check_can_fail(name, line, status):

@@ -56,8 +56,8 @@ def test_senders_with_and_without_symbols_agree(linker):
 
 def test_a_stub_of_mold_has_the_name_that_stripping_leaves():
     need("ld.mold")
-    program = compiled("int rand(void); int main(void) { return rand(); }", "root/usr/bin/app",
-                       "-fuse-ld=mold", recorded_as="/usr/bin/app")
+    program = compiled("int rand(void); int main(void) { return rand(); }", "root/usr/bin/git",
+                       "-fuse-ld=mold", recorded_as="/usr/bin/git")
     assert aliases(program, "rand$plt") == {"rand$plt": "rand@plt"}
 
 

@@ -274,7 +274,7 @@ TEST(jit_names_can_keep_their_script)
 		{ "JS:~ https://example.org/a/b.mjs?key=c.js:1:1", "(anonymous) b.mjs" },
 		{ "JS:~f https://example.org:1:1", "f" },
 		{ "JS:~f C:\\Users\\bob\\x.ts:1:1", "f x.ts" },
-		{ "JS:~f data:text/javascript,secret x.js:1:1", "f" },
+		{ "JS:~f data:text/javascript,secret x.js:1:1", "f (eval)" },
 		{ "RegExp:secret x.js", "(regexp)" },
 		{ "py::f:/srv/x.py", "f x.py" },
 		{ "fib.smx::fib", "fib fib.smx" },

@@ -191,7 +191,7 @@ static bool publish(struct job *job, struct pfz_error *err)
 	    !pfz_output_publish(request->outputs, request->output_count, request->files_read.at,
 				err))
 		return false;
-	cli_say("%s", summary.data);
+	cli_say_prepared(summary.data);
 	return true;
 }
 

@@ -7,6 +7,7 @@
 #include "import/frame_text.h"
 #include "import/imported.h"
 #include "import/stack_text.h"
+#include "import/tasks.h"
 #include "import/text.h"
 
 // Fractional counts are scaled up until rounding them costs a typical stack only a few per cent.
@@ -354,16 +355,20 @@ static void count_stacks(const struct folded *folded, const char *name)
 	struct pfz_profile *profile = folded->profile;
 	bool exact;
 	uint64_t scale = choose_scale(folded, &exact);
+	AUTO(pfz_tasks_fini) struct pfz_tasks tasks = { .profile = profile, .is_folded = true };
 	struct pfz_stack stack = { .event = pfz_import_plain_event(profile) };
 	for (size_t i = 0; i < folded->tallies.len; i++) {
 		const struct tally *tally = &folded->tallies.at[i];
 		uint64_t part = (uint64_t)round(tally->count.fraction * (double)scale);
 		stack.samples = pfz_add_saturating(tally->count.whole * scale, part);
 		stack.samples += !stack.samples && tally->count.fraction > 0;
-		stack.thread = tally->thread;
+		stack.thread = pfz_tasks_add(
+			&tasks, (struct pfz_task){ .name = profile->threads.at[tally->thread].name,
+						   .pid = PFZ_NONE });
 		stack.node = tally->node;
-		pfz_profile_count(profile, stack);
+		pfz_tasks_count(&tasks, stack);
 	}
+	pfz_tasks_flush(&tasks);
 	if (scale > 1)
 		pfz_profile_warn(profile,
 				 "%s: the counts are fractional, and were multiplied by %" PRIu64,

@@ -321,7 +321,7 @@ bool pfz_perf_report_read(struct pfz_source *source, const struct pfz_read_optio
 		pfz_profile_warn(into,
 				 "%s: perf top printed its table %u times; only the last was read",
 				 source->name, report.stale + 1);
-	pfz_tasks_flush(&report.tasks, source->name);
+	pfz_tasks_flush(&report.tasks);
 	return pfz_vet_modules(into, err) &&
 	       (!report.tasks.data_mapped || pfz_vet_callers(into, source->name, err));
 }

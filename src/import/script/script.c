@@ -335,7 +335,7 @@ bool pfz_perf_script_read(struct pfz_source *source, const struct pfz_read_optio
 		pfz_profile_warn(into, "%s: skipped the last line, which could not be read",
 				 source->name);
 	}
-	pfz_tasks_flush(&script.tasks, source->name);
+	pfz_tasks_flush(&script.tasks);
 	if (!into->about.duration_ns && script.latest > script.earliest)
 		into->about.duration_ns = pfz_import_round((script.latest - script.earliest) * 1e9);
 	return pfz_vet_modules(into, err) &&

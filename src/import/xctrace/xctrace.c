@@ -293,6 +293,6 @@ bool pfz_xctrace_read(struct pfz_source *source, const struct pfz_read_options *
 			err,
 			"export the samples of a run: xctrace export --input FILE.trace --xpath '//table[@schema=\"time-profile\"]'");
 	}
-	pfz_tasks_flush(&trace.tasks, source->name);
+	pfz_tasks_flush(&trace.tasks);
 	return true;
 }
