@@ -130,8 +130,8 @@ static void find_removals(struct pfz_check *check)
 		offend(check, "key", "manifest.json: no policy is called '%s'", label);
 }
 
-// The last word: with nothing to remove, each table must be just as pfz writes it. That leaves no
-// room for repeated rows, an order that tells what came first, or a value where none belongs.
+// If there is nothing to remove, each table must be exactly what pfz would write. That rules out
+// repeated rows, an order that reveals what came first, or a value where none belongs.
 static void compare_tables(struct pfz_check *check, const struct pfz_safe_profile *safe,
 			   const struct pfz_bundle_parts *parts)
 {

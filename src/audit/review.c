@@ -134,8 +134,8 @@ static size_t scope_length(const char *text)
 	return len >= SHORTEST_TEXT && pfz_starts_with(text + len, "::") ? len + 2 : 0;
 }
 
-// A module's types live on in the templates of other modules. Its own namespaces are those that no
-// function which stays is in.
+// A hidden module's types can survive as template arguments in other modules. A namespace counts as
+// the hidden module's if none of the functions that stay is in it.
 static void find_scopes(struct review *review, const struct pfz_rule *rule,
 			const struct pfz_buf *removed)
 {

@@ -32,7 +32,7 @@ static bool is_settled(const struct trial *trial, uint32_t name)
 static bool meets_more(struct trial *trial)
 {
 	const struct pfz_intern *names = &trial->log->judge.fields[trial->rule->field].names;
-	struct pfz_error ignored; // what is no pattern, or cannot finish, is not what was meant
+	struct pfz_error ignored; // a guess that does not compile or finish is simply wrong
 	if (!trial->pattern.len || strcmp(trial->pattern.data, trial->rule->pattern) == 0)
 		return false;
 	struct pfz_regex *regex = pfz_regex_new(trial->pattern.data, &ignored);

@@ -181,9 +181,8 @@ static void put_programs(struct page *page, const struct pfz_redaction *log)
 	if (log->choice != PFZ_CHOSE_NAMED && log->renamed[PFZ_SET_PRIVATE_MODULES] &&
 	    has_renamed_program(safe)) {
 		start_row(page, "");
-		put_words(
-			page,
-			"Only the recorded program keeps its names. Name others with --process REGEX.");
+		put_words(page,
+			  "Only the recorded program keeps its names; --process names others.");
 	}
 	if (!log->system_wide && !log->other_samples)
 		return;

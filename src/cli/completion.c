@@ -1,7 +1,7 @@
 // A program's completions for bash and zsh.
 #include <ctype.h>
 
-#include "cli/manual.h"
+#include "cli/options.h"
 
 enum completion {
 	NOWHERE,

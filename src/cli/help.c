@@ -1,7 +1,7 @@
 // --help, --help-all and --version.
 #include <pfz/bundle.h>
 
-#include "cli/manual.h"
+#include "cli/options.h"
 
 #define WIDTH 80
 #define HELP_COLUMN 30

@@ -1,7 +1,7 @@
 // A program's man page, in roff.
 #include <ctype.h>
 
-#include "cli/manual.h"
+#include "cli/options.h"
 
 static const struct cli_section exit_status = {
 	"EXIT STATUS",

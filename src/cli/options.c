@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "cli/manual.h"
-
 #define DIGITS "0123456789"
 
 static const struct cli_option standard_options[CLI_STANDARD_COUNT] = {

@@ -14,6 +14,7 @@
 #ifndef PFZ_CLI_OPTIONS_H
 #define PFZ_CLI_OPTIONS_H
 
+#include "base/buf.h"
 #include <pfz/base.h>
 
 enum cli_option_flag {
@@ -104,5 +105,24 @@ bool cli_needs(const struct cli_args *args, size_t option, size_t other, struct 
 // Call it once. `args` has its program and is otherwise zero. It is safe to release either way.
 bool cli_parse(struct cli_args *args, int argc, char **argv, struct pfz_error *err);
 void cli_args_fini(struct cli_args *args);
+
+// manual.c: the texts that are made from a program's table, and the options that ask for them.
+
+// These follow a program's own options.
+enum cli_standard_option {
+	CLI_HELP,
+	CLI_HELP_ALL,
+	CLI_VERSION,
+	CLI_GENERATE,
+	CLI_STANDARD_COUNT,
+};
+
+// One of the program's options or, past those, a standard one; NULL past the last.
+const struct cli_option *cli_option_at(const struct cli_program *program, size_t index);
+size_t cli_value_count(const struct cli_option *option);
+
+typedef void cli_text_writer(const struct cli_program *program, struct pfz_buf *out);
+cli_text_writer cli_write_help, cli_write_full_help, cli_write_version;
+cli_text_writer cli_write_man_page, cli_write_bash_completion, cli_write_zsh_completion;
 
 #endif

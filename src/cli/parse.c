@@ -5,7 +5,6 @@
 
 #include "base/nearest.h"
 #include "base/vec.h"
-#include "cli/manual.h"
 
 #define NO_OPTION SIZE_MAX
 #define OPERAND 1      // what getopt_long() returns for one

@@ -1,7 +1,6 @@
 // What both programs do before and after their own work.
 #include <pfz/output.h>
 
-#include "cli/manual.h"
 #include "cli/message.h"
 #include "cli/options.h"
 #include "cli/process.h"

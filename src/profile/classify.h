@@ -1,4 +1,4 @@
-// What a name is, as far as its shape can tell.
+// What kind of name a text is, as far as its shape shows.
 //
 // Readers ask so that an address never enters a profile. The gate asks again, for a bundle from a
 // stranger can claim anything. Both get their answers here, so they cannot differ.

@@ -1,4 +1,7 @@
-// The profile: names with their origins, frames, a call tree, and counts by event and thread.
+// The profile: names with their origins, frames, a call tree, and counts by event and thread. Every
+// reader builds one, the redactor makes a safe one (safe.h) from it, and every view shows one. The
+// other files here copy and merge profiles, measure their quality, and say what a name or a path
+// is.
 //
 // Everything is interned and referred to by id. A function that adds something and cannot, because
 // of a limit in base/limits.h, returns a harmless valid id and records a fault, which stays: build

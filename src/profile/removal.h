@@ -1,5 +1,6 @@
-// The kinds of thing that a policy can take out. A bundle lists the kinds that applied, and never
-// the rules or how many names they met: those could spell out the secret.
+// The kinds of thing that a policy can take out. A bundle lists the kinds that applied, but never
+// the rules or how many names they matched, because a rule may spell out the very name that it
+// hides.
 #ifndef PFZ_PROFILE_REMOVAL_H
 #define PFZ_PROFILE_REMOVAL_H
 

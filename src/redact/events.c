@@ -61,7 +61,7 @@ static bool keeps_name(struct naming *naming, const char *name)
 	       strcmp(pfz_clean(&work->cleaner, name, PFZ_SHAPE_PLAIN, PFZ_TEXT_FREE), name) == 0;
 }
 
-// What an event that cannot keep its name is called, less any number.
+// The stem of the new name for an event that cannot keep its own, such as "probe".
 static const char *kind_of(struct naming *naming, const struct pfz_event *event)
 {
 	struct pfz_redactor *work = naming->work;

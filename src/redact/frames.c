@@ -14,7 +14,7 @@ struct framing {
 	struct pfz_buf given;
 };
 
-// One raw frame on its way.
+// One raw frame while it is being judged.
 struct draft {
 	const struct pfz_frame *raw;
 	const struct pfz_module *module;
@@ -70,8 +70,8 @@ static void judge_other_names(struct pfz_redactor *work, struct draft *draft)
 	judge(work, draft, PFZ_FIELD_FUNCTION, pfz_buf_text(&name));
 }
 
-// Any root of folded text may be a thread's name, so thread rules see it. One that is no identifier
-// is nothing else, and follows the `threads` setting.
+// Any root of folded text may be a thread's name, so thread rules see it. A root that is no
+// identifier can only be a thread's name, and follows the `threads` setting.
 static void draft_root(struct pfz_redactor *work, struct draft *draft)
 {
 	struct pfz_name *name = &draft->name;
@@ -186,7 +186,8 @@ static struct pfz_frame copy_unnamed(struct framing *framing, uint32_t id, struc
 				start);
 }
 
-// The plain name leaves only where it tells nothing more: it is public, or a part of the name.
+// A function's exported alias leaves only if it reveals nothing more: it is public, or a part of
+// the name that leaves.
 static uint32_t copy_alias(struct pfz_redactor *work, const struct draft *draft, uint32_t name)
 {
 	const char *shown = pfz_text(work->to, name), *tag = pfz_anonymous_tag(shown);

@@ -24,7 +24,7 @@ static bool is_blank(char byte)
 static bool derive(struct pfz_pseudonym_key *key, const struct pfz_buf *file, struct pfz_error *err)
 {
 	AUTO(wipe) struct pfz_buf text = { 0 };
-	pfz_buf_room(&text, 2 * file->len); // so that growing leaves no copy behind
+	pfz_buf_room(&text, 2 * file->len); // a buffer that grew would leave a copy of the secret
 	pfz_text_decode_head(cursor_of(file->data, file->len, false), &text);
 	size_t start = 0, end = text.len;
 	while (start < end && is_blank(text.data[start]))

@@ -36,7 +36,8 @@ static uint32_t copy_file(struct pfz_redactor *work, uint32_t path, enum pfz_ori
 	return file;
 }
 
-// It only keeps the files of one name apart, until numbering.c hands out the numbers that leave.
+// A provisional number that keeps files of the same base name apart, until numbering.c hands out
+// the numbers that leave.
 static uint32_t number_for_now(struct pfz_redactor *work, const struct pfz_source_location *raw)
 {
 	const uint32_t key[] = { raw->file, raw->file_number };
@@ -49,7 +50,8 @@ static bool has_own_name(const struct pfz_redactor *work, const struct pfz_frame
 	       !strstr(pfz_text(work->to, frame->name), PFZ_REMOVED_TEXT);
 }
 
-// A list of public names lets (anonymous) pass without naming it, so it must name the script.
+// A list of public names admits every anonymous function, so its source location leaves only if the
+// list names its script.
 static bool is_vouched_for(const struct pfz_redactor *work, const struct pfz_frame *raw,
 			   const struct pfz_frame *frame)
 {

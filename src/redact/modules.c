@@ -20,8 +20,8 @@ static unsigned layers_that_hide(const struct pfz_rules *rules)
 	return layers;
 }
 
-// A start and a build-id are as good as a name to whoever has the debug file. So they leave only
-// where no name could have been held back.
+// Whoever has the debug file can turn a function's start and a build-id into its name. So they
+// leave only if no rule or list could have withheld that name.
 const struct pfz_module_plan *pfz_module_plan(struct pfz_redactor *work,
 					      struct pfz_module_plan *plans, uint32_t module)
 {

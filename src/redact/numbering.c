@@ -1,13 +1,13 @@
-// Numbers stand for the names of threads and probes, so their order must owe nothing to those
-// names, or to the order of the samples. They go by weight, and then by what the bundle shows.
-// Files of one name are numbered likewise. Source locations decide only where functions do not, so
-// a thread has the same number with lines and without.
+// Numbers stand for the names of threads and probes, so their order must not depend on those names,
+// or on the order of the samples. They are ordered by weight, and ties are broken by a hash of the
+// redacted stacks. Files of one name are numbered likewise. Source locations decide only where
+// functions do not, so a thread has the same number with lines and without.
 #include <sodium.h>
 
 #include "profile/locations.h"
 #include "redact/redaction.h"
 
-// A label, and all that bears it.
+// A numbered label, with the totals of all the stacks that bear it.
 struct rank {
 	uint32_t group; // labels are exchanged only within a group
 	uint32_t label;
@@ -81,7 +81,8 @@ static uint64_t *hash_nodes(const struct pfz_redactor *work, enum depth depth)
 	for (uint32_t i = 0; i < profile->frames.len; i++)
 		has_starts[profile->frames.at[i].module] |=
 			profile->frames.at[i].start != PFZ_NO_START;
-	// Any other build-id is there for offsets alone.
+	// A module with no starts has its build-id only because of offsets, which this hash must
+	// ignore.
 	bool all_ids = depth != FUNCTIONS || pfz_policy_keeps(work->policy, PFZ_SET_BUILD_IDS);
 	for (uint32_t i = 0; i < profile->frames.len; i++) {
 		const struct pfz_frame *frame = &profile->frames.at[i];
@@ -319,7 +320,7 @@ static void renumber_files(const struct pfz_redactor *work)
 	}
 }
 
-// Makes one of the stacks that differ by locations alone.
+// Merges the stacks that differ only in their source locations.
 static void join_stacks(const struct pfz_profile *profile, struct hashed *functions)
 {
 	AUTO(pfz_map_fini) struct pfz_map known = { 0 };

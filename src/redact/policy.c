@@ -1,5 +1,5 @@
 // Reading a policy. A layer has several sources: the command line, a file, what that extends, and
-// last a built-in policy. They are read in that order, and the first to speak decides.
+// last a built-in policy. They are read in that order, and the first one to set a key decides it.
 //
 // The user's choices make the first layer, and each policy of the site makes another. Between
 // layers the tightest decides, so nothing that the user gives can loosen the site's.
@@ -274,7 +274,7 @@ static bool read_layer(struct pfz_policy *policy, const struct pfz_policy_option
 	if (!read_options(options, &loading, err) ||
 	    !read_chain(options->policy ? options->policy : "default", &loading, err))
 		return false;
-	// A bundle names the tightest that any layer started from.
+	// A bundle names the tightest built-in policy that any layer extends.
 	if (!layer || find_builtin(loading.base) < find_builtin(policy->base))
 		policy->base = loading.base;
 	// Whoever asked for lines would otherwise send a bundle in the belief that it has them.
@@ -299,7 +299,7 @@ static bool read_layer(struct pfz_policy *policy, const struct pfz_policy_option
 	return true;
 }
 
-// A site's policy that cannot be read stops the run: only the fixed one may be absent.
+// A site's policy that cannot be read stops the run: only /etc/pfz/site.policy may be absent.
 static bool read_site(struct pfz_policy *policy, struct pfz_error *err)
 {
 	struct stat status;
@@ -316,7 +316,8 @@ static bool read_site(struct pfz_policy *policy, struct pfz_error *err)
 	return true;
 }
 
-// A bundle says which built-in policy it follows, so that goes by effect and not by spelling.
+// A bundle names the built-in policy that it follows. That is found by comparing the settings, so
+// it does not matter how the user spelled them.
 static bool find_changes(struct pfz_policy *policy, struct pfz_error *err)
 {
 	bool only_settings = !policy->rules.list.len && !pfz_policy_lists_names(policy);

@@ -70,8 +70,9 @@ static bool shows_a_hang(const struct pfz_profile *profile, const struct pfz_sta
 		      PFZ_MARK_LONG_WAIT) == 0;
 }
 
-// Rounding can make a call rare, and folding that makes a sum which is not round. Each further turn
-// needs a fold, so this ends, and a second redaction finds nothing to do.
+// Rounding can make a call rare, and folding a rare call gives its caller a weight that is not
+// round. So both repeat until nothing changes, and a second redaction then finds nothing to do. The
+// loop ends because each further round needs another fold.
 static bool coarsen(struct pfz_redactor *work, struct pfz_error *err)
 {
 	uint64_t min_samples = work->policy->settings[PFZ_SET_MIN_SAMPLES];

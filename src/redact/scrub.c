@@ -3,8 +3,8 @@
 #include "base/ascii.h"
 #include "redact/words.h"
 
-// Each pattern starts only at the start of a run, and gives nothing back, so that its time is
-// linear.
+// Each pattern matches only from the start of a run of characters, and never backtracks, so that
+// its time is linear.
 #define OCTET "(?:25[0-5]|2[0-4]\\d|1\\d\\d|0?\\d?\\d)"
 #define IPV4_REST "(?:\\." OCTET "){3}(?!\\.?\\d)(?::\\d++)?"
 #define HEX "[0-9A-Fa-f]"
@@ -39,7 +39,8 @@ static const struct pfz_rewrite rewrites[ROW_COUNT] = {
 	[LOCATION] = { "^((?:[^ ]| (?!\\(|- ))*+ (?:\\(|- )).*[/\\\\](?=[^/\\\\]*(?::\\d++|\\.(?:" PFZ_SCRIPT_ENDINGS
 		       "))\\)?$)",
 		       "$1", SLASHES },
-	// A file keeps its base name. A path that ends in no file's name may end in a folder's.
+	// A file keeps its base name. Any other path may end in a private folder's name, so all of
+	// it goes.
 	[FILE_PATH] = { PATH_START ROOT "(?:" FOLDER "[/\\\\]++){0,200}+(?=[\\w+@-]++\\.\\w)", "",
 			SLASHES },
 	[FOLDER_PATH] = { PATH_START ROOT "(?:" FOLDER "[/\\\\]++){0,200}+" LAST_PART,

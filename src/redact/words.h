@@ -5,7 +5,8 @@
 #include "profile/classify.h"
 #include "profile/profile.h"
 
-// Who chose a string. The less a programmer had to do with it, the less doubt it is given.
+// What kind of string is being scrubbed. The later kinds are less likely to be a programmer's own
+// words, so they are scrubbed more readily.
 enum pfz_text_kind {
 	PFZ_TEXT_PUBLIC, // a symbol of the kernel or of a system library
 	PFZ_TEXT_SYMBOL, // any other compiled name

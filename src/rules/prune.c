@@ -5,7 +5,7 @@
 
 // Each group climbs the tree for itself, so many groups on very deep stacks could take hours.
 #define MAX_STEPS (1U << 30)
-#define WHOLE 1000 // of which a share is so many parts
+#define WHOLE 1000 // a share is given in thousandths
 
 struct member {
 	uint64_t group;
@@ -14,7 +14,7 @@ struct member {
 
 struct tally {
 	uint64_t size; // in and below a node; exact only while it is too small
-	size_t group;  // whose they are: the position after its last member
+	size_t group;  // the group being counted, known by the position after its last member
 };
 
 struct pruning {
@@ -68,7 +68,7 @@ static void tally_stack(struct pruning *pruning, const struct pfz_stack *stack, 
 		if (tally->group != group)
 			*tally = (struct tally){ .group = group };
 		if (tally->size >= pruning->min_size)
-			return; // and so are its callers'
+			return; // its callers have enough already too
 		tally->size += pruning->by_share ? stack->weight : stack->samples;
 		pruning->steps++;
 	}

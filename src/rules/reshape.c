@@ -83,8 +83,8 @@ static uint32_t end_of_first_turn(const struct pfz_profile *profile, uint32_t ca
 	return PFZ_NONE;
 }
 
-// The work goes on at the location of the latest turn, and not at the call that began the
-// recursion.
+// A collapsed recursion takes the source location of its innermost call, because the work is done
+// there.
 static uint32_t at_location_of(struct pfz_profile *to, uint32_t node, uint32_t frame)
 {
 	struct pfz_node earlier = to->tree.nodes.at[node];

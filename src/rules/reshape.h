@@ -11,7 +11,7 @@ struct pfz_frame_plan {
 	uint32_t frame; // in the new profile; PFZ_NONE hides it
 	bool used;
 	bool fold, drop;
-	bool once; // it does not follow itself
+	bool once; // a run of this frame is merged into one
 };
 
 struct pfz_thread_plan {

@@ -273,3 +273,13 @@ def test_a_damaged_map_is_not_replaced():
     Path("names.map").write_text("# pfz map 1\nfn-0123\n")
     pfbundle(script(STACKS), *keyed(), "--map", "names.map", "-fo", "out.pfz", status=1)
     assert Path("names.map").read_text() == "# pfz map 1\nfn-0123\n"
+
+
+def test_the_files_that_an_auditor_reads_exist_and_include_the_gates_callers():
+    model = (ROOT / "docs/reference/threat-model.md").read_text()
+    for path in re.findall(r"`([\w/]+/[\w*]+\.[ch])`", model):
+        assert list((ROOT / "src").glob(path)), path
+    callers = {path.relative_to(ROOT / "src").as_posix() for path in (ROOT / "src").rglob("*.c")
+               if re.search(r"\bpfz_gate_(?!is_public)", path.read_text())}
+    row = re.search(r"^\| The gate's only callers.*", model, re.M)[0]
+    assert callers == {"redact/gate.c", *re.findall(r"`(.*?)`", row)}

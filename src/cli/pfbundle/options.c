@@ -32,15 +32,16 @@ static const struct cli_option options[OPT_COUNT] = {
 	[OPT_SET] = { "set", 0, "KEY=VALUE", "change one setting of the policy", CLI_REPEATS,
 		      .choice = pfz_policy_setting },
 	[OPT_RULE] = { "rule", 0, "'ACTION FIELD REGEX'", "add a rule to the policy", CLI_REPEATS,
-		       .details = "ACTION is keep, pseudonym, hide, fold or drop. FIELD is "
-				  "function, module, thread or program." },
+		       .details =
+			       "ACTION is keep, pseudonym, hide, fold or drop. FIELD is "
+			       "function, module, thread or program. A rule that nearly matches a name stops the run; start REGEX with (?#exact) if it is meant as written." },
 	[OPT_ALLOW] = { "allow", 0, "PATH", "keep only the names that are in PATH", CLI_REPEATS,
 			.details =
 				"PATH is an ELF file, a folder of them, or text with one name on "
 				"each line, mangled or not. An ELF file gives its own name, its "
 				"build-id and its functions; with DWARF, inlined ones too. "
 				"Names are compared as the policy would show them. Symbols of "
-				"the system and the kernel stay too, unless allow-system=no is "
+				"well-known public code, such as libc and the kernel, stay too, unless allow-system=no is "
 				"set. Every other name gets a pseudonym, whatever a keep rule "
 				"says. Unnamed code keeps its start only if its build-id is "
 				"listed." },
@@ -50,7 +51,7 @@ static const struct cli_option options[OPT_COUNT] = {
 			  CLI_BRIEF | CLI_REPEATS,
 			  .details =
 				  "It works on any input. Where an input has only thread names, it "
-				  "matches those." },
+				  "matches those. Under strict, it also says which programs keep their names." },
 	[OPT_PSEUDONYM_KEY] = { "pseudonym-key", 0, "FILE",
 				"make pseudonyms with the secret in FILE",
 				.details =
@@ -60,8 +61,9 @@ static const struct cli_option options[OPT_COUNT] = {
 		      .details = "The file gets mode 0600. Keep it: pfopen --map restores the "
 				 "names. With -f, a map that is there keeps its entries." },
 	[OPT_NOTE] = { "note", 0, "TEXT", "add your own words to the bundle", CLI_REPEATS,
-		       .details = "They leave unchanged, with a warning if they look private. "
-				  "Tightening a looser bundle to strict drops its note." },
+		       .details =
+			       "They leave unchanged, with a warning if they look private. "
+			       "Tightening a looser bundle to strict drops its note. With --allow, a note needs --set notes=allowed." },
 
 	[OPT_CHECK] = { "check", 0, NULL, "judge a finished bundle by the policy", CLI_BRIEF,
 			"Checking a bundle",
@@ -164,7 +166,7 @@ static const struct cli_example examples[] = {
 
 static const struct cli_section sections[] = {
 	{ "POLICIES",
-	  "strict\tFor posting in public. Only the program and the system's libraries "
+	  "strict\tFor posting in public. Only the recorded program and well-known public code "
 	  "keep their names; threads are merged, and rare stacks are folded into their "
 	  "callers.\n"
 	  "default\tFor a developer outside your team. Function names stay, without "
@@ -176,7 +178,7 @@ static const struct cli_section sections[] = {
 	{ "RECORDING",
 	  "Keys, policy and output path are checked, and a passphrase is asked for, "
 	  "before anything starts. If the bundle cannot be written as asked afterwards, "
-	  "what is safe is saved under a free name, and a message says where.\n"
+	  "what is safe is saved under a free name, and a message says where. A recording that the policy refused is private: do not send it or its map.\n"
 	  "Once samples are being taken, a line that starts with 'pfbundle: recording' "
 	  "goes to standard error, unless -q is given.\n"
 	  "SIGINT, SIGTERM and SIGHUP end the recording, and the bundle is still written. "
@@ -190,8 +192,9 @@ static const struct cli_section sections[] = {
 	  "running, start it yourself and use --service.\n"
 	  "A set-user-ID COMMAND does not gain its privileges. Put sudo before pfbundle, "
 	  "and not before COMMAND." },
-	{ "FILES", "/etc/pfz/site.policy\tThe site's policy. It applies on top of every other, and "
-		   "so does the file that PFZ_SITE_POLICY names. No option loosens either." },
+	{ "FILES",
+	  "/etc/pfz/site.policy\tThe site's policy. It applies on top of every other, and "
+	  "so does the file that PFZ_SITE_POLICY names. No option loosens either. They can require encryption to given keys, and forbid notes." },
 	{ "SEE ALSO", "pfopen(1), perf-record(1), age(1), and the guides and reference in "
 		      "share/doc/pfz." },
 	{ 0 },
