@@ -1,4 +1,4 @@
-# make test-services   records nginx and PostgreSQL, after installing them
+# make test-services   records real servers and programs, after installing them
 
 .PHONY: test-services
 

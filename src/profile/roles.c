@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "profile/classify.h"
 #include "profile/runtime.h"
 
 // A function of libc, under any of the names that its versions and debug symbols give it.
@@ -28,7 +29,7 @@ static const char *const patterns[PFZ_TRAIT_COUNT] = {
 	"bufio|io|os|net|time|math|unicode|encoding|compress|crypto|hash|container|context|"
 	"database|log|text|html|vendor)(?:/[\\w/.]+)?\\.[\\w(]|^runtime/cgo|^(?:aeshash|memeq|cmp|indexbyte)body$|"
 	// The JVM and .NET
-	"^L?(?:java|javax|jdk|sun|kotlin|scala|System|Microsoft)[./]|^(?:StubRoutines|[iv]table|\\w+Blob$)|"
+	"^L?(?:java|javax|jdk|(?:com.)?sun|kotlin|scala|System|Microsoft)[./]|^(?:StubRoutines|[iv]table|\\w+Blob$)|"
 	// V8, CPython and Perl
 	"^(?:v8|node)::|^Builtins?[_:]|^uv_|^\\((?:root|program|idle|garbage collector)\\)$|^_?Py[A-Z_]|^Perl_",
 	[PFZ_TRAIT_GLUE] =
@@ -72,7 +73,8 @@ static const char *const patterns[PFZ_TRAIT_COUNT] = {
 	[PFZ_TRAIT_AWAITS_REPLY] = LIBC(
 		"connect|getaddrinfo|gethostbyname2?(?:_r)?") "|^(?:curl_easy_perform|PQ(?:exec\\w*|getResult|connectdb\\w*)|"
 							      "mysql_real_(?:query|connect)|redis(?:GetReply|v?Command)|sock_(?:recv|connect)\\w*)\\b|"
-							      "HttpURLConnection\\W+getInputStream|^net/http\\.\\(\\*Client\\)\\.[Dd]o|^database/sql\\.",
+							      "HttpURLConnection\\W+getInputStream|^net/http\\.\\(\\*Client\\)\\.[Dd]o|^database/sql\\.|" WORD(
+								      "(?:a?wait|read|recv|receive)_?(?:for_?)?(?:reply|response|ack)") "[^:.]*$",
 	[PFZ_TRAIT_AWAITS_COMMAND] = LIBC("system|do_system|pclose"),
 	[PFZ_TRAIT_POLLS] = LIBC("p?poll|p?select"),
 	[PFZ_TRAIT_SLEEPS] =
@@ -89,10 +91,11 @@ static const char *const patterns[PFZ_TRAIT_COUNT] = {
 	[PFZ_TRAIT_WRITES] = LIBC(
 		"writev?") "|^syscall\\.[Ww]rite$|^internal/poll\\.\\(\\*FD\\)\\.Write|\\.write(?:0|Bytes)$",
 	[PFZ_TRAIT_WRAPS_WAIT] =
-		WORD("a?wait|[mu]?sleep|nap|pause|delay|e?poll|select|park|join") "[^:.]*$",
+		WORD("a?wait|[mu]?sleep|nap|pause|delay|e?poll|select|park|join") "[^:.]*$|" WORD(
+			"(?:read|recv|receive|write|send)_?(?:line|all|exact|full|fully|bytes?|n|packet|message|msg|frame|data|some|until)?") "$",
 	[PFZ_TRAIT_SEEKS_WORK] = WORD(
 		"loop|idle|listen|listener|accept|events?|signals?|timers?|tick|heartbeat|watchdog|monitor|watch|stdin|console|"
-		"(?:read|recv|receive|next|get|take|pop|for)_?(?:next_?)?(?:request|command|cmd|job|task|work|message|msg|input)s?") "[^:.]*$",
+		"(?:read|recv|receive|next|get|take|pop|for)_?(?:next_?)?(?:request|command|cmd|job|task|work|input)s?") "[^:.]*$",
 	[PFZ_TRAIT_SEEKS_RESOURCE] = WORD(
 		"acquire|borrow|checkout|lease|get_?conn(?:ection)?|enqueue|push|throttle") "[^:.]*$",
 };
@@ -165,6 +168,8 @@ enum pfz_role pfz_frame_role(struct pfz_roles *roles, uint32_t frame)
 		return strcmp(name, PFZ_MARK_JIT) == 0 || strcmp(name, PFZ_MARK_REDACTED) == 0
 			       ? PFZ_ROLE_UNNAMED
 			       : PFZ_ROLE_MARKER;
+	if (strcmp(name, PFZ_LABEL_PROCESS) == 0 || strcmp(name, PFZ_LABEL_THREAD) == 0)
+		return PFZ_ROLE_MARKER;
 	// The JVM gives one name to all the methods that it has not compiled.
 	if (it->origin == PFZ_ORIGIN_UNNAMED || strcmp(name, "Interpreter") == 0)
 		return PFZ_ROLE_UNNAMED;

@@ -11,6 +11,7 @@ struct context {
 	uint32_t calls;	       // a bit for each trait of the calls that lead into the wait
 	unsigned depth, named; // how many of the program's functions are above it, and have names
 	bool seeks_work, seeks_resource; // by the names of the innermost of those functions
+	bool in_glue;			 // the innermost is main(), a loop or the like
 	bool in_script, is_wrapped;	 // the innermost is a script's; it only wraps the wait
 };
 
@@ -27,8 +28,8 @@ static void meet_function(struct context *context, struct pfz_roles *roles, uint
 {
 	bool wraps = !context->named && pfz_frame_has(roles, frame, PFZ_TRAIT_WRAPS_WAIT);
 	if (!context->named) {
-		context->seeks_work |= pfz_frame_has(roles, frame, PFZ_TRAIT_SEEKS_WORK) ||
-				       (!wraps && pfz_frame_has(roles, frame, PFZ_TRAIT_GLUE));
+		context->seeks_work |= pfz_frame_has(roles, frame, PFZ_TRAIT_SEEKS_WORK);
+		context->in_glue = !wraps && pfz_frame_has(roles, frame, PFZ_TRAIT_GLUE);
 		context->seeks_resource |= pfz_frame_has(roles, frame, PFZ_TRAIT_SEEKS_RESOURCE);
 		context->in_script = roles->profile->frames.at[frame].origin == PFZ_ORIGIN_JIT;
 	}
@@ -126,7 +127,7 @@ static struct pfz_wait judge_transfer(const struct context *context, bool amid_w
 static struct pfz_wait judge(const struct context *context)
 {
 	const char *marker = context->marker;
-	bool amid_work = context->named >= 2 && !context->seeks_work;
+	bool amid_work = context->named >= 2 && !context->seeks_work && !context->in_glue;
 	if (strcmp(marker, PFZ_MARK_RUNNABLE) == 0)
 		return waiting(PFZ_CAUSE_CPU, false);
 	if (HAS(context, TAKES_LOCK))
@@ -151,7 +152,8 @@ static struct pfz_wait judge(const struct context *context)
 						      : waiting(PFZ_CAUSE_OTHER, !amid_work);
 	if (HAS(context, AWAITS_EVENT) || !HAS(context, POLLS) || context->seeks_work)
 		return idle(false);
-	return context->named >= 3 ? waiting(PFZ_CAUSE_OTHER, false) : idle(context->depth);
+	return amid_work && context->named >= 3 ? waiting(PFZ_CAUSE_OTHER, false)
+						: idle(context->depth);
 }
 
 static struct pfz_wait judge_stack(struct pfz_roles *roles, const struct pfz_stack *stack)
@@ -173,6 +175,7 @@ static struct pfz_wait judge_stack(struct pfz_roles *roles, const struct pfz_sta
 				       ? judge(&context)
 				       : waiting(PFZ_CAUSE_LOCK, false);
 	wait.is_long = context.is_long;
+	wait.seeks_work = context.seeks_work;
 	return wait;
 }
 

@@ -38,8 +38,9 @@ enum pfz_cause {
 struct pfz_wait {
 	enum pfz_state state;
 	enum pfz_cause cause;
-	bool is_long;  // a single wait of a second or more
-	bool doubtful; // the thread may be idle after all, so the wait is no reason for alarm
+	bool is_long;	 // a single wait of a second or more
+	bool doubtful;	 // the thread may be idle after all, so the wait is no reason for alarm
+	bool seeks_work; // its function has a name such as read_request
 };
 
 // The verdict on each stack of the roles' profile, for free().

@@ -24,7 +24,8 @@ RECORDINGS: dict[str, tuple[str, Words]] = {
                     ["sh", "-c", COMPILE, WORKLOADS / "templates.cc"]),
     "node-fp": ("-F 20000 -g", ["node", "--perf-basic-prof", WORKLOADS / "jit.js", "12"]),
 }
-VIEWS = ["", "--hist", "--hist --json", "--tree", "--tree --json", "--tree-callers",
+VIEWS = ["", "--findings", "--diff other.pfz --findings",
+         "--hist", "--hist --json", "--tree", "--tree --json", "--tree-callers",
          "{method1$} --tree-callers", "--folded", "--graph out.dot", "--categories general",
          "{method1}..{Class7} --hist", "{method1} --print-match", "--rules cpp --hist",
          "--diff other.pfz --hist", "--diff other.pfz --tree",

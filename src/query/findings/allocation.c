@@ -22,6 +22,14 @@ static void put_amount(struct pfz_finding *finding, const struct pfz_hunt *hunt)
 	}
 }
 
+static bool is_mostly_named(const struct pfz_hunt *hunt)
+{
+	uint64_t named = 0;
+	for (size_t i = 0; i < hunt->reading->profile->strings.items.len; i++)
+		named += hunt->costs[i].visible;
+	return named > hunt->all.weight / 2;
+}
+
 static void find_in_event(struct pfz_analysis *analysis, uint32_t event)
 {
 	AUTO_HUNT struct pfz_hunt hunt =
@@ -30,7 +38,7 @@ static void find_in_event(struct pfz_analysis *analysis, uint32_t event)
 	for (size_t i = 0; i < (is_shown ? MOST_HOTSPOTS : 1); i++) {
 		pfz_hunt_weigh(&hunt);
 		uint32_t best = pfz_hunt_best(&hunt);
-		if (best == PFZ_NONE && (i || !is_shown || !hunt.all.weight))
+		if (best == PFZ_NONE && (i || !is_shown || !is_mostly_named(&hunt)))
 			break;
 		struct pfz_finding *finding =
 			pfz_finding_add(analysis, "allocation", PFZ_RANK_COST, event);

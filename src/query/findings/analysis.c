@@ -100,6 +100,58 @@ static void mark_outermost(struct pfz_reading *reading)
 	}
 }
 
+// The function in which the thread of a stack started, or PFZ_NO_TEXT.
+static uint32_t thread_function(const struct pfz_reading *reading, size_t stack)
+{
+	uint32_t step = reading->outlines[reading->profile->stacks.at[stack].node].step;
+	while (step && pfz_step_above(reading, step))
+		step = pfz_step_above(reading, step);
+	return step ? pfz_function_at(reading, step) : PFZ_NO_TEXT;
+}
+
+static bool sleeps_for_certain(struct pfz_wait wait)
+{
+	return wait.state == PFZ_STATE_WAITING && wait.cause == PFZ_CAUSE_SLEEP && !wait.doubtful;
+}
+
+// A thread that sleeps, and does next to none of the program's work, is probably a timer. That is
+// not so if threads like it wait for a lock meanwhile.
+static void doubt_timers(struct pfz_reading *reading)
+{
+	const struct pfz_profile *profile = reading->profile;
+	bool any = false;
+	for (size_t i = 0; i < profile->stacks.len; i++)
+		any |= sleeps_for_certain(reading->waits[i]);
+	if (!any)
+		return;
+	AUTO_FREE struct thread_sums {
+		uint64_t running, asleep, locked_out;
+	} *threads = pfz_array(profile->strings.items.len, sizeof(*threads));
+	uint64_t running = 0;
+	for (size_t i = 0; i < profile->stacks.len; i++) {
+		struct pfz_wait wait = reading->waits[i];
+		const struct pfz_event *event = &profile->events.at[profile->stacks.at[i].event];
+		if (!pfz_event_has_waits(event) && event->kind != PFZ_EVENT_CPU)
+			continue;
+		struct thread_sums *thread = &threads[thread_function(reading, i)];
+		uint64_t samples = profile->stacks.at[i].samples;
+		running += wait.state == PFZ_STATE_RUNNING ? samples : 0;
+		thread->running += wait.state == PFZ_STATE_RUNNING ? samples : 0;
+		thread->asleep += sleeps_for_certain(wait) ? samples : 0;
+		thread->locked_out +=
+			wait.state == PFZ_STATE_WAITING && wait.cause == PFZ_CAUSE_LOCK ? samples
+											: 0;
+	}
+	for (size_t i = 0; i < profile->stacks.len; i++) {
+		if (!sleeps_for_certain(reading->waits[i]))
+			continue;
+		const struct thread_sums *thread = &threads[thread_function(reading, i)];
+		reading->waits[i].doubtful =
+			thread->locked_out <= thread->asleep / 10 &&
+			(thread->running < running / 5 || thread->running <= thread->asleep / 200);
+	}
+}
+
 void pfz_reading_init(struct pfz_reading *reading, const struct pfz_side *side)
 {
 	const struct pfz_profile *profile = side->profile;
@@ -119,6 +171,7 @@ void pfz_reading_init(struct pfz_reading *reading, const struct pfz_side *side)
 	}
 	outline_nodes(reading, frames);
 	mark_outermost(reading);
+	doubt_timers(reading);
 }
 
 void pfz_reading_fini(struct pfz_reading *reading)

@@ -47,6 +47,7 @@ struct pfz_analysis {
 	uint32_t wall; // the event that sees both running and waiting threads, or PFZ_NONE
 	struct pfz_activity_sums activity; // by that event
 	pfz_findings findings;
+	bool found_only_idleness;
 };
 
 // Each kind of finding has one of these, which adds to `analysis->findings`.

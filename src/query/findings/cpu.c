@@ -156,6 +156,26 @@ static void add_hotspot(struct search *search, uint32_t function)
 		pfz_buf_puts(&finding->text, " Below it the profile is flat.");
 }
 
+// The call into a library that has most of the cost, or PFZ_NONE. It is worth naming even if
+// nothing inside the library stands out.
+static uint32_t main_library_call(const struct pfz_hunt *hunt)
+{
+	const struct pfz_profile *profile = hunt->reading->profile;
+	uint32_t best = PFZ_NONE;
+	for (uint32_t i = 0; i < profile->strings.items.len; i++) {
+		const struct pfz_cost *cost = &hunt->costs[i];
+		if (cost->total.weight <= hunt->all.weight / 2 ||
+		    pfz_role_at(hunt->reading, cost->node) != PFZ_ROLE_LIBRARY ||
+		    pfz_is_glue(hunt->reading, cost->node))
+			continue;
+		uint32_t above = pfz_step_above(hunt->reading, cost->node);
+		if ((!above || pfz_role_at(hunt->reading, above) == PFZ_ROLE_OWN) &&
+		    (best == PFZ_NONE || strcmp(pfz_text(profile, i), pfz_text(profile, best)) < 0))
+			best = i;
+	}
+	return best;
+}
+
 // Says so if the named functions have most of the cost, and none of them has much of it.
 static bool add_if_flat(struct search *search, uint32_t best)
 {
@@ -194,50 +214,62 @@ static bool add_if_flat(struct search *search, uint32_t best)
 	return true;
 }
 
+static bool runs_go(const struct pfz_profile *profile)
+{
+	AUTO_FREE uint8_t *runtimes = pfz_runtimes_of_programs(profile);
+	for (size_t i = 0; i < profile->threads.len; i++)
+		if (runtimes[profile->threads.at[i].program] == PFZ_RUNTIME_GO)
+			return true;
+	return false;
+}
+
+// Whether the stacks show all that the program did, and that was little. A matcher or --no-idle
+// leaves out some of it.
+static bool is_mostly_idle(const struct pfz_analysis *analysis)
+{
+	const struct pfz_activity_sums *activity = &analysis->activity;
+	const struct pfz_side *side = analysis->sides->side;
+	uint64_t busy = activity->running + activity->queued;
+	if (!activity->all || side->matched.weight < side->all.weight)
+		return false;
+	if (!activity->one_thread)
+		return !busy && !activity->held_up;
+	return pfz_percent(busy, activity->one_thread) < BUSY_FROM &&
+	       activity->held_up < activity->one_thread / 10 &&
+	       activity->all >= activity->one_thread / 10 * 9;
+}
+
 // A program that is hardly busy has no CPU problem, and its first finding must not suggest one.
-static void tell_if_idle(struct search *search)
+static void tell_of_idleness(struct search *search)
 {
 	struct pfz_analysis *analysis = search->analysis;
 	const struct pfz_activity_sums *activity = &analysis->activity;
-	bool is_dump =
-		analysis->wall != PFZ_NONE &&
-		analysis->sides->profile->events.at[analysis->wall].kind == PFZ_EVENT_THREADS;
-	if (analysis->findings.len == 0 && is_dump && activity->all && !activity->running &&
-	    !activity->held_up) {
-		struct pfz_finding *finding =
-			pfz_finding_add(analysis, "cpu", PFZ_RANK_COST, analysis->wall);
-		pfz_buf_puts(&finding->text,
-			     "The program was idle: its threads only waited for work.");
-		finding->view = "tree";
-	}
-	const struct pfz_side *side = analysis->sides->side;
-	double busy = pfz_percent(activity->running + activity->queued, activity->one_thread);
-	// With a matcher or --no-idle, the stacks do not show all that the program did.
-	if (!activity->one_thread || busy >= BUSY_FROM ||
-	    activity->held_up >= activity->one_thread / 10 ||
-	    activity->all < activity->one_thread / 10 * 9 ||
-	    side->matched.weight < side->all.weight)
-		return;
 	struct pfz_finding *finding = NULL;
 	for (size_t i = search->first; i < analysis->findings.len; i++)
-		finding = finding && finding->impact >= analysis->findings.at[i].impact
-				  ? finding
-				  : &analysis->findings.at[i];
+		if (!finding || analysis->findings.at[i].impact > finding->impact)
+			finding = &analysis->findings.at[i];
+	analysis->found_only_idleness = !analysis->findings.len;
 	if (!finding) {
 		finding = pfz_finding_add(analysis, "cpu", PFZ_RANK_COST, analysis->wall);
-		finding->impact = busy;
 		finding->view = "tree";
 	}
 	AUTO_BUF struct pfz_buf rest = finding->text;
 	finding->text = (struct pfz_buf){ 0 };
-	pfz_buf_printf(&finding->text, "The program was %s, and used ",
-		       busy < IDLE_BELOW ? "idle" : "mostly idle");
-	if (activity->running)
+	if (pfz_percent(activity->running, activity->one_thread) >= 1) {
+		pfz_buf_puts(&finding->text, "The program was mostly idle, and used ");
 		pfz_finding_percent(finding, activity->running, activity->one_thread);
+		pfz_buf_puts(&finding->text, " of one CPU. ");
+	} else {
+		pfz_buf_puts(&finding->text, "The program was idle. ");
+	}
+	if (rest.len)
+		pfz_buf_puts(&finding->text, rest.data);
+	else if (activity->one_thread && runs_go(analysis->sides->profile))
+		pfz_buf_puts(
+			&finding->text,
+			"A recording does not show the goroutines that wait; a goroutine dump does.");
 	else
-		pfz_buf_puts(&finding->text, "next to none");
-	pfz_buf_printf(&finding->text, " of one CPU. %s",
-		       rest.len ? rest.data : "If it is slow at other times, record it then.");
+		pfz_buf_puts(&finding->text, "If it is slow at other times, record it then.");
 }
 
 static uint32_t choose_event(struct search *search)
@@ -276,6 +308,10 @@ static void find_in_event(struct search *search, uint32_t event, bool is_idle)
 	for (size_t i = 0; i < MOST_HOTSPOTS; i++) {
 		pfz_hunt_weigh(hunt);
 		uint32_t best = pfz_hunt_best(hunt);
+		if (best == PFZ_NONE || hunt->costs[best].total.weight < hunt->all.weight / 4) {
+			uint32_t call = main_library_call(hunt);
+			best = call == PFZ_NONE ? best : call;
+		}
 		if ((!i && !is_idle && add_if_flat(search, best)) || best == PFZ_NONE ||
 		    (is_idle && hunt->costs[best].total.weight < hunt->all.weight / 2))
 			break;
@@ -299,5 +335,6 @@ void pfz_find_cpu(struct pfz_analysis *analysis)
 		       pfz_percent(busy, activity->one_thread) < IDLE_BELOW;
 	if (event != PFZ_NONE)
 		find_in_event(&search, event, is_idle);
-	tell_if_idle(&search);
+	if (is_mostly_idle(analysis))
+		tell_of_idleness(&search);
 }

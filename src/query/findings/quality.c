@@ -18,7 +18,9 @@ static void add_advice(struct pfz_analysis *analysis, size_t side)
 		if (side == PFZ_BEFORE && !it->hides_answer)
 			continue;
 		struct pfz_finding *finding = pfz_finding_add(
-			analysis, "quality", it->hides_answer ? PFZ_RANK_BLIND : PFZ_RANK_REMARK,
+			analysis, "quality",
+			it->hides_answer && !analysis->found_only_idleness ? PFZ_RANK_BLIND
+									   : PFZ_RANK_REMARK,
 			PFZ_NONE);
 		finding->impact = it->percent;
 		finding->key = it->key;

@@ -45,7 +45,8 @@ static bool counts(const struct search *search, size_t stack)
 	if (reading->profile->events.at[search->event].kind == PFZ_EVENT_WAIT &&
 	    search->event == reading->side->event)
 		return !search->doubtful && wait.state != PFZ_STATE_RUNNING;
-	return wait.state == PFZ_STATE_WAITING && wait.doubtful == search->doubtful;
+	return wait.state == PFZ_STATE_WAITING && wait.doubtful == search->doubtful &&
+	       !(wait.doubtful && wait.seeks_work);
 }
 
 // The step to name for a wait: the innermost of the program's own that is more than a wrapper. In
@@ -176,12 +177,14 @@ static void put_how_long(struct pfz_finding *finding, const struct search *searc
 	} else if (activity->one_thread && weight > activity->one_thread) {
 		pfz_buf_printf(&finding->text, ", %.1f of them at a time on average",
 			       (double)weight / (double)activity->one_thread);
-	} else {
+	} else if (activity->one_thread) {
 		pfz_buf_puts(&finding->text, ", for ");
-		pfz_finding_percent(finding, weight,
-				    activity->one_thread ? activity->one_thread : activity->all);
-		pfz_buf_puts(&finding->text,
-			     activity->one_thread ? " of the recording" : " of the recorded time");
+		pfz_finding_percent(finding, weight, activity->one_thread);
+		pfz_buf_puts(&finding->text, " of the recording");
+	} else {
+		pfz_buf_printf(&finding->text,
+			       ", for %.0f%% of the time in which threads ran or were held up",
+			       impact_of(search, weight));
 	}
 }
 
@@ -265,7 +268,9 @@ static void add_finding(const struct search *search, struct waits *waits)
 	pfz_buf_putc(&finding->text, '.');
 	put_call(finding, waits);
 	if (search->doubtful)
-		pfz_buf_puts(&finding->text, " That may only be a wait for work.");
+		pfz_buf_puts(&finding->text, search->cause == PFZ_CAUSE_SLEEP
+						     ? " That may only be a timer."
+						     : " That may only be a wait for work.");
 }
 
 // All the waiters for locks are one finding, since they may well wait for each other. Any other
@@ -294,8 +299,8 @@ static void find_in_event(struct pfz_analysis *analysis, uint32_t event)
 	// A doubtful wait is worth telling only of a program that did next to nothing else.
 	uint64_t busy = search.activity.running + search.activity.queued;
 	if (analysis->findings.len > before ||
-	    pfz_percent(busy, search.activity.one_thread ? search.activity.one_thread
-							 : search.activity.all) >= 5)
+	    busy > (search.activity.one_thread ? search.activity.one_thread / 20
+					       : search.activity.all / 1000))
 		return;
 	search.doubtful = true;
 	for (search.cause = PFZ_CAUSE_LOCK; search.cause < PFZ_CAUSE_COUNT; search.cause++)
