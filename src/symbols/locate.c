@@ -135,8 +135,8 @@ static struct pfz_elf *from_process(struct pfz_locator *locator, const struct pf
 	return elf;
 }
 
-// With the listed build-id in doubt, only the recorded inode will do. perf's cache has it if the
-// same build was merely installed again, for perf links a file there where it can.
+// The listed build-id may be wrong, so accept only a file with the recorded inode. If the same
+// build was merely installed again, perf's cache has that file, because perf adds hard links to it.
 static struct pfz_elf *by_inode(struct pfz_locator *locator, const struct pfz_wanted *wanted,
 				struct pfz_located *search)
 {

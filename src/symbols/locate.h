@@ -21,7 +21,7 @@ struct pfz_located {
 	bool replaced;	     // it was not found, and another build stands at its path
 	bool wrongly_listed; // the build-id that the recording lists may be that other build's
 	bool unverified;     // it was found, but nothing shows that it is unchanged
-	bool own_file;	     // more than its path, or the build-id listed for that, speaks for it
+	bool own_file;	     // it was identified by more than its path or listed build-id
 	bool not_elf;
 	int error; // why a file that is there could not be opened, or 0
 };

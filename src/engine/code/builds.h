@@ -1,9 +1,8 @@
 // One path that held several builds within a recording.
-//
-// A listed build-id, or a file under --symfs, stands for the last of them at best. That an earlier
-// one was not the last shows only after its samples have been named. So each later build has a
-// module of its own while the recording is read, and at the end the names of the earlier ones are
-// taken back, unless their own files were found.
+// The build-id that perf lists for a path, or a file under --symfs, can only be the last of those
+// builds. But a build's samples are named before it is known that another will follow. So each
+// later build gets a module of its own while the recording is read. At the end, the earlier builds
+// lose their names, unless their own files were found.
 #ifndef PFZ_ENGINE_CODE_BUILDS_H
 #define PFZ_ENGINE_CODE_BUILDS_H
 

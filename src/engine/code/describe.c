@@ -10,8 +10,8 @@
 // The dynamic linker's start-up code has no table, and lies just after its entry address.
 #define ENTRY_CODE_BYTES 128
 
-// A debug file's offsets mean nothing, but a map that is as long as its one code segment is that
-// one.
+// A debug file has no valid file offsets. But if it has only one code segment, and the map has that
+// segment's length, then the map must be that segment.
 static bool address_by_length(const struct pfz_object *object, uint64_t offset, uint64_t *address)
 {
 	const struct pfz_elf *elf = object->binary.debug;
@@ -86,8 +86,9 @@ bool pfz_place_row(const struct pfz_place *place, uint64_t time, struct pfz_row 
 	       pfz_unwind_row(&place->object->tables, address, row, &start);
 }
 
-// The thread's own memory of frames is keyed by a symbol's address, or by an object and a start.
-// The kernel's symbols and a recording's own can serve several objects, and so are not kept.
+// Finds a function's frame, in the thread's own cache if it can. The key is the symbol's address in
+// memory, or for unnamed code the object and the start. The kernel's symbols, and those inside a
+// recording, can belong to several objects, and so are not cached.
 static struct pfz_function function_of(struct pfz_sites *sites, struct pfz_object *object,
 				       const struct pfz_code_name *code, uint64_t start)
 {

@@ -25,7 +25,7 @@
 enum pfz_object_kind {
 	PFZ_OBJECT_FILE,	  // places in it are file offsets
 	PFZ_OBJECT_KERNEL_MODULE, // offsets from the start of its map
-	PFZ_OBJECT_JIT,		  // run-time addresses, as in the other two
+	PFZ_OBJECT_JIT,		  // run-time addresses, as for the next two
 	PFZ_OBJECT_KERNEL,
 	PFZ_OBJECT_BPF, // its path is its name
 };
@@ -54,8 +54,8 @@ struct pfz_object {
 	struct pfz_object_facts facts;
 	uint32_t id;
 	bool live;  // a JIT that is still writing its files, so its code is named at the end
-	bool noted; // by builds.c, which sets the next
-	uint32_t build_mark; // among its module's flags until the end, to keep that apart
+	bool noted; // builds.c has seen it, and has set `build_mark`
+	uint32_t build_mark; // a flag that keeps its module apart until the end
 
 	pthread_mutex_t opening;
 	atomic_bool open, loading;
@@ -65,7 +65,7 @@ struct pfz_object {
 	struct pfz_go_table go;	     // only where lines are asked for
 	const struct pfz_arch *arch; // its own, or NULL
 	struct pfz_jit jit;
-	bool has_own_names; // or else a JIT has its ancestor's
+	bool has_own_names; // if not, a JIT uses its ancestor's names
 	int container;	    // a live JIT's root, held so that it outlasts the process
 	uint32_t inner_pid;
 	uid_t owner;
@@ -121,8 +121,8 @@ void pfz_object_identify(struct pfz_objects *objects, struct pfz_object *object,
 			 const char *build_id);
 // Opens the object unless that was done. Any thread may call it.
 void pfz_object_open(struct pfz_objects *objects, struct pfz_object *object);
-// Whether an address in a map of `object`, which is NULL for anonymous memory, is for the process's
-// `jit` to name. Any thread may call it.
+// Whether an address in a map of `object` is named by the process's `jit`, which may be NULL. Any
+// thread may call it.
 bool pfz_is_jit_code(struct pfz_objects *objects, struct pfz_object *object, struct pfz_object *jit,
 		     uint64_t address);
 // Tells the profile of the files that were unverified or unreadable. Other threads must have ended.

@@ -84,8 +84,8 @@ void pfz_object_open(struct pfz_objects *objects, struct pfz_object *object)
 bool pfz_is_jit_code(struct pfz_objects *objects, struct pfz_object *object, struct pfz_object *jit,
 		     uint64_t address)
 {
-	if (!object || !jit || object->facts.kind != PFZ_OBJECT_FILE)
-		return !object;
+	if (!jit || object->facts.kind != PFZ_OBJECT_FILE)
+		return false;
 	pfz_object_open(objects, object);
 	if (pfz_binary_any(&object->binary) || object->facts.embedded ||
 	    !(object->binary.search.not_elf || pfz_ends_with(object->facts.file.path, ".dll")))

@@ -50,8 +50,8 @@ static struct cursor bytes_at(const struct outline *file, struct extent extent)
 	return cursor_slice(file->head, extent.offset, extent.size);
 }
 
-// The map is an array of the writer's longs, whose size shows only in that a host name is always
-// there.
+// The map is an array of the writer's longs, whose size the file does not state. The bit for the
+// host name is always set, and its position shows the size.
 static void read_feature_map(struct cursor in, struct header *header)
 {
 	struct cursor first = in;

@@ -79,7 +79,8 @@ static bool feed(void *context, struct perf_recording *recording, struct pfz_err
 	return true;
 }
 
-// Pages that a file has lost read as zeros, so this is the true cause of whatever else went wrong.
+// If a file shrinks, its lost pages read as zeros. So this error replaces any other that they
+// caused.
 static bool check_unchanged(const struct perf_container *container, struct pfz_error *err)
 {
 	struct stat status;

@@ -39,8 +39,8 @@ static int64_t date_of(struct perf_processes *processes, uint64_t time, const st
 	return perf_clock_date(&processes->description->facts.clock, time);
 }
 
-// Nothing in a recording is later than its file. The date of a copy shows no more than that, so
-// only the recording's own clock can speak for a binary.
+// Nothing in a recording happened later than its file's date. That date is only an upper bound,
+// because the file may be a copy. Only the recording's own clock can prove a binary unchanged.
 static int64_t within_file(const struct perf_processes *processes, int64_t date)
 {
 	return date && (!processes->description->facts.recorded_at ||
@@ -90,7 +90,8 @@ struct pfz_object *perf_file_object(struct perf_processes *processes,
 	file->local = perf_is_local(processes);
 	file->pid = file->local ? file->pid : 0;
 	bool has_own_id = file->build_id[0];
-	// What is listed for the path of a deleted file is the one that took its place.
+	// The build-id that is listed for a deleted file's path belongs to the file that replaced
+	// it.
 	if (!has_own_id && !file->deleted)
 		file->build_id = perf_build_id_of(&processes->description->facts, file->path);
 	if (facts->module_flags & PFZ_MODULE_JIT) {

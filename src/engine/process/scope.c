@@ -11,7 +11,8 @@ static struct perf_family *family_of(const struct perf_tasks *tasks, uint32_t im
 static void mark_attached(struct perf_tasks *tasks, const struct perf_facts *facts)
 {
 	AUTO(pfz_map_fini) struct pfz_map pids = { 0 };
-	// -u lists every thread of a user as attached to, which is more than one meant to send.
+	// `perf record -u` lists all of a user's threads as attached. That is more than the
+	// operator means to send, so it counts as a system-wide recording.
 	for (size_t i = 0; i < facts->attached.len && !facts->says_wide; i++) {
 		uint32_t tid = facts->attached.at[i], task = pfz_map_get(&tasks->by_tid, tid);
 		pfz_map_put(&pids, task == PFZ_NONE ? tid : tasks->threads.at[task].pid, 0);

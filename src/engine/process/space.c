@@ -5,14 +5,14 @@
 union entry {
 	struct perf_map map; // in a leaf
 	struct {
-		uint64_t start; // the lowest under it, where a map has its own
+		uint64_t start; // the lowest start below it; it overlays `map.start`
 		struct perf_map_node *node;
 		bool has_object; // some map under it has
 	} child;
 };
 
-// Nodes are never merged, only dropped once empty. It takes half a node of additions to split one,
-// so the height is still logarithmic, in the number of maps that were ever added.
+// Nodes are never merged, and are dropped only once they are empty. A node splits only after half
+// of it has been added, so the height is logarithmic in the number of maps ever added.
 struct perf_map_node {
 	size_t users;
 	unsigned count; // never 0

@@ -1,8 +1,8 @@
-// Setting a recording's times against the dates of files.
-//
-// Records are stamped by a clock that starts at boot. A recording made with -k says what date that
-// clock stood for. For another from this machine, the same clock is read here. If the machine has
-// restarted or slept since, the dates come out too late, so they never accuse a file wrongly.
+// Converting a recording's times to dates, to compare them with the dates of files.
+// Records are stamped by a clock that starts at boot. A recording made with -k states the date of
+// one reading of that clock. For any other recording from this machine, the same clock is read
+// here. If the machine has restarted or slept since, the dates come out too late. A changed file
+// may then be missed, but an unchanged one is never taken for changed.
 #ifndef PFZ_ENGINE_RECORDS_CLOCK_H
 #define PFZ_ENGINE_RECORDS_CLOCK_H
 
@@ -25,8 +25,8 @@ struct perf_clock {
 	bool asked_kernel;
 };
 
-// Reads this machine's clock, unless the recording states its own. Reading it exactly takes some
-// milliseconds, so that waits for a file, which may be NULL, that has changed since boot.
+// Reads this machine's clock, unless the recording states its own. An exact reading takes some
+// milliseconds, so it is made only if `file`, which may be NULL, has changed since boot.
 void perf_clock_read(struct perf_clock *clock, const struct perf_attr *attr,
 		     const struct stat *file);
 // The latest date that a record's time can stand for, or 0 if the clock cannot tell.

@@ -173,8 +173,8 @@ static void take_untimed(struct perf_dispatcher *dispatcher, const struct perf_r
 	}
 }
 
-// A buffer may be written a round late, so the end of a round releases only what is no later than
-// all that had been seen at the end of the round before.
+// perf may write a buffer one round late. So the end of a round releases only the records up to the
+// latest time that had been seen when the previous round ended.
 static bool end_round(struct perf_dispatcher *dispatcher, struct pfz_error *err)
 {
 	uint64_t until = dispatcher->round_time;

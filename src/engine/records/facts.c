@@ -105,8 +105,8 @@ static const char *option_value(const char *word, char letter, const char *name)
 	return word + 2 + len + (word[2 + len] == '=');
 }
 
-// The recorded command's own options may be taken for perf's where no "--" parts them. That can
-// only raise a doubt, which the process tree then settles.
+// Without "--", the recorded command's options may be mistaken for perf's. At worst the recording
+// then seems system-wide, which scope.c checks against the process tree.
 static void read_command_line(struct perf_facts *facts, struct cursor in)
 {
 	bool pids_follow = false;

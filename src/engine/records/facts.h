@@ -18,7 +18,7 @@ struct perf_facts {
 	uint64_t last_sample_time; // or 0
 
 	bool says_wide;		// all CPUs, a control group or a user were recorded
-	bool says_narrow;	// simpleperf's word that they were not
+	bool says_narrow;	// simpleperf states that they were not
 	bool maps_come_last;	// --tail-synthesize
 	VEC(uint32_t) attached; // the pids and tids that were asked for
 

@@ -1,8 +1,7 @@
 // Fetching the bytes that some samples will need, before they are unwound.
-//
-// Each frame's place follows from the last one's, so unwinding one stack waits for memory at most
-// frames. Scouts run through several stacks in step, so that those waits overlap. They follow only
-// the usual rules, and keep nothing.
+// Each frame's address follows from the one before, so unwinding a stack waits for memory at most
+// of its frames. Scouts run through several stacks in step, so that those waits overlap. They
+// follow only the usual unwind rules, and their results are not used.
 #include "engine/stacks/walk.h"
 #include "unwind/stride.h"
 

@@ -98,10 +98,10 @@ static size_t chain_length(const struct perf_walker *walker, size_t depth)
 	return walker->job->deferred_size ? depth : length;
 }
 
-// The kernel stops quietly at a chain's true end, at a frame pointer that it cannot follow, and at
-// its limit, which a recording states only if it asked for one.
-// Without a name for the last frame it gets the benefit of the doubt: unless the code is at hand,
-// and is not where the C library might be starting a thread.
+// Decides why a chain ended, which the kernel does not say. It stops at the true end, at a frame
+// pointer that it cannot follow, and at its limit, which a recording states only if it asked for
+// one. A chain whose last frame has no name counts as whole if that code's file is missing, or if
+// the C library may be starting a thread there.
 static enum perf_ending judge_end(const struct perf_walker *walker, unsigned flags, size_t depth)
 {
 	bool unknowable = (flags & PFZ_SITE_UNNAMED) && (flags & PFZ_SITE_NO_FILE);

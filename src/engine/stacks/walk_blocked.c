@@ -3,7 +3,7 @@
 // The kernel tells only such a thread's stack pointer and program counter. Unwinding then stops at
 // the first function that finds its caller through the frame pointer, unless a callee has saved
 // that. The function's frame record is on the stack, but so are stale records of earlier calls.
-// One is taken only if the code bears it out:
+// One is accepted only if the code confirms it:
 //
 // - it lies just where the function's prologue puts it, and returns behind a call; or
 // - it returns behind a call of this very function, and so does each record that it leads to,
@@ -17,7 +17,7 @@
 
 #define MAX_LINKS 64 // that are checked above a record
 
-// A place in code that is at hand.
+// An address in a function whose file was found.
 struct function {
 	const struct pfz_object *object;
 	uint64_t address, start; // load addresses

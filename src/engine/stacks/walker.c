@@ -45,7 +45,8 @@ static struct pfz_place place_in(const struct perf_walker *walker, const struct 
 				 uint64_t address, bool returns)
 {
 	struct pfz_object *jit = walker->job->space->jit;
-	return pfz_is_jit_code(walker->sites.objects, map->object, jit, address - returns)
+	return !map->object || pfz_is_jit_code(walker->sites.objects, map->object, jit,
+					       address - returns)
 		       ? (struct pfz_place){ jit, address - returns, returns }
 		       : (struct pfz_place){ map->object, address - returns + map->bias, returns };
 }
