@@ -37,7 +37,7 @@ CLI_HELPERS = {f"base/{name}.h" for name in (
     "ascii", "buf", "error", "escape", "grouped", "limits", "nearest", "util", "vec")}
 
 # Folders whose include cycles have yet to be undone.
-MAY_HAVE_CYCLES = {"base", "record"}
+MAY_HAVE_CYCLES = {"record"}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"(?P<private>[^"]+)"|<(?P<public>[^>]+)>)')
 # Only the gate notes a text as judged, and only it makes a safe text or a safe profile.

@@ -79,7 +79,7 @@ static bool find_matched_text(struct review *review, const struct pfz_rule *rule
 		tries += match == PFZ_MATCH_ERROR;
 		if (match != PFZ_MATCH_YES)
 			continue;
-		pfz_regex_span(loose, &start, &end);
+		pfz_regex_match_range(loose, &start, &end);
 		if (end < start + SHORTEST_TEXT)
 			continue;
 		tries++;
@@ -100,7 +100,7 @@ static bool find_cut_text_in(struct review *review, const struct pfz_rule *rule,
 	if (strlen(label) != PFZ_MAX_THREAD_NAME || is_label(label))
 		return false;
 	if (pfz_regex_find(rule->regex, removed, &(struct pfz_error){ 0 }) == PFZ_MATCH_YES)
-		pfz_regex_span(rule->regex, &start, &end);
+		pfz_regex_match_range(rule->regex, &start, &end);
 	for (const char *tail = label; strlen(tail) >= SHORTEST_CUT_TEXT; tail++) {
 		if (pfz_starts_with(removed + start, tail) ||
 		    (tail == label && strstr(removed, tail))) {

@@ -99,7 +99,7 @@ enum pfz_match pfz_regex_find(struct pfz_regex *regex, const char *text, struct 
 	return found < 0 ? unfinished(err, found) : PFZ_MATCH_YES;
 }
 
-void pfz_regex_span(const struct pfz_regex *regex, size_t *start, size_t *end)
+void pfz_regex_match_range(const struct pfz_regex *regex, size_t *start, size_t *end)
 {
 	const PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(regex->match);
 	*start = offsets[0];

@@ -21,7 +21,7 @@ void pfz_regex_free(struct pfz_regex *regex);
 // Whether `text` contains a match.
 enum pfz_match pfz_regex_find(struct pfz_regex *regex, const char *text, struct pfz_error *err);
 // Where the last successful pfz_regex_find() matched.
-void pfz_regex_span(const struct pfz_regex *regex, size_t *start, size_t *end);
+void pfz_regex_match_range(const struct pfz_regex *regex, size_t *start, size_t *end);
 // Appends `text` to `out`, with every match replaced; `$1` in `replacement` is a group.
 enum pfz_match pfz_regex_replace(struct pfz_regex *regex, const char *text, const char *replacement,
 				 struct pfz_buf *out, struct pfz_error *err);
