@@ -17,6 +17,8 @@ SCRIPT = "".join(f"app   812 [001]   100.00000{i}:       1000 cycles:\n"
                  "\t          402000 main+0x2 (/opt/app)\n\n" for i in range(3))
 FLAT_SCRIPT = "".join(f"             app   812   100.00000{i}: cycles:            401000 "
                       f"leaf{i}+0x1 (/opt/app)\n" for i in range(3))
+# Without its last row, which is out of order and could be the start of a second report.
+REPORT = given.PERF_REPORT[len(given.PERF_HEADER):].rsplit("\n", 2)[0]
 BPFTRACE = "Attaching 1 probe...\n@[\n    f+1\n    main+2\n]: 4\n@[\n    g+1\n    main+3\n]: 5\n"
 BCC = "Sampling at 49 Hertz of PID [7] by user + kernel stack for 5 secs.\n" + "".join(
     f"    leaf{i}+0x1 [app]\n    main+0x2 [app]\n    -                app (7)\n        {i}\n\n"
@@ -25,6 +27,7 @@ BCC = "Sampling at 49 Hertz of PID [7] by user + kernel stack for 5 secs.\n" + "
 TEXTS = {
     "folded": ("main;a 1\nmain;b 2\nmain;c 3\n", "."),
     "perf-script": (SCRIPT, "."), "perf-script/flat": (FLAT_SCRIPT, "."),
+    "perf-report": (REPORT, r"\d%"),
     "bpftrace": (BPFTRACE, r"^[@ \]]"), "bpftrace/bcc": (BCC, "^ "),
     "heap/jemalloc": (made.JEMALLOC, "^@|t\\*: [12]|r-xp"),
     "heap/tcmalloc": (made.TCMALLOC, "@ 0x|r-xp"), "heap/jeprof": (made.JEPROF, "^0x|^@"),

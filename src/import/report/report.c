@@ -9,6 +9,7 @@
 
 // Self shares may add up to this much over 100%, besides each row's rounding.
 #define SLACK 1.0
+#define TREE_INDENT 8	// perf indents the lines of a tree by at least this much
 #define RANDOM_DIGITS 6 // so many in a row mark the name of a file that was unpacked at run time
 
 struct report {
@@ -248,6 +249,17 @@ static bool read_row(struct report *report, struct pfz_report_cells cells, struc
 	return (cells.level + 1 < report->columns.levels || add_row(report, cells, err));
 }
 
+// Whether a line that was not understood looks like a row, or like a line of a tree.
+static bool resembles_data(const struct report *report, struct span line)
+{
+	if (!report->table.rows.len)
+		return pfz_text_has_fraction(line, "%") &&
+		       (span_find(line, "[.] ") || span_find(line, "[k] "));
+	size_t indent = span_leading(line, is_blank);
+	return pfz_text_has_fraction(line, "%") || indent >= TREE_INDENT ||
+	       (indent && is_one_of(line.at[indent], "|-+"));
+}
+
 static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *err)
 {
 	struct report *report = state;
@@ -277,6 +289,8 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 		return false;
 	if (taken || span_starts(span_trim(line), "no entry >="))
 		return true;
+	if (resembles_data(report, line))
+		return pfz_text_refuse(in, in->lines.number, err);
 	report->in_row = false;
 	report->interrupted = true;
 	return pfz_text_skip(in);
