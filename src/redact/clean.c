@@ -26,7 +26,7 @@ static const struct pfz_rewrite rewrites[] = {
 		// Ruby, PHP and Lua.
 		"[ @(]\\((?:eval|irb)[) ]|eval\\(\\)'d code|\\[string \"|"
 		// The JVM's compilers of XSLT, JavaScript, Python, Groovy and Clojure.
-		"die[./]verwandlung[./]|nashorn[./]internal[./]scripts[./]|javascript[./]gen[./]|python[./]pycode[./]|"
+		"die[./]verwandlung[./]|nashorn[./]internal[./]scripts[./][^ ]{0,200}?eval|python[./]pycode[./]|"
 		"(?:^L?| )[Ss]cript\\d++[.$;:]|\\$eval\\d|"
 		// .NET's dynamic methods and scripts.
 		"dynamicClass::(?!IL_STUB|lambda_method|InvokeStub)|Submission#\\d",

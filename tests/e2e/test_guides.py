@@ -56,7 +56,7 @@ def test_sending(user, page):
     shell(user, "cc -O2 -g -pthread orders.c -o program")
     with user.started("/bin/sh", "-c", "echo; while :; do ./busy 0.2; done") as service:
         for command in commands:
-            for placeholder, value in {"age1...": key, "PID": service.pid, "30": 0.3}.items():
+            for placeholder, value in {"age1...": key, "30": 0.3, "PID": service.pid}.items():
                 command = command.replace(f" {placeholder}", f" {value}")
             writes = "-o safe.pfz" in command
             if writes:

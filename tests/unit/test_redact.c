@@ -346,6 +346,27 @@ TEST(tightening_gives_what_the_recording_would)
 	}
 }
 
+TEST(a_site_can_forbid_ptrace_and_interpreter_frames)
+{
+	struct pfz_error err;
+	char path[] = "/tmp/pfz-site-XXXXXX";
+	AUTO_CLOSE int fd = mkstemp(path);
+	const struct pfz_policy_options asked = { .settings = LIST("ptrace=allowed",
+								   "interpreter-frames=read") };
+	struct pfz_policy *policy = pfz_policy_new(&asked, &err);
+	assert_true(pfz_policy_allows_ptrace(policy) &&
+		    pfz_policy_allows_interpreter_frames(policy));
+	pfz_policy_free(policy);
+	assert_true(dprintf(fd, "ptrace = forbidden\ninterpreter-frames = forbidden\n") > 0);
+	setenv("PFZ_SITE_POLICY", path, 1);
+	policy = pfz_policy_new(&asked, &err);
+	unsetenv("PFZ_SITE_POLICY");
+	unlink(path);
+	assert_false(pfz_policy_allows_ptrace(policy) ||
+		     pfz_policy_allows_interpreter_frames(policy));
+	pfz_policy_free(policy);
+}
+
 static int make_key(void **state PFZ_UNUSED)
 {
 	AUTO_CLOSE int fd = mkstemp(key_path);
@@ -361,6 +382,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_policy_keeps_totals),
+		cmocka_unit_test(a_site_can_forbid_ptrace_and_interpreter_frames),
 		cmocka_unit_test(redacting_twice_changes_nothing_more),
 		cmocka_unit_test(sample_order_does_not_change_the_bytes),
 		cmocka_unit_test(loosening_brings_nothing_back),
