@@ -141,9 +141,10 @@ bool pfz_reshape_run(struct pfz_reshape *plan, struct pfz_profile *to, struct pf
 {
 	const struct pfz_profile *from = plan->from;
 	AUTO_FREE uint32_t *nodes = pfz_array(from->tree.nodes.len, sizeof(*nodes));
-	// The new tree is seldom larger, and room that is never touched costs nothing.
+	// The new tree is seldom larger, and making all the room at once is quicker than growing.
 	VEC_RESERVE(&to->tree.nodes, from->tree.nodes.len);
-	VEC_RESERVE(&to->stacks, from->stacks.len);
+	pfz_map_reserve(&to->tree.later_children, from->tree.later_children.len);
+	pfz_profile_expect(to, from->stacks.len);
 	if (!pfz_profile_check(to, err))
 		return false;
 	rebuild_tree(plan, to, nodes);

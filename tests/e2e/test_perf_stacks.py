@@ -234,7 +234,7 @@ def replaced(program, data):
     (replaced, "was replaced"), (cut_in_jit, "keep frame pointers"),
     (lambda program, data: data.sample(100, program.chain("bottom"), count=300),
      "-fno-omit-frame-pointer"),
-    (lambda program, data: data.sample(100, program.chain("main")), "Only 1 sample,"),
+    (lambda program, data: data.sample(100, program.chain("main")), "1 sample, so"),
 ], ids=["dump", "chains", "lost", "largest-dump", "usual-depth", "raised-depth", "asked-depth",
         "under-usual-depth", "under-asked-depth", "replaced", "jit", "frame-pointers", "few"])
 def test_both_sides_get_the_one_remedy_that_fits(make, remedy):
