@@ -293,9 +293,7 @@ static void put_quality(struct page *page, const struct pfz_profile *safe,
 			const struct pfz_quality *quality)
 {
 	start_row(page, "Quality");
-	pfz_buf_printf(&page->item, "%.1f%% lost, %.1f%% truncated, %.1f%% unnamed",
-		       pfz_lost_percent(quality), pfz_percent(quality->truncated, quality->samples),
-		       pfz_percent(quality->unnamed, quality->samples));
+	pfz_quality_put_figures(quality, &page->item);
 	put_item(page, safe->about.approximate ? "; approximate, from rounded shares" : "");
 	AUTO_BUF struct pfz_buf times = { 0 };
 	pfz_quality_put_times(&safe->about, &times);
@@ -318,9 +316,7 @@ bool pfz_redaction_summary(const struct pfz_redaction *log, struct pfz_bytes *te
 			   struct pfz_error *err)
 {
 	const struct pfz_profile *safe = log->safe;
-	struct pfz_quality quality;
-	if (!pfz_quality_measure(safe, &quality, err))
-		return false;
+	struct pfz_quality quality = pfz_quality_of(safe);
 	struct page page = { 0 };
 	put_policy(&page, log);
 	put_kept(&page, safe);

@@ -8,6 +8,10 @@
 // file.
 bool pfz_path_is_jit(const char *path);
 
+// Beside enum pfz_thread_flag, and never in a bundle: the thread bears the name of a link to its
+// program, so the program was started under that name.
+#define PFZ_THREAD_NAMED_BY_LINK (1U << 29)
+
 // Whether the file is named as a shared library is.
 bool pfz_path_is_library(const char *path);
 

@@ -34,14 +34,6 @@ struct pfz_quality {
 
 struct pfz_quality pfz_quality_of(const struct pfz_profile *profile);
 
-static inline bool pfz_quality_measure(const struct pfz_profile *profile,
-				       struct pfz_quality *quality,
-				       PFZ_UNUSED struct pfz_error *err)
-{
-	*quality = pfz_quality_of(profile);
-	return true;
-}
-
 // Appends "0.0% lost, 1.2% truncated, 0.4% unnamed".
 void pfz_quality_put_figures(const struct pfz_quality *quality, struct pfz_buf *out);
 // Appends "62% on a CPU, 30% waiting, ...", or nothing for a profile that does not tell.

@@ -142,5 +142,5 @@ void pfz_pipeline_list_programs(const struct pfz_pipeline *pipeline, struct pfz_
 	}
 	pfz_buf_printf(
 		out,
-		"a program bears the name of its file, even if started through a link; --hist --by thread lists the threads");
+		"a program may bear the name of its file, even if started through a link; --hist --by thread lists the threads");
 }

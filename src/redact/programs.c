@@ -2,6 +2,7 @@
 //
 // One rule holds for every format. The reader marks the threads that the input proves to be the
 // recorded command's. If there are none, nothing is guessed: the run stops and lists the programs.
+#include "profile/module.h"
 #include "profile/quality.h"
 #include "redact/redaction.h"
 
@@ -133,6 +134,8 @@ static bool choose_named(struct pfz_redactor *work, const struct census *census,
 		const char *name = pfz_text(raw, identity(raw, thread));
 		struct pfz_verdict verdict =
 			pfz_judge(&judge, PFZ_FIELD_PROGRAM, *name ? name : PFZ_PROGRAM_UNKNOWN);
+		verdict = pfz_verdict_join(verdict, pfz_judge(&judge, PFZ_FIELD_PROGRAM,
+							      pfz_text(raw, work->links[i])));
 		// In a finished bundle, a program may have no name left to match.
 		bool nameless = pfz_is_pseudonym(name) || has_no_program(raw, thread);
 		if (pfz_verdict_says(&verdict, PFZ_ACTION_KEEP) == layers ||
@@ -198,10 +201,33 @@ static bool choose(struct pfz_redactor *work, struct pfz_error *err)
 	return true;
 }
 
+// A thread that has taken a name of its own goes by the link of its program's other threads, if
+// they agree on one.
+static uint32_t *find_links(const struct pfz_profile *raw)
+{
+	AUTO_FREE uint32_t *by_program = pfz_array(raw->strings.items.len, sizeof(*by_program));
+	uint32_t *links = pfz_array(raw->threads.len, sizeof(*links));
+	for (size_t i = 0; i < raw->threads.len; i++) {
+		const struct pfz_thread *thread = &raw->threads.at[i];
+		uint32_t *link = &by_program[thread->program];
+		if (thread->flags & PFZ_THREAD_NAMED_BY_LINK)
+			*link = !*link || *link == thread->name ? thread->name : PFZ_NONE;
+	}
+	for (size_t i = 0; i < raw->threads.len; i++) {
+		const struct pfz_thread *thread = &raw->threads.at[i];
+		if (thread->flags & PFZ_THREAD_NAMED_BY_LINK)
+			links[i] = thread->name;
+		else if (by_program[thread->program] != PFZ_NONE && thread->name != thread->program)
+			links[i] = by_program[thread->program];
+	}
+	return links;
+}
+
 bool pfz_choose_programs(struct pfz_redactor *work, struct pfz_error *err)
 {
 	const struct pfz_profile *raw = work->raw;
 	struct pfz_redaction *log = work->log;
+	work->links = find_links(raw);
 	for (size_t i = 0; i < raw->threads.len; i++)
 		if (raw->threads.at[i].flags & (PFZ_THREAD_COMMAND | PFZ_THREAD_BYSTANDER))
 			log->system_wide = true;

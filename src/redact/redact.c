@@ -13,6 +13,7 @@ static void redactor_fini(struct pfz_redactor *work)
 		pfz_intern_fini(&work->public_names[i]);
 	free(work->owners);
 	free(work->subjects);
+	free(work->links);
 	free(work->temporary_modules.at);
 	pfz_intern_fini(&work->concealed_files);
 	pfz_map_fini(&work->source_files);

@@ -80,6 +80,8 @@ struct pfz_redactor {
 	struct pfz_intern public_names[PFZ_MAX_LAYERS];
 	enum pfz_owner *owners; // by raw module
 	bool *subjects;		// by raw string: it names a program that the profile was taken of
+	uint32_t *links;	// by raw thread: the name of the link that started its program, or
+				// PFZ_NO_TEXT
 	VEC(uint32_t) temporary_modules;
 	struct pfz_intern concealed_files; // the names of programs and modules that rules took away
 	struct pfz_map source_files;	   // from a raw path and an origin to what leaves of it

@@ -42,7 +42,31 @@ static void find_concealed_files(struct pfz_redactor *work)
 	pfz_judge_check(&judge, &work->log->judge.fault);
 }
 
-static void name_program(struct pfz_redactor *work, const struct pfz_thread *raw,
+// A program goes by the name of the link through which it was started. But the rest of the policy
+// knows a program by its file, so that is done only if the policy has nothing against either name.
+static bool may_go_by(struct pfz_redactor *work, const char *file, const char *link)
+{
+	static const enum pfz_field fields[] = { PFZ_FIELD_PROGRAM, PFZ_FIELD_MODULE,
+						 PFZ_FIELD_THREAD };
+	const struct pfz_policy *policy = work->policy;
+	AUTO_JUDGE struct pfz_judge judge = { .rules = &policy->rules },
+				    chooser = { .rules = &policy->processes };
+	bool allowed = *link && !pfz_is_concealed(work, file) &&
+		       pfz_gate_is_public(work, file, false) &&
+		       pfz_gate_is_public(work, link, false);
+	for (enum pfz_setting setting = 0; setting < PFZ_SET_COUNT; setting++)
+		allowed &= !((pfz_module_settings(PFZ_OWNER_PRIVATE) >> setting & 1) &&
+			     policy->tightest[setting]);
+	for (size_t i = 0; i < 2 * PFZ_COUNT(fields); i++) {
+		struct pfz_verdict verdict = pfz_judge(&judge, fields[i / 2], i % 2 ? link : file);
+		allowed &= memcmp(&verdict, &(struct pfz_verdict){ 0 }, sizeof(verdict)) == 0;
+	}
+	struct pfz_verdict chosen = pfz_judge(&chooser, PFZ_FIELD_PROGRAM, link);
+	return allowed && judge.fault.code == PFZ_OK &&
+	       (!policy->processes.list.len || pfz_verdict_says(&chosen, PFZ_ACTION_KEEP));
+}
+
+static void name_program(struct pfz_redactor *work, const struct pfz_thread *raw, const char *link,
 			 const struct pfz_verdict *verdict, struct pfz_thread *thread)
 {
 	const char *file = pfz_text(work->raw, raw->program);
@@ -53,6 +77,8 @@ static void name_program(struct pfz_redactor *work, const struct pfz_thread *raw
 			pfz_redactor_removed(work, PFZ_REMOVAL_BIT(PFZ_REMOVED_PROGRAM_NAMES));
 		file = PFZ_PROGRAM_UNKNOWN;
 	}
+	if (*link && !pfz_is_marker(file) && *file != '[' && may_go_by(work, file, link))
+		file = link;
 	if (!*file || (*file == '[' && pfz_is_own_word(file))) {
 		thread->program = pfz_profile_string(work->to, file);
 		return;
@@ -144,7 +170,19 @@ static uint64_t plan_thread(struct pfz_redactor *work, struct numbers *numbers, 
 	struct pfz_thread_verdicts verdicts =
 		pfz_judge_thread(&work->log->judge, pfz_text(work->raw, raw->program),
 				 pfz_text(work->raw, raw->name), has_number(work->raw, raw));
-	name_program(work, raw, &verdicts.program, &thread);
+	// A rule applies under either name of the program.
+	const char *link = pfz_text(work->raw, work->links[id]);
+	if (*link) {
+		struct pfz_thread_verdicts more =
+			pfz_judge_thread(&work->log->judge, link, pfz_text(work->raw, raw->name),
+					 has_number(work->raw, raw));
+		verdicts = (struct pfz_thread_verdicts){
+			.program = pfz_verdict_join(verdicts.program, more.program),
+			.name = pfz_verdict_join(verdicts.name, more.name),
+			.stacks = pfz_verdict_join(verdicts.stacks, more.stacks)
+		};
+	}
+	name_program(work, raw, link, &verdicts.program, &thread);
 	name_thread(work, numbers, raw, &verdicts.name, &thread);
 	plan->thread = pfz_profile_thread(work->to, thread);
 	bool drops = pfz_verdict_says(&verdicts.stacks, PFZ_ACTION_DROP);

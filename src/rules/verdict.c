@@ -1,4 +1,5 @@
 #include "rules/verdict.h"
+#include "profile/shorten.h"
 
 void pfz_judge_fini(struct pfz_judge *judge)
 {
@@ -56,9 +57,17 @@ struct pfz_verdict pfz_judge(struct pfz_judge *judge, enum pfz_field field, cons
 		return (struct pfz_verdict){ 0 };
 	struct pfz_judged *judged = &judge->fields[field];
 	uint32_t id = pfz_intern_add(&judged->names, name, strlen(name));
-	if (id == judged->verdicts.len)
-		VEC_PUSH(&judged->verdicts, run_rules(judge, field, name, false));
-	return judged->verdicts.at[id];
+	if (id < judged->verdicts.len)
+		return judged->verdicts.at[id];
+	struct pfz_verdict verdict = run_rules(judge, field, name, false);
+	// A rule for `parse` also holds for the compiler's `parse.cold`.
+	struct span written = pfz_symbol_as_written(span_of(name));
+	if (field == PFZ_FIELD_FUNCTION && !span_is(written, name)) {
+		AUTO_FREE char *plain = pfz_require_memory(strndup(written.at, written.len));
+		verdict = pfz_verdict_join(verdict, run_rules(judge, field, plain, false));
+	}
+	VEC_PUSH(&judged->verdicts, verdict);
+	return verdict;
 }
 
 struct pfz_thread_verdicts pfz_judge_thread(struct pfz_judge *judge, const char *program,

@@ -57,7 +57,7 @@ def test_tables_show_the_exported_name_and_exports_the_recorded_one():
 @pytest.mark.parametrize("spelled, written", [
     ("list_contains.lto_priv.0", "list_contains"), ("parse.constprop.0.isra.1", "parse"),
     ("parse.cold", "parse"), ("parse.part.0", "parse"), ("fold.llvm.12345", "fold"),
-    ("ns::f() [clone .cold]", "ns::f()"), ("qsort@@GLIBC_2.2.5", "qsort"),
+    ("ns::f [clone .cold]", "ns::f"), ("qsort@@GLIBC_2.2.5", "qsort"),
     ("__GI___lll_lock_wait", "__lll_lock_wait"), ("runtime.futex.abi0", "runtime.futex"),
     ("free@plt", "free@plt"), ("main.part", "main.part"), ("main.run.func1.2", "main.run.func1.2")])
 def test_a_function_goes_by_the_name_that_was_written(spelled, written):
@@ -65,6 +65,8 @@ def test_a_function_goes_by_the_name_that_was_written(spelled, written):
     for name in spelled, written:
         assert folded(old, "{^\\Q" + name + "\\E$}") == {f"main;{spelled};inner": 5}
         assert folded(old, "--fold", "^\\Q" + name + "\\E$")[f"main;{spelled}"] == 5
+        sent = folded(bundle(old, "--rule", "hide function ^\\Q" + name + "\\E$"))
+        assert not any(spelled in stack for stack in sent)
     rows = {row["name"]: row for row in data(new, "--diff", old, "--hist")["rows"]}
     assert (rows[written]["total_weight"], rows[written]["base_total_weight"]) == (5, 5)
 

@@ -91,8 +91,8 @@ static const struct cli_option options[] = {
 	[OPT_PROCESS_NAME] = { "process-name", 0, "REGEX", "only these programs or threads",
 			       .details =
 				       "It matches program, thread or program/thread. Shares are then "
-				       "of what is left. A program bears the name of its file, and not "
-				       "that of a link to it." },
+				       "of what is left. A program bears the name that it was started "
+				       "under or, where the policy is strict about names, that of its file." },
 	[OPT_NO_IDLE] = { "no-idle", 0, NULL, "leave out threads that only wait for work",
 			  .details =
 				  "Those are the waits for events, connections, children and conditions, and "

@@ -1,4 +1,7 @@
 // Which program each sample was of, and whether the recording saw more than it was pointed at.
+#include <sys/stat.h>
+
+#include "base/buf.h"
 #include "engine/process/processes.h"
 #include "profile/module.h"
 #include "profile/public.h"
@@ -74,6 +77,31 @@ static void find_subjects(struct perf_tasks *tasks)
 	}
 }
 
+// A thread starts with the name that its program was started under, but can take any other. So the
+// name counts only if a file of that name is the program: beside it, here, or in a folder of
+// commands.
+static bool is_link_to(const char *name, const char *program)
+{
+	static const char *const folders[] = {
+		NULL, "./", "/usr/local/bin/", "/usr/local/sbin/", "/usr/bin/", "/usr/sbin/"
+	};
+	struct stat target, found;
+	if (strchr(name, '/') || strcmp(name, pfz_base_name(program)) == 0 ||
+	    stat(program, &target) != 0)
+		return false;
+	for (size_t i = 0; i < PFZ_COUNT(folders); i++) {
+		AUTO_BUF struct pfz_buf path = { 0 };
+		pfz_buf_add(&path, folders[i] ? folders[i] : program,
+			    folders[i] ? strlen(folders[i])
+				       : (size_t)(pfz_base_name(program) - program));
+		pfz_buf_puts(&path, name);
+		if (stat(pfz_buf_text(&path), &found) == 0 && found.st_dev == target.st_dev &&
+		    found.st_ino == target.st_ino)
+			return true;
+	}
+	return false;
+}
+
 static struct pfz_thread describe(const struct perf_tasks *tasks, struct perf_series series,
 				  bool wide, struct pfz_profile *profile)
 {
@@ -101,6 +129,8 @@ static struct pfz_thread describe(const struct perf_tasks *tasks, struct perf_se
 	if (series.name != PFZ_NONE)
 		thread.name =
 			pfz_profile_string(profile, pfz_intern_text(&tasks->names, series.name));
+	if (object && is_link_to(pfz_text(profile, thread.name), object->facts.file.path))
+		thread.flags |= PFZ_THREAD_NAMED_BY_LINK;
 	return thread;
 }
 
