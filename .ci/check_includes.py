@@ -36,8 +36,6 @@ PUBLIC_FOLDERS = {"output": "base", "keys": "age", "input": "engine", "view": "q
 CLI_HELPERS = {f"base/{name}.h" for name in (
     "ascii", "buf", "error", "escape", "grouped", "limits", "nearest", "util", "vec")}
 
-# Folders whose include cycles have yet to be undone.
-MAY_HAVE_CYCLES = {"record"}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"(?P<private>[^"]+)"|<(?P<public>[^>]+)>)')
 # Only the gate notes a text as judged, and only it makes a safe text or a safe profile.
@@ -105,7 +103,7 @@ def cycle_in(folder: Path, src: Path) -> list[str]:
 
 
 def faults(root: Path) -> Iterator[str]:
-    for folder in sorted(MAY_INCLUDE.keys() - MAY_HAVE_CYCLES):
+    for folder in sorted(MAY_INCLUDE):
         if cycle := cycle_in(root / "src" / folder, root / "src"):
             yield f"src/{folder} has an include cycle: {' includes '.join(cycle)}"
     for path in sorted((root / "src").rglob("*.[ch]")):

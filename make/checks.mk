@@ -6,7 +6,9 @@ CHECKED_SOURCES := $(sort $(shell find src tests docs -name '*.c' -not -path 'te
 TIDY ?= $(CHECKED_SOURCES)
 TIDY_GOALS := $(addprefix tidy/,$(wildcard $(TIDY)))
 
-.PHONY: compile tidy analyse $(TIDY_GOALS)
+.PHONY: objects compile tidy analyse $(TIDY_GOALS)
+
+objects: $(call objects,$(filter src/%,$(CHECKED_SOURCES)))
 
 compile: all $(call objects,$(CHECKED_SOURCES))
 

@@ -5,15 +5,23 @@
 
 #include <stdint.h>
 
-// The type of the event `wall`. A sample's period is a whole multiple of the event's, and the
-// sample counts as that many.
-#define PFZ_WALL_EVENT 0x70667a00U
+// The type of each event that the sampler works out for itself, such as `wall`. The event's
+// `config` is one of the units below.
+#define PFZ_SAMPLER_EVENT 0x70667a00U
 
-// What a thread was doing, in the `misc` of a sample of `wall`.
+enum pfz_sampled_unit {
+	PFZ_SAMPLED_TIME,
+	PFZ_SAMPLED_COUNT,
+	PFZ_SAMPLED_BYTES,
+};
+
+// What a thread was doing. Each but the first becomes a marker frame at the end of the stack, and
+// the sample may have no stack before that marker.
 enum pfz_activity {
 	PFZ_ACTIVITY_RUNNING,
-	PFZ_ACTIVITY_IN_KERNEL, // running where it may not be sampled, so with no stack
-	PFZ_ACTIVITY_RUNNABLE,	// waiting for a CPU; it has a stack only where that is known
+	PFZ_ACTIVITY_IN_KERNEL, // running in a kernel that may not be sampled
+	PFZ_ACTIVITY_UNSAMPLED, // running, at a time that no sample covers
+	PFZ_ACTIVITY_RUNNABLE,	// waiting for a CPU
 	PFZ_ACTIVITY_BLOCKED,	// for a reason that is none of the following
 	PFZ_ACTIVITY_LOCK,
 	PFZ_ACTIVITY_IO,
@@ -21,13 +29,14 @@ enum pfz_activity {
 	PFZ_ACTIVITY_POLL,
 	PFZ_ACTIVITY_CHILD,
 	PFZ_ACTIVITY_COUNT,
-	// Running, but ptrace never caught it at that. This alone is also in samples of CPU time.
-	PFZ_ACTIVITY_MISSED,
 };
 
-#define PFZ_ACTIVITY_SHIFT 8
-#define PFZ_ACTIVITY_MASK 15
-#define PFZ_MISC_LONG_WAIT (1 << 12) // one wait of a second, or of most of a shorter recording
+// The bits of a sample's `misc` that the kernel leaves unused.
+#define PFZ_MISC_PERIODS (1 << 3) // it counts as one sample for each period in its weight
+#define PFZ_ACTIVITY_SHIFT 4
+#define PFZ_ACTIVITY_MASK 255
+#define PFZ_MISC_LONG_WAIT (1 << 12) // one wait of a second, or of nearly all a shorter recording
+#define PFZ_MISC_SAMPLER_BITS 0x1ff8
 
 #define PFZ_UNKNOWN_REGISTER UINT64_MAX
 
@@ -39,6 +48,11 @@ struct pfz_times {
 	uint64_t queued;       // and that in which none had, but one was waiting for it
 	uint64_t user, kernel; // CPU time, over all threads
 	uint64_t traced;       // 1 if running threads were sampled through ptrace
+	// What could not be watched:
+	uint64_t refused;	       // 1 if nothing was allowed to sample running threads
+	uint64_t threads_over_limit;   // threads for whose perf events no descriptors were left
+	uint64_t unreadable_processes; // processes whose maps or stacks could not be read
+	uint64_t throttles;	       // times that the kernel paused an event for its cost
 };
 
 #endif

@@ -67,6 +67,12 @@ static void add_times(const struct perf_recording *recording, struct pfz_about *
 	about->figures[PFZ_FIGURE_RUNNABLE] = active - busy;
 	about->figures[PFZ_FIGURE_WAITING] = 100 - active;
 	about->figures[PFZ_FIGURE_TRACED] = times->traced != 0;
+	about->figures[PFZ_FIGURE_REFUSED] = times->refused != 0;
+	about->figures[PFZ_FIGURE_THROTTLED] = times->throttles != 0;
+	about->figures[PFZ_FIGURE_THREADS_OVER_LIMIT] =
+		PFZ_MIN(times->threads_over_limit, UINT32_MAX);
+	about->figures[PFZ_FIGURE_UNREADABLE_PROCESSES] =
+		PFZ_MIN(times->unreadable_processes, UINT32_MAX);
 	about->own_recording = true;
 	about->duration_ns = PFZ_MIN(times->elapsed, PFZ_MAX_TOTAL);
 }

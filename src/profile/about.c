@@ -18,4 +18,9 @@ const char *const pfz_figure_keys[PFZ_FIGURE_COUNT] = {
 	[PFZ_FIGURE_UNSAMPLED_KERNEL] = "time_unsampled",
 	[PFZ_FIGURE_TRACED] = "traced_inputs",
 	[PFZ_FIGURE_CUT_BY_MAX_DUMP] = "cut_by_max_dump",
+	[PFZ_FIGURE_REFUSED] = "refused_inputs",
+	[PFZ_FIGURE_THREADS_OVER_LIMIT] = "threads_over_file_limit",
+	[PFZ_FIGURE_UNREADABLE_PROCESSES] = "unreadable_processes",
+	[PFZ_FIGURE_THROTTLED] = "throttled_inputs",
+	[PFZ_FIGURE_CUT_IN_WAIT] = "cut_in_waits",
 };

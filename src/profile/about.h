@@ -25,6 +25,13 @@ enum pfz_figure {
 	PFZ_FIGURE_UNSAMPLED_KERNEL,
 	PFZ_FIGURE_TRACED,	    // recordings that were sampled through ptrace
 	PFZ_FIGURE_CUT_BY_MAX_DUMP, // those of CUT_BY_DUMP that no larger copy could mend
+	// What the built-in sampler could not watch:
+	PFZ_FIGURE_REFUSED, // recordings in which nothing was allowed to sample running threads
+	PFZ_FIGURE_THREADS_OVER_LIMIT,	 // threads for whose perf events no descriptors were left
+	PFZ_FIGURE_UNREADABLE_PROCESSES, // processes whose maps or stacks could not be read
+	PFZ_FIGURE_THROTTLED,	// recordings in which the kernel paused the sampling for its cost
+	PFZ_FIGURE_CUT_IN_WAIT, // stacks of blocked threads that needed a register which is not
+				// told
 	PFZ_FIGURE_COUNT,
 };
 

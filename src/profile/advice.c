@@ -114,9 +114,38 @@ static void advise_on_time(struct advice_list *list)
 		    "%.0f%% of its CPU time was in the kernel, which needs root", in_kernel);
 	if (about->figures[PFZ_FIGURE_TRACED])
 		ADD(list, "ptrace", 0, false,
-		    REMEDY("short calls and short-lived processes may be missed; root, or --cap-add PERFMON in a container, allows perf events",
+		    REMEDY("perf events see more, and do not stop the program", "sudo " RECORD),
+		    "it was sampled through ptrace, which may miss short calls and short-lived processes");
+	// A program that hardly ran has lost nothing by that.
+	double on_cpu = time_percent(about, PFZ_FIGURE_ON_CPU);
+	if (about->figures[PFZ_FIGURE_REFUSED])
+		ADD(list, "events-refused", on_cpu, on_cpu >= MOST,
+		    REMEDY("record with sudo, and for a container on its host", "sudo " RECORD),
+		    "perf events were refused, so the CPU time has no stacks");
+}
+
+// The time of what could not be watched is in the totals, but it has no stacks.
+static void advise_on_unwatched(struct advice_list *list)
+{
+	const uint64_t *figures = list->profile->about.figures;
+	uint64_t threads = figures[PFZ_FIGURE_THREADS_OVER_LIMIT];
+	uint64_t processes = figures[PFZ_FIGURE_UNREADABLE_PROCESSES];
+	if (threads)
+		ADD(list, "descriptors", 0, false,
+		    REMEDY("each thread needs a descriptor for each CPU, so raise `ulimit -Hn`"),
+		    "the CPU time of %" PRIu64
+		    " thread%s has no stacks, for lack of file descriptors",
+		    threads, threads == 1 ? "" : "s");
+	if (processes)
+		ADD(list, "unreadable-processes", 0, false,
+		    REMEDY("only root can read a process that is another user's or forbids debuggers, so record with sudo",
 			   "sudo " RECORD),
-		    "perf events were refused, so it was sampled through ptrace");
+		    "%" PRIu64 " process%s could not be read", processes,
+		    processes == 1 ? "" : "es");
+	if (figures[PFZ_FIGURE_THROTTLED])
+		ADD(list, "throttled", 0, false,
+		    REMEDY("record at a lower rate", RECORD_WITH(" --frequency 199")),
+		    "the kernel paused the sampling at times, because it took too long");
 }
 
 // One way in which stacks lose their outer frames.
@@ -165,6 +194,9 @@ static void advise_on_stacks(struct advice_list *list)
 		  go ? for_go
 		     : REMEDY("record with --call-graph dwarf,65528, which is the most",
 			      RECORD_WITH(" --call-graph dwarf,65528")) },
+		{ "blocked-stacks", figures[PFZ_FIGURE_CUT_IN_WAIT], 5, false,
+		  "of the stacks are of blocked threads, and stop at a frame pointer that the kernel does not tell",
+		  REMEDY("a build with -fomit-frame-pointer, or a thread dump, has the outer callers") },
 		{ "chain-depth", figures[PFZ_FIGURE_CUT_BY_DEPTH], 1, false,
 		  "of the stacks were cut by the limit on a call chain's length",
 		  REMEDY(go ? "raise the sysctl kernel.perf_event_max_stack"
@@ -357,6 +389,7 @@ size_t pfz_quality_advise(const struct pfz_profile *profile, const struct pfz_qu
 {
 	struct advice_list list = { profile, quality, advice };
 	advise_on_time(&list);
+	advise_on_unwatched(&list);
 	advise_on_stacks(&list);
 	advise_on_runtimes(&list);
 	advise_on_symbols(&list);

@@ -235,10 +235,11 @@ bool pfz_is_wait_marker(const char *name)
 
 bool pfz_is_marker(const char *name)
 {
-	static const char *const marks[] = { PFZ_MARK_UNKNOWN, PFZ_MARK_TRUNCATED,
-					     PFZ_MARK_JIT,     PFZ_MARK_KERNEL,
-					     PFZ_MARK_BPF,     PFZ_MARK_REDACTED,
-					     PFZ_MARK_OTHER,   NULL };
+	static const char *const marks[] = {
+		PFZ_MARK_UNKNOWN, PFZ_MARK_TRUNCATED, PFZ_MARK_JIT,
+		PFZ_MARK_KERNEL,  PFZ_MARK_BPF,	      PFZ_MARK_REDACTED,
+		PFZ_MARK_OTHER,	  PFZ_MARK_UNSAMPLED, NULL
+	};
 	return is_among(name, marks) || pfz_is_wait_marker(name);
 }
 

@@ -29,6 +29,7 @@
 #define PFZ_MARK_BPF "[bpf]"
 #define PFZ_MARK_REDACTED "[redacted]"
 #define PFZ_MARK_OTHER "[other]"
+#define PFZ_MARK_UNSAMPLED "[unsampled]" // CPU time that no sample covers
 // What ends a stack of wall-clock time in which the thread had no CPU.
 #define PFZ_MARK_RUNNABLE "[runnable]"
 #define PFZ_MARK_BLOCKED "[blocked]"

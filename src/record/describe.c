@@ -1,5 +1,6 @@
 #include "record/describe.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -44,26 +45,11 @@ static void describe_machine(struct pfz_stream *stream)
 		describe_feature(stream, CPU_MODEL, model);
 }
 
-static void describe_targets(struct pfz_stream *stream, const struct pfz_family *family)
-{
-	for (size_t i = 0; i < family->members.len; i++) {
-		if (!family->members.at[i].recorded)
-			continue;
-		const uint64_t list[] = { 1, (uint64_t)family->members.at[i].pid, 0, 0 }; // no name
-		pfz_stream_begin(stream, PFZ_RECORD_THREAD_MAP, 0);
-		pfz_stream_add(stream, list, sizeof(list));
-		pfz_stream_end(stream);
-	}
-}
-
-void pfz_describe_recording(struct pfz_stream *stream, const struct pfz_family *family)
+void pfz_describe_recording(struct pfz_stream *stream)
 {
 	const uint64_t header[] = { MAGIC, 2 * sizeof(uint64_t) };
-	void *room = pfz_stream_append(stream, sizeof(header));
-	if (room)
-		memcpy(room, header, sizeof(header));
+	memcpy(pfz_stream_append(stream, sizeof(header)), header, sizeof(header));
 	describe_machine(stream);
-	describe_targets(stream, family);
 }
 
 void pfz_describe_event(struct pfz_stream *stream, const struct perf_event_attr *attr,
@@ -83,10 +69,10 @@ void pfz_describe_event(struct pfz_stream *stream, const struct perf_event_attr 
 static void describe_kernel_part(struct pfz_stream *stream, const char *name, uint64_t start,
 				 uint64_t size, uint64_t offset)
 {
-	const uint64_t place[] = { start, size, offset };
+	const uint64_t range[] = { start, size, offset };
 	pfz_stream_begin(stream, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL);
 	pfz_stream_pair(stream, UINT32_MAX, 0);
-	pfz_stream_add(stream, place, sizeof(place));
+	pfz_stream_add(stream, range, sizeof(range));
 	pfz_stream_text(stream, name);
 	pfz_stream_end_at(stream, -1, 0, 0);
 }
@@ -191,11 +177,11 @@ static void describe_mapping(struct pfz_stream *stream, pid_t pid, int root,
 	struct build_id id;
 	bool identified = map->inode && (read_build_id(root, map->path, map->inode, &id) ||
 					 read_build_id(PFZ_NO_ROOT, map->path, map->inode, &id));
-	const uint64_t place[] = { map->start, map->end - map->start, map->offset };
+	const uint64_t range[] = { map->start, map->end - map->start, map->offset };
 	pfz_stream_begin(stream, PERF_RECORD_MMAP2,
 			 PERF_RECORD_MISC_USER | (identified ? MISC_BUILD_ID : 0));
 	pfz_stream_pair(stream, (uint32_t)pid, (uint32_t)pid);
-	pfz_stream_add(stream, place, sizeof(place));
+	pfz_stream_add(stream, range, sizeof(range));
 	if (identified) {
 		pfz_stream_add(stream, &id, sizeof(id));
 	} else {
@@ -217,30 +203,36 @@ static pid_t read_maps(pid_t pid, struct pfz_buf *text)
 		return 0;
 	if (text->len)
 		return pid;
-	if (!pfz_proc_list(pid, &threads) || !threads.all.len)
+	pfz_proc_list(pid, &threads);
+	if (!threads.all.len)
 		return 0;
 	pid_t last = threads.all.at[threads.all.len - 1];
 	AUTO_CLOSE int other = pfz_proc_open("%d/maps", last);
 	return pfz_proc_read_all(other, text) && text->len ? last : 0;
 }
 
-void pfz_describe_code(struct pfz_stream *stream, struct pfz_member *member, uint64_t time)
+bool pfz_describe_code(struct pfz_stream *stream, struct pfz_member *member, uint64_t time)
 {
 	AUTO_BUF struct pfz_buf text = { 0 };
 	AUTO_VEC VEC(struct mapping) maps = { 0 };
 	pid_t pid = member->pid, task = read_maps(pid, &text);
-	if (!task)
-		return;
+	if (!task) {
+		// It may have made an exec, so it must not keep the code that it had.
+		if (time && member->stat.state != 'Z' && errno == EACCES)
+			write_name(stream, pid, pid, member->stat.name, time,
+				   PERF_RECORD_MISC_COMM_EXEC);
+		return false;
+	}
 	uint64_t hash = 0;
 	for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
 		struct mapping map;
 		if (!parse_mapping(line, &map))
 			continue;
 		hash += pfz_hash_bytes(line, strlen(line));
-		stream->no_memory |= !VEC_PUSH(&maps, map);
+		VEC_PUSH(&maps, map);
 	}
 	if (hash == member->maps_hash)
-		return;
+		return true;
 	member->maps_hash = hash;
 	// An exec is the one record that makes the reader forget what was mapped.
 	if (time)
@@ -255,6 +247,7 @@ void pfz_describe_code(struct pfz_stream *stream, struct pfz_member *member, uin
 		for (size_t i = 0; i < maps.len; i++)
 			if ((strcmp(maps.at[i].path, program) != 0) == others)
 				describe_mapping(stream, pid, root, &maps.at[i], time);
+	return true;
 }
 
 void pfz_describe_times(struct pfz_stream *stream, const struct pfz_times *times)

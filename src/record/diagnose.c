@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/util.h"
@@ -179,76 +178,13 @@ void pfz_record_explain(const struct pfz_record_report *report, const char *prog
 		explain_perf(report, !program, event, err);
 }
 
-bool pfz_record_check(const struct pfz_record_report *report, struct pfz_error *err)
+bool pfz_record_check(const struct pfz_record_report *report, const char *program,
+		      struct pfz_error *err)
 {
-	if (!check_processes(report, "the command", err))
+	if (!check_processes(report, program, err))
 		return false;
 	if (report->perf_killed || pfz_perf_run_ended_well(report))
 		return true;
 	fail_with_quote(report, "perf failed while recording", err);
 	return false;
-}
-
-// A process that has hidden itself from debuggers shows as root's.
-static bool is_anothers(pid_t pid)
-{
-	char path[32];
-	struct stat status;
-	snprintf(path, sizeof(path), "/proc/%d/syscall", pid);
-	return pid && geteuid() && stat(path, &status) == 0 && status.st_uid != geteuid();
-}
-
-static bool is_filtered(void)
-{
-	AUTO_BUF struct pfz_buf status = { 0 };
-	AUTO_CLOSE int fd = pfz_proc_open("self/status");
-	return pfz_proc_read_all(fd, &status) && strstr(pfz_buf_text(&status), "\nSeccomp:\t2");
-}
-
-static bool mend_refusal(const struct pfz_refusal *refusal, struct pfz_error *err)
-{
-	if (is_anothers(refusal->pid))
-		return pfz_hint(
-			err,
-			"the process is another user's, or forbids debuggers: run the same command with sudo");
-	if (refusal->events == EACCES && pfz_kernel_setting("perf_event_paranoid", 2) > 2)
-		return pfz_hint(
-			err,
-			"`sudo sysctl kernel.perf_event_paranoid=2` lets users record their own processes until the next boot");
-	if (refusal->ptrace && geteuid() && pfz_kernel_setting("yama/ptrace_scope", 0) > 0)
-		return pfz_hint(
-			err,
-			"`sudo sysctl kernel.yama.ptrace_scope=0` lets users look into their own processes until the next boot");
-	if (is_filtered())
-		return pfz_hint(
-			err, "%s",
-			refusal->events
-				? "a seccomp filter forbids it: start the container with `docker run --cap-add PERFMON`, or record from the host"
-				: "a seccomp filter forbids it: start the container with `docker run --cap-add SYS_PTRACE`, or record from the host");
-	return geteuid() ? pfz_hint(err, "run the same command with sudo")
-			 : pfz_hint(err,
-				    "record from the host, or see what SELinux or AppArmor logs");
-}
-
-bool pfz_record_explain_refusal(const struct pfz_refusal *refusal, const char *event,
-				struct pfz_error *err)
-{
-	int error = refusal->events;
-	if (refusal->ptrace) {
-		pfz_error_set_errno(err, refusal->ptrace, "%s",
-				    error ? "perf events are refused, and so is ptrace"
-					  : "cannot read the stacks of blocked threads");
-		return mend_refusal(refusal, err);
-	}
-	if (error == ENOENT || error == EOPNOTSUPP) {
-		pfz_error_set(err, PFZ_UNSUPPORTED, "this machine cannot sample %s", event);
-		return pfz_hint(err, "cpu-clock works on all");
-	}
-	pfz_error_set_errno(err, error, "cannot sample %s", event);
-	if (error == EMFILE)
-		return pfz_hint(err,
-				"each thread needs a descriptor for each CPU: raise `ulimit -Hn`");
-	if (error == ENOBUFS)
-		return pfz_hint(err, "stop other recordings, or raise `ulimit -l`");
-	return mend_refusal(refusal, err);
 }

@@ -8,20 +8,11 @@
 unsigned pfz_record_blame(const struct pfz_record_report *report, unsigned extras);
 
 // Whether all went well. `report` is of a supervisor that has ended.
-bool pfz_record_check(const struct pfz_record_report *report, struct pfz_error *err);
+bool pfz_record_check(const struct pfz_record_report *report, const char *program,
+		      struct pfz_error *err);
 
 // Sets `err` for a recording that never began. `program` is the command's first word, or NULL.
 void pfz_record_explain(const struct pfz_record_report *report, const char *program,
 			const char *event, struct pfz_error *err);
-
-// Why the built-in sampler could not begin. Each is an errno, or 0.
-struct pfz_refusal {
-	int events, ptrace;
-	pid_t pid; // the running process that was asked for, or 0 for a command
-};
-
-// Sets `err`, with the one thing that would mend it, and returns false.
-bool pfz_record_explain_refusal(const struct pfz_refusal *refusal, const char *event,
-				struct pfz_error *err);
 
 #endif

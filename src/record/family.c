@@ -4,41 +4,25 @@
 #define MAX_SURPLUS (20 * PFZ_MS) // the kernel reports user and kernel time in steps of 10 ms
 #define MAX_QUEUED_SURPLUS (250 * PFZ_MS) // and a wait for a CPU only when it is over
 
-void pfz_family_fini(struct pfz_family *family)
-{
-	free(family->members.at);
-	free(family->listing.all.at);
-	pfz_map_fini(&family->by_pid);
-	pfz_map_fini(&family->strangers);
-}
-
 struct pfz_member *pfz_family_find(const struct pfz_family *family, pid_t pid)
 {
 	uint32_t index = pfz_map_get(&family->by_pid, (uint64_t)pid);
 	return index < family->members.len ? &family->members.at[index] : NULL;
 }
 
-static bool join(struct pfz_family *family, struct pfz_member member)
+static void join(struct pfz_family *family, struct pfz_member member)
 {
-	return pfz_map_put(&family->by_pid, (uint64_t)member.pid, (uint32_t)family->members.len) &&
-	       VEC_PUSH(&family->members, member);
+	pfz_map_put(&family->by_pid, (uint64_t)member.pid, (uint32_t)family->members.len);
+	VEC_PUSH(&family->members, member);
 }
 
-// A thread's id stands for its process.
-static pid_t process_of(pid_t id)
+void pfz_family_add(struct pfz_family *family, pid_t pid)
 {
-	static const char key[] = "\nTgid:";
-	char text[512];
-	AUTO_CLOSE int fd = pfz_proc_open("%d/status", id);
-	const char *line = pfz_proc_read(fd, text, sizeof(text)) ? strstr(text, key) : NULL;
-	return line ? (pid_t)strtol(line + strlen(key), NULL, 10) : id;
-}
-
-bool pfz_family_add(struct pfz_family *family, pid_t pid)
-{
-	struct pfz_member member = { .pid = process_of(pid), .recorded = true };
-	return pfz_family_find(family, member.pid) || !pfz_proc_stat(member.pid, 0, &member.stat) ||
-	       join(family, member);
+	// A thread's id stands for its process.
+	struct pfz_member member = { .pid = (pid_t)pfz_proc_status(pid, "Tgid", 10),
+				     .recorded = true };
+	if (!pfz_family_find(family, member.pid) && pfz_proc_stat(member.pid, 0, &member.stat))
+		join(family, member);
 }
 
 // How much one kind of CPU time has grown, less what was counted while the children lived.
@@ -84,6 +68,7 @@ static void count(struct pfz_family *family, struct pfz_member *member, const st
 		family->times.user += user;
 		family->times.kernel += kernel;
 		family->surplus += user + kernel;
+		member->unexplained += (int64_t)(user + kernel);
 	} else if (family->scanned_at) {
 		family->unrecorded += user + kernel;
 	}
@@ -101,13 +86,12 @@ static void leave(struct pfz_family *family, struct pfz_member *member)
 	member->pid = 0;
 }
 
-// Those that ended are settled first, children before parents, so that nothing counts twice.
-static bool revisit(struct pfz_family *family)
+// Members that have ended are settled first, and children before their parents. Otherwise a
+// parent would count the time of a child that it has reaped a second time.
+static void revisit(struct pfz_family *family)
 {
 	size_t total = family->members.len;
 	AUTO_FREE struct pfz_stat *stats = pfz_array(total, sizeof(*stats));
-	if (!stats)
-		return false;
 	for (size_t i = 0; i < total; i++)
 		pfz_proc_stat(family->members.at[i].pid, 0, &stats[i]);
 	for (size_t i = total; i-- > 0;)
@@ -120,10 +104,8 @@ static bool revisit(struct pfz_family *family)
 		if (!member.pid)
 			continue;
 		count(family, &member, &stats[i]);
-		if (!join(family, member))
-			return false;
+		join(family, member);
 	}
-	return true;
 }
 
 struct newcomer {
@@ -131,22 +113,22 @@ struct newcomer {
 	struct pfz_stat stat;
 };
 
-static bool admit(struct pfz_family *family, struct newcomer *newcomer)
+static void admit(struct pfz_family *family, struct newcomer *newcomer)
 {
 	const struct pfz_member *parent = pfz_family_find(family, newcomer->stat.parent);
 	bool adopted = family->adopter && newcomer->stat.parent == family->adopter &&
 		       newcomer->pid != family->helper;
 	if (!newcomer->pid || (!parent && !adopted))
-		return true;
+		return;
 	struct pfz_member member = { .pid = newcomer->pid,
 				     .recorded = adopted ||
 						 (parent->recorded && family->takes_children) };
 	count(family, &member, &newcomer->stat);
 	newcomer->pid = 0;
-	return join(family, member);
+	join(family, member);
 }
 
-static bool discover(struct pfz_family *family)
+static void discover(struct pfz_family *family)
 {
 	AUTO_VEC VEC(struct newcomer) newcomers = { 0 };
 	AUTO(pfz_map_fini) struct pfz_map strangers = family->strangers;
@@ -159,18 +141,16 @@ static bool discover(struct pfz_family *family)
 			continue;
 		bool is_new = pfz_map_get(&strangers, (uint64_t)next.pid) == PFZ_NONE &&
 			      next.pid != getppid() && pfz_proc_stat(next.pid, 0, &next.stat);
-		if (!pfz_map_put(&family->strangers, (uint64_t)next.pid, 0) ||
-		    (is_new && !VEC_PUSH(&newcomers, next)))
-			return false;
+		pfz_map_put(&family->strangers, (uint64_t)next.pid, 0);
+		if (is_new)
+			VEC_PUSH(&newcomers, next);
 	}
 	// Pids wrap around, so a child may be listed before its parent.
 	for (size_t before = SIZE_MAX; before != family->members.len;) {
 		before = family->members.len;
 		for (size_t i = 0; i < newcomers.len; i++)
-			if (!admit(family, &newcomers.at[i]))
-				return false;
+			admit(family, &newcomers.at[i]);
 	}
-	return true;
 }
 
 // Threads run side by side, but no interval holds more than its own length.
@@ -181,19 +161,18 @@ static uint64_t spend(uint64_t *surplus, uint64_t interval, uint64_t most_left)
 	return spent;
 }
 
-bool pfz_family_scan(struct pfz_family *family)
+void pfz_family_scan(struct pfz_family *family)
 {
-	if (!revisit(family) || !discover(family))
-		return false;
+	revisit(family);
+	discover(family);
 	if (!family->scanned_at)
-		return true;
+		return;
 	uint64_t now = pfz_now(), interval = now - family->scanned_at;
 	uint64_t busy = spend(&family->surplus, interval, MAX_SURPLUS);
 	family->times.busy += busy;
 	family->times.queued += spend(&family->queued_surplus, interval - busy, MAX_QUEUED_SURPLUS);
 	family->times.elapsed += interval;
 	family->scanned_at = now;
-	return true;
 }
 
 void pfz_family_start_clock(struct pfz_family *family)
@@ -201,6 +180,17 @@ void pfz_family_start_clock(struct pfz_family *family)
 	revisit(family);
 	family->takes_children = true;
 	family->scanned_at = pfz_now();
+}
+
+void pfz_family_note_unreadable(struct pfz_family *family, pid_t pid)
+{
+	struct pfz_member *member = pfz_family_find(family, pid);
+	struct pfz_stat stat;
+	// The files of a process that is ending are closed to us too.
+	if (!member || member->unreadable || !pfz_proc_stat(pid, 0, &stat) || stat.exiting)
+		return;
+	member->unreadable = true;
+	family->times.unreadable_processes++;
 }
 
 // A process whose first thread has ended shows as a zombie too.

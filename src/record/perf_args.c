@@ -31,7 +31,7 @@ static void add(struct pfz_perf_args *args, const char *flag, const char *value)
 		args->words[args->count++] = value;
 }
 
-bool pfz_perf_args_build(struct pfz_perf_args *args, const struct pfz_record_options *options,
+void pfz_perf_args_build(struct pfz_perf_args *args, const struct pfz_record_options *options,
 			 unsigned extras, const struct pfz_family *family)
 {
 	snprintf(args->frequency, sizeof(args->frequency), "%u",
@@ -64,5 +64,4 @@ bool pfz_perf_args_build(struct pfz_perf_args *args, const struct pfz_record_opt
 	// Every version of perf starts its workload once the events are on, and stops when that
 	// ends. So cat tells the supervisor of the one, and lets it bring about the other.
 	add(args, "--", access("/bin/cat", X_OK) == 0 ? "/bin/cat" : "cat");
-	return !args->pids.failed;
 }

@@ -22,9 +22,8 @@ struct pfz_perf_args {
 	struct pfz_buf pids;
 };
 
-// Fills the zeroed `args`, to record the family. False if memory runs out.
-// Either way, release `args->pids`.
-bool pfz_perf_args_build(struct pfz_perf_args *args, const struct pfz_record_options *options,
+// Fills the zeroed `args`, to record the family. Release `args->pids` afterwards.
+void pfz_perf_args_build(struct pfz_perf_args *args, const struct pfz_record_options *options,
 			 unsigned extras, const struct pfz_family *family);
 
 #endif

@@ -12,10 +12,10 @@ bool pfz_perf_run_start(struct pfz_perf_run *perf, const struct pfz_supervision 
 			const struct pfz_family *family)
 {
 	struct pfz_perf_args args = { 0 };
+	pfz_perf_args_build(&args, task->options, task->extras, family);
 	int gate[2], messages[2];
 	// perf never prints a NUL, so the one that cat passes on means that cat has been started.
-	bool ready = pfz_perf_args_build(&args, task->options, task->extras, family) &&
-		     pipe2(gate, O_CLOEXEC) == 0 && pipe2(messages, O_CLOEXEC) == 0 &&
+	bool ready = pipe2(gate, O_CLOEXEC) == 0 && pipe2(messages, O_CLOEXEC) == 0 &&
 		     fcntl(messages[0], F_SETFL, O_NONBLOCK) == 0 && write(gate[1], "", 1) == 1;
 	if (ready) {
 		const int stdio[] = { gate[0], task->stream, messages[1] };
@@ -51,7 +51,7 @@ bool pfz_perf_run_hear(struct pfz_perf_run *perf, struct pfz_record_report *repo
 
 void pfz_perf_run_kill(const struct pfz_perf_run *perf, struct pfz_record_report *report)
 {
-	if (perf->pid && kill(perf->pid, SIGKILL) == 0)
+	if (perf->pid && kill(-perf->pid, SIGKILL) == 0)
 		report->perf_killed = true;
 }
 

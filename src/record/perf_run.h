@@ -3,7 +3,7 @@
 #define PFZ_RECORD_PERF_RUN_H
 
 #include "record/family.h"
-#include "record/supervisor.h"
+#include "record/report.h"
 
 // With `pid` 0 and `messages` -1 there is no perf, and all but the first function do nothing.
 struct pfz_perf_run {

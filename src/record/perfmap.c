@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #define PATIENCE (20 * PFZ_SECOND) // jcmd itself gives a JVM ten seconds to answer
@@ -16,15 +17,19 @@ static bool is_jvm(pid_t pid)
 	return pfz_proc_read_all(fd, &maps) && strstr(pfz_buf_text(&maps), "/libjvm.so");
 }
 
-// jcmd wakes a JVM with SIGQUIT, which would end one that is still starting.
-static bool catches_quit(pid_t pid)
+static bool is_in(int folder, const char *name)
 {
-	static const char key[] = "\nSigCgt:";
-	AUTO_BUF struct pfz_buf status = { 0 };
-	AUTO_CLOSE int fd = pfz_proc_open("%d/status", pid);
-	const char *line =
-		pfz_proc_read_all(fd, &status) ? strstr(pfz_buf_text(&status), key) : NULL;
-	return line && (strtoull(line + strlen(key), NULL, 16) >> (SIGQUIT - 1) & 1);
+	struct stat status;
+	return fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+// jcmd wakes a JVM with SIGQUIT, which would end one that does not catch it: one that is still
+// starting, or runs with -Xrs. But the second listens from its start, and then gets no signal.
+static bool can_be_asked(pid_t pid, pid_t inner_pid, int folder)
+{
+	char socket[32];
+	snprintf(socket, sizeof(socket), ".java_pid%d", inner_pid);
+	return (pfz_proc_status(pid, "SigCgt", 16) >> (SIGQUIT - 1) & 1) || is_in(folder, socket);
 }
 
 // Gives an errno, or 0. The jcmd is the user's own from PATH, and never one that the target names.
@@ -65,10 +70,21 @@ static bool succeeds(pid_t child)
 	return status == 0;
 }
 
-static enum pfz_perfmap ask(pid_t jvm)
+static enum pfz_perfmap ask(struct pfz_perfmaps *maps, pid_t jvm)
 {
-	pid_t jcmd = 0;
-	int error = catches_quit(jvm) ? start_jcmd(jvm, &jcmd) : EAGAIN;
+	pid_t jcmd = 0, inner_pid = (pid_t)pfz_proc_status(jvm, "NSpid", 10);
+	inner_pid = inner_pid ? inner_pid : jvm;
+	AUTO_CLOSE int root = pfz_proc_open("%d/root", jvm);
+	struct pfz_perfmap_file map = {
+		.folder = openat(root, "tmp", O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+	};
+	snprintf(map.name, sizeof(map.name), "perf-%d.map", inner_pid);
+	bool is_new = map.folder >= 0 && !is_in(map.folder, map.name);
+	int error = can_be_asked(jvm, inner_pid, map.folder) ? start_jcmd(jvm, &jcmd) : EAGAIN;
+	if (is_new)
+		VEC_PUSH(&maps->all, map);
+	else
+		pfz_drop_fd(&map.folder);
 	if (error == ENOENT)
 		return PFZ_PERFMAP_NO_JCMD;
 	if (!error && succeeds(jcmd))
@@ -76,15 +92,21 @@ static enum pfz_perfmap ask(pid_t jvm)
 	return is_jvm(jvm) ? PFZ_PERFMAP_FAILED : PFZ_PERFMAP_NO_JVM; // it may just have ended
 }
 
-enum pfz_perfmap pfz_perfmap_ask(const struct pfz_family *family)
+enum pfz_perfmap pfz_perfmaps_ask(struct pfz_perfmaps *maps, const struct pfz_family *family)
 {
 	enum pfz_perfmap worst = PFZ_PERFMAP_NO_JVM;
 	for (size_t i = 0; i < family->members.len; i++) {
 		const struct pfz_member *member = &family->members.at[i];
 		enum pfz_perfmap outcome = member->recorded && is_jvm(member->pid)
-						   ? ask(member->pid)
+						   ? ask(maps, member->pid)
 						   : PFZ_PERFMAP_NO_JVM;
 		worst = PFZ_MAX(worst, outcome);
 	}
 	return worst;
+}
+
+void pfz_perfmaps_remove(struct pfz_perfmaps *maps)
+{
+	for (size_t i = 0; i < maps->all.len; i++)
+		unlinkat(maps->all.at[i].folder, maps->all.at[i].name, 0);
 }

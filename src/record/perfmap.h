@@ -6,7 +6,19 @@
 
 #include "record/family.h"
 
+struct pfz_perfmap_file {
+	int folder; // the JVM's /tmp, which may be a container's
+	char name[32];
+};
+
+// The maps that were not there before we asked for them. Starts zeroed.
+struct pfz_perfmaps {
+	VEC(struct pfz_perfmap_file) all;
+};
+
 // Gives the worst outcome among the family's JVMs. SIGCHLD must be blocked.
-enum pfz_perfmap pfz_perfmap_ask(const struct pfz_family *family);
+enum pfz_perfmap pfz_perfmaps_ask(struct pfz_perfmaps *maps, const struct pfz_family *family);
+// Anyone may read a map, and it names every compiled method, so it must not stay.
+void pfz_perfmaps_remove(struct pfz_perfmaps *maps);
 
 #endif

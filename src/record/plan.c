@@ -20,19 +20,7 @@ static const struct event {
 	{ "page-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
 };
 
-static void use(struct pfz_plan *plan, const struct event *event)
-{
-	plan->event = event->name;
-	plan->type = event->type;
-	plan->config = event->config;
-}
-
-void pfz_plan_use_clock(struct pfz_plan *plan)
-{
-	use(plan, &events[0]);
-}
-
-bool pfz_plan_counts_time(const struct pfz_plan *plan)
+static bool counts_time(const struct pfz_plan *plan)
 {
 	return plan->type == PERF_TYPE_SOFTWARE && plan->config != PERF_COUNT_SW_PAGE_FAULTS;
 }
@@ -45,15 +33,16 @@ static bool has_several_kinds_of_core(void)
 
 static bool take_event(struct pfz_plan *plan, const struct pfz_record_options *options)
 {
-	const char *name = options->event;
-	plan->any_event = !name;
-	if (!name)
-		name = options->wall || has_several_kinds_of_core() ? "cpu-clock" : "cycles";
-	plan->user_only = pfz_ends_with(name, ":u");
+	const char *name = options->event ? options->event : "cpu-clock";
+	plan->user_only = plan->kernel_unwanted = pfz_ends_with(name, ":u");
 	size_t len = strlen(name) - (plan->user_only ? 2 : 0);
-	for (size_t i = 0; i < PFZ_COUNT(events); i++)
-		if (strlen(events[i].name) == len && pfz_starts_with(name, events[i].name))
-			use(plan, &events[i]);
+	for (size_t i = 0; i < PFZ_COUNT(events); i++) {
+		if (strlen(events[i].name) != len || !pfz_starts_with(name, events[i].name))
+			continue;
+		plan->event = events[i].name;
+		plan->type = events[i].type;
+		plan->config = events[i].config;
+	}
 	return plan->event && !(plan->type == PERF_TYPE_HARDWARE && has_several_kinds_of_core());
 }
 
@@ -86,23 +75,26 @@ bool pfz_plan_make(struct pfz_plan *plan, const struct pfz_record_options *optio
 	if (!take_call_graph(plan, options->call_graph ? options->call_graph : usual, err))
 		return false;
 	plan->needs_perf |= plan->dwarf && !PFZ_REGISTER_MASK;
-	if (options->wall && !PFZ_REGISTER_MASK)
-		return pfz_fail(err, PFZ_UNSUPPORTED,
-				"blocked threads can be sampled only on x86 and ARM");
-	if (options->wall && (plan->needs_perf || !pfz_plan_counts_time(plan)))
+	const char *option = options->wall ? "--wall" : options->ptrace ? "--ptrace" : NULL;
+	if (option && !PFZ_REGISTER_MASK)
+		return pfz_fail(err, PFZ_UNSUPPORTED, "%s works only on x86 and ARM", option);
+	if (option && (plan->needs_perf || !counts_time(plan)))
 		return pfz_fail(
 			err, PFZ_USAGE,
-			"wall-clock time goes only with the events cpu-clock and task-clock, "
-			"and with dwarf or fp stacks");
+			"%s goes only with the events cpu-clock and task-clock, and with dwarf or fp stacks",
+			option);
+	plan->traces = options->ptrace;
 	unsigned asked = options->frequency;
-	long fastest = pfz_kernel_setting("perf_event_max_sample_rate", 100000);
-	plan->frequency = (unsigned)PFZ_MIN(asked ? asked : PFZ_DEFAULT_FREQUENCY,
+	long fastest = plan->traces ? PFZ_DEFAULT_FREQUENCY
+				    : pfz_kernel_setting("perf_event_max_sample_rate", 100000);
+	unsigned usual_frequency = plan->traces ? TRACE_FREQUENCY : PFZ_DEFAULT_FREQUENCY;
+	plan->frequency = (unsigned)PFZ_MIN(asked ? asked : usual_frequency,
 					    (unsigned long)PFZ_MAX(fastest, 1));
-	asked = PFZ_MIN(asked, PFZ_DEFAULT_FREQUENCY);
-	plan->trace_period = PFZ_SECOND / (asked ? asked : TRACE_FREQUENCY);
+	if (counts_time(plan))
+		plan->cpu_period = PFZ_SECOND / plan->frequency;
 	if (options->wall)
-		plan->wall_period =
-			PFZ_SECOND / PFZ_MIN(asked ? asked : WALL_FREQUENCY, plan->frequency);
+		plan->wall_period = PFZ_SECOND / (asked ? PFZ_MIN(asked, PFZ_DEFAULT_FREQUENCY)
+							: WALL_FREQUENCY);
 	return true;
 }
 
@@ -131,6 +123,7 @@ struct perf_event_attr pfz_plan_attr(const struct pfz_plan *plan)
 		.comm = 1,
 		.comm_exec = 1,
 		.task = 1,
+		.context_switch = plan->cpu_period != 0,
 		.sample_id_all = 1,
 		// A JIT dates its code by this clock.
 		.use_clockid = 1,

@@ -8,28 +8,28 @@
 
 #define PFZ_DEFAULT_FREQUENCY 999 // off the beat of millisecond timers
 #define PFZ_MAX_DUMP 65528
+#define PFZ_MAX_NOTICE 2048 // bytes
 
 struct pfz_plan {
 	bool needs_perf; // then nothing else is set
 	const char *event;
 	uint32_t type;
 	uint64_t config;
-	bool any_event; // none was named, so a clock may stand in for cycles
-	bool user_only;
+	bool user_only;	      // the kernel is not sampled
+	bool kernel_unwanted; // because the event's name says so, and not for lack of permission
+	bool traces;	      // ptrace takes the samples of running threads
 	unsigned frequency;
 	bool dwarf;
 	uint32_t dump;	// bytes of each stack to copy; 0 leaves that to the sampler
 	uint16_t depth; // of a chain of frame pointers; 0 leaves that to the kernel
 	// The time that a sample stands for, in nanoseconds:
+	uint64_t cpu_period;  // or 0, for an event that does not count time
 	uint64_t wall_period; // or 0, without `wall`
-	uint64_t trace_period;
 };
 
 bool pfz_plan_make(struct pfz_plan *plan, const struct pfz_record_options *options,
 		   struct pfz_error *err);
-void pfz_plan_use_clock(struct pfz_plan *plan);
-bool pfz_plan_counts_time(const struct pfz_plan *plan);
-// The event as the kernel is asked for it, and as the reader is told of it.
+// The event as the kernel is asked for it.
 struct perf_event_attr pfz_plan_attr(const struct pfz_plan *plan);
 
 #endif

@@ -5,11 +5,16 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/uio.h>
 #include <time.h>
+
+#define FLAG_EXITING 4 // the kernel's PF_EXITING
 
 // The fields of a stat file, numbered as in proc(5).
 enum field {
 	PARENT = 4,
+	GROUP,
+	FLAGS = 9,
 	USER = 14,
 	KERNEL,
 	REAPED_USER,
@@ -59,8 +64,8 @@ bool pfz_proc_read(int fd, char *text, size_t size)
 bool pfz_proc_read_all(int fd, struct pfz_buf *text)
 {
 	const size_t step = 16384;
-	for (char *room; fd >= 0 && (room = pfz_buf_room(text, step));) {
-		ssize_t len = read(fd, room, step);
+	while (fd >= 0) {
+		ssize_t len = read(fd, pfz_buf_room(text, step), step);
 		pfz_buf_cut(text, text->len + (size_t)PFZ_MAX(len, 0));
 		if (len <= 0)
 			return len == 0;
@@ -73,6 +78,18 @@ long pfz_kernel_setting(const char *name, long otherwise)
 	char text[32];
 	AUTO_CLOSE int fd = pfz_proc_open("sys/kernel/%s", name);
 	return pfz_proc_read(fd, text, sizeof(text)) ? strtol(text, NULL, 10) : otherwise;
+}
+
+uint64_t pfz_proc_status(pid_t tid, const char *key, int base)
+{
+	AUTO_BUF struct pfz_buf text = { 0 };
+	AUTO_CLOSE int fd = pfz_proc_open("%d/status", tid);
+	if (!pfz_proc_read_all(fd, &text))
+		return 0;
+	for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
+		if (pfz_starts_with(line, key) && pfz_starts_with(line + strlen(key), ":\t"))
+			return strtoull(strrchr(line, '\t'), NULL, base);
+	return 0;
 }
 
 bool pfz_proc_stat(pid_t pid, pid_t tid, struct pfz_stat *stat)
@@ -93,6 +110,8 @@ bool pfz_proc_stat(pid_t pid, pid_t tid, struct pfz_stat *stat)
 	for (size_t i = PARENT; i < FIELD_COUNT; i++)
 		fields[i] = strtoull(rest, &rest, 10);
 	stat->parent = (pid_t)fields[PARENT];
+	stat->group = (pid_t)fields[GROUP];
+	stat->exiting = fields[FLAGS] & FLAG_EXITING;
 	stat->threads = fields[THREADS];
 	stat->started = fields[STARTED];
 	stat->layout = fields[SIZE] + fields[STACK_START];
@@ -113,7 +132,7 @@ struct pfz_schedule pfz_proc_schedule(int fd)
 	return schedule;
 }
 
-bool pfz_proc_list(pid_t pid, struct pfz_pids *list)
+void pfz_proc_list(pid_t pid, struct pfz_pids *list)
 {
 	char path[32] = "/proc";
 	if (pid)
@@ -121,13 +140,19 @@ bool pfz_proc_list(pid_t pid, struct pfz_pids *list)
 	list->all.len = 0;
 	DIR *folder = opendir(path);
 	if (!folder)
-		return false;
-	bool ok = true;
+		return;
 	// cppcheck-suppress readdirCalled ; the supervisor has one thread
-	for (const struct dirent *entry; ok && (entry = readdir(folder));) {
+	for (const struct dirent *entry; (entry = readdir(folder));) {
 		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
-		ok = id <= 0 || VEC_PUSH(&list->all, id);
+		if (id > 0)
+			VEC_PUSH(&list->all, id);
 	}
 	closedir(folder);
-	return ok;
+}
+
+ssize_t pfz_proc_memory(pid_t tid, uint64_t address, void *into, size_t len)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): it is another process's address
+	struct iovec ours = { into, len }, theirs = { (void *)(uintptr_t)address, len };
+	return process_vm_readv(tid, &ours, 1, &theirs, 1, 0);
 }

@@ -22,7 +22,8 @@ struct pfz_cpu_time {
 struct pfz_stat {
 	char name[16];
 	char state;
-	pid_t parent;
+	bool exiting;
+	pid_t parent, group;
 	uint64_t threads;
 	uint64_t started;
 	uint64_t layout; // changes with the size of the address space, and at an exec
@@ -48,11 +49,16 @@ bool pfz_proc_read(int fd, char *text, size_t size);
 bool pfz_proc_read_all(int fd, struct pfz_buf *text);
 // A number in /proc/sys/kernel.
 long pfz_kernel_setting(const char *name, long otherwise);
+// The last number on the line `key` of a thread's status file, read in `base`; or 0.
+uint64_t pfz_proc_status(pid_t tid, const char *key, int base);
 // Of one thread, or of the whole process if `tid` is 0.
 bool pfz_proc_stat(pid_t pid, pid_t tid, struct pfz_stat *stat);
 // From a thread's open schedstat file.
 struct pfz_schedule pfz_proc_schedule(int fd);
 // Replaces `list` with the threads of a process, or with all processes if `pid` is 0.
-bool pfz_proc_list(pid_t pid, struct pfz_pids *list);
+void pfz_proc_list(pid_t pid, struct pfz_pids *list);
+// Copies from the memory of a thread's process, without stopping it. The copy ends early where
+// the memory does. Returns its length, or -1.
+ssize_t pfz_proc_memory(pid_t tid, uint64_t address, void *into, size_t len);
 
 #endif

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -19,7 +20,10 @@ struct pfz_recorder {
 	struct pfz_record_report *report;
 	pthread_t herald;
 	void (*began)(void *context, struct pfz_recorder *recorder);
+	void (*notice)(void *context, const char *text);
 	void *context;
+	char program[256]; // the command's first word
+	bool concluded;
 };
 
 static bool check_target(const struct pfz_record_options *options, struct pfz_error *err)
@@ -27,8 +31,10 @@ static bool check_target(const struct pfz_record_options *options, struct pfz_er
 	if (!options->command == !options->pids || (options->command && !options->command[0]) ||
 	    (options->pids && !options->pids[0]))
 		return pfz_fail(err, PFZ_USAGE, "record either a command or running processes");
+	if (options->ptrace && options->ptrace_forbidden)
+		return pfz_fail(err, PFZ_POLICY, "the policy forbids --ptrace");
 	for (const pid_t *pid = options->pids; pid && *pid; pid++) {
-		if (*pid > 0 && (kill(*pid, 0) == 0 || errno != ESRCH))
+		if (*pid > 0 && (getpgid(*pid) >= 0 || errno != ESRCH))
 			continue;
 		pfz_error_set(err, PFZ_IO, "there is no process %d", *pid);
 		return pfz_hint(err, "`pgrep -l NAME` lists the ids of a program's processes");
@@ -49,7 +55,7 @@ static bool launch(struct pfz_recorder *recorder, const struct pfz_record_option
 {
 	int stream[2] = { -1, -1 }, control[2] = { -1, -1 };
 	bool opened = pipe2(stream, O_CLOEXEC) == 0 &&
-		      socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) == 0;
+		      socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) == 0;
 	AUTO_CLOSE int their_stream = stream[1], their_control = control[1];
 	recorder->stream = stream[0];
 	recorder->control = control[0];
@@ -86,8 +92,7 @@ static void release(struct pfz_recorder **recorder)
 	if (!*recorder)
 		return;
 	land(*recorder);
-	if ((*recorder)->report != MAP_FAILED)
-		munmap((*recorder)->report, sizeof(*(*recorder)->report));
+	munmap((*recorder)->report, sizeof(*(*recorder)->report));
 	free(*recorder);
 }
 
@@ -98,16 +103,27 @@ static bool has_output(const struct pfz_recorder *recorder)
 	return TEMP_FAILURE_RETRY(poll(&stream, 1, -1)) == 1 && (stream.revents & POLLIN);
 }
 
-// Before perf takes samples it describes the target, which may be more than the pipe holds. So the
-// caller must be reading while this waits.
+static void order(const struct pfz_recorder *recorder, int what)
+{
+	int saved = errno;
+	send(recorder->control, &(uint8_t){ (uint8_t)what }, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+	errno = saved;
+}
+
+// Passes the supervisor's news to the caller, until its report is complete. It has a thread of its
+// own because the caller must be reading the stream: before perf takes samples it describes the
+// target, which may be more than the pipe holds.
 static void *herald(void *argument)
 {
 	struct pfz_recorder *recorder = argument;
-	char byte;
-	if (recv(recorder->control, &byte, 1, 0) == 1) {
-		if (recorder->began)
+	char text[PFZ_MAX_NOTICE];
+	while (TEMP_FAILURE_RETRY(recv(recorder->control, text, sizeof(text), 0)) > 0) {
+		if (*text && recorder->notice)
+			recorder->notice(recorder->context, text);
+		if (!*text && recorder->began)
 			recorder->began(recorder->context, recorder);
-		send(recorder->control, &byte, 1, MSG_NOSIGNAL);
+		if (!*text)
+			order(recorder, PFZ_ORDER_GO);
 	}
 	return NULL;
 }
@@ -146,20 +162,20 @@ struct pfz_recorder *pfz_recorder_start(const struct pfz_record_options *options
 {
 	if (!check_target(options, err))
 		return NULL;
-	AUTO(release) struct pfz_recorder *recorder = malloc(sizeof(*recorder));
-	if (recorder)
-		*recorder = (struct pfz_recorder){
-			.stream = -1,
-			.control = -1,
-			.report = mmap(NULL, sizeof(*recorder->report), PROT_READ | PROT_WRITE,
-				       MAP_SHARED | MAP_ANONYMOUS, -1, 0),
-			.began = options->began,
-			.context = options->context,
-		};
-	if (!recorder || recorder->report == MAP_FAILED) {
-		(void)pfz_fail_nomem(err);
-		return NULL;
-	}
+	AUTO(release) struct pfz_recorder *recorder = pfz_array(1, sizeof(*recorder));
+	*recorder = (struct pfz_recorder){
+		.stream = -1,
+		.control = -1,
+		.report = mmap(NULL, sizeof(*recorder->report), PROT_READ | PROT_WRITE,
+			       MAP_SHARED | MAP_ANONYMOUS, -1, 0),
+		.began = options->began,
+		.notice = options->notice,
+		.context = options->context,
+	};
+	snprintf(recorder->program, sizeof(recorder->program), "%s",
+		 options->command ? options->command[0] : "");
+	if (recorder->report == MAP_FAILED)
+		pfz_out_of_memory();
 	return start(recorder, options, err) ? TAKE(recorder) : NULL;
 }
 
@@ -170,19 +186,41 @@ int pfz_recorder_fd(const struct pfz_recorder *recorder)
 
 void pfz_recorder_stop(struct pfz_recorder *recorder)
 {
-	int saved = errno;
-	shutdown(recorder->control, SHUT_WR);
-	errno = saved;
+	order(recorder, PFZ_ORDER_STOP);
+}
+
+void pfz_recorder_signal(struct pfz_recorder *recorder, int number)
+{
+	order(recorder, number);
+}
+
+bool pfz_recorder_conclude(struct pfz_recorder *recorder, struct pfz_record_result *result,
+			   struct pfz_error *err)
+{
+	if (!recorder->concluded) {
+		pfz_drop_fd(&recorder->stream);
+		recorder->stream = -1;
+		order(recorder, PFZ_ORDER_CLEAN_UP);
+		pthread_join(recorder->herald, NULL);
+		recorder->concluded = true;
+	}
+	*result = recorder->report->result;
+	return pfz_record_check(recorder->report, recorder->program, err);
 }
 
 bool pfz_recorder_finish(struct pfz_recorder *recorder, struct pfz_record_result *result,
 			 struct pfz_error *err)
 {
-	shutdown(recorder->control, SHUT_RDWR);
-	pthread_join(recorder->herald, NULL);
-	land(recorder);
-	*result = recorder->report->result;
-	bool sound = pfz_record_check(recorder->report, err);
+	pfz_recorder_conclude(recorder, result, err);
+	pfz_recorder_await(recorder);
+	bool sound = pfz_recorder_conclude(recorder, result, err);
 	release(&recorder);
 	return sound;
+}
+
+void pfz_recorder_await(struct pfz_recorder *recorder)
+{
+	if (recorder->supervisor > 0)
+		TEMP_FAILURE_RETRY(waitpid(recorder->supervisor, NULL, 0));
+	recorder->supervisor = -1;
 }

@@ -10,17 +10,17 @@
 #include "base/sampled.h"
 #include "record/proc.h"
 
-// Where ptrace has each register of a sample, for 64-bit and for 32-bit programs.
+// The slot in which ptrace has each register of a sample, for 64-bit and for 32-bit programs.
 #if defined(__x86_64__) || defined(__i386__)
-static const uint8_t wide_places[] = { 10, 5, 11, 12, 13, 14, 4, 19, 16, 9, 8, 7, 6, 3, 2, 1, 0 };
-static const uint8_t narrow_places[] = { 6, 0, 1, 2, 3, 4, 5, 15, 12 };
+static const uint8_t wide_slots[] = { 10, 5, 11, 12, 13, 14, 4, 19, 16, 9, 8, 7, 6, 3, 2, 1, 0 };
+static const uint8_t narrow_slots[] = { 6, 0, 1, 2, 3, 4, 5, 15, 12 };
 #define NARROW_SP PFZ_REGISTER_SP
 #define NARROW_PC PFZ_REGISTER_PC
 #else
-static const uint8_t wide_places[] = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
-				       11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
-				       22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32 };
-static const uint8_t narrow_places[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
+static const uint8_t wide_slots[] = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
+				      11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+				      22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32 };
+static const uint8_t narrow_slots[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
 #define NARROW_SP PFZ_MIN(13, PFZ_REGISTER_COUNT - 1)
 #define NARROW_PC PFZ_MIN(15, PFZ_REGISTER_COUNT - 1)
 #endif
@@ -35,18 +35,33 @@ static void forget(struct pfz_registers *registers, bool narrow)
 		registers->values[i] = PFZ_UNKNOWN_REGISTER;
 }
 
-static bool runs_narrow_program(pid_t tid)
+// A parent waits in vfork() or clone() until its child makes an exec. On x86-64 the C library
+// makes those calls where it has no usable unwind table, so the step to the caller is taken here.
+static void leave_clone(const struct pfz_call *call PFZ_UNUSED, pid_t tid PFZ_UNUSED,
+			struct pfz_registers *registers PFZ_UNUSED)
 {
-	char header[EI_NIDENT];
-	AUTO_CLOSE int fd = pfz_proc_open("%d/exe", tid);
-	return !pfz_proc_read(fd, header, sizeof(header)) || header[EI_CLASS] == ELFCLASS32;
+#ifdef __x86_64__
+	const size_t rdi = 5;
+	uint64_t caller;
+	if (call->narrow)
+		return;
+	if (call->number == SYS_vfork) { // it has popped its return address
+		registers->values[rdi] = call->arguments[0];
+	} else if ((call->number == SYS_clone || call->number == SYS_clone3) &&
+		   pfz_proc_memory(tid, call->sp, &caller, sizeof(caller)) == sizeof(caller)) {
+		registers->sp = registers->values[PFZ_REGISTER_SP] = call->sp + sizeof(caller);
+		registers->values[PFZ_REGISTER_PC] = caller - 1;
+	}
+#endif
 }
 
-void pfz_registers_of_blocked(struct pfz_registers *registers, pid_t tid, uint64_t sp, uint64_t pc)
+void pfz_registers_of_blocked(struct pfz_registers *registers, pid_t tid,
+			      const struct pfz_call *call)
 {
-	forget(registers, (sp | pc) <= UINT32_MAX && runs_narrow_program(tid));
-	registers->sp = registers->values[sp_numbers[registers->narrow]] = sp;
-	registers->values[PFZ_REGISTER_PC] = pc;
+	forget(registers, call->narrow);
+	registers->sp = registers->values[sp_numbers[call->narrow]] = call->sp;
+	registers->values[PFZ_REGISTER_PC] = call->pc;
+	leave_clone(call, tid, registers);
 }
 
 bool pfz_registers_of_stopped(struct pfz_registers *registers, pid_t tid)
@@ -60,18 +75,18 @@ bool pfz_registers_of_stopped(struct pfz_registers *registers, pid_t tid)
 		return false;
 	bool narrow = room.iov_len <= MAX_NARROW_BYTES;
 	forget(registers, narrow);
-	size_t count = narrow ? sizeof(narrow_places) : sizeof(wide_places);
+	size_t count = narrow ? sizeof(narrow_slots) : sizeof(wide_slots);
 	for (size_t i = 0; i < count && i < PFZ_REGISTER_COUNT; i++)
 		registers->values[i] =
-			narrow ? all.narrow[narrow_places[i]] : all.wide[wide_places[i]];
+			narrow ? all.narrow[narrow_slots[i]] : all.wide[wide_slots[i]];
 	if (narrow)
 		registers->values[PFZ_REGISTER_PC] = registers->values[NARROW_PC];
 	registers->sp = registers->values[sp_numbers[narrow]];
 	return true;
 }
 
-// The kernel restarts most calls by itself, but not epoll_wait() and a few more. Given this code in
-// the place of EINTR it restarts them too, unless a signal handler runs first.
+// The kernel restarts most calls by itself, but not epoll_wait() and a few more. Given this code
+// instead of EINTR it restarts them too, unless a signal handler runs first.
 void pfz_registers_undo_interruption(pid_t tid PFZ_UNUSED)
 {
 #ifdef __x86_64__

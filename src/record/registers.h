@@ -2,9 +2,7 @@
 #ifndef PFZ_RECORD_REGISTERS_H
 #define PFZ_RECORD_REGISTERS_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
+#include "record/calls.h"
 
 // The mask is in perf's numbering, and the other three count the registers that it selects.
 #if defined(__x86_64__)
@@ -54,7 +52,8 @@ struct pfz_registers {
 };
 
 // The two that the kernel tells of a blocked thread. The others are unknown.
-void pfz_registers_of_blocked(struct pfz_registers *registers, pid_t tid, uint64_t sp, uint64_t pc);
+void pfz_registers_of_blocked(struct pfz_registers *registers, pid_t tid,
+			      const struct pfz_call *call);
 // All of them, from a thread that ptrace has stopped.
 bool pfz_registers_of_stopped(struct pfz_registers *registers, pid_t tid);
 // Where the stop has made a system call fail with EINTR, has the kernel make the call again.

@@ -5,13 +5,17 @@
 #ifndef PFZ_RECORD_RINGS_H
 #define PFZ_RECORD_RINGS_H
 
-#include "record/family.h"
-#include "record/plan.h"
-#include "record/stream.h"
+#include "record/threads.h"
 
 struct pfz_ring {
 	int cpu, fd;
-	struct perf_event_mmap_page *page; // the records follow it; or NULL
+	struct perf_event_mmap_page *page; // or NULL
+	const uint8_t *data;		   // the records, which follow the page
+};
+
+enum pfz_attachment {
+	PFZ_ATTACHED,
+	PFZ_OVER_LIMIT, // of open files
 };
 
 // Starts zeroed.
@@ -21,24 +25,20 @@ struct pfz_rings {
 	int ready;    // an epoll descriptor, readable when a ring is filling; set if `all` has any
 	struct perf_event_attr attr;
 	VEC(int) events;
-	struct pfz_map attached; // tids
-	unsigned refused;	 // processes that may not be watched
-
+	struct pfz_map tried; // from a tid to its enum pfz_attachment
 	// A thread that starts while the others are being attached to may inherit events as well
-	// as get its own. Then only the first event to sample it on each CPU is listened to.
+	// as get its own.
 	bool may_overlap;
-	struct pfz_map listened_to;
-
-	uint64_t wall_period, wall_credit;
 };
 
-// Attaches to the family and starts to sample, or with `at_exec` has the next exec do so. `plan` is
-// cut down to what the kernel allows. Returns 0 or an errno; ENOBUFS means that no ring could be
-// had.
-int pfz_rings_open(struct pfz_rings *rings, struct pfz_plan *plan, struct pfz_family *family,
+// Attaches to the family's threads. `plan` is cut down to what the kernel allows. Returns 0 or an
+// errno; ENOBUFS means that no ring could be had.
+int pfz_rings_open(struct pfz_rings *rings, struct pfz_plan *plan, struct pfz_threads *threads,
 		   bool at_exec);
-// Moves records to the stream until that is full. Returns whether the rings are empty.
-bool pfz_rings_drain(struct pfz_rings *rings, struct pfz_stream *stream);
+// Starts to sample, unless the rings were opened `at_exec`: then the next exec does that.
+void pfz_rings_start(struct pfz_rings *rings);
+// For a thread that keeps starting others, which would otherwise lose its samples to them.
+void pfz_rings_keep_apart(const struct pfz_threads *threads, struct pfz_watched *thread);
 // No more samples are taken.
 void pfz_rings_stop(struct pfz_rings *rings);
 // Leaves it zeroed.

@@ -3,35 +3,41 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 
+#include "record/accounts.h"
 #include "record/describe.h"
-#include "record/diagnose.h"
+#include "record/drain.h"
+#include "record/refusal.h"
+#include "record/waits.h"
 
 #define DRAIN_INTERVAL (50 * PFZ_MS) // so that the reader meets a process while it lives
+#define SEND_BYTES ((size_t)1 << 20) // which go to the reader without waiting for that interval
 #define REST_FACTOR 9		     // going round the threads takes a tenth of a CPU at most
+#define RESERVED_FILES 24	     // for those that are open only for a moment
 
 // There is an event for each thread on each CPU. The command has been started, and keeps its limit.
-static void allow_many_files(void)
+static int allow_many_files(void)
 {
-	struct rlimit files;
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+	struct rlimit files = { 0 };
+	getrlimit(RLIMIT_NOFILE, &files);
+	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max }) == 0)
+		files.rlim_cur = files.rlim_max;
+	return (int)PFZ_MIN(files.rlim_cur, INT32_MAX) - RESERVED_FILES;
 }
 
 // 0 if the processes that were asked for can be looked into; or an errno.
-static int check_access(const struct pfz_family *family, unsigned *refused)
+static int check_access(const struct pfz_family *family)
 {
-	*refused = 0;
 	for (size_t i = 0; i < family->members.len; i++) {
 		const struct pfz_member *member = &family->members.at[i];
-		int error = member->recorded && member->stat.state != 'Z'
-				    ? pfz_snapshot_check(member->pid)
-				    : 0;
-		if (error && !pfz_family_find(family, member->stat.parent))
+		bool asked_for = !pfz_family_find(family, member->stat.parent);
+		int error =
+			asked_for && member->stat.state != 'Z' ? pfz_calls_check(member->pid) : 0;
+		if (error)
 			return error;
-		*refused += error != 0;
 	}
 	return 0;
 }
@@ -42,115 +48,140 @@ static int check_ptrace(void)
 	return ptrace(PTRACE_INTERRUPT, getpid(), NULL, NULL) == 0 || errno == ESRCH ? 0 : errno;
 }
 
-static bool attach(struct pfz_sampler *sampler, bool at_exec, struct pfz_record_report *report)
+static bool attach(struct pfz_sampler *sampler, const struct pfz_record_options *options,
+		   struct pfz_record_report *report)
 {
 	struct pfz_plan *plan = &sampler->plan;
-	struct pfz_record_result *result = &report->result;
-	struct pfz_refusal refusal = {
-		.events = pfz_rings_open(&sampler->rings, plan, sampler->family, at_exec),
-		.pid = sampler->family->adopter ? 0 : sampler->family->members.at[0].pid,
-	};
-	result->refused_processes = sampler->rings.refused;
-	if (refusal.events) {
+	struct pfz_refusal refusal = { .options = options, .plan = plan };
+	refusal.access = check_access(sampler->family);
+	if (plan->traces)
+		refusal.access = refusal.access ? refusal.access : check_ptrace();
+	else
+		refusal.events =
+			pfz_rings_open(&sampler->rings, plan, &sampler->threads, options->command);
+	plan->dump = plan->dump ? plan->dump : PFZ_MAX_DUMP;
+	if (refusal.events)
 		pfz_rings_fini(&sampler->rings);
-		if (plan->any_event)
-			pfz_plan_use_clock(plan);
-		if (!pfz_plan_counts_time(plan) || !PFZ_REGISTER_MASK || refusal.events == EMFILE)
-			return pfz_record_explain_refusal(&refusal, plan->event, &report->failure);
-		refusal.ptrace = check_ptrace();
+	if (refusal.events || (refusal.access && (plan->wall_period || plan->traces)))
+		pfz_refusal_explain(&refusal, &report->failure);
+	if (report->failure.code && plan->wall_period && !refusal.access) {
+		pfz_threads_notice(&sampler->threads, "%s\nhint: %s", report->failure.text,
+				   report->failure.hint);
+		report->failure.code = PFZ_OK;
 	}
-	if (!refusal.ptrace && (refusal.events || plan->wall_period))
-		refusal.ptrace = check_access(sampler->family, &result->refused_processes);
-	if (refusal.ptrace)
-		return pfz_record_explain_refusal(&refusal, plan->event, &report->failure);
-	result->method = refusal.events ? PFZ_RECORD_BY_PTRACE : PFZ_RECORD_BY_EVENTS;
-	return true;
+	report->result.method = plan->traces	 ? PFZ_RECORD_BY_PTRACE
+				: refusal.events ? PFZ_RECORD_BY_NOTHING
+						 : PFZ_RECORD_BY_EVENTS;
+	sampler->family->times.traced = plan->traces;
+	sampler->family->times.refused = refusal.events != 0;
+	return !report->failure.code;
 }
 
-static struct perf_event_attr snapshot_attr(struct pfz_plan plan, uint64_t period)
-{
-	plan.dwarf = true;
-	plan.user_only = false;
-	struct perf_event_attr attr = pfz_plan_attr(&plan);
-	attr.freq = 0;
-	attr.sample_period = period;
-	return attr;
-}
-
+// Every sample in the stream has the fields of a snapshot, whatever the kernel was asked for.
 static void describe_events(struct pfz_sampler *sampler)
 {
-	const struct pfz_plan *plan = &sampler->plan;
-	bool traces = sampler->threads.trace_period;
+	struct pfz_plan plan = sampler->plan;
+	plan.user_only &= sampler->rings.all.len > 0;
+	struct perf_event_attr attr = pfz_plan_attr(&plan);
+	attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr.sample_regs_user = PFZ_REGISTER_MASK;
+	attr.freq = !plan.cpu_period;
+	attr.sample_period = attr.freq ? plan.frequency : plan.cpu_period;
 	char name[32];
-	snprintf(name, sizeof(name), "%s%s", plan->event, plan->user_only && !traces ? ":u" : "");
-	struct perf_event_attr attr =
-		traces ? snapshot_attr(*plan, plan->trace_period) : sampler->rings.attr;
+	snprintf(name, sizeof(name), "%s%s", plan.event, plan.user_only ? ":u" : "");
 	pfz_describe_event(sampler->stream, &attr, PFZ_ID_CPU, name);
-	if (!attr.exclude_kernel && !traces)
+	if (!plan.user_only && sampler->rings.all.len)
 		pfz_describe_kernel(sampler->stream);
-	if (!plan->wall_period)
-		return;
-	attr = snapshot_attr(*plan, plan->wall_period);
-	attr.type = PFZ_WALL_EVENT;
+	attr.type = PFZ_SAMPLER_EVENT;
+	attr.config = PFZ_SAMPLED_TIME;
+	attr.freq = attr.exclude_kernel = 0;
+	attr.sample_period = plan.wall_period;
 	pfz_describe_event(sampler->stream, &attr, PFZ_ID_WALL, "wall");
 }
 
-static void describe_process(struct pfz_stream *stream, struct pfz_member *member)
+// The threads that were there before the kernel began to report.
+static void adopt_first_threads(struct pfz_sampler *sampler, bool at_exec)
 {
-	AUTO_VEC struct pfz_pids tids = { 0 };
-	pfz_proc_list(member->pid, &tids);
-	for (size_t i = 0; i < tids.all.len; i++) {
+	struct pfz_threads *threads = &sampler->threads;
+	AUTO_VEC struct pfz_pids found = { 0 };
+	threads->started_at = pfz_now();
+	pfz_threads_list_new(threads, &found);
+	pfz_threads_adopt(threads, &found);
+	for (size_t i = 0; i < threads->all.len; i++) {
+		struct pfz_watched *thread = threads->all.at[i];
+		uint32_t attachment = pfz_map_get(&sampler->rings.tried, (uint64_t)thread->tid);
 		struct pfz_stat stat;
-		if (pfz_proc_stat(member->pid, tids.all.at[i], &stat))
-			pfz_describe_name(stream, member->pid, tids.all.at[i], stat.name, 0);
+		thread->has_events = attachment == PFZ_ATTACHED;
+		threads->family->times.threads_over_limit += attachment == PFZ_OVER_LIMIT;
+		if (thread->has_events && !at_exec &&
+		    pfz_proc_stat(thread->pid, thread->tid, &stat))
+			pfz_describe_name(sampler->stream, thread->pid, thread->tid, stat.name, 0);
 	}
-	pfz_describe_code(stream, member, 0);
 }
 
-bool pfz_sampler_start(struct pfz_sampler *sampler, bool at_exec, struct pfz_record_report *report)
+bool pfz_sampler_start(struct pfz_sampler *sampler, const struct pfz_record_options *options,
+		       struct pfz_record_report *report)
 {
-	const struct pfz_plan *plan = &sampler->plan;
 	struct pfz_family *family = sampler->family;
-	allow_many_files();
-	if (!attach(sampler, at_exec, report))
+	sampler->threads = (struct pfz_threads){ .plan = &sampler->plan,
+						 .family = family,
+						 .stream = sampler->stream,
+						 .notices = sampler->notices,
+						 .last_spare_fd = allow_many_files() };
+	if (!attach(sampler, options, report))
 		return false;
-	bool traces = report->result.method == PFZ_RECORD_BY_PTRACE;
-	sampler->threads = (struct pfz_threads){
-		.family = family,
-		.stream = sampler->stream,
-		.dump = plan->dump ? plan->dump : PFZ_MAX_DUMP,
-		.wall_period = plan->wall_period,
-		.trace_period = traces ? plan->trace_period : 0,
-		.kernel_unseen = !traces && plan->user_only,
-	};
+	// Otherwise the kernel would let our timer expire together with the target's, and each look
+	// would tend to find a thread that has only just woken.
+	prctl(PR_SET_TIMERSLACK, 1);
+	fcntl(sampler->stream->fd, F_SETFL, O_NONBLOCK);
 	// The kernel reports from here on, so what is read now leaves no gap. A child that came
 	// since the last scan has inherited its parent's events.
+	pfz_rings_start(&sampler->rings);
 	family->takes_children = true;
-	if (!pfz_family_scan(family) || fcntl(sampler->stream->fd, F_SETFL, O_NONBLOCK) != 0)
-		return pfz_fail_nomem(&report->failure);
-	pfz_describe_recording(sampler->stream, family);
+	pfz_family_scan(family);
+	pfz_describe_recording(sampler->stream);
 	describe_events(sampler);
-	for (size_t i = 0; i < family->members.len && !at_exec; i++)
-		if (family->members.at[i].recorded)
-			describe_process(sampler->stream, &family->members.at[i]);
+	if (!options->command)
+		adopt_first_threads(sampler, false);
+	for (size_t i = 0; i < family->members.len && !options->command; i++) {
+		struct pfz_member *member = &family->members.at[i];
+		if (member->recorded && !pfz_describe_code(sampler->stream, member, 0))
+			pfz_family_note_unreadable(family, member->pid);
+	}
 	pfz_stream_send(sampler->stream);
 	return true;
 }
 
-void pfz_sampler_fini(struct pfz_sampler *sampler)
+void pfz_sampler_start_command(struct pfz_sampler *sampler)
 {
-	pfz_rings_fini(&sampler->rings);
-	pfz_threads_fini(&sampler->threads);
+	adopt_first_threads(sampler, true);
 }
 
-bool pfz_sampler_polls(const struct pfz_sampler *sampler)
+bool pfz_sampler_needs_scans(const struct pfz_sampler *sampler)
 {
-	return sampler->threads.wall_period || sampler->threads.trace_period;
+	return !sampler->rings.all.len;
 }
 
-bool pfz_sampler_update(struct pfz_sampler *sampler)
+// Threads are listed before the rings are read, so that one with events is known by its fork.
+static void count_time(struct pfz_sampler *sampler, bool last)
 {
-	return !pfz_sampler_polls(sampler) || pfz_threads_update(&sampler->threads);
+	struct pfz_threads *threads = &sampler->threads;
+	AUTO_VEC struct pfz_pids found = { 0 };
+	pfz_threads_list_new(threads, &found);
+	while (!pfz_rings_drain(&sampler->rings, threads) && last)
+		pfz_stream_flush(sampler->stream);
+	if (last)
+		pfz_stream_flush(sampler->stream);
+	else if (pfz_stream_is_full(sampler->stream))
+		return;
+	pfz_threads_adopt(threads, &found);
+	pfz_waits_visit(threads, true);
+	pfz_accounts_settle(threads, last);
+}
+
+void pfz_sampler_update(struct pfz_sampler *sampler)
+{
+	count_time(sampler, false);
 }
 
 int pfz_sampler_fd(const struct pfz_sampler *sampler)
@@ -160,48 +191,58 @@ int pfz_sampler_fd(const struct pfz_sampler *sampler)
 }
 
 // Rounds come at uneven times, so that they cannot fall in step with a program's own timers.
+static uint64_t about(struct pfz_sampler *sampler, uint64_t period)
+{
+	return period / 2 + pfz_threads_random(&sampler->threads, period);
+}
+
 static void go_round(struct pfz_sampler *sampler, uint64_t now)
 {
-	struct pfz_threads *threads = &sampler->threads;
+	const struct pfz_plan *plan = &sampler->plan;
 	uint64_t before = pfz_cpu_now();
-	pfz_threads_visit(threads);
+	pfz_waits_visit(&sampler->threads, false);
 	uint64_t cost = pfz_cpu_now() - before;
-	uint64_t period = threads->wall_period ? threads->wall_period : threads->trace_period;
-	period = period / 2 + period * (uint64_t)(rand_r(&sampler->seed) % 1024) / 1024;
-	sampler->next_round = now + PFZ_MAX(period, cost + REST_FACTOR * cost);
+	uint64_t period = plan->wall_period ? plan->wall_period : plan->cpu_period;
+	sampler->next_round = now + PFZ_MAX(about(sampler, period), cost + REST_FACTOR * cost);
+	if (!plan->traces || sampler->tracer.waiting.all.len ||
+	    now + period / 2 < sampler->next_pass)
+		return;
+	pfz_tracer_begin_pass(&sampler->tracer, &sampler->threads);
+	sampler->next_pass = now + plan->cpu_period;
 }
 
 uint64_t pfz_sampler_work(struct pfz_sampler *sampler)
 {
 	struct pfz_stream *stream = sampler->stream;
 	uint64_t now = pfz_now();
-	pfz_stream_send(stream);
-	size_t before = stream->waiting;
-	bool whole = pfz_rings_drain(&sampler->rings, stream), polls = pfz_sampler_polls(sampler);
-	bool due = polls && now >= sampler->next_round;
-	if (due)
+	bool whole = pfz_rings_drain(&sampler->rings, &sampler->threads);
+	bool has_rounds = sampler->plan.wall_period || sampler->plan.traces;
+	if (has_rounds && now >= sampler->next_round)
 		go_round(sampler, now);
-	// The reader takes a record to be one round late at most. A wait's is that late already.
-	if (whole && (polls ? due : before != stream->waiting || now >= sampler->next_round)) {
+	// Waking the reader costs more than a round does, so the records go to it in batches. It
+	// sorts them by time, and takes a record to be one batch late at most.
+	if (whole &&
+	    (now >= sampler->next_send || stream->waiting - stream->released >= SEND_BYTES)) {
 		pfz_stream_begin(stream, PFZ_RECORD_FINISHED_ROUND, 0);
 		pfz_stream_end(stream);
+		sampler->next_send = now + DRAIN_INTERVAL;
+		stream->released = stream->waiting;
 	}
-	if (!polls)
-		sampler->next_round = now + DRAIN_INTERVAL;
-	pfz_stream_send(stream);
-	return sampler->next_round;
+	if (stream->released || !whole)
+		pfz_stream_send(stream);
+	return has_rounds ? sampler->next_round : now + DRAIN_INTERVAL;
 }
 
 void pfz_sampler_finish(struct pfz_sampler *sampler, struct pfz_record_report *report)
 {
 	pfz_rings_stop(&sampler->rings);
-	pfz_threads_finish(&sampler->threads);
-	while (!pfz_rings_drain(&sampler->rings, sampler->stream))
-		pfz_stream_flush(sampler->stream);
-	if (sampler->threads.trace_error && !sampler->threads.has_stopped) {
-		pfz_error_set_errno(
-			&report->failure, sampler->threads.trace_error,
-			"perf events are refused, and no running thread could be traced");
+	pfz_family_scan(sampler->family);
+	count_time(sampler, true);
+	pfz_rings_fini(&sampler->rings);
+	report->result.refused_processes = (unsigned)sampler->family->times.unreadable_processes;
+	if (sampler->tracer.error && !sampler->tracer.has_stopped) {
+		pfz_error_set_errno(&report->failure, sampler->tracer.error,
+				    "no running thread could be traced");
 		pfz_error_hint(&report->failure,
 			       "a thread has one tracer at most: detach the debugger");
 	}

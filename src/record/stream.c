@@ -16,6 +16,7 @@ static void drop_oldest(struct pfz_stream *stream)
 {
 	struct pfz_block *block = stream->oldest;
 	stream->waiting -= block->len - block->sent;
+	stream->released = PFZ_MIN(stream->released, stream->waiting);
 	stream->oldest = block->next;
 	if (!stream->oldest)
 		stream->newest = NULL;
@@ -23,23 +24,11 @@ static void drop_oldest(struct pfz_stream *stream)
 	stream->spare = block;
 }
 
-void pfz_stream_fini(struct pfz_stream *stream)
-{
-	while (stream->oldest)
-		drop_oldest(stream);
-	for (struct pfz_block *block; (block = stream->spare); free(block))
-		stream->spare = block->next;
-}
-
 void *pfz_stream_append(struct pfz_stream *stream, size_t len)
 {
 	struct pfz_block *block = stream->newest;
 	if (!block || BLOCK_BYTES - block->len < len) {
-		block = stream->spare ? stream->spare : malloc(sizeof(*block));
-		if (!block) {
-			stream->no_memory = true;
-			return NULL;
-		}
+		block = stream->spare ? stream->spare : pfz_require_memory(malloc(sizeof(*block)));
 		stream->spare = stream->spare ? block->next : NULL;
 		block->next = NULL;
 		block->sent = block->len = 0;
@@ -87,9 +76,7 @@ void pfz_stream_end(struct pfz_stream *stream)
 {
 	uint16_t size = (uint16_t)stream->len;
 	memcpy(stream->record + offsetof(struct perf_event_header, size), &size, sizeof(size));
-	void *room = pfz_stream_append(stream, size);
-	if (room)
-		memcpy(room, stream->record, size);
+	memcpy(pfz_stream_append(stream, size), stream->record, size);
 }
 
 void pfz_stream_end_at(struct pfz_stream *stream, pid_t pid, pid_t tid, uint64_t time)
@@ -116,6 +103,7 @@ void pfz_stream_send(struct pfz_stream *stream)
 			continue;
 		block->sent += (size_t)len;
 		stream->waiting -= (size_t)len;
+		stream->released -= PFZ_MIN(stream->released, (size_t)len);
 		if (block->sent < block->len)
 			return;
 	}

@@ -24,7 +24,6 @@ struct pfz_sample_head {
 	uint64_t id, ip;
 	uint32_t pid, tid;
 	uint64_t time, period;
-	uint64_t chain_length;
 };
 
 enum pfz_event_id {
@@ -36,7 +35,6 @@ enum pfz_event_id {
 enum pfz_record_type {
 	PFZ_RECORD_ATTR = 64,
 	PFZ_RECORD_FINISHED_ROUND = 68,
-	PFZ_RECORD_THREAD_MAP = 73,
 	PFZ_RECORD_EVENT_UPDATE = 78,
 	PFZ_RECORD_FEATURE = 80,
 };
@@ -45,14 +43,12 @@ enum pfz_record_type {
 struct pfz_stream {
 	int fd;
 	struct pfz_block *oldest, *newest, *spare;
-	size_t waiting; // bytes
-	bool no_memory; // a record was dropped
+	size_t waiting;	 // bytes
+	size_t released; // those of them that should go as soon as the pipe takes them
 	// The record that is being made.
 	size_t len;
 	_Alignas(8) uint8_t record[PFZ_MAX_RECORD];
 };
-
-void pfz_stream_fini(struct pfz_stream *stream);
 
 // A record is begun, added to, and ended. What does not fit in it is left out.
 void pfz_stream_begin(struct pfz_stream *stream, uint32_t type, unsigned misc);
@@ -65,7 +61,7 @@ void pfz_stream_end(struct pfz_stream *stream);
 // Ends a record of the kernel's kind. A time of 0 means that it was so from the start.
 void pfz_stream_end_at(struct pfz_stream *stream, pid_t pid, pid_t tid, uint64_t time);
 
-// Room at the end of the queue, which the caller fills; or NULL.
+// Room at the end of the queue, which the caller fills.
 void *pfz_stream_append(struct pfz_stream *stream, size_t len);
 // Whether so much is waiting that no more samples should be taken.
 bool pfz_stream_is_full(const struct pfz_stream *stream);

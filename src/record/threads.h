@@ -1,42 +1,116 @@
-// Sampling by going round the threads: blocked ones for `wall`, and running ones where perf events
-// are refused.
+// The table of watched threads, and what the sampler's parts know of each.
 //
-// The scheduler counts how long each thread has run, and waited for a CPU. The rest of its time it
-// was blocked. Those counts give the weights, so a late round costs detail and never time. A thread
-// whose counts stand still is where it was, and its stack is not copied again.
-//
-// Only a running thread is ever stopped, and only with a `trace_period`. A blocked one is just
-// read.
+// A thread that has perf events enters and leaves the table by the kernel's records, however short
+// its life. Any other is found by listing /proc, and is seen to have ended when its files are gone.
 #ifndef PFZ_RECORD_THREADS_H
 #define PFZ_RECORD_THREADS_H
 
 #include "record/family.h"
+#include "record/plan.h"
 #include "record/snapshot.h"
+
+// What the last switch record said of a thread.
+enum pfz_turn {
+	PFZ_TURN_UNKNOWN,
+	PFZ_TURN_ON_CPU,
+	PFZ_TURN_PREEMPTED,
+	PFZ_TURN_BLOCKED,
+};
+
+// The wait in which a thread was last seen.
+struct pfz_wait {
+	struct pfz_snapshot *stack; // or NULL, if none has been seen
+	enum pfz_activity activity;
+	bool ongoing; // its time has yet to be written
+	uint64_t since, seen_at;
+};
+
+// A thread's time since it was found. For accounts.c.
+struct pfz_account {
+	struct pfz_schedule first, last; // the scheduler's counts, which were last read at:
+	uint64_t counted_at;
+	bool first_unknown;  // it was found by a record, after it had begun to run
+	uint64_t active;     // on a CPU or in the run queue, until then
+	bool has_blocked;    // at any time
+	uint64_t ran_since;  // on a CPU since then, by the switch records
+	uint64_t preempted;  // in the run queue after losing the CPU, by the switch records
+	uint64_t woken;	     // the rest of the time in the run queue
+	uint64_t blocked;    // that has been written
+	int64_t cpu_owed;    // time on a CPU that no sample stands for
+	uint64_t queue_owed; // the part of `preempted` that has not been written
+	// For each kind of wall-clock time, what is left over from its last whole period.
+	uint64_t running_rest, queued_rest, blocked_rest;
+};
+
+struct pfz_watched {
+	pid_t pid, tid;
+	char name[16]; // as the reader knows it, for a thread without events
+	bool has_events;
+	bool moved;  // it may have run since it was last looked at
+	bool closed; // all its time has been written
+	enum pfz_turn turn;
+	uint64_t turn_since;
+	uint64_t found_at, ended_at; // the second is 0 while it lives
+	int counts_fd, call_fd;	     // kept open while there are descriptors to spare; or -1
+
+	struct pfz_snapshot *sample; // its last on a CPU, or NULL
+	struct pfz_wait wait;
+	struct pfz_account account;
+
+	// For rings.c, which gives an event of its own to a thread that keeps starting others:
+	pid_t creator;
+	unsigned children_ended;
+	int own_event; // or -1
+
+	VEC(uint64_t) event_ids; // for drain.c: by ring, the event whose samples count
+
+	// For tracer.c:
+	uint64_t traced_at, found_running, traced_in_kernel;
+};
 
 // Set the first group, and leave the rest zero.
 struct pfz_threads {
+	const struct pfz_plan *plan;
 	struct pfz_family *family;
 	struct pfz_stream *stream;
-	size_t dump;
-	uint64_t wall_period;  // or 0
-	uint64_t trace_period; // or 0, where perf events sample the running threads
-	bool kernel_unseen;    // and those may not look into the kernel
+	int notices;
+	int last_spare_fd; // descriptors above this one are not kept open
 
-	VEC(struct pfz_watched) all;
+	VEC(struct pfz_watched *) all;
 	struct pfz_map by_tid;
 	uint64_t started_at;
-	size_t stopping;  // threads that were told to stop, and have not yet
-	bool has_stopped; // any
-	int trace_error;  // why one could not be, or 0
+	unsigned seed;
+
+	// For accounts.c:
+	uint64_t cpu_known; // the CPU time of all threads that has been counted
+	int64_t cpu_rest;   // what threads left owing when they ended, if less than a period
+	uint64_t lost_at;   // when the kernel last dropped samples, or 0
 };
 
-void pfz_threads_fini(struct pfz_threads *threads);
-// Takes up the family's new threads. False when memory runs out.
-bool pfz_threads_update(struct pfz_threads *threads);
-void pfz_threads_visit(struct pfz_threads *threads);
-// For each stop that waitpid() reports: samples the thread and lets it go.
-void pfz_threads_take_stop(struct pfz_threads *threads, pid_t tid, int status);
-// Writes the waits that are still going on.
-void pfz_threads_finish(struct pfz_threads *threads);
+// The newest thread with that id, which may have ended; or NULL.
+struct pfz_watched *pfz_threads_find(const struct pfz_threads *threads, pid_t tid);
+struct pfz_watched *pfz_threads_add(struct pfz_threads *threads, pid_t pid, pid_t tid,
+				    uint64_t time);
+// Tells the user something at once.
+PFZ_PRINTF(2, 3) void pfz_threads_notice(const struct pfz_threads *threads, const char *fmt, ...);
+// A random number below `limit`.
+uint64_t pfz_threads_random(struct pfz_threads *threads, uint64_t limit);
+// Releases the threads that are `closed`.
+void pfz_threads_prune(struct pfz_threads *threads);
+// Appends the family's threads that are not in the table, each as its pid and then its tid.
+void pfz_threads_list_new(const struct pfz_threads *threads, struct pfz_pids *found);
+// Adds those of them that are still not in the table, and are not ending.
+void pfz_threads_adopt(struct pfz_threads *threads, const struct pfz_pids *found);
+
+// These two return false if the thread has ended, or may not be read.
+bool pfz_thread_counts(const struct pfz_threads *threads, struct pfz_watched *thread,
+		       struct pfz_schedule *counts);
+bool pfz_thread_call(const struct pfz_threads *threads, struct pfz_watched *thread,
+		     struct pfz_call *call);
+// Tells the reader of a new name, library or exec, if the thread has no events to report them.
+void pfz_thread_describe(struct pfz_threads *threads, struct pfz_watched *thread);
+// Writes a sample of the thread.
+void pfz_thread_write(struct pfz_threads *threads, const struct pfz_watched *thread,
+		      const struct pfz_snapshot *stack, struct pfz_credit credit);
 
 #endif

@@ -2,13 +2,14 @@
 import contextlib
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import pytest
-from harness import FIXTURES, PFBUNDLE, run
+from harness import FIXTURES, PFBUNDLE, info, parse_folded, pfopen, run
 
 NOBODY = 65534
 
@@ -21,6 +22,17 @@ def setting(name, otherwise):
 def need_attaching():
     if setting("yama/ptrace_scope", 0):
         pytest.skip("Yama lets a user look only into children (kernel.yama.ptrace_scope)")
+
+
+def seconds_in(path, function, *args):
+    """The time of the stacks that hold the function, or of all if it is None."""
+    stacks = parse_folded(pfopen(path, "--folded", *args).out)
+    return sum(weight for stack, weight in stacks.items()
+               if not function or function in stack.split(";")) / 1e9
+
+
+def advice(path):
+    return {item["key"] for item in info(path)["advice"]}
 
 
 def wait_until(condition):
@@ -72,20 +84,22 @@ class Operator:
                         **options)
 
     def need_events(self):
-        if "ptrace" in self.record("--", "./busy", "0.05", status=None).err:
+        if "perf events are refused" in self.record("--", "./busy", "0.05", status=None).err:
             pytest.skip("perf events are refused to users (see kernel.perf_event_paranoid)")
 
     @contextlib.contextmanager
     def started(self, *command):
         """A program that is ready once it prints a line and blocks, and ends with its input."""
         with subprocess.Popen([str(word) for word in command], stdin=subprocess.PIPE,
-                              stdout=subprocess.PIPE, **self.options) as child:
+                              stdout=subprocess.PIPE, start_new_session=True,
+                              **self.options) as child:
             try:
                 assert child.stdout.readline()
                 wait_until_blocked(child.pid)
                 yield child
             finally:
-                child.kill()
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(child.pid, signal.SIGKILL)
 
 
 @contextlib.contextmanager
@@ -95,6 +109,6 @@ def new_operator():
         operator = Operator(Path(home))
         operator.build("refuse")
         operator.build("busy", "-O1", "-fno-omit-frame-pointer")
-        if "so is ptrace" in operator.record("--", "./busy", "0.05", status=None).err:
-            pytest.skip("neither perf events nor ptrace are allowed here")
+        if "so is reading" in operator.record("--wall", "--", "./busy", "0.05", status=None).err:
+            pytest.skip("neither perf events nor reading a process are allowed here")
         yield operator

@@ -16,8 +16,8 @@ def user():
         yield operator
 
 
-def shell(user, command, under=(), **options):
-    return user.run(*under, "/bin/bash", "-c", command,
+def shell(user, command, **options):
+    return user.run("/bin/bash", "-c", command,
                     env={"PATH": f"{user.home}:/usr/bin:/bin"}, **options)
 
 
@@ -26,10 +26,9 @@ def words(text):
     return set(re.findall(r"[a-z][\w.:]*\w\w|^\d$", text, re.I | re.M))
 
 
-@pytest.mark.parametrize("guide, under", [
-    ("finding.md", []), ("finding.md", ["./refuse", "events"]), ("approving.md", [])],
-    ids=["finding", "finding-by-ptrace", "approving"])
-def test_a_worked_case(user, guide, under):
+@pytest.mark.parametrize("guide", ["finding.md", "approving.md"])
+def test_a_worked_case(user, guide):
+    user.need_events()
     need("zstd")
     steps = re.findall(r"^    \$ (.*)\n((?:    (?!\$ ).*\n)*)", (ROOT / "docs" / guide).read_text(),
                        re.M)
@@ -42,7 +41,7 @@ def test_a_worked_case(user, guide, under):
             exports += f"{command}; "
         else:
             # A command whose output is shown is judged by that.
-            done = shell(user, exports + command, under, status=None if shown else 0)
+            done = shell(user, exports + command, status=None if shown else 0)
             assert words(textwrap.dedent(shown)) <= words(done.err + done.out), command
 
 

@@ -13,6 +13,7 @@ from harness import FIXTURES, PFBUNDLE, ROOT, folded, info, need, need_perf, pfb
 from keys import age_key
 from operator_account import wait_until
 
+pytestmark = pytest.mark.live
 FOR_EVER = "1000"
 NOBODY = 65534
 BY_PERF = ["--event", "cpu-clock/freq=999/"]  # the built-in sampler knows no terms
@@ -67,10 +68,10 @@ def started(*command, **options):
 
 
 @contextlib.contextmanager
-def recording(*args):
+def recording(*args, **options):
     need_perf()
     with started(PFBUNDLE, "--record", "-o", "out.pfz", *args, stderr=subprocess.PIPE,
-                 stdout=subprocess.PIPE, start_new_session=True) as recorder:
+                 stdout=subprocess.PIPE, start_new_session=True, **options) as recorder:
         assert recorder.stderr.readline().startswith("pfbundle: recording")
         yield recorder
 
@@ -147,55 +148,22 @@ def test_the_recipe_in_the_guide_profiles_just_its_region(busy, monkeypatch):
     assert samples_in("during") > 100 and not samples_in("before")
 
 
-def family(busy):
-    """A command with a child and an orphan, which prints a line once it has done some work."""
-    return ["--", "sh", "-c", f"{busy} 0.05; (setsid sleep {FOR_EVER} &); sleep {FOR_EVER} & "
-                              f"echo; {busy} {FOR_EVER}"]
-
-
-@pytest.mark.parametrize("send, number", [
-    (os.kill, signal.SIGINT), (os.kill, signal.SIGTERM), (os.kill, signal.SIGHUP),
-    (os.killpg, signal.SIGINT), (os.killpg, signal.SIGTERM)])
-def test_a_signal_ends_everything_and_the_bundle_is_written(busy, send, number):
-    with recording(*family(busy)) as recorder:
-        recorder.stdout.readline()
-        send(recorder.pid, number)
-        send(recorder.pid, number)
-        assert recorder.wait(60) == 0 and "the command was stopped" in recorder.stderr.read()
-    assert samples_in("spin") and not processes_here()
-
-
 def test_the_bundle_survives_a_closed_standard_error(busy):
-    with recording(*family(busy)) as recorder:
+    with recording("--", "sh", "-c", f"{busy} 0.05; echo; exec {busy} {FOR_EVER}") as recorder:
         recorder.stdout.readline()
         recorder.stderr.close()
         recorder.terminate()
         assert recorder.wait(60) == 0
-    assert samples_in("spin")
+    assert samples_in("spin") and not processes_here()
 
 
-def test_a_command_that_cannot_be_traced_is_recorded_all_the_same(busy):
-    need_perf()
-    need("strace")  # a process has one tracer at most
-    run("strace", "-f", "-o", "/dev/null", "-e", "trace=none", PFBUNDLE, "--record",
-        "-o", "out.pfz", "--", busy, "0.1", env={**environment(), "ASAN_OPTIONS": "detect_leaks=0"})
-    assert samples_in("second_thread")
-
-
-def test_nothing_outlives_a_killed_pfbundle(busy):
-    with recording(*family(busy)) as recorder:
-        recorder.stdout.readline()
+def test_a_killed_pfbundle_leaves_only_the_command(busy):
+    with recording("--", "sh", "-c", f"echo $$; exec sleep {FOR_EVER}") as recorder:
+        command = int(recorder.stdout.readline())
         recorder.kill()
-    wait_until(lambda: not processes_here())
+        wait_until(lambda: processes_here() == [command])
+        os.kill(command, signal.SIGKILL)
     assert not os.listdir()
-
-
-def test_a_command_that_ignores_sigterm_is_killed(busy):
-    with recording("--", "sh", "-c", f"trap '' TERM; {busy} 0.05; echo; sleep {FOR_EVER}") as it:
-        it.stdout.readline()
-        it.terminate()
-        assert it.wait(60) == 0
-    assert not processes_here()
 
 
 def test_an_idle_target_is_explained():
@@ -248,11 +216,14 @@ def test_what_came_before_perf_died_is_kept(busy):
 
 
 def test_a_killed_perf_leaves_what_it_had_sent(busy):
-    with recording(*BY_PERF, "--", "sh", "-c", f"{busy} 0.7; echo; sleep {FOR_EVER}") as recorder:
+    with recording(*BY_PERF, "--", "sh", "-c", f"{busy} 0.7; echo; read line",
+                   stdin=subprocess.PIPE) as recorder:
         recorder.stdout.readline()
         perf, = (pid for pid in processes_here()
                  if Path(f"/proc/{pid}/comm").read_text().startswith("perf"))
         os.kill(perf, signal.SIGKILL)
+        wait_until(Path("out.pfz").exists)
+        recorder.stdin.close()
         assert recorder.wait(60) == 0 and "until then" in recorder.stderr.read()
     assert samples_in("spin") > 500
 
@@ -312,7 +283,8 @@ def test_keys_policy_and_output_are_checked_before_perf_starts():
     "", "-p 1x", "-p 0", "-p -1", "-p 99999999999", "-p 2147483647 -- true", "--duration 0 -- true",
     "--duration nan -- true", "--duration soon -- true", "--frequency 0 -- true",
     "--frequency 1.5 -- true", "--call-graph guess -- true", "--call-graph dwarf,70000 -- true",
-    "--service 1x", "--service 2147483647 -p 2147483647", "--wall -e page-faults -- true"])
+    "--service 1x", "--service 2147483647 -p 2147483647", "--wall -e page-faults -- true",
+    "--ptrace -e page-faults -- true"])
 def test_wrong_usage(words):
     stand_in("exit 1")
     record(*words.split(), status=2)

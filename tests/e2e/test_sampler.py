@@ -1,4 +1,4 @@
-"""The built-in sampler, as an ordinary user without perf: services, waits, and refusals."""
+"""The built-in sampler, as an ordinary user without perf: services, waits and stacks."""
 import os
 import platform
 import pty
@@ -9,12 +9,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import PFBUNDLE, folded, info, need, parse_folded, pfbundle, pfopen, run
+from harness import PFBUNDLE, folded, info, need, pfbundle, pfopen, run
 from keys import age_key
-from operator_account import need_attaching, new_operator, setting
+from operator_account import advice, need_attaching, new_operator, seconds_in, setting
 
 on_x86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
-either_way = pytest.mark.parametrize("refused", [None, "events"], ids=["events", "ptrace"])
+either_way = pytest.mark.parametrize("way", [[], ["--ptrace"]], ids=["events", "ptrace"])
+pytestmark = pytest.mark.live
 
 
 @pytest.fixture(scope="module")
@@ -23,15 +24,6 @@ def user():
         operator.build("waits")
         operator.build("waits", "-fno-omit-frame-pointer", name="waits-fp")
         yield operator
-
-
-def seconds_in(path, function, *args):
-    stacks = parse_folded(pfopen(path, "--folded", *args).out)
-    return sum(weight for stack, weight in stacks.items() if function in stack.split(";")) / 1e9
-
-
-def advice(path):
-    return {item["key"] for item in info(path)["advice"]}
 
 
 def categories(path, *args):
@@ -43,9 +35,8 @@ def categories(path, *args):
 def test_each_thread_of_each_program_gets_its_time(user, options):
     user.need_events()
     user.record(*options, "--", "/bin/sh", "-c", "./busy 0.1; exec ./busy 0.1")
-    stacks = folded(user.out)
     for function in "main", "second_thread":
-        assert 120 < sum(n for stack, n in stacks.items() if f";{function};" in stack) < 300
+        assert seconds_in(user.out, function) == pytest.approx(2 * 0.1, rel=0.25)
     assert "waiting" not in advice(user.out)
 
 
@@ -69,8 +60,8 @@ def test_code_that_a_jit_replaces_keeps_its_own_samples(user):
     ([], "deep-stacks"), (["--call-graph", "dwarf,65528"], "deep-stacks"),
     (["--call-graph", "dwarf,32768"], "dump-size")])
 @either_way
-def test_a_larger_dump_is_advised_only_where_there_is_one(user, options, key, refused):
-    said = user.record(*options, "--", "./waits", "deep", refused=refused).err
+def test_a_larger_dump_is_advised_only_where_there_is_one(user, options, key, way):
+    said = user.record(*way, *options, "--", "./waits", "deep").err
     assert advice(user.out) & {"deep-stacks", "dump-size"} == {key}
     for text in said, pfopen(user.out).out:
         assert ("dwarf,65528" in text) == (key == "dump-size")
@@ -86,12 +77,12 @@ def test_the_default_dump_is_the_largest_without_locked_memory(user):
 
 
 @either_way
-def test_a_service_takes_in_the_descendants_that_p_warns_of(user, refused):
+def test_a_service_takes_in_the_descendants_that_p_warns_of(user, way):
     need_attaching()
     with user.started("./waits", "family") as server:
-        said = user.record("-p", server.pid, "--duration", "1", refused=refused, status=1).err
+        said = user.record("-p", server.pid, "--duration", "1", *way, status=1).err
         assert "were not recorded: use --service" in said
-        said = user.record("--service", server.pid, "--duration", "1", refused=refused).err
+        said = user.record("--service", server.pid, "--duration", "1", *way).err
     assert "were not recorded" not in said and seconds_in(user.out, "count_up") > 0
 
 
@@ -142,45 +133,29 @@ def test_a_frame_pointer_is_found_or_else_the_stack_is_truncated(user, compiler,
 
 
 @on_x86_64
-@either_way
-def test_no_system_call_is_interrupted(user, refused):
-    assert user.record("--wall", "--", "./waits", "interruptions", refused=refused).out == "0\n"
+def test_ptrace_has_an_interrupted_wait_made_again(user):
+    assert user.record("--ptrace", "--wall", "--", "./waits", "interruptions").out == "0\n"
     assert seconds_in(user.out, "compute") and seconds_in(user.out, "[blocked:poll]")
-    assert not refused or categories(user.out)["kernel"] == "not measured"
 
 
-def test_where_events_are_refused_ptrace_samples_and_says_so(user):
-    done = user.record("--", "/bin/sh", "-c", "./busy 0.3; exit 7", refused="events")
+def test_ptrace_samples_where_events_are_refused_and_says_so(user):
+    done = user.record("--ptrace", "--", "/bin/sh", "-c", "./busy 0.4; exit 7", refused="events")
     assert "through ptrace" in done.err and "exited with status 7" in done.err
     assert "ptrace" in advice(user.out) and info(user.out)["quality"]["traced_inputs"] == 1
     for function in "main", "second_thread":
-        assert 0.15 < seconds_in(user.out, function) < 0.4
+        assert seconds_in(user.out, function) == pytest.approx(0.4, rel=0.5)
     assert categories(user.out)["kernel"] == "not measured"
 
 
 def test_ptrace_does_not_blame_the_call_in_which_a_thread_queues(user):
-    user.record("--", "./waits", "turns", refused="events")
-    assert seconds_in(user.out, "give_way") < 0.1 and seconds_in(user.out, "compute")
+    user.record("--ptrace", "-F", "499", "--", "./waits", "turns")
+    assert seconds_in(user.out, "give_way") < seconds_in(user.out, "compute") / 3
 
 
 def test_cpu_time_that_ptrace_misses_still_counts(user):
-    used = float(user.record("--", "./waits", "twitch", refused="events").out)
-    assert used / 2 < seconds_in(user.out, "waits") < used * 1.2
-    assert seconds_in(user.out, "[unknown]") and "call-chains" not in advice(user.out)
-
-
-def test_where_ptrace_is_refused_too_the_cure_is_named(user):
-    done = user.record("--", "/bin/echo", "ran", refused="both", status=1)
-    assert "--cap-add PERFMON" in done.err and not done.out
-    said = user.record("-e", "page-faults", "--", "/bin/true", refused="events", status=1).err
-    assert "cannot sample page-faults" in said and "--cap-add PERFMON" in said
-
-
-def test_another_users_process_needs_sudo(user):
-    if os.geteuid():
-        pytest.skip("needs root, to be two users")
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, env={"PATH": "/usr/bin:/bin"}) as roots:
-        assert "with sudo" in user.record("--service", roots.pid, status=1).err
+    used = float(user.record("--ptrace", "--", "./waits", "twitch").out)
+    assert seconds_in(user.out, "waits") == pytest.approx(used, rel=0.2)
+    assert seconds_in(user.out, "[unsampled]") and "call-chains" not in advice(user.out)
 
 
 def test_both_sides_hear_that_a_program_was_waiting(user):
@@ -200,12 +175,14 @@ def test_time_in_a_kernel_that_cannot_be_sampled_is_told(user):
     user.record("--wall", "--", "/bin/sh", "-c", "./busy 0.01; exec ./waits kernel")
     quality = info(user.out)["quality"]
     assert quality["time_unsampled"] > 2 * quality["time_on_cpu"]
-    assert 0.2 < seconds_in(user.out, "[kernel]") < 0.4
-    assert categories(user.out, "--event", "cpu-clock")["kernel"] == "not measured"
+    for event in "wall", "cpu":  # the workload runs until it has used 0.3 s
+        assert seconds_in(user.out, "[kernel]", "--event", event) == pytest.approx(0.3, rel=0.2)
+    user.record("-e", "cpu-clock:u", "--", "/bin/sh", "-c", "./busy 0.01; exec ./waits kernel")
+    assert categories(user.out)["kernel"] == "not measured"
 
 
 def test_time_in_the_kernel_is_told_under_ptrace_too(user):
-    user.record("--", "./waits", "kernel", refused="events")
+    user.record("--ptrace", "--", "./waits", "kernel")
     assert "kernel-unsampled" in advice(user.out)
 
 

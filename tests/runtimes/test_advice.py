@@ -201,9 +201,23 @@ def test_a_java_command_is_asked_before_it_is_stopped(java, send):
         send(process.pid, signal.SIGINT)
         assert process.wait() == 0
     pid = Path("pid").read_text().strip()
-    Path(f"/tmp/perf-{pid}.map").unlink()
-    assert not Path("/proc", pid).exists()
+    assert not Path("/proc", pid).exists() and not Path(f"/tmp/perf-{pid}.map").exists()
     assert Result("out.pfz").share(r"Work\.(burn|descend)") > 0.4
+
+
+def test_perfmap_asks_a_jvm_that_catches_no_signals_and_removes_only_its_own_map(java):
+    with subprocess.Popen(java("-Xrs", rounds=ENDLESS), env={}, stdout=subprocess.PIPE) as process:
+        await_rounds(process.stdout, 3)
+        names = Path(f"/tmp/perf-{process.pid}.map")
+        try:
+            for was_there in False, True:
+                recorded("--perfmap", "--duration", "0.4", "-p", process.pid)
+                assert Result("out.pfz").share(r"Work\.(burn|descend)") > 0.8
+                assert process.poll() is None and names.exists() == was_there
+                names.touch()
+        finally:
+            process.kill()
+            names.unlink(missing_ok=True)
 
 
 def test_perfmap_says_when_it_gets_nothing(java):

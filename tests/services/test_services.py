@@ -11,7 +11,7 @@ import pytest
 from harness import folded, pfbundle
 from operator_account import need_attaching, new_operator, wait_until
 
-either_way = pytest.mark.parametrize("refused", [None, "events"], ids=["events", "ptrace"])
+either_way = pytest.mark.parametrize("way", [[], ["--ptrace"]], ids=["events", "ptrace"])
 NGINX = """daemon off; worker_processes 2; pid nginx.pid; events {{}}
 http {{
     access_log off; gzip on; gzip_comp_level 9; gzip_types *;
@@ -51,7 +51,7 @@ def fetch(path):
 
 
 @either_way
-def test_the_workers_of_nginx(user, refused):
+def test_the_workers_of_nginx(user, way):
     (user.home / "page").write_text(os.urandom(1 << 18).hex())
     (user.home / "nginx.conf").write_text(NGINX.format(home=user.home))
     command = ["/usr/sbin/nginx", "-p", user.home, "-c", "nginx.conf", "-e", "stderr"]
@@ -61,7 +61,7 @@ def test_the_workers_of_nginx(user, refused):
 
         def under_load(*args, **options):
             recording = pool.submit(user.record, *args, master.pid, "--duration", "1",
-                                    refused=refused, **options)
+                                    *way, **options)
             while not recording.done():
                 fetch(user.home / "web")
             return recording.result().err
@@ -96,16 +96,16 @@ def postgres(user):
 
 
 @either_way
-def test_a_runaway_query_of_postgresql(user, postgres, refused):
-    said = user.record("-p", postgres, "--duration", "0.5", refused=refused, status=None).err
+def test_a_runaway_query_of_postgresql(user, postgres, way):
+    said = user.record("-p", postgres, "--duration", "0.5", *way, status=None).err
     assert "use --service" in said
-    user.record("--service", postgres, "--duration", "1", refused=refused)
+    user.record("--service", postgres, "--duration", "1", *way)
     assert samples(user, "plpgsql_exec_function") > 0.8 * samples(user, "postgres") > 2
 
 
 @either_way
-def test_a_query_of_postgresql_that_is_stuck(user, postgres, refused):
-    user.record("--service", postgres, "--wall", "--duration", "1", refused=refused)
+def test_a_query_of_postgresql_that_is_stuck(user, postgres, way):
+    user.record("--service", postgres, "--wall", "--duration", "1", *way)
     left = folded(user.out, "--no-idle")
     stuck = [stack for stack in left if "ProcSleep" in stack and "[blocked" in stack]
     assert stuck and all(";PostmasterMain;" in stack for stack in stuck)

@@ -121,7 +121,7 @@ static bool gather(struct job *job, struct pfz_error *err)
 	reading.lines = pfz_policy_keeps_lines(job->policy);
 	reading.bytes_read = &job->bytes_read;
 	if (job->request.records) {
-		job->raw = cli_record(&job->request.recording, &reading, err);
+		job->raw = cli_record(&job->request.recording, job->policy, &reading, err);
 		return job->raw != NULL;
 	}
 	reading.progress = cli_progress;
@@ -255,5 +255,7 @@ static bool run(const struct cli_args *args, int *status, struct pfz_error *err)
 int main(int argc, char **argv)
 {
 	cli_use_huge_pages();
-	return cli_main(&pfbundle_program, argc, argv, run);
+	int status = cli_main(&pfbundle_program, argc, argv, run);
+	cli_record_end();
+	return status;
 }

@@ -126,14 +126,23 @@ static const struct cli_option options[OPT_COUNT] = {
 	[OPT_WALL] = { "wall", 0, NULL, "sample blocked threads too, to see where they wait",
 		       .details = "The bundle gains the event wall, at 199 samples a second unless "
 				  "--frequency is given." },
+	[OPT_PTRACE] = { "ptrace", 0, NULL, "stop running threads to sample them; it can lose data",
+			 .details =
+				 "It is the last resort where perf events are refused. Each running "
+				 "thread is stopped for a moment, 99 times a second. A stop can cut a "
+				 "read or write short, fail a call with EINTR, or cost a set-user-ID "
+				 "program its rights. A site's policy can forbid it." },
 	[OPT_PERFMAP] = { "perfmap", 0, NULL, "ask each JVM for its method names, through jcmd",
 			  .details =
 				  "It runs jcmd PID Compiler.perfmap as the recording ends. jcmd "
-				  "wakes the JVM with SIGQUIT, and it leaves /tmp/perf-PID.map. "
+				  "wakes the JVM with SIGQUIT. The JVM writes /tmp/perf-PID.map, which "
+				  "is removed once it has been read, unless it was there before. "
 				  "A command starts with SIGINT ignored, so that it outlives "
-				  "Ctrl-C until it has been asked." },
-	[OPT_DURATION] = { "duration", 0, "SECONDS", "stop after this long",
-			   .details = "A unit may follow, as in 500ms, 2m or 1h." },
+				  "Ctrl-C until it has been asked. It then gets SIGTERM instead." },
+	[OPT_DURATION] = { "duration", 0, "SECONDS", "end the recording after this long",
+			   .details =
+				   "A unit may follow, as in 500ms, 2m or 1h. A command runs on to "
+				   "its own end." },
 	[OPT_FREQUENCY] = { "frequency", 'F', "HZ", "samples a second; the default is 999" },
 	[OPT_CALL_GRAPH] = { "call-graph", 0, "MODE", "dwarf, the default; dwarf,BYTES; fp; or lbr",
 			     .details =
@@ -141,9 +150,10 @@ static const struct cli_option options[OPT_COUNT] = {
 				     "is very short, and 16384 where perf records. fp is cheaper, but "
 				     "needs frame pointers. lbr "
 				     "needs Intel hardware." },
-	[OPT_EVENT] = { "event", 'e', "EVENT", "the default is cycles, or else cpu-clock",
-			.details = "Those two, task-clock and page-faults are built in. Other "
-				   "events, and lbr, need perf." },
+	[OPT_EVENT] = { "event", 'e', "EVENT", "the default is cpu-clock",
+			.details =
+				"That one, task-clock, cycles and page-faults are built in. Other "
+				"events, and lbr, need perf." },
 };
 
 static const char *const usage[] = {
@@ -181,17 +191,16 @@ static const struct cli_section sections[] = {
 	  "what is safe is saved under a free name, and a message says where. A recording that the policy refused is private: do not send it or its map.\n"
 	  "Once samples are being taken, a line that starts with 'pfbundle: recording' "
 	  "goes to standard error, unless -q is given.\n"
-	  "SIGINT, SIGTERM and SIGHUP end the recording, and the bundle is still written. "
-	  "They are then ignored, so that a second one cannot cost the bundle. SIGQUIT "
-	  "gives it up.\n"
+	  "SIGINT, SIGTERM, SIGHUP and SIGQUIT end the recording, and the bundle is still "
+	  "written. Each is passed on to COMMAND, unless it went to the whole process group, "
+	  "as Ctrl-C does. A process that was running already is never signalled.\n"
 	  "No shell reads COMMAND. It keeps its standard input, output and error; with -o "
 	  "-, its output goes to standard error. If it fails, there is a warning, and "
 	  "not another exit status.\n"
-	  "When the recording ends first, or pfbundle is killed, COMMAND and all that it "
-	  "started get SIGTERM, and SIGKILL five seconds later. To leave a program "
-	  "running, start it yourself and use --service.\n"
-	  "A set-user-ID COMMAND does not gain its privileges. Put sudo before pfbundle, "
-	  "and not before COMMAND." },
+	  "When the recording ends first, pfbundle writes the bundle, and then waits for "
+	  "COMMAND. If pfbundle is killed, COMMAND runs on.\n"
+	  "Where the kernel refuses perf events, a hint gives the command that allows them. "
+	  "With --wall the recording goes on, and its CPU time has no stacks." },
 	{ "FILES",
 	  "/etc/pfz/site.policy\tThe site's policy. It applies on top of every other, and "
 	  "so does the file that PFZ_SITE_POLICY names. No option loosens either. They can require encryption to given keys, and forbid notes." },

@@ -108,6 +108,7 @@ static bool make_plan(const struct cli_record_request *request, struct plan *pla
 		.perfmap = request->perfmap,
 		.descendants = request->service,
 		.wall = request->wall,
+		.ptrace = request->ptrace,
 	};
 	const char *pids = request->service ? request->service : request->pid;
 	return (!pids || parse_pids(pids, plan, err)) &&
@@ -124,13 +125,15 @@ bool cli_record_check(const struct cli_record_request *request, struct pfz_error
 	return make_plan(request, &plan, err);
 }
 
-static struct pfz_recorder *_Atomic active;
+static struct pfz_recorder *_Atomic active; // for the signal handler
+static struct pfz_recorder *concluded;
+static bool command_runs_on;
 
-static void stop_recording(int number PFZ_UNUSED)
+static void stop_recording(int number)
 {
 	struct pfz_recorder *recorder = active;
 	if (recorder)
-		pfz_recorder_stop(recorder);
+		pfz_recorder_signal(recorder, number);
 }
 
 // The handlers stay for good: sudo and timeout deliver a signal twice, and a harness may send its
@@ -140,10 +143,16 @@ static void catch_signals(void)
 	struct sigaction action = { .sa_handler = stop_recording, .sa_flags = SA_RESTART }, hangup;
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
+	sigaction(SIGQUIT, &action, NULL);
 	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) // as by nohup
 		sigaction(SIGHUP, &action, NULL);
 	// Nor should a message: Ctrl-C also ends the tee that standard error may be piped to.
 	sigaction(SIGPIPE, &(struct sigaction){ .sa_handler = SIG_IGN }, NULL);
+}
+
+static void pass_on_notice(void *context PFZ_UNUSED, const char *text)
+{
+	cli_warn("%s", text);
 }
 
 // Harnesses wait for the first two words.
@@ -152,6 +161,9 @@ static void announce(void *context, struct pfz_recorder *recorder)
 	const struct pfz_record_options *options = context;
 	active = recorder;
 	catch_signals();
+	if (options->ptrace)
+		cli_warn(
+			"--ptrace stops running threads, which can cut a read or write short and lose data");
 	if (options->duration_ms)
 		cli_say("pfbundle: recording for %g s; Ctrl-C stops it sooner",
 			(double)options->duration_ms / 1e3);
@@ -163,9 +175,7 @@ static void announce(void *context, struct pfz_recorder *recorder)
 static void report_command(const struct pfz_record_result *result)
 {
 	int status = result->command_status;
-	if (!result->command_ended)
-		cli_say("pfbundle: the command was stopped");
-	else if (WIFSIGNALED(status))
+	if (WIFSIGNALED(status))
 		cli_warn("the command was ended by signal %d (%s)", WTERMSIG(status),
 			 strsignal(WTERMSIG(status)));
 	else if (status)
@@ -178,11 +188,6 @@ static void report_unseen(const struct pfz_record_result *result)
 		cli_warn("children that were running already used %.2f s of CPU time, and were not "
 			 "recorded: use --service PID in the place of -p PID",
 			 (double)result->unrecorded_ms / 1e3);
-	if (result->refused_processes)
-		cli_warn(
-			"%u of the processes could not be recorded, for they are another user's or "
-			"forbid debuggers: use sudo",
-			result->refused_processes);
 }
 
 static void report_perfmap(enum pfz_perfmap outcome)
@@ -198,12 +203,15 @@ static void report_perfmap(enum pfz_perfmap outcome)
 }
 
 struct pfz_profile *cli_record(const struct cli_record_request *request,
+			       const struct pfz_policy *policy,
 			       const struct pfz_read_options *reading, struct pfz_error *err)
 {
 	AUTO_VEC struct plan plan = { 0 };
 	if (!make_plan(request, &plan, err))
 		return NULL;
 	plan.options.began = announce;
+	plan.options.notice = pass_on_notice;
+	plan.options.ptrace_forbidden = !pfz_policy_allows_ptrace(policy);
 	plan.options.context = &plan.options;
 	struct pfz_recorder *recorder = pfz_recorder_start(&plan.options, err);
 	if (!recorder)
@@ -211,17 +219,12 @@ struct pfz_profile *cli_record(const struct cli_record_request *request,
 	struct pfz_profile *profile =
 		pfz_read_fd(pfz_recorder_fd(recorder), "the recording", reading, err);
 
-	// No handler may reach the recorder while it is being released.
-	sigset_t all, before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
 	struct pfz_record_result result;
 	struct pfz_error failure;
-	bool sound = pfz_recorder_finish(recorder, &result, &failure);
-	active = NULL;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-
-	if (sound && plan.options.command)
+	bool sound = pfz_recorder_conclude(recorder, &result, &failure);
+	concluded = recorder;
+	command_runs_on = plan.options.command && !result.command_ended;
+	if (sound && result.command_ended)
 		report_command(&result);
 	report_unseen(&result);
 	if (sound && request->perfmap)
@@ -236,4 +239,22 @@ struct pfz_profile *cli_record(const struct cli_record_request *request,
 		pfz_error_hint(err, "samples are taken only while the target is running on a CPU: "
 				    "record while it is busy, or add --wall to see where it waits");
 	return profile;
+}
+
+void cli_record_end(void)
+{
+	if (!concluded)
+		return;
+	if (command_runs_on) {
+		cli_say("pfbundle: the recording is over, and the command is still running; waiting for it to end");
+		dup2(STDERR_FILENO, STDOUT_FILENO); // for whoever reads the bundle from a pipe
+	}
+	pfz_recorder_await(concluded);
+	// No handler may reach the recorder while it is being released.
+	active = NULL;
+	struct pfz_record_result result;
+	struct pfz_error failure;
+	if (pfz_recorder_finish(TAKE(concluded), &result, &failure) && command_runs_on &&
+	    result.command_ended)
+		report_command(&result);
 }

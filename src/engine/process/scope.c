@@ -39,7 +39,7 @@ static bool is_system_wide(const struct perf_tasks *tasks, const struct perf_fac
 {
 	const struct perf_family *stranger = NULL;
 	bool any_wanted = false;
-	if (facts->says_narrow)
+	if (facts->says_narrow || facts->by_sampler)
 		return false;
 	for (size_t i = 0; i < tasks->families.len; i++)
 		any_wanted |= tasks->families.at[i].wanted;

@@ -113,6 +113,9 @@ static bool take_attr(struct perf_dispatcher *dispatcher, struct cursor in, stru
 	struct cursor size_field = cursor_slice(in, 4, 4);
 	uint32_t size = cursor_u32(&size_field);
 	struct cursor attr = cursor_split(&in, size ? size : 64);
+	struct cursor type_field = cursor_slice(attr, 0, 4);
+	dispatcher->description->facts.by_sampler |=
+		cursor_u32(&type_field) == PFZ_SAMPLER_EVENT && !dispatcher->samples->started;
 	return perf_attrs_add(&dispatcher->description->attrs, attr, in, err);
 }
 

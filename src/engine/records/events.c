@@ -87,7 +87,7 @@ static struct pfz_event describe(struct pfz_profile *profile, const struct perf_
 	*per_core_type =
 		drop_core_type(name) ||
 		((attr->type == TYPE_HARDWARE || attr->type == TYPE_CACHE) && attr->config >> 32);
-	bool wall = attr->type == PFZ_WALL_EVENT;
+	bool wall = attr->type == PFZ_SAMPLER_EVENT;
 	bool clock = wall || (attr->type == TYPE_SOFTWARE && attr->config < SOFTWARE_CLOCKS),
 	     off_cpu = pfz_starts_with(name, "offcpu-time");
 	uint64_t rate = perf_attr_has(attr, ATTR_FREQ) ? attr->period

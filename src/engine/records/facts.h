@@ -18,6 +18,7 @@ struct perf_facts {
 	uint64_t last_sample_time; // or 0
 
 	bool says_wide;		// all CPUs, a control group or a user were recorded
+	bool by_sampler;	// pfz's own, which follows only the processes that it was given
 	bool says_narrow;	// simpleperf states that they were not
 	bool maps_come_last;	// --tail-synthesize
 	VEC(uint32_t) attached; // the pids and tids that were asked for

@@ -55,10 +55,11 @@ static const struct pfz_arch *find_arch(const struct perf_samples *samples,
 	return NULL;
 }
 
-static void make_wall_markers(struct perf_constants *constants, struct pfz_profile *profile)
+static void make_markers(struct perf_constants *constants, struct pfz_profile *profile)
 {
 	static const char *const marks[PFZ_ACTIVITY_COUNT] = {
 		[PFZ_ACTIVITY_IN_KERNEL] = PFZ_MARK_KERNEL,
+		[PFZ_ACTIVITY_UNSAMPLED] = PFZ_MARK_UNSAMPLED,
 		[PFZ_ACTIVITY_RUNNABLE] = PFZ_MARK_RUNNABLE,
 		[PFZ_ACTIVITY_BLOCKED] = PFZ_MARK_BLOCKED,
 		[PFZ_ACTIVITY_LOCK] = PFZ_MARK_ON_LOCK,
@@ -98,9 +99,8 @@ static void start_sampling(struct perf_samples *samples, const struct perf_attr 
 	constants->returns_adjusted = samples->description->facts.simpleperf;
 	constants->unknown = pfz_profile_marker(objects->profile, PFZ_MARK_UNKNOWN);
 	constants->truncated = pfz_profile_marker(objects->profile, PFZ_MARK_TRUNCATED);
-	for (size_t i = 0; i < samples->description->attrs.all.len; i++)
-		if (samples->description->attrs.all.at[i]->type == PFZ_WALL_EVENT)
-			make_wall_markers(constants, objects->profile);
+	if (samples->description->facts.by_sampler)
+		make_markers(constants, objects->profile);
 	if (!constants->arch && (attr->sample_type & SAMPLE_STACK_USER))
 		pfz_profile_warn(
 			objects->profile,
@@ -263,6 +263,8 @@ bool perf_take_sample(struct perf_samples *samples, const struct perf_record *re
 				.offset = record->offset,
 				.attr = attr,
 				.chunk = record->chunk };
+	if (!samples->description->facts.by_sampler)
+		job.misc &= (uint16_t)~PFZ_MISC_SAMPLER_BITS;
 	job.off_cpu =
 		(attr->sample_type & SAMPLE_RAW) && pfz_starts_with(attr->name, "offcpu-time");
 	perf_sample_head(attr, &in, &sample);

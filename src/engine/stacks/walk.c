@@ -227,16 +227,17 @@ static enum perf_ending walk_sample(struct perf_walker *walker)
 static enum perf_ending walk_activity(struct perf_walker *walker, enum pfz_activity activity)
 {
 	const struct perf_constants *constants = walker->constants;
-	perf_walk_push_frames(walker,
-			      activity == PFZ_ACTIVITY_MISSED ? &constants->unknown
-							      : &constants->activities[activity],
-			      1);
-	if (!walker->sample.abi)
+	perf_walk_push_frames(walker, &constants->activities[activity], 1);
+	if (!walker->sample.abi && !walker->sample.chain.len)
 		return ENDING_WHOLE;
 	if (walker->job->misc & PFZ_MISC_LONG_WAIT)
-		perf_walk_push_frames(walker, &walker->constants->long_wait, 1);
-	enum perf_ending ending;
-	return perf_walk_dump(walker, &ending) ? ending : ENDING_SHORT;
+		perf_walk_push_frames(walker, &constants->long_wait, 1);
+	if (walker->sample.chain.len) // it was taken on a CPU
+		return walk_sample(walker);
+	enum perf_ending ending = ENDING_SHORT;
+	perf_walk_dump(walker, &ending);
+	return ending == ENDING_SHORT && activity != PFZ_ACTIVITY_RUNNABLE ? ENDING_IN_WAIT
+									   : ending;
 }
 
 bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pfz_error *err)
@@ -247,6 +248,7 @@ bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pf
 		[ENDING_BROKEN_CHAIN] = PFZ_FIGURE_BROKEN_CHAIN,
 		[ENDING_NO_UNWIND_INFO] = PFZ_FIGURE_NO_UNWIND_INFO,
 		[ENDING_IN_JIT] = PFZ_FIGURE_CUT_IN_JIT,
+		[ENDING_IN_WAIT] = PFZ_FIGURE_CUT_IN_WAIT,
 		[ENDING_NO_CHAIN] = PFZ_FIGURE_NO_CHAIN,
 	};
 	struct cursor in = cursor_of(job->body, job->size, walker->constants->big);

@@ -17,6 +17,7 @@ enum perf_ending {
 	ENDING_BROKEN_CHAIN,
 	ENDING_NO_UNWIND_INFO,
 	ENDING_IN_JIT,
+	ENDING_IN_WAIT, // at a register that the kernel does not tell of a blocked thread
 	ENDING_NO_CHAIN,
 	ENDING_SHORT, // for some other reason
 };

@@ -24,16 +24,13 @@ struct perf_job {
 static inline enum pfz_activity perf_job_activity(const struct perf_job *job)
 {
 	unsigned activity = job->misc >> PFZ_ACTIVITY_SHIFT & PFZ_ACTIVITY_MASK;
-	return activity == PFZ_ACTIVITY_MISSED ||
-			       (job->attr->type == PFZ_WALL_EVENT && activity < PFZ_ACTIVITY_COUNT)
-		       ? (enum pfz_activity)activity
-		       : PFZ_ACTIVITY_RUNNING;
+	return activity < PFZ_ACTIVITY_COUNT ? (enum pfz_activity)activity : PFZ_ACTIVITY_RUNNING;
 }
 
 // How many samples the job counts as.
 static inline uint64_t perf_job_samples(const struct perf_job *job)
 {
-	if (job->attr->type != PFZ_WALL_EVENT || !job->attr->period)
+	if (!(job->misc & PFZ_MISC_PERIODS) || !job->attr->period)
 		return 1;
 	return PFZ_MAX(PFZ_MIN(job->weight / job->attr->period, UINT32_MAX), 1);
 }
@@ -45,7 +42,7 @@ struct perf_constants {
 	bool powerpc;
 	bool returns_adjusted;	     // chains hold addresses inside calls, not after them
 	uint32_t unknown, truncated; // those two frames
-	// With the event `wall`, more marker frames:
+	// More marker frames, for the built-in sampler:
 	uint32_t activities[PFZ_ACTIVITY_COUNT], long_wait;
 };
 
