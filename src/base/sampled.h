@@ -10,6 +10,8 @@
 #define PFZ_SAMPLER_EVENT 0x70667a00U
 
 enum pfz_sampled_unit {
+	PFZ_SAMPLED_WALL,
+	// Events with these units are derived, and their samples repeat the stacks of others.
 	PFZ_SAMPLED_TIME,
 	PFZ_SAMPLED_COUNT,
 	PFZ_SAMPLED_BYTES,
@@ -28,14 +30,23 @@ enum pfz_activity {
 	PFZ_ACTIVITY_SLEEP,
 	PFZ_ACTIVITY_POLL,
 	PFZ_ACTIVITY_CHILD,
+	// These end the stacks of the events that say who is to blame.
+	PFZ_ACTIVITY_HELD_BY,
+	PFZ_ACTIVITY_LIKELY_HELD_BY,
+	PFZ_ACTIVITY_DEADLOCKED,
+	PFZ_ACTIVITY_BEHIND_DEADLOCK,
+	PFZ_ACTIVITY_NEW_THREAD,
+	PFZ_ACTIVITY_NEW_PROCESS,
+	PFZ_ACTIVITY_GROWING,
 	PFZ_ACTIVITY_COUNT,
 };
 
 // The bits of a sample's `misc` that the kernel leaves unused.
 #define PFZ_MISC_PERIODS (1 << 3) // it counts as one sample for each period in its weight
 #define PFZ_ACTIVITY_SHIFT 4
-#define PFZ_ACTIVITY_MASK 255
-#define PFZ_MISC_LONG_WAIT (1 << 12) // one wait of a second, or of nearly all a shorter recording
+#define PFZ_ACTIVITY_MASK 127
+#define PFZ_MISC_JOINS_NEXT (1 << 11) // its stack goes on the leaf end of the next sample's
+#define PFZ_MISC_LONG_WAIT (1 << 12)  // one wait of a second, or of nearly all a shorter recording
 #define PFZ_MISC_SAMPLER_BITS 0x1ff8
 
 #define PFZ_UNKNOWN_REGISTER UINT64_MAX

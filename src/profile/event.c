@@ -62,6 +62,13 @@ static enum pfz_event_kind kind_of(const char *name, struct spelling spelling)
 		{ "malloc", PFZ_EVENT_ALLOCATED },
 		{ "inuse_space", PFZ_EVENT_IN_USE },
 		{ "inuse_objects", PFZ_EVENT_IN_USE },
+		{ "lock-holder", PFZ_EVENT_LOCK_HOLDER },
+		{ "deadlock", PFZ_EVENT_DEADLOCK },
+		{ "stall", PFZ_EVENT_STALL },
+		{ "stall-count", PFZ_EVENT_STALL_COUNT },
+		{ "spawn", PFZ_EVENT_SPAWN },
+		{ "spawn-origin", PFZ_EVENT_SPAWN_ORIGIN },
+		{ "memory-growth", PFZ_EVENT_MEMORY_GROWTH },
 	};
 	bool kernel_only = strchr(spelling.modifiers, 'k') && !strchr(spelling.modifiers, 'u');
 	if (span_among(spelling.stem, clocks) && !kernel_only)

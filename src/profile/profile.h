@@ -39,6 +39,14 @@
 #define PFZ_MARK_ON_POLL "[blocked:poll]"
 #define PFZ_MARK_ON_CHILD "[blocked:child]"
 #define PFZ_MARK_LONG_WAIT "[long-wait]" // comes just before one of those
+// What the recorder's other events end in. The holder's stack follows the first two.
+#define PFZ_MARK_HELD_BY "[held-by]"
+#define PFZ_MARK_LIKELY_HELD_BY "[likely-held-by]"
+#define PFZ_MARK_DEADLOCKED "[deadlocked]"
+#define PFZ_MARK_BEHIND_DEADLOCK "[behind-deadlock]"
+#define PFZ_MARK_NEW_THREAD "[new-thread]"
+#define PFZ_MARK_NEW_PROCESS "[new-process]"
+#define PFZ_MARK_GROWING "[growing]"
 // Programs that have no executable's name.
 #define PFZ_PROGRAM_UNKNOWN "[program]"
 #define PFZ_PROGRAM_IDLE "[idle]"
@@ -143,6 +151,16 @@ enum pfz_event_kind {
 	PFZ_EVENT_THREADS,   // how many threads stood at each stack, at one moment
 	PFZ_EVENT_ALLOCATED, // memory that was allocated, whether it was freed or not
 	PFZ_EVENT_IN_USE,    // memory that was allocated and not yet freed
+	// The rest are derived: the recorder works them out from its samples, to say who is to
+	// blame.
+	PFZ_EVENT_LOCK_HOLDER, // time spent waiting for a lock, under the waiter and then the
+			       // holder
+	PFZ_EVENT_DEADLOCK,    // the threads in a deadlock, and those behind it
+	PFZ_EVENT_STALL,       // the time of stalls
+	PFZ_EVENT_STALL_COUNT,
+	PFZ_EVENT_SPAWN,	 // new threads and processes, under the program that they ran
+	PFZ_EVENT_SPAWN_ORIGIN,	 // the same, under the code that started them
+	PFZ_EVENT_MEMORY_GROWTH, // bytes a second
 };
 
 #define PFZ_CPU_EVENT_NAME "cpu" // in a query, it stands for any event that measures CPU time
@@ -159,6 +177,11 @@ struct pfz_event {
 	enum pfz_event_kind kind;
 	bool skips_kernel; // its modifiers say that the kernel was not sampled
 };
+
+static inline bool pfz_event_is_derived(const struct pfz_event *event)
+{
+	return event->kind >= PFZ_EVENT_LOCK_HOLDER;
+}
 
 // What was sampled with exactly this stack.
 struct pfz_stack {
@@ -227,6 +250,8 @@ uint32_t pfz_profile_named(struct pfz_profile *profile, const char *name, uint32
 uint32_t pfz_profile_marker(struct pfz_profile *profile, const char *mark);
 bool pfz_is_marker(const char *name);
 bool pfz_is_wait_marker(const char *name);
+// Whether the frames after it are those of another thread, which holds a lock.
+bool pfz_is_holder_marker(const char *name);
 // Code without a name: "libfoo.so+0x1a2b0", or "[libfoo.so]" for PFZ_NO_START. `start` is where the
 // function starts, from the file's lowest load address. With no module or in [jit], gives a marker.
 uint32_t pfz_profile_unnamed(struct pfz_profile *profile, uint32_t module, uint64_t start);

@@ -109,11 +109,12 @@ static bool *find_busy(struct pfz_roles *roles, const struct node_facts *nodes)
 					 !waits[i].doubtful &&
 					 (nodes[stack->node].traits & HAS_CODE);
 		busy[i] = (waits[i].state == PFZ_STATE_RUNNING || waits_for_certain) &&
+			  !pfz_event_is_derived(&profile->events.at[stack->event]) &&
 			  !(has_wall && profile->events.at[stack->event].kind == PFZ_EVENT_CPU);
 		any |= busy[i];
 	}
 	for (size_t i = 0; !any && i < profile->stacks.len; i++)
-		busy[i] = true;
+		busy[i] = !pfz_event_is_derived(&profile->events.at[profile->stacks.at[i].event]);
 	return busy;
 }
 
@@ -193,11 +194,13 @@ struct pfz_quality pfz_quality_of(const struct pfz_profile *profile)
 	AUTO_ROLES struct pfz_roles roles = pfz_roles_of(profile);
 	AUTO_FREE struct node_facts *nodes = read_nodes(profile, &roles);
 	AUTO_FREE bool *busy = find_busy(&roles, nodes);
-	struct pfz_quality quality = { .samples = pfz_profile_samples(profile),
-				       .lost = profile->about.figures[PFZ_FIGURE_LOST] };
+	struct pfz_quality quality = { .lost = profile->about.figures[PFZ_FIGURE_LOST] };
 	for (size_t i = 0; i < profile->stacks.len; i++) {
 		const struct pfz_stack *stack = &profile->stacks.at[i];
+		if (pfz_event_is_derived(&profile->events.at[stack->event]))
+			continue;
 		unsigned traits = nodes[stack->node].traits;
+		count_if(&quality.samples, true, stack);
 		count_if(&quality.truncated, traits & TRUNCATED, stack);
 		count_if(traits & UNNAMED ? &quality.unnamed : &quality.unnamed_callers,
 			 traits & (UNNAMED | UNNAMED_CALLER), stack);

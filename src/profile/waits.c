@@ -46,6 +46,8 @@ static struct context context_of(struct pfz_roles *roles, uint32_t leaf)
 		uint32_t frame = profile->tree.nodes.at[node].key;
 		const char *name = pfz_frame_name(profile, frame);
 		enum pfz_role role = pfz_frame_role(roles, frame);
+		if (pfz_is_holder_marker(name))
+			break;
 		if (node == leaf && pfz_is_wait_marker(name)) {
 			context.marker = name;
 		} else if (strcmp(name, PFZ_MARK_LONG_WAIT) == 0) {
@@ -175,6 +177,8 @@ static struct pfz_wait judge_stack(struct pfz_roles *roles, const struct pfz_sta
 				       ? judge(&context)
 				       : waiting(PFZ_CAUSE_LOCK, false);
 	wait.is_long = context.is_long;
+	if (pfz_event_is_derived(event)) // a holder or a stalled thread keeps others waiting
+		wait.state = PFZ_STATE_WAITING;
 	wait.seeks_work = context.seeks_work;
 	return wait;
 }
@@ -203,7 +207,9 @@ static void judge_together(const struct pfz_profile *profile, struct pfz_wait *w
 		if (waits[i].state == PFZ_STATE_RUNNING || waits[i].cause == PFZ_CAUSE_CPU) {
 			program->running += threads;
 			running += threads;
-		} else if (waits[i].cause == PFZ_CAUSE_LOCK) {
+		} else if (waits[i].cause == PFZ_CAUSE_LOCK &&
+			   !pfz_event_is_derived(
+				   &profile->events.at[profile->stacks.at[i].event])) {
 			program->locked_out += threads > 0 ? threads : 1;
 		}
 	}
@@ -222,6 +228,71 @@ static void judge_together(const struct pfz_profile *profile, struct pfz_wait *w
 	}
 }
 
+// What the recorder has found out about the threads that wait for a lock at one node.
+struct lock_evidence {
+	uint64_t waited, held; // weights of the waits, and of those with a holder
+	bool has_owner;	       // that was read from the lock, and not inferred
+	bool deadlocked;
+};
+
+// The marker that ends the stack of a thread that waits for a lock, or PFZ_ROOT.
+static uint32_t end_of_waiter(const struct pfz_profile *profile, const struct pfz_stack *stack)
+{
+	const struct pfz_node *nodes = profile->tree.nodes.at;
+	enum pfz_event_kind kind = profile->events.at[stack->event].kind;
+	uint32_t node = stack->node;
+	if (kind == PFZ_EVENT_LOCK_HOLDER) {
+		while (node && !pfz_is_holder_marker(pfz_frame_name(profile, nodes[node].key)))
+			node = nodes[node].parent;
+		return node;
+	}
+	if (!node || kind == PFZ_EVENT_DEADLOCK)
+		return node;
+	if ((kind != PFZ_EVENT_WALL && kind != PFZ_EVENT_THREADS) ||
+	    strcmp(pfz_frame_name(profile, nodes[node].key), PFZ_MARK_ON_LOCK) != 0)
+		return PFZ_ROOT;
+	uint32_t above = nodes[node].parent;
+	return above && strcmp(pfz_frame_name(profile, nodes[above].key), PFZ_MARK_LONG_WAIT) == 0
+		       ? above
+		       : node;
+}
+
+static void judge_by_holders(const struct pfz_profile *profile, struct pfz_wait *waits)
+{
+	const struct pfz_node *nodes = profile->tree.nodes.at;
+	AUTO_FREE struct lock_evidence *all = pfz_array(profile->tree.nodes.len, sizeof(*all));
+	AUTO_FREE uint32_t *ends = pfz_array(profile->stacks.len, sizeof(*ends));
+	for (size_t i = 0; i < profile->stacks.len; i++) {
+		const struct pfz_stack *stack = &profile->stacks.at[i];
+		enum pfz_event_kind kind = profile->events.at[stack->event].kind;
+		ends[i] = end_of_waiter(profile, stack);
+		waits[i].is_unproven = kind == PFZ_EVENT_LOCK_HOLDER && ends[i] == stack->node;
+		if (!ends[i])
+			continue;
+		struct lock_evidence *evidence = &all[nodes[ends[i]].parent];
+		const char *marker = pfz_frame_name(profile, nodes[ends[i]].key);
+		waits[i].is_inferred = strcmp(marker, PFZ_MARK_LIKELY_HELD_BY) == 0;
+		evidence->has_owner |= strcmp(marker, PFZ_MARK_HELD_BY) == 0;
+		if (kind == PFZ_EVENT_DEADLOCK)
+			evidence->deadlocked = true;
+		else
+			*(kind == PFZ_EVENT_LOCK_HOLDER ? &evidence->held : &evidence->waited) +=
+				stack->weight;
+	}
+	for (size_t i = 0; i < profile->stacks.len; i++) {
+		const struct lock_evidence *evidence = &all[nodes[ends[i]].parent];
+		if (!ends[i])
+			continue;
+		bool proven = evidence->has_owner || evidence->held > evidence->waited / 6;
+		if (pfz_event_is_derived(&profile->events.at[profile->stacks.at[i].event]))
+			waits[i].is_unproven |= !proven;
+		else if (proven || evidence->deadlocked)
+			waits[i] = (struct pfz_wait){ PFZ_STATE_WAITING, PFZ_CAUSE_LOCK,
+						      .is_long = waits[i].is_long };
+		waits[i].in_deadlock = evidence->deadlocked;
+	}
+}
+
 struct pfz_wait *pfz_judge_waits(struct pfz_roles *roles)
 {
 	const struct pfz_profile *profile = roles->profile;
@@ -231,7 +302,9 @@ struct pfz_wait *pfz_judge_waits(struct pfz_roles *roles)
 		waits[i] = judge_stack(roles, &profile->stacks.at[i]);
 		any |= waits[i].state != PFZ_STATE_RUNNING;
 	}
-	if (any)
+	if (any) {
+		judge_by_holders(profile, waits);
 		judge_together(profile, waits);
+	}
 	return waits;
 }

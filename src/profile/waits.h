@@ -7,6 +7,7 @@
 //   callers show that it waits for a reply or for something that it needs.
 // - A sleep is idle in a thread's outermost function, where it paces a loop. Deeper down it delays
 //   some work.
+// - A wait whose holder the recorder has found is a wait for a lock, whatever its call.
 // - While threads wait for a lock, any sleeping thread of their program may hold it, and is not
 // idle.
 #ifndef PFZ_PROFILE_WAITS_H
@@ -38,7 +39,11 @@ enum pfz_cause {
 struct pfz_wait {
 	enum pfz_state state;
 	enum pfz_cause cause;
-	bool is_long;	 // a single wait of a second or more
+	bool is_long;	  // a single wait of a second or more
+	bool in_deadlock; // as a member or a victim
+	// For a stack of a lock's holder: the holder was inferred; and that too seldom to be
+	// believed.
+	bool is_inferred, is_unproven;
 	bool doubtful;	 // the thread may be idle after all, so the wait is no reason for alarm
 	bool seeks_work; // its function has a name such as read_request
 };

@@ -57,3 +57,17 @@ void pfz_put_weight(struct pfz_buf *out, double weight, enum pfz_unit unit)
 			step ? (fabs(weight) < 99.95 ? 1U : 0U) + (fabs(weight) < 9.995) : 0);
 	pfz_buf_puts(out, names[unit][step]);
 }
+
+void pfz_put_times(struct pfz_buf *out, uint64_t count)
+{
+	if (count == 1)
+		pfz_buf_puts(out, "once");
+	else
+		pfz_put_counted(out, count, "time");
+}
+
+double pfz_two_digits(double value)
+{
+	double unit = value < 100 ? 1 : pow(10, floor(log10(value)) - 1);
+	return fmin(round(value / unit) * unit, 0x1p63);
+}

@@ -1,5 +1,7 @@
 #include "record/accounts.h"
 
+#include "record/spawns.h"
+
 #define LONG_WAIT PFZ_SECOND
 #define LOSS_MEMORY PFZ_SECOND // for how long lost samples may explain missing CPU time
 // How many periods a thread may owe, because its next samples may still cover them:
@@ -92,6 +94,7 @@ void pfz_account_sample(struct pfz_threads *threads, struct pfz_watched *thread,
 	thread->account.cpu_owed -= (int64_t)weight;
 	write_running(threads, thread, stack, PFZ_ACTIVITY_RUNNING, weight);
 	write_preempted(threads, thread);
+	pfz_rhythm_add(&thread->rhythm, stack, PFZ_ACTIVITY_RUNNING, weight);
 	if (!threads->plan->wall_period)
 		free(TAKE(thread->sample));
 }
@@ -105,6 +108,10 @@ void pfz_account_turn(struct pfz_watched *thread, enum pfz_turn turn, uint64_t t
 	} else if (thread->turn == PFZ_TURN_PREEMPTED) {
 		account->preempted += excess(time, thread->turn_since);
 		account->queue_owed += excess(time, thread->turn_since);
+	}
+	if (thread->turn == PFZ_TURN_BLOCKED && turn == PFZ_TURN_ON_CPU) {
+		thread->woke_at = time;
+		pfz_rhythm_wake(&thread->rhythm, time);
 	}
 	account->has_blocked |= turn == PFZ_TURN_BLOCKED;
 	thread->turn = turn;
@@ -132,9 +139,13 @@ static void write_owed(struct pfz_threads *threads, struct pfz_watched *thread, 
 	// An event that samples only user code stays silent while the thread is in the kernel.
 	bool in_kernel = thread->has_events && plan->user_only &&
 			 (!threads->lost_at || now > threads->lost_at + LOSS_MEMORY);
+	enum pfz_activity activity = in_kernel ? PFZ_ACTIVITY_IN_KERNEL : PFZ_ACTIVITY_UNSAMPLED;
 	thread->account.cpu_owed -= due;
-	write_running(threads, thread, NULL,
-		      in_kernel ? PFZ_ACTIVITY_IN_KERNEL : PFZ_ACTIVITY_UNSAMPLED, (uint64_t)due);
+	write_running(threads, thread, NULL, activity, (uint64_t)due);
+	// Some of the time may be from before the thread last left its home.
+	pfz_rhythm_add(
+		&thread->rhythm, NULL, activity,
+		PFZ_MIN((uint64_t)due, excess(now, thread->rhythm.home_at + thread->rhythm.away)));
 }
 
 void pfz_account_counts(struct pfz_threads *threads, struct pfz_watched *thread,
@@ -182,6 +193,7 @@ void pfz_account_exec(struct pfz_threads *threads, struct pfz_watched *thread, u
 	write_preempted(threads, thread);
 	free(TAKE(thread->sample));
 	free(TAKE(thread->wait.stack));
+	pfz_rhythm_fini(&thread->rhythm);
 }
 
 // Adds `time` to what earlier threads left owing, and writes any whole periods under this one.
@@ -258,6 +270,7 @@ void pfz_accounts_settle(struct pfz_threads *threads, bool last)
 		if (pfz_stream_is_full(threads->stream) && last)
 			pfz_stream_flush(threads->stream);
 		close_account(threads, thread);
+		pfz_spawn_close(threads, thread);
 		if (thread->ended_at && thread->pid == thread->tid)
 			VEC_PUSH(&processes, thread);
 	}

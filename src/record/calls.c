@@ -11,6 +11,7 @@
 struct known_call {
 	long number;
 	enum pfz_activity activity;
+	enum pfz_call_lock lock;
 };
 
 // A 32-bit program has its own numbers, also under a 64-bit kernel, where no header gives them.
@@ -22,74 +23,74 @@ struct known_call {
 
 static const struct known_call narrow_calls[] = {
 	{ 0, RESTARTED },
-	{ 240, PFZ_ACTIVITY_LOCK },		  // futex
-	{ 422, PFZ_ACTIVITY_LOCK },		  // futex_time64
-	{ 449, PFZ_ACTIVITY_LOCK },		  // futex_waitv
-	{ 420, PFZ_ACTIVITY_LOCK },		  // semtimedop_time64
-	{ 143, PFZ_ACTIVITY_LOCK },		  // flock
-	{ 221, PFZ_ACTIVITY_LOCK },		  // fcntl64
-	{ 3, PFZ_ACTIVITY_IO },			  // read
-	{ 4, PFZ_ACTIVITY_IO },			  // write
-	{ 5, PFZ_ACTIVITY_IO },			  // open
-	{ 6, PFZ_ACTIVITY_IO },			  // close
-	{ 54, PFZ_ACTIVITY_IO },		  // ioctl
-	{ 102, PFZ_ACTIVITY_IO },		  // socketcall
-	{ 118, PFZ_ACTIVITY_IO },		  // fsync
-	{ 144, PFZ_ACTIVITY_IO },		  // msync
-	{ 145, PFZ_ACTIVITY_IO },		  // readv
-	{ 146, PFZ_ACTIVITY_IO },		  // writev
-	{ 148, PFZ_ACTIVITY_IO },		  // fdatasync
-	{ 180, PFZ_ACTIVITY_IO },		  // pread64
-	{ 181, PFZ_ACTIVITY_IO },		  // pwrite64
-	{ 239, PFZ_ACTIVITY_IO },		  // sendfile64
-	{ 416, PFZ_ACTIVITY_IO },		  // io_pgetevents_time64
-	{ 417, PFZ_ACTIVITY_IO },		  // recvmmsg_time64
-	{ 418, PFZ_ACTIVITY_IO },		  // mq_timedsend_time64
-	{ 419, PFZ_ACTIVITY_IO },		  // mq_timedreceive_time64
-	{ 426, PFZ_ACTIVITY_IO },		  // io_uring_enter
-	{ NARROW(295, 322), PFZ_ACTIVITY_IO },	  // openat
-	{ NARROW(362, 283), PFZ_ACTIVITY_IO },	  // connect
-	{ NARROW(369, 290), PFZ_ACTIVITY_IO },	  // sendto
-	{ NARROW(370, 296), PFZ_ACTIVITY_IO },	  // sendmsg
-	{ NARROW(371, 292), PFZ_ACTIVITY_IO },	  // recvfrom
-	{ NARROW(372, 297), PFZ_ACTIVITY_IO },	  // recvmsg
-	{ NARROW(337, 291), PFZ_ACTIVITY_IO },	  // recvmmsg; recv
-	{ NARROW(345, 289), PFZ_ACTIVITY_IO },	  // sendmmsg; send
-	{ 162, PFZ_ACTIVITY_SLEEP },		  // nanosleep
-	{ NARROW(267, 265), PFZ_ACTIVITY_SLEEP }, // clock_nanosleep
-	{ 407, PFZ_ACTIVITY_SLEEP },		  // clock_nanosleep_time64
-	{ 29, PFZ_ACTIVITY_POLL },		  // pause
-	{ 142, PFZ_ACTIVITY_POLL },		  // _newselect
-	{ 168, PFZ_ACTIVITY_POLL },		  // poll
-	{ 177, PFZ_ACTIVITY_POLL },		  // rt_sigtimedwait
-	{ 179, PFZ_ACTIVITY_POLL },		  // rt_sigsuspend
-	{ 413, PFZ_ACTIVITY_POLL },		  // pselect6_time64
-	{ 414, PFZ_ACTIVITY_POLL },		  // ppoll_time64
-	{ 421, PFZ_ACTIVITY_POLL },		  // rt_sigtimedwait_time64
-	{ 441, PFZ_ACTIVITY_POLL },		  // epoll_pwait2
-	{ NARROW(256, 252), PFZ_ACTIVITY_POLL },  // epoll_wait
-	{ NARROW(308, 335), PFZ_ACTIVITY_POLL },  // pselect6
-	{ NARROW(309, 336), PFZ_ACTIVITY_POLL },  // ppoll
-	{ NARROW(319, 346), PFZ_ACTIVITY_POLL },  // epoll_pwait
-	{ NARROW(364, 366), PFZ_ACTIVITY_POLL },  // accept4
-	{ 114, PFZ_ACTIVITY_CHILD },		  // wait4
-	{ 120, PFZ_ACTIVITY_CHILD },		  // clone
-	{ 190, PFZ_ACTIVITY_CHILD },		  // vfork
-	{ 435, PFZ_ACTIVITY_CHILD },		  // clone3
-	{ NARROW(284, 280), PFZ_ACTIVITY_CHILD }, // waitid
-	{ NARROW(7, 114), PFZ_ACTIVITY_CHILD },	  // waitpid
+	{ 240, PFZ_ACTIVITY_LOCK, PFZ_CALL_FUTEX },	// futex
+	{ 422, PFZ_ACTIVITY_LOCK, PFZ_CALL_FUTEX },	// futex_time64
+	{ 449, PFZ_ACTIVITY_LOCK },			// futex_waitv
+	{ 420, PFZ_ACTIVITY_LOCK, PFZ_CALL_SEMAPHORE }, // semtimedop_time64
+	{ 143, PFZ_ACTIVITY_LOCK, PFZ_CALL_FILE_LOCK }, // flock
+	{ 221, PFZ_ACTIVITY_LOCK, PFZ_CALL_FILE_LOCK }, // fcntl64
+	{ 3, PFZ_ACTIVITY_IO },				// read
+	{ 4, PFZ_ACTIVITY_IO },				// write
+	{ 5, PFZ_ACTIVITY_IO },				// open
+	{ 6, PFZ_ACTIVITY_IO },				// close
+	{ 54, PFZ_ACTIVITY_IO },			// ioctl
+	{ 102, PFZ_ACTIVITY_IO },			// socketcall
+	{ 118, PFZ_ACTIVITY_IO },			// fsync
+	{ 144, PFZ_ACTIVITY_IO },			// msync
+	{ 145, PFZ_ACTIVITY_IO },			// readv
+	{ 146, PFZ_ACTIVITY_IO },			// writev
+	{ 148, PFZ_ACTIVITY_IO },			// fdatasync
+	{ 180, PFZ_ACTIVITY_IO },			// pread64
+	{ 181, PFZ_ACTIVITY_IO },			// pwrite64
+	{ 239, PFZ_ACTIVITY_IO },			// sendfile64
+	{ 416, PFZ_ACTIVITY_IO },			// io_pgetevents_time64
+	{ 417, PFZ_ACTIVITY_IO },			// recvmmsg_time64
+	{ 418, PFZ_ACTIVITY_IO },			// mq_timedsend_time64
+	{ 419, PFZ_ACTIVITY_IO },			// mq_timedreceive_time64
+	{ 426, PFZ_ACTIVITY_IO },			// io_uring_enter
+	{ NARROW(295, 322), PFZ_ACTIVITY_IO },		// openat
+	{ NARROW(362, 283), PFZ_ACTIVITY_IO },		// connect
+	{ NARROW(369, 290), PFZ_ACTIVITY_IO },		// sendto
+	{ NARROW(370, 296), PFZ_ACTIVITY_IO },		// sendmsg
+	{ NARROW(371, 292), PFZ_ACTIVITY_IO },		// recvfrom
+	{ NARROW(372, 297), PFZ_ACTIVITY_IO },		// recvmsg
+	{ NARROW(337, 291), PFZ_ACTIVITY_IO },		// recvmmsg; recv
+	{ NARROW(345, 289), PFZ_ACTIVITY_IO },		// sendmmsg; send
+	{ 162, PFZ_ACTIVITY_SLEEP },			// nanosleep
+	{ NARROW(267, 265), PFZ_ACTIVITY_SLEEP },	// clock_nanosleep
+	{ 407, PFZ_ACTIVITY_SLEEP },			// clock_nanosleep_time64
+	{ 29, PFZ_ACTIVITY_POLL },			// pause
+	{ 142, PFZ_ACTIVITY_POLL },			// _newselect
+	{ 168, PFZ_ACTIVITY_POLL },			// poll
+	{ 177, PFZ_ACTIVITY_POLL },			// rt_sigtimedwait
+	{ 179, PFZ_ACTIVITY_POLL },			// rt_sigsuspend
+	{ 413, PFZ_ACTIVITY_POLL },			// pselect6_time64
+	{ 414, PFZ_ACTIVITY_POLL },			// ppoll_time64
+	{ 421, PFZ_ACTIVITY_POLL },			// rt_sigtimedwait_time64
+	{ 441, PFZ_ACTIVITY_POLL },			// epoll_pwait2
+	{ NARROW(256, 252), PFZ_ACTIVITY_POLL },	// epoll_wait
+	{ NARROW(308, 335), PFZ_ACTIVITY_POLL },	// pselect6
+	{ NARROW(309, 336), PFZ_ACTIVITY_POLL },	// ppoll
+	{ NARROW(319, 346), PFZ_ACTIVITY_POLL },	// epoll_pwait
+	{ NARROW(364, 366), PFZ_ACTIVITY_POLL },	// accept4
+	{ 114, PFZ_ACTIVITY_CHILD },			// wait4
+	{ 120, PFZ_ACTIVITY_CHILD },			// clone
+	{ 190, PFZ_ACTIVITY_CHILD },			// vfork
+	{ 435, PFZ_ACTIVITY_CHILD },			// clone3
+	{ NARROW(284, 280), PFZ_ACTIVITY_CHILD },	// waitid
+	{ NARROW(7, 114), PFZ_ACTIVITY_CHILD },		// waitpid
 	{ -1, PFZ_ACTIVITY_BLOCKED },
 };
 
 static const struct known_call wide_calls[] = {
 #if defined(__x86_64__) || defined(__aarch64__)
 	{ SYS_restart_syscall, RESTARTED },
-	{ SYS_futex, PFZ_ACTIVITY_LOCK },
+	{ SYS_futex, PFZ_ACTIVITY_LOCK, PFZ_CALL_FUTEX },
 	{ 449, PFZ_ACTIVITY_LOCK }, // futex_waitv, which older headers lack
-	{ SYS_flock, PFZ_ACTIVITY_LOCK },
-	{ SYS_fcntl, PFZ_ACTIVITY_LOCK },
-	{ SYS_semop, PFZ_ACTIVITY_LOCK },
-	{ SYS_semtimedop, PFZ_ACTIVITY_LOCK },
+	{ SYS_flock, PFZ_ACTIVITY_LOCK, PFZ_CALL_FILE_LOCK },
+	{ SYS_fcntl, PFZ_ACTIVITY_LOCK, PFZ_CALL_FILE_LOCK },
+	{ SYS_semop, PFZ_ACTIVITY_LOCK, PFZ_CALL_SEMAPHORE },
+	{ SYS_semtimedop, PFZ_ACTIVITY_LOCK, PFZ_CALL_SEMAPHORE },
 	{ SYS_read, PFZ_ACTIVITY_IO },
 	{ SYS_readv, PFZ_ACTIVITY_IO },
 	{ SYS_pread64, PFZ_ACTIVITY_IO },
@@ -196,6 +197,19 @@ static enum pfz_activity restarted_activity(pid_t pid, pid_t tid)
 					  : PFZ_ACTIVITY_SLEEP;
 }
 
+static const struct known_call *look_up(const struct pfz_call *call)
+{
+	const struct known_call *known = call->narrow ? narrow_calls : wide_calls;
+	while (known->number >= 0 && known->number != call->number)
+		known++;
+	return known;
+}
+
+enum pfz_call_lock pfz_call_lock(const struct pfz_call *call)
+{
+	return look_up(call)->lock;
+}
+
 enum pfz_activity pfz_call_activity(const struct pfz_call *call, pid_t pid, pid_t tid)
 {
 	// Outside a system call it waits for a page, unless a signal or a debugger has stopped it.
@@ -203,9 +217,7 @@ enum pfz_activity pfz_call_activity(const struct pfz_call *call, pid_t pid, pid_
 	if (call->number < 0)
 		return pfz_proc_stat(pid, tid, &stat) && stat.state != 'D' ? PFZ_ACTIVITY_BLOCKED
 									   : PFZ_ACTIVITY_IO;
-	const struct known_call *known = call->narrow ? narrow_calls : wide_calls;
-	while (known->number >= 0 && known->number != call->number)
-		known++;
+	const struct known_call *known = look_up(call);
 	return known->activity == RESTARTED ? restarted_activity(pid, tid) : known->activity;
 }
 

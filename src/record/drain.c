@@ -1,6 +1,7 @@
 #include "record/drain.h"
 
 #include "record/accounts.h"
+#include "record/spawns.h"
 
 #define MISC_PREEMPTED (1 << 14) // PERF_RECORD_MISC_SWITCH_OUT_PREEMPT, since Linux 4.17
 #define BUSY_CREATOR 3		 // how many of a thread's children end before it gets its own event
@@ -148,6 +149,9 @@ static void take_fork(const struct drain *drain)
 			drain->rings->attr.context_switch ? PFZ_TURN_PREEMPTED : PFZ_TURN_UNKNOWN;
 	}
 	thread->has_events = true;
+	if (!thread->creator)
+		pfz_spawn_note(drain->threads,
+			       pfz_threads_find(drain->threads, (pid_t)task.parent_tid), thread);
 	thread->creator = (pid_t)task.parent_tid;
 }
 

@@ -77,6 +77,21 @@ static bool attach(struct pfz_sampler *sampler, const struct pfz_record_options 
 	return !report->failure.code;
 }
 
+static const struct own_event {
+	enum pfz_event_id id;
+	enum pfz_sampled_unit unit;
+	const char *name;
+} own_events[] = {
+	{ PFZ_ID_WALL, PFZ_SAMPLED_WALL, "wall" },
+	{ PFZ_ID_LOCK_HOLDER, PFZ_SAMPLED_TIME, "lock-holder" },
+	{ PFZ_ID_DEADLOCK, PFZ_SAMPLED_COUNT, "deadlock" },
+	{ PFZ_ID_STALL, PFZ_SAMPLED_TIME, "stall" },
+	{ PFZ_ID_STALL_COUNT, PFZ_SAMPLED_COUNT, "stall-count" },
+	{ PFZ_ID_SPAWN, PFZ_SAMPLED_COUNT, "spawn" },
+	{ PFZ_ID_SPAWN_ORIGIN, PFZ_SAMPLED_COUNT, "spawn-origin" },
+	{ PFZ_ID_MEMORY_GROWTH, PFZ_SAMPLED_BYTES, "memory-growth" },
+};
+
 // Every sample in the stream has the fields of a snapshot, whatever the kernel was asked for.
 static void describe_events(struct pfz_sampler *sampler)
 {
@@ -93,10 +108,13 @@ static void describe_events(struct pfz_sampler *sampler)
 	if (!plan.user_only && sampler->rings.all.len)
 		pfz_describe_kernel(sampler->stream);
 	attr.type = PFZ_SAMPLER_EVENT;
-	attr.config = PFZ_SAMPLED_TIME;
 	attr.freq = attr.exclude_kernel = 0;
-	attr.sample_period = plan.wall_period;
-	pfz_describe_event(sampler->stream, &attr, PFZ_ID_WALL, "wall");
+	for (size_t i = 0; i < PFZ_COUNT(own_events); i++) {
+		const struct own_event *event = &own_events[i];
+		attr.config = event->unit;
+		attr.sample_period = event->unit <= PFZ_SAMPLED_TIME ? plan.wall_period : 1;
+		pfz_describe_event(sampler->stream, &attr, event->id, event->name);
+	}
 }
 
 // The threads that were there before the kernel began to report.
@@ -182,6 +200,7 @@ static void count_time(struct pfz_sampler *sampler, bool last)
 void pfz_sampler_update(struct pfz_sampler *sampler)
 {
 	count_time(sampler, false);
+	pfz_growths_update(&sampler->growths, sampler->family);
 }
 
 int pfz_sampler_fd(const struct pfz_sampler *sampler)
@@ -201,6 +220,8 @@ static void go_round(struct pfz_sampler *sampler, uint64_t now)
 	const struct pfz_plan *plan = &sampler->plan;
 	uint64_t before = pfz_cpu_now();
 	pfz_waits_visit(&sampler->threads, false);
+	if (!pfz_stream_is_full(sampler->stream))
+		pfz_locks_look(&sampler->locks, &sampler->threads);
 	uint64_t cost = pfz_cpu_now() - before;
 	uint64_t period = plan->wall_period ? plan->wall_period : plan->cpu_period;
 	sampler->next_round = now + PFZ_MAX(about(sampler, period), cost + REST_FACTOR * cost);
@@ -238,6 +259,7 @@ void pfz_sampler_finish(struct pfz_sampler *sampler, struct pfz_record_report *r
 	pfz_rings_stop(&sampler->rings);
 	pfz_family_scan(sampler->family);
 	count_time(sampler, true);
+	pfz_growths_write(&sampler->growths, sampler->family, sampler->stream);
 	pfz_rings_fini(&sampler->rings);
 	report->result.refused_processes = (unsigned)sampler->family->times.unreadable_processes;
 	if (sampler->tracer.error && !sampler->tracer.has_stopped) {

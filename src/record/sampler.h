@@ -10,6 +10,8 @@
 //   waits         the rounds in which blocked threads are read through /proc
 //   tracer        ptrace stops instead of perf events, if the user asks for them
 //   accounts      the weights, which add up to the time that the kernel counted
+//   locks, stalls, spawns, growth
+//                 the further events that say who is to blame
 //   describe      the machine, names and code that were there before the kernel began to report
 //   stream        the queue in front of the pipe
 //   refusal       the one command that mends a lack of permission
@@ -18,6 +20,8 @@
 #ifndef PFZ_RECORD_SAMPLER_H
 #define PFZ_RECORD_SAMPLER_H
 
+#include "record/growth.h"
+#include "record/locks.h"
 #include "record/report.h"
 #include "record/rings.h"
 #include "record/tracer.h"
@@ -32,6 +36,8 @@ struct pfz_sampler {
 	struct pfz_rings rings;
 	struct pfz_threads threads;
 	struct pfz_tracer tracer;
+	struct pfz_locks locks;
+	struct pfz_growths growths;
 	uint64_t next_round, next_pass, next_send;
 };
 

@@ -29,6 +29,13 @@ struct pfz_sample_head {
 enum pfz_event_id {
 	PFZ_ID_CPU = 1,
 	PFZ_ID_WALL,
+	PFZ_ID_LOCK_HOLDER,
+	PFZ_ID_DEADLOCK,
+	PFZ_ID_STALL,
+	PFZ_ID_STALL_COUNT,
+	PFZ_ID_SPAWN,
+	PFZ_ID_SPAWN_ORIGIN,
+	PFZ_ID_MEMORY_GROWTH,
 };
 
 // Records that perf writes itself.

@@ -65,6 +65,7 @@ static void release(struct pfz_threads *threads, struct pfz_watched *thread)
 	pfz_drop_fd(&thread->call_fd);
 	pfz_drop_fd(&thread->own_event);
 	free(thread->event_ids.at);
+	pfz_rhythm_fini(&thread->rhythm);
 	free(thread->sample);
 	free(thread->wait.stack);
 	free(thread);
@@ -186,8 +187,10 @@ void pfz_thread_write(struct pfz_threads *threads, const struct pfz_watched *thr
 {
 	credit.pid = thread->pid;
 	credit.tid = thread->tid;
-	credit.time = stack		 ? stack->time
-		      : thread->ended_at ? thread->ended_at
-					 : PFZ_MAX(thread->turn_since, thread->account.counted_at);
+	if (!credit.time)
+		credit.time = stack ? stack->time
+			      : thread->ended_at
+				      ? thread->ended_at
+				      : PFZ_MAX(thread->turn_since, thread->account.counted_at);
 	pfz_snapshot_write(stack, &credit, threads->stream);
 }

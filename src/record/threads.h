@@ -6,8 +6,9 @@
 #define PFZ_RECORD_THREADS_H
 
 #include "record/family.h"
+#include "record/futex.h"
 #include "record/plan.h"
-#include "record/snapshot.h"
+#include "record/stalls.h"
 
 // What the last switch record said of a thread.
 enum pfz_turn {
@@ -23,6 +24,13 @@ struct pfz_wait {
 	enum pfz_activity activity;
 	bool ongoing; // its time has yet to be written
 	uint64_t since, seen_at;
+	uint64_t site; // the same for each wait at one point of the code
+	bool is_home;  // see stalls.h
+
+	struct pfz_awaited lock;
+	pid_t blocker; // the owner of that lock, if the wait has no time limit; or 0
+	uint64_t blocker_since;
+	enum pfz_activity deadlock; // its part in one, once that has been written; or 0
 };
 
 // A thread's time since it was found. For accounts.c.
@@ -49,13 +57,25 @@ struct pfz_watched {
 	bool moved;  // it may have run since it was last looked at
 	bool closed; // all its time has been written
 	enum pfz_turn turn;
-	uint64_t turn_since;
+	uint64_t turn_since, woke_at;
 	uint64_t found_at, ended_at; // the second is 0 while it lives
 	int counts_fd, call_fd;	     // kept open while there are descriptors to spare; or -1
 
 	struct pfz_snapshot *sample; // its last on a CPU, or NULL
 	struct pfz_wait wait;
 	struct pfz_account account;
+	struct pfz_rhythm rhythm;
+
+	// For locks.c:
+	pid_t inner_tid; // in its own pid namespace; or 0, if that has not been read
+	uint64_t
+		lock_owed[2]; // time that it waited while the holder ran, and while that waited too
+
+	// For spawns.c:
+	bool is_new;		     // it was started during the recording
+	uint64_t unplaced_spawns[2]; // threads and processes that it has started, and has no stack
+				     // for
+	uint64_t spawned_at;
 
 	// For rings.c, which gives an event of its own to a thread that keeps starting others:
 	pid_t creator;
@@ -109,7 +129,7 @@ bool pfz_thread_call(const struct pfz_threads *threads, struct pfz_watched *thre
 		     struct pfz_call *call);
 // Tells the reader of a new name, library or exec, if the thread has no events to report them.
 void pfz_thread_describe(struct pfz_threads *threads, struct pfz_watched *thread);
-// Writes a sample of the thread.
+// Writes a sample of the thread. If the credit has no time, it gets that of the stack.
 void pfz_thread_write(struct pfz_threads *threads, const struct pfz_watched *thread,
 		      const struct pfz_snapshot *stack, struct pfz_credit credit);
 

@@ -1,6 +1,8 @@
 #include "record/waits.h"
 
+#include "base/hash.h"
 #include "record/accounts.h"
+#include "record/spawns.h"
 
 #define MAX_LAG (20 * PFZ_MS) // of the counts of a running thread, which a tick brings up to date
 
@@ -17,6 +19,32 @@ static bool has_stood_still(const struct pfz_threads *threads, struct pfz_watche
 	       again.pc == call->pc;
 }
 
+// How well a wait would do as a thread's home, to which it returns for its next piece of work.
+static unsigned votes_for(const struct pfz_wait *wait)
+{
+	bool for_condition = wait->activity == PFZ_ACTIVITY_LOCK &&
+			     (!wait->lock.sort || wait->lock.sort == PFZ_LOCK_SEMAPHORE);
+	if (wait->activity == PFZ_ACTIVITY_POLL || for_condition)
+		return 4;
+	return wait->activity == PFZ_ACTIVITY_IO || wait->activity == PFZ_ACTIVITY_SLEEP;
+}
+
+static void follow_rhythm(struct pfz_threads *threads, struct pfz_watched *thread,
+			  struct pfz_wait *wait)
+{
+	uint64_t period = threads->plan->wall_period;
+	struct pfz_rhythm *rhythm = &thread->rhythm;
+	wait->is_home = pfz_rhythm_see_wait(rhythm, wait->site, votes_for(wait), wait->since);
+	if (wait->is_home)
+		pfz_rhythm_write(rhythm,
+				 (struct pfz_credit){ .pid = thread->pid,
+						      .tid = thread->tid,
+						      .time = wait->since },
+				 period, threads->stream);
+	else
+		pfz_rhythm_add(rhythm, wait->stack, wait->activity, period);
+}
+
 static void look_for_wait(struct pfz_threads *threads, struct pfz_watched *thread)
 {
 	struct pfz_call call;
@@ -26,20 +54,34 @@ static void look_for_wait(struct pfz_threads *threads, struct pfz_watched *threa
 		return;
 	struct pfz_registers registers;
 	pfz_registers_of_blocked(&registers, thread->tid, &call);
-	AUTO_FREE struct pfz_snapshot *stack =
-		pfz_snapshot_take(thread->tid, &registers, threads->plan->dump);
-	if (!stack || !has_stood_still(threads, thread, &call))
-		return;
-	pfz_thread_describe(threads, thread);
-	uint64_t now = stack->time = pfz_now();
-	free(thread->wait.stack);
-	thread->wait = (struct pfz_wait){
-		.stack = TAKE(stack),
-		.activity = pfz_call_activity(&call, thread->pid, thread->tid),
+	struct pfz_wait wait = {
+		.stack = pfz_snapshot_take(thread->tid, &registers, threads->plan->dump),
 		.ongoing = true,
-		.since = now,
-		.seen_at = now,
+		.site = pfz_hash_u64(call.pc) ^ call.sp,
 	};
+	if (wait.stack && has_stood_still(threads, thread, &call))
+		pfz_thread_describe(threads, thread);
+	else
+		free(TAKE(wait.stack));
+	wait.activity = pfz_call_activity(&call, thread->pid, thread->tid);
+	wait.lock = pfz_lock_identify(&call, thread->pid, thread->tid);
+	wait.since = wait.seen_at = pfz_now();
+	follow_rhythm(threads, thread, &wait);
+	if (!wait.stack)
+		return;
+	wait.stack->time = wait.since;
+	free(thread->wait.stack);
+	thread->wait = wait;
+	pfz_spawn_see_wait(threads, thread);
+}
+
+static void see_wait_again(struct pfz_watched *thread)
+{
+	struct pfz_wait *wait = &thread->wait;
+	uint64_t now = pfz_now();
+	if (!wait->is_home)
+		pfz_rhythm_add(&thread->rhythm, wait->stack, wait->activity, now - wait->seen_at);
+	wait->seen_at = now;
 }
 
 // When a thread other than the first makes an exec, it takes over the first one's id.
@@ -54,7 +96,9 @@ static bool is_another_thread(const struct pfz_watched *thread, const struct pfz
 static void visit(struct pfz_threads *threads, struct pfz_watched *thread, bool count_all)
 {
 	bool runnable = thread->turn == PFZ_TURN_ON_CPU || thread->turn == PFZ_TURN_PREEMPTED;
-	if (runnable && !count_all && !thread->wait.ongoing)
+	// Time in the kernel shows only in the counts, and may be what a stall is made of.
+	if (runnable && !count_all && !thread->wait.ongoing &&
+	    !pfz_rhythm_is_overdue(&thread->rhythm))
 		return;
 	struct pfz_schedule counts = thread->account.last;
 	if ((runnable || thread->moved || !thread->has_events) &&
@@ -67,7 +111,7 @@ static void visit(struct pfz_threads *threads, struct pfz_watched *thread, bool 
 	thread->moved = !counts.turns || counts.turns != thread->account.last.turns ||
 			counts.ran != thread->account.last.ran;
 	if (!thread->moved && thread->wait.ongoing) {
-		thread->wait.seen_at = pfz_now();
+		see_wait_again(thread);
 		return;
 	}
 	if (!thread->name[0] || count_all)

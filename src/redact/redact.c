@@ -62,6 +62,8 @@ static bool check(const struct pfz_redactor *work, struct pfz_error *err)
 static bool shows_a_hang(const struct pfz_profile *profile, const struct pfz_stack *stack)
 {
 	const struct pfz_node *leaf = &profile->tree.nodes.at[stack->node];
+	if (profile->events.at[stack->event].kind == PFZ_EVENT_DEADLOCK)
+		return true;
 	if (leaf->depth < 2)
 		return false;
 	if (profile->events.at[stack->event].kind == PFZ_EVENT_THREADS &&
@@ -87,6 +89,17 @@ static bool coarsen(struct pfz_redactor *work, struct pfz_error *err)
 	return check(work, err);
 }
 
+// A holder's stack is in the waiter's row, which does not say whose it is. So if the stacks of any
+// thread are taken out, so are those of all holders.
+static void cut_holders(struct pfz_redactor *work)
+{
+	bool removes_thread = false;
+	for (size_t i = 0; i < work->raw->threads.len; i++)
+		removes_thread |= work->plan.threads[i].instead != NULL;
+	for (uint32_t i = 0; removes_thread && i < work->raw->frames.len; i++)
+		work->plan.frames[i].fold |= pfz_is_holder_marker(pfz_frame_name(work->raw, i));
+}
+
 static bool redact(struct pfz_redactor *work, struct pfz_error *err)
 {
 	if (!pfz_profile_check(work->raw, err) || !pfz_choose_programs(work, err))
@@ -96,6 +109,7 @@ static bool redact(struct pfz_redactor *work, struct pfz_error *err)
 	pfz_plan_threads(work);
 	pfz_reshape_reach(&work->plan);
 	pfz_plan_frames(work);
+	cut_holders(work);
 	if (!check(work, err) || !pfz_reshape_run(&work->plan, work->to, err) ||
 	    !coarsen(work, err))
 		return false;

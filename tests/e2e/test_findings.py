@@ -102,7 +102,7 @@ def test_a_script_is_named_and_not_its_interpreter():
 ])
 def test_a_wait_that_holds_work_up_comes_first_and_is_not_idle(stack, text):
     path = wall({stack: 2, "serve;draw": 0.1, "main;usleep;[long-wait];[blocked:sleep]": 1})
-    assert re.match(f"wait: .*{text}", said(path)[0])
+    assert re.match(f"{'lock' if 'mutex' in stack else 'wait'}: .*{text}", said(path)[0])
     kept = folded(path, "--no-idle")
     assert f"app;{stack}" in kept and f"app;{POOL}" not in kept
 
@@ -143,7 +143,7 @@ def test_a_dump_counts_threads():
               "Pool.take;java.lang.Object.wait;[blocked:lock]": 15}
     only, = said(made([Stack(frames(text), count, event="threads")
                        for text, count in stacks.items()]))
-    assert only.startswith("wait: 25% of the threads waited for a lock in Shop.price")
+    assert only.startswith("lock: 25% of the threads waited for a lock in Shop.price")
 
 
 def test_another_profilers_waits_are_known_by_their_calls():

@@ -87,8 +87,9 @@ static struct pfz_event describe(struct pfz_profile *profile, const struct perf_
 	*per_core_type =
 		drop_core_type(name) ||
 		((attr->type == TYPE_HARDWARE || attr->type == TYPE_CACHE) && attr->config >> 32);
-	bool wall = attr->type == PFZ_SAMPLER_EVENT;
-	bool clock = wall || (attr->type == TYPE_SOFTWARE && attr->config < SOFTWARE_CLOCKS),
+	bool ours = attr->type == PFZ_SAMPLER_EVENT;
+	bool clock = (ours && attr->config <= PFZ_SAMPLED_TIME) ||
+		     (attr->type == TYPE_SOFTWARE && attr->config < SOFTWARE_CLOCKS),
 	     off_cpu = pfz_starts_with(name, "offcpu-time");
 	uint64_t rate = perf_attr_has(attr, ATTR_FREQ) ? attr->period
 			: clock && attr->period	       ? NANOSECONDS / attr->period
@@ -96,9 +97,11 @@ static struct pfz_event describe(struct pfz_profile *profile, const struct perf_
 	return (struct pfz_event){
 		.name = pfz_profile_string(profile, name),
 		.generic = pfz_profile_string(profile, off_cpu ? "offcpu-time" : generic),
-		.unit = clock || off_cpu ? PFZ_UNIT_NANOSECONDS : PFZ_UNIT_COUNT,
+		.unit = clock || off_cpu			    ? PFZ_UNIT_NANOSECONDS
+			: ours && attr->config == PFZ_SAMPLED_BYTES ? PFZ_UNIT_BYTES
+								    : PFZ_UNIT_COUNT,
 		.weighted = true,
-		.preferred = wall,
+		.preferred = ours && attr->config == PFZ_SAMPLED_WALL,
 		.rate = off_cpu ? 0 : PFZ_MIN(rate, NANOSECONDS),
 	};
 }

@@ -280,7 +280,9 @@ bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pf
 		ending = ENDING_WHOLE;
 	if (ending != ENDING_WHOLE)
 		perf_walk_push_frames(walker, &walker->constants->truncated, 1);
-	if (ending == ENDING_WHOLE || ending == ENDING_SHORT || walker->sites.skipped)
+	bool derived =
+		job->attr->type == PFZ_SAMPLER_EVENT && job->attr->config != PFZ_SAMPLED_WALL;
+	if (ending == ENDING_WHOLE || ending == ENDING_SHORT || derived || walker->sites.skipped)
 		return true;
 	walker->figures[figures[ending]] += perf_job_samples(job);
 	if (ending == ENDING_CUT_BY_DUMP && walker->sample.stack.len >= MAX_DUMP)

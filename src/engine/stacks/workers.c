@@ -66,6 +66,12 @@ static void tally(struct perf_workers *workers, const struct perf_job *job, uint
 		pfz_add_saturating(workers->counts.at[id].weight, job->weight);
 }
 
+// The frames of such a job and of the next one are one stack, which counts as the second job's.
+static bool joins_next(const struct perf_job *job)
+{
+	return job->misc & PFZ_MISC_JOINS_NEXT;
+}
+
 // Adds the walker's stacks to the tree; that of job i ends at `ends[i]` among its frames.
 // Neighbours share most of their callers, whose nodes need not be looked up again.
 static void count_stacks(struct perf_worker *worker, const struct perf_job *jobs,
@@ -74,6 +80,7 @@ static void count_stacks(struct perf_worker *worker, const struct perf_job *jobs
 	struct pfz_profile *profile = worker->pool->objects->profile;
 	const uint32_t *frames = worker->walker.frames.at;
 	for (size_t i = 0, start = 0, last_depth = 0; i < count; start = ends[i++]) {
+		i += joins_next(&jobs[i]) && i + 1 < count;
 		size_t depth = ends[i] - start, at = 0;
 		VEC_RESERVE(&worker->nodes, depth + 1);
 		uint32_t *nodes = worker->nodes.at;
@@ -133,8 +140,9 @@ static void work(struct perf_worker *worker, const struct perf_batch *batch)
 	bool ok = true;
 	for (size_t next = 0; ok && next < batch->count;) {
 		size_t first = next;
-		for (worker->walker.frames.len = 0;
-		     ok && next < batch->count && worker->walker.frames.len < MAX_HELD_FRAMES;
+		for (worker->walker.frames.len = 0; ok && next < batch->count &&
+						    (worker->walker.frames.len < MAX_HELD_FRAMES ||
+						     joins_next(&batch->jobs[next - 1]));
 		     next++) {
 			if (next % MAX_SCOUTS == 0)
 				perf_walk_scout(&worker->walker, &batch->jobs[next],
@@ -251,7 +259,8 @@ bool perf_workers_add(struct perf_workers *workers, const struct perf_job *job,
 	// Where maps change between samples, each job keeps its version of them alive.
 	batch->bytes += job->space->new_bytes + job->kernel->new_bytes;
 	job->space->new_bytes = job->kernel->new_bytes = 0;
-	if (batch->count < BATCH_JOBS && batch->bytes < BATCH_BYTES)
+	if (joins_next(job) ? batch->count < BATCH_JOBS
+			    : batch->count + 1 < BATCH_JOBS && batch->bytes < BATCH_BYTES)
 		return true;
 	submit(workers);
 	return !workers->failed || perf_workers_finish(workers, err);

@@ -12,6 +12,7 @@
 // What a frame is, packed for the loops over all nodes.
 struct frame_facts {
 	uint8_t role, chore;
+	bool starts_holder; // the frames after it are another thread's
 };
 
 static enum pfz_chore chore_of(struct pfz_roles *roles, uint32_t frame, enum pfz_role role)
@@ -81,7 +82,7 @@ static void outline_nodes(struct pfz_reading *reading, const struct frame_facts 
 				 PFZ_ORIGIN_UNNAMED &&
 			 !pfz_is_glue(reading, i))
 			it.door = i;
-		reading->outlines[i] = it;
+		reading->outlines[i] = facts.starts_holder ? (struct pfz_outline){ 0 } : it;
 	}
 }
 
@@ -167,7 +168,10 @@ void pfz_reading_init(struct pfz_reading *reading, const struct pfz_side *side)
 		    profile->frames.at[i].origin == PFZ_ORIGIN_UNNAMED &&
 		    reading->roles.modules[profile->frames.at[i].module] == PFZ_ROLE_RUNTIME)
 			role = PFZ_ROLE_HELPER;
-		frames[i] = (struct frame_facts){ (uint8_t)role, (uint8_t)chore };
+		frames[i] = (struct frame_facts){
+			(uint8_t)role, (uint8_t)chore,
+			role == PFZ_ROLE_MARKER && pfz_is_holder_marker(pfz_frame_name(profile, i))
+		};
 	}
 	outline_nodes(reading, frames);
 	mark_outermost(reading);
@@ -179,6 +183,25 @@ void pfz_reading_fini(struct pfz_reading *reading)
 	pfz_roles_fini(&reading->roles);
 	free(reading->waits);
 	free(reading->outlines);
+}
+
+uint32_t pfz_waiter_of(struct pfz_reading *reading, size_t stack)
+{
+	uint32_t waiter = PFZ_ROOT;
+	for (uint32_t step = reading->outlines[reading->profile->stacks.at[stack].node].step; step;
+	     step = pfz_step_above(reading, step)) {
+		uint32_t frame = pfz_frame_at_node(reading, step);
+		bool is_own = pfz_role_at(reading, step) == PFZ_ROLE_OWN;
+		if (waiter && pfz_is_glue(reading, step) &&
+		    (!is_own || pfz_role_at(reading, waiter) == PFZ_ROLE_LIBRARY))
+			break;
+		if (!waiter || pfz_role_at(reading, step) != PFZ_ROLE_RUNTIME)
+			waiter = step;
+		if (is_own && !pfz_frame_has(&reading->roles, frame, PFZ_TRAIT_WRAPS_WAIT) &&
+		    !pfz_frame_has(&reading->roles, frame, PFZ_TRAIT_TAKES_LOCK))
+			break;
+	}
+	return waiter;
 }
 
 uint32_t pfz_telling_caller(struct pfz_reading *reading, uint32_t step)

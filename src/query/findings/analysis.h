@@ -54,6 +54,7 @@ struct pfz_analysis {
 typedef void pfz_finder(struct pfz_analysis *analysis);
 
 pfz_finder pfz_find_waits, pfz_find_cpu, pfz_find_allocations, pfz_find_quality, pfz_find_changes;
+pfz_finder pfz_find_deadlocks, pfz_find_stalls, pfz_find_spawns, pfz_find_memory;
 
 void pfz_reading_init(struct pfz_reading *reading, const struct pfz_side *side);
 void pfz_reading_fini(struct pfz_reading *reading);
@@ -127,6 +128,9 @@ static inline struct pfz_tally pfz_stack_tally(const struct pfz_reading *reading
 	return pfz_tally_of(&reading->profile->stacks.at[stack], reading->side->by_samples);
 }
 
+// The step to name for a wait: the innermost of the program's own that is more than a wrapper. In
+// a program without names, it is the door of a library. It may be PFZ_ROOT.
+uint32_t pfz_waiter_of(struct pfz_reading *reading, size_t stack);
 // The nearest step above `step` that says more than "main" or "run" does; or PFZ_ROOT.
 uint32_t pfz_telling_caller(struct pfz_reading *reading, uint32_t step);
 

@@ -8,6 +8,8 @@ static const struct {
 } kinds[] = {
 	{ pfz_find_waits, true, false },       { pfz_find_cpu, true, false },
 	{ pfz_find_allocations, true, false }, { pfz_find_changes, false, true },
+	{ pfz_find_deadlocks, true, true },    { pfz_find_stalls, true, false },
+	{ pfz_find_spawns, true, false },      { pfz_find_memory, true, false },
 	{ pfz_find_quality, true, true },
 };
 

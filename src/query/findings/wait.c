@@ -1,10 +1,10 @@
-// Findings of the kind `wait`: where threads were held up, and by what. profile/waits.h decides
-// which waits those are.
+// Findings of the kinds `wait` and `lock`: where threads were held up, and by what. profile/waits.h
+// decides which waits those are.
 #include <math.h>
 
 #include "base/escape.h"
 #include "profile/quality.h"
-#include "query/findings/analysis.h"
+#include "query/findings/culprits.h"
 #include "query/numbers.h"
 
 #define LEAST_IMPACT 10
@@ -39,7 +39,7 @@ static bool counts(const struct search *search, size_t stack)
 	const struct pfz_reading *reading = search->reading;
 	struct pfz_wait wait = reading->waits[stack];
 	if (reading->profile->stacks.at[stack].event != search->event ||
-	    wait.cause != search->cause)
+	    wait.cause != search->cause || wait.in_deadlock)
 		return false;
 	// Whoever opens a profile of one sort of wait wants to see all of it.
 	if (reading->profile->events.at[search->event].kind == PFZ_EVENT_WAIT &&
@@ -47,27 +47,6 @@ static bool counts(const struct search *search, size_t stack)
 		return !search->doubtful && wait.state != PFZ_STATE_RUNNING;
 	return wait.state == PFZ_STATE_WAITING && wait.doubtful == search->doubtful &&
 	       !(wait.doubtful && wait.seeks_work);
-}
-
-// The step to name for a wait: the innermost of the program's own that is more than a wrapper. In
-// a program without names, it is the door of a library. It may be PFZ_ROOT.
-static uint32_t waiter_of(struct pfz_reading *reading, size_t stack)
-{
-	uint32_t waiter = PFZ_ROOT;
-	for (uint32_t step = reading->outlines[reading->profile->stacks.at[stack].node].step; step;
-	     step = pfz_step_above(reading, step)) {
-		uint32_t frame = pfz_frame_at_node(reading, step);
-		bool is_own = pfz_role_at(reading, step) == PFZ_ROLE_OWN;
-		if (waiter && pfz_is_glue(reading, step) &&
-		    (!is_own || pfz_role_at(reading, waiter) == PFZ_ROLE_LIBRARY))
-			break;
-		if (!waiter || pfz_role_at(reading, step) != PFZ_ROLE_RUNTIME)
-			waiter = step;
-		if (is_own && !pfz_frame_has(&reading->roles, frame, PFZ_TRAIT_WRAPS_WAIT) &&
-		    !pfz_frame_has(&reading->roles, frame, PFZ_TRAIT_TAKES_LOCK))
-			break;
-	}
-	return waiter;
 }
 
 // What the waits of one finding have in common.
@@ -96,7 +75,7 @@ static struct waits gather(const struct search *search, const char *only)
 	for (size_t i = 0; i < profile->stacks.len; i++) {
 		if (!counts(search, i))
 			continue;
-		uint32_t waiter = waiter_of(reading, i);
+		uint32_t waiter = pfz_waiter_of(reading, i);
 		if (only && (!waiter || pfz_name_at(reading, waiter) != only))
 			continue;
 		const struct pfz_outline *outline = &reading->outlines[profile->stacks.at[i].node];
@@ -254,8 +233,9 @@ static void add_finding(const struct search *search, struct waits *waits)
 	if (for_input && activity->one_thread && busy >= activity->one_thread / 2 &&
 	    waits->long_ones > waits->sum.weight / 2)
 		impact = fmin(impact, impact_of(search, busy) * 0.4);
-	struct pfz_finding *finding =
-		pfz_finding_add(search->analysis, "wait", PFZ_RANK_COST, search->event);
+	bool for_lock = search->cause == PFZ_CAUSE_LOCK && !search->doubtful;
+	struct pfz_finding *finding = pfz_finding_add(search->analysis, for_lock ? "lock" : "wait",
+						      PFZ_RANK_COST, search->event);
 	finding->impact = search->doubtful ? impact / 100 * DOUBTFUL_IMPACT : impact;
 	finding->weight = waits->sum.weight;
 	finding->whole = activity->all;
@@ -266,7 +246,9 @@ static void add_finding(const struct search *search, struct waits *waits)
 	finding->filter = finding->subjects ? NULL : "--no-idle";
 	put_how_long(finding, search, waits);
 	pfz_buf_putc(&finding->text, '.');
-	put_call(finding, waits);
+	if (!for_lock || search->event != search->analysis->wall ||
+	    !pfz_put_holders(finding, search->analysis))
+		put_call(finding, waits);
 	if (search->doubtful)
 		pfz_buf_puts(&finding->text, search->cause == PFZ_CAUSE_SLEEP
 						     ? " That may only be a timer."

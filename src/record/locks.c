@@ -1,0 +1,197 @@
+#include "record/locks.h"
+
+#define SECOND_LOOK (200 * PFZ_MS) // after which a circle of waits that still stands is a deadlock
+#define WAITERS_PER_SAMPLE 8	   // with more waiters, each sample stands for a longer time
+
+struct waiters {
+	VEC(struct pfz_watched *) all;
+};
+
+static int compare_waiters(const void *left, const void *right)
+{
+	const struct pfz_watched *a = *(struct pfz_watched *const *)left;
+	const struct pfz_watched *b = *(struct pfz_watched *const *)right;
+	return PFZ_COMPARE(a->wait.lock.key, b->wait.lock.key);
+}
+
+static pid_t inner_id(struct pfz_watched *thread)
+{
+	if (!thread->inner_tid)
+		thread->inner_tid = (pid_t)pfz_proc_status(thread->tid, "NSpid", 10);
+	return thread->inner_tid ? thread->inner_tid : thread->tid;
+}
+
+static bool may_own(struct pfz_watched *thread, const struct pfz_watched *waiter, pid_t id)
+{
+	return thread && !thread->ended_at &&
+	       (thread->pid == waiter->pid || waiter->wait.lock.shared) && inner_id(thread) == id;
+}
+
+// An id that is no thread of the right process shows that the lock was taken for what it is not.
+static struct pfz_watched *find_owner(const struct pfz_threads *threads, struct pfz_watched *waiter,
+				      pid_t id)
+{
+	if (id <= 0)
+		return NULL;
+	if (inner_id(waiter) == waiter->tid) {
+		struct pfz_watched *owner = pfz_threads_find(threads, id);
+		return may_own(owner, waiter, id) ? owner : NULL;
+	}
+	for (size_t i = 0; i < threads->all.len; i++) // in a container
+		if (may_own(threads->all.at[i], waiter, id))
+			return threads->all.at[i];
+	return NULL;
+}
+
+// A release wakes a waiter, which then takes the lock or goes to sleep again. So a running holder
+// has had the lock at least since it last woke, and since the last waiter went to sleep. An older
+// sample may be of code outside the lock, and is not used.
+static bool describe_holder(const struct pfz_watched *holder, uint64_t held_since,
+			    const struct pfz_snapshot **stack, enum pfz_activity *activity)
+{
+	*stack = holder->wait.ongoing ? holder->wait.stack : holder->sample;
+	*activity = holder->wait.ongoing ? holder->wait.activity : PFZ_ACTIVITY_RUNNING;
+	if (!holder->wait.ongoing && !holder->has_events && !*stack)
+		*activity = PFZ_ACTIVITY_UNSAMPLED;
+	return *activity || (*stack && (*stack)->time >= PFZ_MAX(held_since, holder->woke_at));
+}
+
+struct blame {
+	const struct pfz_watched *holder;
+	enum pfz_activity link; // how sure we are of it
+	uint64_t held_since;
+	uint64_t interval; // since the last look
+	uint64_t quantum;  // the least time that is worth a sample
+};
+
+// Time is owed apart while the holder runs, for many looks then find no sample to charge it to.
+// Otherwise it would be charged to the waits of holders, which are always seen.
+static void charge(struct pfz_threads *threads, struct pfz_watched *waiter,
+		   const struct blame *blame)
+{
+	const struct pfz_watched *holder = blame->holder;
+	uint64_t *owed = &waiter->lock_owed[holder->wait.ongoing],
+		 period = threads->plan->wall_period;
+	*owed += blame->interval;
+	const struct pfz_snapshot *stack;
+	struct pfz_credit credit = { .event = PFZ_ID_LOCK_HOLDER,
+				     .weight = *owed / period * period,
+				     .flags = PFZ_MISC_PERIODS };
+	if (*owed < blame->quantum ||
+	    !describe_holder(holder, blame->held_since, &stack, &credit.activity))
+		return;
+	*owed -= credit.weight;
+	// The reader joins the two, which must have one time in order to stay together.
+	credit.time = pfz_now();
+	credit.flags |= PFZ_MISC_JOINS_NEXT;
+	pfz_thread_write(threads, holder, stack, credit);
+	credit.flags = PFZ_MISC_PERIODS;
+	credit.activity = blame->link;
+	pfz_thread_write(threads, waiter, waiter->wait.stack, credit);
+}
+
+static void look_at_lock(struct pfz_locks *locks, struct pfz_threads *threads,
+			 struct pfz_watched **waiters, size_t count, struct blame blame)
+{
+	enum pfz_lock_sort sort = waiters[0]->wait.lock.sort;
+	pid_t id = pfz_lock_owner(&waiters[0]->wait.lock, waiters[0]->tid);
+	struct pfz_watched *owner = find_owner(threads, waiters[0], id);
+	blame.holder = owner || !id || (sort != PFZ_LOCK_MUTEX && sort < PFZ_LOCK_PLAIN)
+			       ? owner
+			       : pfz_suspects_weigh(&locks->suspects, threads, waiters, count);
+	blame.link = owner ? PFZ_ACTIVITY_HELD_BY : PFZ_ACTIVITY_LIKELY_HELD_BY;
+	for (size_t i = 0; i < count; i++) {
+		struct pfz_wait *wait = &waiters[i]->wait;
+		pid_t tid = owner && !wait->lock.timed ? owner->tid : 0;
+		wait->blocker_since = tid == wait->blocker ? wait->blocker_since : pfz_now();
+		wait->blocker = tid;
+		blame.held_since =
+			PFZ_MAX(blame.held_since,
+				waiters[i]->has_events ? waiters[i]->turn_since : wait->since);
+	}
+	// The owner may be a thread that has just been woken, and still looks like a waiter.
+	if (!blame.holder || sort == PFZ_LOCK_JOIN ||
+	    (blame.holder->wait.ongoing &&
+	     blame.holder->wait.lock.key == waiters[0]->wait.lock.key))
+		return;
+	for (size_t i = 0; i < count; i++)
+		charge(threads, waiters[i], &blame);
+}
+
+// The thread that `thread` has waited for, with no time limit, since before the last look.
+static struct pfz_watched *lasting_blocker(const struct pfz_threads *threads,
+					   const struct pfz_watched *thread)
+{
+	const struct pfz_wait *wait = &thread->wait;
+	return wait->ongoing && !thread->ended_at && wait->blocker &&
+			       wait->seen_at > wait->blocker_since + SECOND_LOOK
+		       ? pfz_threads_find(threads, wait->blocker)
+		       : NULL;
+}
+
+// Follows the blockers from `start`, for no more steps than there are waiters.
+static enum pfz_activity role_in_deadlock(const struct pfz_threads *threads,
+					  const struct pfz_watched *start, size_t waiter_count)
+{
+	const struct pfz_watched *thread = start;
+	for (size_t step = 0; step < waiter_count; step++) {
+		thread = lasting_blocker(threads, thread);
+		if (!thread)
+			return PFZ_ACTIVITY_RUNNING;
+		if (thread == start)
+			return PFZ_ACTIVITY_DEADLOCKED;
+		if (thread->wait.deadlock == PFZ_ACTIVITY_BEHIND_DEADLOCK)
+			break;
+	}
+	return PFZ_ACTIVITY_BEHIND_DEADLOCK;
+}
+
+static void find_deadlocks(struct pfz_locks *locks, struct pfz_threads *threads,
+			   const struct waiters *waiters)
+{
+	size_t members = 0;
+	for (size_t i = 0; i < waiters->all.len; i++) {
+		struct pfz_watched *thread = waiters->all.at[i];
+		if (thread->wait.deadlock)
+			continue;
+		thread->wait.deadlock = role_in_deadlock(threads, thread, waiters->all.len);
+		members += thread->wait.deadlock == PFZ_ACTIVITY_DEADLOCKED;
+		if (thread->wait.deadlock)
+			pfz_thread_write(threads, thread, thread->wait.stack,
+					 (struct pfz_credit){ .event = PFZ_ID_DEADLOCK,
+							      .weight = 1,
+							      .activity = thread->wait.deadlock });
+	}
+	if (!members || locks->has_told)
+		return;
+	locks->has_told = true;
+	pfz_threads_notice(
+		threads,
+		"the program is in a deadlock, and the recording has what it needs: you may end it now");
+}
+
+void pfz_locks_look(struct pfz_locks *locks, struct pfz_threads *threads)
+{
+	AUTO_VEC struct waiters waiters = { 0 };
+	for (size_t i = 0; i < threads->all.len; i++) {
+		struct pfz_watched *thread = threads->all.at[i];
+		if (!thread->ended_at && thread->wait.ongoing && thread->wait.lock.sort)
+			VEC_PUSH(&waiters.all, thread);
+	}
+	VEC_SORT(&waiters.all, compare_waiters);
+	uint64_t now = pfz_now();
+	struct blame blame = {
+		.interval = now - PFZ_MAX(locks->looked_at, threads->started_at),
+		.quantum = threads->plan->wall_period * (1 + waiters.all.len / WAITERS_PER_SAMPLE),
+	};
+	locks->looked_at = now;
+	struct pfz_watched **all = waiters.all.at;
+	for (size_t first = 0, end = 0; first < waiters.all.len; first = end) {
+		while (end < waiters.all.len &&
+		       all[end]->wait.lock.key == all[first]->wait.lock.key)
+			end++;
+		look_at_lock(locks, threads, all + first, end - first, blame);
+	}
+	pfz_suspects_end_round(&locks->suspects, threads);
+	find_deadlocks(locks, threads, &waiters);
+}
