@@ -10,7 +10,7 @@ Q := $(if $(filter 1,$(V)),,@)
 # The distribution's interpreter, for that is where its pytest package goes.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
-PACKAGES := libsodium libarchive liblzma libzstd libdw libelf libpcre2-8 jansson expat zlib libdeflate
+PACKAGES := libsodium libarchive liblzma libzstd libelf libpcre2-8 jansson expat zlib libdeflate
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wold-style-definition -Wformat=2 -Wno-format-nonliteral -Wvla \
 	-Wwrite-strings -Wundef -Wno-missing-field-initializers $(if $(WERROR),-Werror)

@@ -4,7 +4,7 @@ import platform
 import re
 
 import pytest
-from harness import contents, folded, info, need, pfbundle, pfopen
+from harness import contents, folded, info, need, parse_folded, pfbundle, pfopen
 from operator_account import new_operator
 
 pytestmark = [pytest.mark.live,
@@ -100,6 +100,8 @@ def test_a_stall_has_its_function_count_and_length(user, kind, culprit):
     times, ms = re.search(r"stalled (\d+) times, for about (\d+) ms", found["stall"]).groups()
     assert int(times) == count and int(ms) == pytest.approx(1000 * seconds / count, rel=0.25)
     assert re.search(culprit, found["stall"])
+    rows = parse_folded(pfopen(user.out, "--folded", "--event", "stall").out)
+    assert all(len(str(weight).rstrip("0")) <= 2 for weight in rows.values())
 
 
 def test_spawns_are_counted_by_program_and_caller(user):
@@ -121,7 +123,9 @@ def test_growing_memory_has_its_rate_and_blames_no_function(user):
     done, found = record(user, "memory")
     rate = float(re.search(r"by about ([\d.]+) MB a second", found["memory"])[1])
     assert rate * 1e6 == pytest.approx(float(done.out), rel=0.25)
-    assert set(folded(user.out, "--event", "memory-growth")) == {"blame;[growing]"}
+    rows = pfopen(user.out, "--folded", "--event", "memory-growth").out
+    (stack, weight), = parse_folded(rows).items()
+    assert stack == "blame;[growing]" and len(str(weight).rstrip("0")) <= 2
 
 
 @pytest.mark.parametrize("words", ["queue semaphore", "loop steady", "batch", "timer", "helpers 9",

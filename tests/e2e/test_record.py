@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import FIXTURES, PFBUNDLE, ROOT, folded, info, need, need_perf, pfbundle, run
+from harness import FIXTURES, PFBUNDLE, ROOT, folded, info, need_perf, pfbundle, run
 from keys import age_key
 from operator_account import wait_until
 

@@ -1,15 +1,20 @@
 """The heap profiles of jemalloc and tcmalloc, against jeprof and pprof."""
+import json
 import re
 from pathlib import Path
 
 import pytest
 
 from canary import assert_clean, assert_found
-from harness import ROOT, bundle, parse_folded, pfopen, run
+from harness import ROOT, bundle, parse_folded, pfbundle, pfopen, run
 from importing import imported, regroup
 
 FOLDER = "moonshot-quince"
 EVENTS = ["inuse_space", "inuse_objects", "alloc_space", "alloc_objects"]
+
+
+def findings(path):
+    return json.loads(pfopen(path, "--findings", "--json").out)["findings"]
 
 
 def profiled(library, variable):
@@ -47,3 +52,13 @@ def test_tcmalloc():
         table = run("go", "tool", "pprof", "-top", "-nodefraction=0", f"-sample_index={event}",
                     *["-unit=B"] * event.endswith("space"), program, path).out
         assert_agree(path, event, table)
+
+
+def test_the_command_in_the_finding_on_memory_leads_to_the_code_that_leaks():
+    run("gcc", "-g", "-O1", "-fno-inline", "-pthread", ROOT / "tests/fixtures/record/blame.c",
+        "-o", "blame")
+    pfbundle("--record", "--wall", "-o", "out.pfz", "--", "./blame", "memory", env={})
+    finding, = (it for it in findings("out.pfz") if it["kind"] == "memory")
+    run("sh", "-c", finding["command"].replace("PROGRAM", "./blame memory"), env={})
+    newest = max(Path.cwd().glob("heap.*.heap"), key=lambda path: path.stat().st_mtime_ns)
+    assert findings(bundle(newest))[0]["functions"][0] == "allocate"
