@@ -22,7 +22,8 @@ enum pfz_code {
 	PFZ_USAGE,	 /**< The caller asked for something that makes no sense. */
 };
 
-/** Filled in by a function that fails. The library itself never prints or exits. */
+/** Filled in by a function that fails. The library prints and exits only when a small allocation
+ * fails. */
 struct pfz_error {
 	enum pfz_code code;
 	char text[1024]; /**< Where and what. It may run over several lines. */

@@ -111,9 +111,10 @@ static void put_json(struct pfz_buf *out, const struct pfz_check *check)
 }
 
 bool pfz_check_report(const struct pfz_check *check, bool json, struct pfz_bytes *text,
-		      struct pfz_error *err)
+		      struct pfz_error *err PFZ_UNUSED)
 {
 	AUTO_BUF struct pfz_buf out = { 0 };
 	(json ? put_json : put_lines)(&out, check);
-	return pfz_buf_finish(&out, text, err);
+	pfz_buf_finish(&out, text);
+	return true;
 }

@@ -284,7 +284,7 @@ void pfz_list_contents(struct pfz_buf *out, const struct pfz_profile *bundle)
 }
 
 bool pfz_redaction_preview(const struct pfz_redaction *log, const struct pfz_profile *decoded,
-			   struct pfz_bytes *text, struct pfz_error *err)
+			   struct pfz_bytes *text, struct pfz_error *err PFZ_UNUSED)
 {
 	AUTO_BUF struct pfz_buf out = { 0 };
 	if (log->again)
@@ -306,5 +306,6 @@ bool pfz_redaction_preview(const struct pfz_redaction *log, const struct pfz_pro
 	if (settings.len)
 		pfz_buf_printf(&out, "\nUnder this policy\n%s", settings.data);
 	put_rules(&out, log);
-	return pfz_buf_finish(&out, text, err);
+	pfz_buf_finish(&out, text);
+	return true;
 }

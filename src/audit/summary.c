@@ -313,7 +313,7 @@ static void put_quality(struct page *page, const struct pfz_profile *safe,
 }
 
 bool pfz_redaction_summary(const struct pfz_redaction *log, struct pfz_bytes *text,
-			   struct pfz_error *err)
+			   struct pfz_error *err PFZ_UNUSED)
 {
 	const struct pfz_profile *safe = log->safe;
 	struct pfz_quality quality = pfz_quality_of(safe);
@@ -333,8 +333,7 @@ bool pfz_redaction_summary(const struct pfz_redaction *log, struct pfz_bytes *te
 	put_roots(&page, safe);
 	put_quality(&page, safe, &quality);
 	pfz_buf_putc(&page.text, '\n');
-	bool ok = pfz_buf_finish(&page.text, text, err);
-	pfz_buf_fini(&page.text);
+	pfz_buf_finish(&page.text, text);
 	pfz_buf_fini(&page.item);
-	return ok;
+	return true;
 }

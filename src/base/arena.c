@@ -43,8 +43,6 @@ void *pfz_arena_alloc(struct pfz_arena *arena, size_t size)
 char *pfz_arena_copy(struct pfz_arena *arena, const void *data, size_t len)
 {
 	char *copy = pfz_arena_alloc(arena, len + 1);
-	if (!copy)
-		return NULL;
 	if (len)
 		memcpy(copy, data, len);
 	copy[len] = '\0';

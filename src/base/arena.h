@@ -11,9 +11,9 @@ struct pfz_arena {
 };
 
 void pfz_arena_fini(struct pfz_arena *arena);
-// Room aligned to 8 bytes and not zeroed, or NULL.
+// Room aligned to 8 bytes and not zeroed.
 void *pfz_arena_alloc(struct pfz_arena *arena, size_t size);
-// A copy of `len` bytes with a NUL after them, or NULL.
+// A copy of `len` bytes with a NUL after them.
 char *pfz_arena_copy(struct pfz_arena *arena, const void *data, size_t len);
 
 #endif

@@ -19,14 +19,10 @@ void pfz_buf_fini(struct pfz_buf *buf)
 
 char *pfz_buf_room(struct pfz_buf *buf, size_t more)
 {
-	if (buf->failed)
-		return NULL;
 	if (more >= buf->cap - buf->len) {
-		if (more >= SIZE_MAX / 2 - buf->len ||
-		    !pfz_vec_grow(&buf->data, &buf->cap, buf->len + more + 1, 1)) {
-			buf->failed = true;
-			return NULL;
-		}
+		if (more >= SIZE_MAX / 2 - buf->len)
+			pfz_out_of_memory();
+		pfz_vec_grow(&buf->data, &buf->cap, buf->len + more + 1, 1);
 		buf->data[buf->len] = '\0';
 	}
 	return buf->data + buf->len;
@@ -43,7 +39,7 @@ void pfz_buf_cut(struct pfz_buf *buf, size_t len)
 void pfz_buf_add(struct pfz_buf *buf, const void *data, size_t len)
 {
 	char *room = pfz_buf_room(buf, len);
-	if (!room || !len)
+	if (!len)
 		return;
 	memcpy(room, data, len);
 	pfz_buf_cut(buf, buf->len + len);
@@ -52,8 +48,6 @@ void pfz_buf_add(struct pfz_buf *buf, const void *data, size_t len)
 void pfz_buf_repeat(struct pfz_buf *buf, char byte, size_t count)
 {
 	char *room = pfz_buf_room(buf, count);
-	if (!room)
-		return;
 	memset(room, byte, count);
 	pfz_buf_cut(buf, buf->len + count);
 }
@@ -73,8 +67,6 @@ void pfz_buf_printf(struct pfz_buf *buf, const char *fmt, ...)
 {
 	for (size_t want = 128;;) {
 		char *room = pfz_buf_room(buf, want);
-		if (!room)
-			return;
 		va_list args;
 		va_start(args, fmt);
 		int len = vsnprintf(room, want + 1, fmt, args);
@@ -84,16 +76,15 @@ void pfz_buf_printf(struct pfz_buf *buf, const char *fmt, ...)
 			return;
 		}
 		*room = '\0';
-		buf->failed = len < 0;
+		if (len < 0) // the text would be longer than an int can count
+			pfz_out_of_memory();
 		want = (size_t)len;
 	}
 }
 
-bool pfz_buf_finish(struct pfz_buf *buf, struct pfz_bytes *out, struct pfz_error *err)
+void pfz_buf_finish(struct pfz_buf *buf, struct pfz_bytes *out)
 {
-	if (!pfz_buf_room(buf, 0))
-		return pfz_fail_nomem(err);
+	pfz_buf_room(buf, 0);
 	*out = (struct pfz_bytes){ .data = (uint8_t *)buf->data, .len = buf->len };
 	*buf = (struct pfz_buf){ 0 };
-	return true;
 }

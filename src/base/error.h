@@ -24,10 +24,9 @@ static inline bool pfz_false(void)
 #define pfz_fail(...) (pfz_error_set(__VA_ARGS__), pfz_false())
 // pfz_fail_errno(err, errno, fmt, ...) appends the system's words, and a hint for the usual causes.
 #define pfz_fail_errno(...) (pfz_error_set_errno(__VA_ARGS__), pfz_false())
-// pfz_within(err, fmt, ...) puts "place: " before the text.
+// pfz_within(err, fmt, ...) puts "where: " before the text.
 #define pfz_within(...) (pfz_error_prefix(__VA_ARGS__), pfz_false())
 // pfz_hint(err, fmt, ...) gives the next step.
 #define pfz_hint(...) (pfz_error_hint(__VA_ARGS__), pfz_false())
-#define pfz_fail_nomem(err) pfz_fail(err, PFZ_NOMEM, "out of memory")
 
 #endif

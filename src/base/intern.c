@@ -34,7 +34,7 @@ static uint32_t *probe(const struct pfz_intern *set, const void *data, size_t le
 	return &set->slots[at];
 }
 
-static bool grow(struct pfz_intern *set)
+static void grow(struct pfz_intern *set)
 {
 	size_t count = set->slot_count ? set->slot_count * 2 : 64;
 	uint32_t *slots = pfz_array(count, sizeof(*slots));
@@ -47,20 +47,19 @@ static bool grow(struct pfz_intern *set)
 	free(set->slots);
 	set->slots = slots;
 	set->slot_count = count;
-	return true;
 }
 
 uint32_t pfz_intern_add(struct pfz_intern *set, const void *data, size_t len)
 {
-	if (len >= UINT32_MAX || (set->items.len >= set->slot_count / 2 && !grow(set)))
-		return PFZ_NONE;
+	if (len >= UINT32_MAX)
+		pfz_out_of_memory();
+	if (set->items.len >= set->slot_count / 2)
+		grow(set);
 	uint32_t hash = (uint32_t)pfz_hash_bytes(data, len);
 	uint32_t *slot = probe(set, data, len, hash);
 	if (!*slot) {
 		const char *copy = pfz_arena_copy(&set->arena, data, len);
-		if (!copy ||
-		    !VEC_PUSH(&set->items, (struct pfz_interned){ copy, (uint32_t)len, hash }))
-			return PFZ_NONE;
+		VEC_PUSH(&set->items, (struct pfz_interned){ copy, (uint32_t)len, hash });
 		set->bytes += len;
 		*slot = slot_for(set->slot_count, (uint32_t)set->items.len - 1, hash);
 	}

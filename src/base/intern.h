@@ -21,7 +21,7 @@ struct pfz_intern {
 };
 
 void pfz_intern_fini(struct pfz_intern *set);
-// The id, which is items.len - 1 for new bytes; or PFZ_NONE when memory runs out.
+// The id, which is items.len - 1 for new bytes.
 uint32_t pfz_intern_add(struct pfz_intern *set, const void *data, size_t len);
 // The id, or PFZ_NONE.
 uint32_t pfz_intern_find(const struct pfz_intern *set, const void *data, size_t len);

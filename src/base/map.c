@@ -6,10 +6,10 @@ void pfz_map_fini(struct pfz_map *map)
 	*map = (struct pfz_map){ 0 };
 }
 
-bool pfz_map_reserve(struct pfz_map *map, size_t count)
+void pfz_map_reserve(struct pfz_map *map, size_t count)
 {
 	if (count <= map->cap / 8 * 5)
-		return true;
+		return;
 	struct pfz_map bigger = { .len = map->len, .cap = 64 };
 	while (bigger.cap / 8 * 5 < count)
 		bigger.cap *= 2;
@@ -20,15 +20,12 @@ bool pfz_map_reserve(struct pfz_map *map, size_t count)
 			*pfz_map_probe(&bigger, map->slots[i].key) = map->slots[i];
 	free(map->slots);
 	*map = bigger;
-	return true;
 }
 
-bool pfz_map_put(struct pfz_map *map, uint64_t key, uint32_t value)
+void pfz_map_put(struct pfz_map *map, uint64_t key, uint32_t value)
 {
-	if (!pfz_map_reserve(map, map->len + 1))
-		return false;
+	pfz_map_reserve(map, map->len + 1);
 	struct pfz_map_slot *slot = pfz_map_probe(map, key);
 	map->len += !slot->stored;
 	*slot = (struct pfz_map_slot){ .key = key, .stored = value + 1 };
-	return true;
 }

@@ -17,10 +17,10 @@ struct pfz_map {
 };
 
 void pfz_map_fini(struct pfz_map *map);
-// Room for `count` entries in all. False when memory runs out.
-bool pfz_map_reserve(struct pfz_map *map, size_t count);
-// Adds or replaces a value other than PFZ_NONE. False when memory runs out.
-bool pfz_map_put(struct pfz_map *map, uint64_t key, uint32_t value);
+// Room for `count` entries in all.
+void pfz_map_reserve(struct pfz_map *map, size_t count);
+// Adds or replaces a value other than PFZ_NONE.
+void pfz_map_put(struct pfz_map *map, uint64_t key, uint32_t value);
 
 // The slot that holds `key`, or the empty one where it belongs. The map must have slots.
 static inline struct pfz_map_slot *pfz_map_probe(const struct pfz_map *map, uint64_t key)

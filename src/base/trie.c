@@ -1,9 +1,9 @@
 #include "base/trie.h"
 
-bool pfz_trie_init(struct pfz_trie *trie)
+void pfz_trie_init(struct pfz_trie *trie)
 {
 	*trie = (struct pfz_trie){ 0 };
-	return VEC_PUSH(&trie->nodes, (struct pfz_node){ .key = PFZ_NONE });
+	VEC_PUSH(&trie->nodes, (struct pfz_node){ .key = PFZ_NONE });
 }
 
 void pfz_trie_fini(struct pfz_trie *trie)
@@ -15,14 +15,15 @@ void pfz_trie_fini(struct pfz_trie *trie)
 
 uint32_t pfz_trie_append(struct pfz_trie *trie, uint32_t parent, uint32_t key)
 {
-	if (trie->nodes.len >= PFZ_NONE || !VEC_RESERVE(&trie->nodes, trie->nodes.len + 1))
-		return PFZ_NONE;
+	if (trie->nodes.len >= PFZ_NONE)
+		pfz_out_of_memory();
+	VEC_RESERVE(&trie->nodes, trie->nodes.len + 1);
 	uint32_t id = (uint32_t)trie->nodes.len;
 	struct pfz_node *above = &trie->nodes.at[parent];
 	if (!above->first_child)
 		above->first_child = id;
-	else if (!pfz_map_put(&trie->later_children, pfz_pair(parent, key), id))
-		return PFZ_NONE;
+	else
+		pfz_map_put(&trie->later_children, pfz_pair(parent, key), id);
 	trie->nodes.at[trie->nodes.len++] =
 		(struct pfz_node){ .parent = parent, .key = key, .depth = above->depth + 1 };
 	return id;

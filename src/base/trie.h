@@ -20,8 +20,7 @@ struct pfz_trie {
 	struct pfz_map later_children;
 };
 
-// False when memory runs out; pfz_trie_fini() is safe either way.
-bool pfz_trie_init(struct pfz_trie *trie);
+void pfz_trie_init(struct pfz_trie *trie);
 void pfz_trie_fini(struct pfz_trie *trie);
 uint32_t pfz_trie_append(struct pfz_trie *trie, uint32_t parent, uint32_t key);
 
@@ -36,7 +35,7 @@ static inline uint32_t pfz_trie_find(const struct pfz_trie *trie, uint32_t paren
 	return pfz_map_get(&trie->later_children, pfz_pair(parent, key));
 }
 
-// The child of `parent` with `key`, added if need be; or PFZ_NONE when memory runs out.
+// The child of `parent` with `key`, added if need be.
 static inline uint32_t pfz_trie_child(struct pfz_trie *trie, uint32_t parent, uint32_t key)
 {
 	uint32_t child = pfz_trie_find(trie, parent, key);

@@ -1,6 +1,6 @@
 #include "base/vec.h"
 
-bool pfz_vec_grow(void *items, size_t *cap, size_t want, size_t item_size)
+void pfz_vec_grow(void *items, size_t *cap, size_t want, size_t item_size)
 {
 	size_t room = PFZ_MAX(want, *cap < 8 ? 16 : *cap * 2);
 	void *old;
@@ -8,5 +8,4 @@ bool pfz_vec_grow(void *items, size_t *cap, size_t want, size_t item_size)
 	void *grown = pfz_require_memory(reallocarray(old, room, item_size));
 	memcpy(items, &grown, sizeof(grown));
 	*cap = room;
-	return true;
 }

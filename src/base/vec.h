@@ -10,15 +10,15 @@
 		size_t len, cap;                                                                   \
 	}
 
-// Room for `want` items in all; false when memory runs out, and the array is then unchanged.
+// Room for `want` items in all.
 #define VEC_RESERVE(vec, want)                                                                     \
-	pfz_vec_did((want) <= (vec)->cap ||                                                        \
-		    pfz_vec_grow(&(vec)->at, &(vec)->cap, (want), sizeof(__typeof__(*(vec)->at))))
+	((want) <= (vec)->cap                                                                      \
+		 ? (void)0                                                                         \
+		 : pfz_vec_grow(&(vec)->at, &(vec)->cap, (want), sizeof(__typeof__(*(vec)->at))))
 
-// Appends an item; false when memory runs out.
 #define VEC_PUSH(vec, ...)                                                                         \
-	((void)VEC_RESERVE(vec, (vec)->len + 1), (vec)->at[(vec)->len] = (__VA_ARGS__),            \
-	 pfz_vec_did(++(vec)->len))
+	(VEC_RESERVE(vec, (vec)->len + 1), (vec)->at[(vec)->len] = (__VA_ARGS__),                  \
+	 (void)++(vec)->len)
 
 #define VEC_SORT(vec, compare)                                                                     \
 	pfz_sort((vec)->at, (vec)->len, sizeof(__typeof__(*(vec)->at)), compare)
@@ -26,11 +26,6 @@
 // `at` is the first member, so freeing through the array's own address frees the items.
 #define AUTO_VEC AUTO_FREE
 
-static inline bool pfz_vec_did(bool done)
-{
-	return done;
-}
-
-bool pfz_vec_grow(void *items, size_t *cap, size_t want, size_t item_size);
+void pfz_vec_grow(void *items, size_t *cap, size_t want, size_t item_size);
 
 #endif

@@ -47,8 +47,10 @@ bool pfz_bundle_write(const struct pfz_safe_profile *safe, struct pfz_bytes *out
 	if (!write_tar(safe, &tar, err))
 		return false;
 	pfz_zstd_compress(&tar, &bundle);
-	return fits(&bundle, PFZ_MAX_BUNDLE, "the bundle", err) &&
-	       pfz_buf_finish(&bundle, out, err);
+	if (!fits(&bundle, PFZ_MAX_BUNDLE, "the bundle", err))
+		return false;
+	pfz_buf_finish(&bundle, out);
+	return true;
 }
 
 bool pfz_bundle_encrypt(const struct pfz_bytes *plain, const struct pfz_recipients *recipients,
@@ -58,8 +60,10 @@ bool pfz_bundle_encrypt(const struct pfz_bytes *plain, const struct pfz_recipien
 	AUTO_BUF struct pfz_buf sealed = { 0 };
 	pfz_buf_add(&padded, plain->data, plain->len);
 	pfz_zstd_pad(&padded);
-	return pfz_age_encrypt(cursor_of(padded.data, padded.len, false), recipients, armor,
-			       &sealed, err) &&
-	       fits(&sealed, PFZ_MAX_BUNDLE, "the bundle", err) &&
-	       pfz_buf_finish(&sealed, out, err);
+	if (!pfz_age_encrypt(cursor_of(padded.data, padded.len, false), recipients, armor, &sealed,
+			     err) ||
+	    !fits(&sealed, PFZ_MAX_BUNDLE, "the bundle", err))
+		return false;
+	pfz_buf_finish(&sealed, out);
+	return true;
 }

@@ -49,12 +49,6 @@ bool pfz_profile_check(const struct pfz_profile *profile, struct pfz_error *err)
 	return false;
 }
 
-void pfz_profile_out_of_memory(struct pfz_profile *profile)
-{
-	if (profile->fault.code == PFZ_OK)
-		pfz_error_set(&profile->fault, PFZ_NOMEM, "out of memory");
-}
-
 // Whether work may go on with `count` of `what`.
 static bool within(struct pfz_profile *profile, uint64_t count, uint64_t limit, const char *what)
 {

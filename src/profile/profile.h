@@ -221,8 +221,6 @@ static inline void pfz_profile_drop(struct pfz_profile **profile)
 struct pfz_profile *pfz_profile_new(struct pfz_error *err);
 // False, with the first fault in `err`, if anything could not be added.
 bool pfz_profile_check(const struct pfz_profile *profile, struct pfz_error *err);
-// Records that memory ran out for work on this profile.
-void pfz_profile_out_of_memory(struct pfz_profile *profile);
 
 // A name is any bytes up to the first NUL.
 uint32_t pfz_profile_bytes(struct pfz_profile *profile, const char *text, size_t len);

@@ -243,7 +243,8 @@ bool pfz_show(struct pfz_prepared *prepared, const struct pfz_view *view,
 			PFZ_MAX_SINGLE_SAMPLES);
 	if (view->write == pfz_view_graph && !pfz_graphviz_render(options->path, &stage.out, err))
 		return false;
-	return pfz_buf_finish(&stage.out, out, err);
+	pfz_buf_finish(&stage.out, out);
+	return true;
 }
 
 bool pfz_show_regressions(struct pfz_prepared *prepared, double points,
@@ -277,6 +278,8 @@ bool pfz_show_regressions(struct pfz_prepared *prepared, double points,
 		pfz_pipeline_list_programs(prepared->pipeline, &stage.out);
 		return pfz_hint(err, "%s", pfz_buf_text(&stage.out));
 	}
-	return pfz_put_regressions(&stage.out, &stage.in, points, err) &&
-	       pfz_buf_finish(&stage.out, report, err);
+	if (!pfz_put_regressions(&stage.out, &stage.in, points, err))
+		return false;
+	pfz_buf_finish(&stage.out, report);
+	return true;
 }

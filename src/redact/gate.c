@@ -76,7 +76,9 @@ static bool is_listed(const struct pfz_redactor *work, const struct pfz_name *na
 	    (!pfz_is_word(*text) && pfz_is_own_word(text)))
 		return true;
 	AUTO_FREE char *target =
-		pfz_ends_with(text, "@plt") ? strndup(text, strlen(text) - strlen("@plt")) : NULL;
+		pfz_ends_with(text, "@plt")
+			? pfz_require_memory(strndup(text, strlen(text) - strlen("@plt")))
+			: NULL;
 	return target && pfz_gate_is_public(work, target, false);
 }
 

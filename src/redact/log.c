@@ -107,7 +107,8 @@ bool pfz_redaction_extend_map(const struct pfz_redaction *log, const char *path,
 			pfz_pseudonyms_add(&used, pseudonym, name);
 	}
 	pfz_pseudonyms_write(&used, &out);
-	return pfz_buf_finish(&out, text, err);
+	pfz_buf_finish(&out, text);
+	return true;
 }
 
 bool pfz_redaction_map(const struct pfz_redaction *log, struct pfz_bytes *text,

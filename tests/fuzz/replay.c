@@ -15,8 +15,6 @@ static bool replay(const char *path, struct pfz_error *err)
 		return false;
 	// With no NUL after it, so that AddressSanitizer sees a read past the end.
 	AUTO_FREE uint8_t *exact = pfz_array(seed.len, 1);
-	if (!exact)
-		return pfz_fail_nomem(err);
 	memcpy(exact, seed.data, seed.len);
 	LLVMFuzzerTestOneInput(exact, seed.len);
 	return true;

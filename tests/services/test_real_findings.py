@@ -46,7 +46,7 @@ def catalog(user):
     ("regex", r"\w+: shop::is_valid_sku takes .* std::\S*basic_regex"),
     ("search", r"cpu: shop::position_of takes "),
     ("allocation", r"allocation: .*shop::make_labels"),
-    ("lock", r"wait: Threads waited for a lock in shop::post_entry")])
+    ("lock", r"lock: Threads waited for a lock in shop::post_entry.* Its holder was in shop::")])
 def test_a_program_in_cpp(user, catalog, fault, first):
     found = findings(user, "--", catalog, fault)
     assert re.match(first, found[0].replace(" itself", "")), found
@@ -64,7 +64,7 @@ def ledger(user):
 @pytest.mark.parametrize("fault, first", [
     ("search", r"cpu: ledger::is_known_account takes "),
     ("clone", r"\w+: ledger::snapshot_accounts takes "),
-    ("lock", r"wait: Threads waited for a lock in ledger::book_transfer")])
+    ("lock", r"lock: Threads waited for a lock in ledger::book_transfer")])
 def test_a_program_in_rust(user, ledger, fault, first):
     found = findings(user, "--", ledger, fault)
     assert re.match(first, found[0]), found

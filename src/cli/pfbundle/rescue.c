@@ -58,7 +58,8 @@ static bool save(const struct rescue *rescue, const struct pfz_bytes *plain,
 	const char *slash =
 		pfz_starts_with(rescue->path, "/dev/") ? NULL : strrchr(rescue->path, '/');
 	AUTO_FREE char *beside =
-		slash ? strndup(rescue->path, (size_t)(slash - rescue->path)) : NULL;
+		slash ? pfz_require_memory(strndup(rescue->path, (size_t)(slash - rescue->path)))
+		      : NULL;
 	const char *folders[] = {
 		beside, ".", getenv("HOME"), getenv("TMPDIR"), "/var/tmp", "/tmp"
 	};

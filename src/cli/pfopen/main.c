@@ -138,7 +138,8 @@ static bool print_view(struct session *session, const char *name, struct pfz_err
 	pfz_buf_puts(&both, text.len ? "\n" : "");
 	pfz_buf_add(&both, text.data, text.len);
 	pfz_bytes_fini(printed);
-	return pfz_buf_finish(&both, printed, err);
+	pfz_buf_finish(&both, printed);
+	return true;
 }
 
 static bool make_views(struct session *session, struct pfz_error *err)
