@@ -129,18 +129,19 @@ static struct pfz_watched *lasting_blocker(const struct pfz_threads *threads,
 		       : NULL;
 }
 
-// Follows the blockers from `start`, for no more steps than there are waiters.
+// Follows the blockers from `start`. With more steps than there are waiters, it is going in a
+// circle.
 static enum pfz_activity role_in_deadlock(const struct pfz_threads *threads,
 					  const struct pfz_watched *start, size_t waiter_count)
 {
 	const struct pfz_watched *thread = start;
-	for (size_t step = 0; step < waiter_count; step++) {
+	for (size_t step = 0; step <= waiter_count; step++) {
 		thread = lasting_blocker(threads, thread);
 		if (!thread)
 			return PFZ_ACTIVITY_RUNNING;
 		if (thread == start)
 			return PFZ_ACTIVITY_DEADLOCKED;
-		if (thread->wait.deadlock == PFZ_ACTIVITY_BEHIND_DEADLOCK)
+		if (thread->wait.ongoing && thread->wait.deadlock == PFZ_ACTIVITY_BEHIND_DEADLOCK)
 			break;
 	}
 	return PFZ_ACTIVITY_BEHIND_DEADLOCK;
@@ -156,11 +157,6 @@ static void find_deadlocks(struct pfz_locks *locks, struct pfz_threads *threads,
 			continue;
 		thread->wait.deadlock = role_in_deadlock(threads, thread, waiters->all.len);
 		members += thread->wait.deadlock == PFZ_ACTIVITY_DEADLOCKED;
-		if (thread->wait.deadlock)
-			pfz_thread_write(threads, thread, thread->wait.stack,
-					 (struct pfz_credit){ .event = PFZ_ID_DEADLOCK,
-							      .weight = 1,
-							      .activity = thread->wait.deadlock });
 	}
 	if (!members || locks->has_told)
 		return;
@@ -194,4 +190,16 @@ void pfz_locks_look(struct pfz_locks *locks, struct pfz_threads *threads)
 	}
 	pfz_suspects_end_round(&locks->suspects, threads);
 	find_deadlocks(locks, threads, &waiters);
+}
+
+// A thread that has run on was in no deadlock: some programs release a mutex from another thread.
+void pfz_locks_close(struct pfz_threads *threads, const struct pfz_watched *thread)
+{
+	const struct pfz_wait *wait = &thread->wait;
+	uint64_t end = thread->ended_at ? thread->ended_at : pfz_now();
+	if (wait->deadlock && wait->stack && (wait->ongoing || end < wait->seen_at + SECOND_LOOK))
+		pfz_thread_write(threads, thread, wait->stack,
+				 (struct pfz_credit){ .event = PFZ_ID_DEADLOCK,
+						      .weight = 1,
+						      .activity = wait->deadlock });
 }

@@ -18,5 +18,8 @@ struct pfz_locks {
 
 // For after each round of the threads.
 void pfz_locks_look(struct pfz_locks *locks, struct pfz_threads *threads);
+// For the end of a thread or of the recording. Writes the thread's part in a deadlock, if it has
+// one.
+void pfz_locks_close(struct pfz_threads *threads, const struct pfz_watched *thread);
 
 #endif

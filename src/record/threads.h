@@ -30,7 +30,7 @@ struct pfz_wait {
 	struct pfz_awaited lock;
 	pid_t blocker; // the owner of that lock, if the wait has no time limit; or 0
 	uint64_t blocker_since;
-	enum pfz_activity deadlock; // its part in one, once that has been written; or 0
+	enum pfz_activity deadlock; // its part in one, once that is confirmed; or 0
 };
 
 // A thread's time since it was found. For accounts.c.

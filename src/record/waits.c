@@ -70,6 +70,10 @@ static void look_for_wait(struct pfz_threads *threads, struct pfz_watched *threa
 	if (!wait.stack)
 		return;
 	wait.stack->time = wait.since;
+	// A signal's handler takes a thread out of a deadlock only for a moment.
+	if (wait.site == thread->wait.site && wait.lock.key == thread->wait.lock.key &&
+	    wait.since < thread->wait.seen_at + MAX_LAG)
+		wait.deadlock = thread->wait.deadlock;
 	free(thread->wait.stack);
 	thread->wait = wait;
 	pfz_spawn_see_wait(threads, thread);

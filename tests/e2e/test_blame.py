@@ -92,6 +92,11 @@ def test_a_circle_with_a_time_limit_is_no_deadlock(user):
     assert "lock" in found and "deadlock" not in found and "deadlock" not in done.err
 
 
+@pytest.mark.parametrize("way", ["join", "mutex"])
+def test_a_long_wait_that_ends_is_no_deadlock(user, way):
+    assert "deadlock" not in record(user, "handover", way)[1]
+
+
 @pytest.mark.parametrize("kind, culprit", [("computing", "rebuild_index.*, computing"),
                                            ("blocked", "resolve_name.*, asleep")])
 def test_a_stall_has_its_function_count_and_length(user, kind, culprit):
