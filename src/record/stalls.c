@@ -58,10 +58,22 @@ static void end_stall(struct pfz_rhythm *rhythm)
 	rhythm->ended = rhythm->parts.len;
 }
 
+// A filter in a pipeline reads quickly until it has a block, and then works on that for long.
+static bool is_batch_job(const struct pfz_rhythm *rhythm, uint64_t now)
+{
+	return rhythm->home_is_weak &&
+	       2 * rhythm->stalled > now - PFZ_MIN(now, rhythm->first_home_at);
+}
+
 static void come_home(struct pfz_rhythm *rhythm, uint64_t now)
 {
+	rhythm->first_home_at = rhythm->first_home_at ? rhythm->first_home_at : now;
 	if (rhythm->away >= shortest_stall(rhythm) && rhythm->parts.len > rhythm->ended) {
-		end_stall(rhythm);
+		rhythm->stalled += rhythm->away;
+		if (is_batch_job(rhythm, now))
+			drop_parts(rhythm, rhythm->ended);
+		else
+			end_stall(rhythm);
 	} else if (rhythm->home_at && now > rhythm->home_at) {
 		double away = (double)rhythm->away;
 		drop_parts(rhythm, rhythm->ended);
@@ -103,8 +115,10 @@ bool pfz_rhythm_see_wait(struct pfz_rhythm *rhythm, uint64_t site, unsigned vote
 	if (votes)
 		vote(rhythm, site, votes);
 	rhythm->is_home = rhythm->last_seen_home = rhythm->sites[0].site == site;
-	if (rhythm->last_seen_home)
+	if (rhythm->last_seen_home) {
+		rhythm->home_is_weak = votes < PFZ_STRONG_VOTES;
 		come_home(rhythm, now);
+	}
 	return rhythm->last_seen_home;
 }
 

@@ -12,6 +12,7 @@
 #include "record/snapshot.h"
 
 #define PFZ_MAX_SITES 4
+#define PFZ_STRONG_VOTES 4 // for a wait that is surely one for work, such as epoll_wait()
 
 // What a thread was doing for a part of a stall.
 struct pfz_stall_part {
@@ -33,9 +34,11 @@ struct pfz_rhythm {
 	unsigned returns;
 	double sum, sum_of_squares, cycle;
 
-	uint64_t home_at;
-	uint64_t away;	 // the length of the present absence
-	uint64_t unkept; // the part of that which no kept stack stands for
+	uint64_t first_home_at, home_at;
+	uint64_t stalled;  // the time of all its long absences
+	bool home_is_weak; // a read or a sleep, which need not be a wait for work
+	uint64_t away;	   // the length of the present absence
+	uint64_t unkept;   // the part of that which no kept stack stands for
 	VEC(struct pfz_stall_part) parts;
 	size_t ended; // the leading parts, whose stalls are over
 };

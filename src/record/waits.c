@@ -25,7 +25,7 @@ static unsigned votes_for(const struct pfz_wait *wait)
 	bool for_condition = wait->activity == PFZ_ACTIVITY_LOCK &&
 			     (!wait->lock.sort || wait->lock.sort == PFZ_LOCK_SEMAPHORE);
 	if (wait->activity == PFZ_ACTIVITY_POLL || for_condition)
-		return 4;
+		return PFZ_STRONG_VOTES;
 	return wait->activity == PFZ_ACTIVITY_IO || wait->activity == PFZ_ACTIVITY_SLEEP;
 }
 

@@ -134,7 +134,7 @@ def test_growing_memory_has_its_rate_and_blames_no_function(user):
 
 
 @pytest.mark.parametrize("words", ["queue semaphore", "loop steady", "batch", "timer", "helpers 9",
-                                   "memory cache", "memory collected"])
+                                   "filter", "memory cache", "memory collected"])
 def test_a_healthy_look_alike_gets_no_alarm(user, words):
     assert not ALARMS & set(record(user, *words.split())[1])
 
