@@ -157,7 +157,14 @@ bool pfz_frame_has(struct pfz_roles *roles, uint32_t frame, enum pfz_trait trait
 	return known->held & bit;
 }
 
-enum pfz_role pfz_frame_role(struct pfz_roles *roles, uint32_t frame)
+uint32_t pfz_frame_traits(struct pfz_roles *roles, uint32_t frame, uint32_t wanted)
+{
+	for (uint32_t left = wanted & ~roles->frames[frame].asked; left; left &= left - 1)
+		pfz_frame_has(roles, frame, (enum pfz_trait)__builtin_ctz(left));
+	return roles->frames[frame].held & wanted;
+}
+
+static enum pfz_role find_role(struct pfz_roles *roles, uint32_t frame)
 {
 	const struct pfz_frame *it = &roles->profile->frames.at[frame];
 	const char *name = pfz_text(roles->profile, it->name);
@@ -178,4 +185,13 @@ enum pfz_role pfz_frame_role(struct pfz_roles *roles, uint32_t frame)
 	return it->origin != PFZ_ORIGIN_JIT && pfz_frame_has(roles, frame, PFZ_TRAIT_HELPER)
 		       ? PFZ_ROLE_HELPER
 		       : role;
+}
+
+enum pfz_role pfz_frame_role(struct pfz_roles *roles, uint32_t frame)
+{
+	struct pfz_known_traits *known = &roles->frames[frame];
+	if (!known->has_role)
+		known->role = (uint8_t)find_role(roles, frame);
+	known->has_role = true;
+	return known->role;
 }

@@ -53,6 +53,8 @@ struct pfz_roles {
 	struct pfz_regex *patterns[PFZ_TRAIT_COUNT];
 	struct pfz_known_traits {
 		uint32_t asked, held; // a bit for each trait
+		uint8_t role;
+		bool has_role;
 	} * frames;
 	uint8_t *modules; // the role of each module's code
 };
@@ -63,5 +65,7 @@ struct pfz_roles pfz_roles_of(const struct pfz_profile *profile);
 void pfz_roles_fini(struct pfz_roles *roles);
 enum pfz_role pfz_frame_role(struct pfz_roles *roles, uint32_t frame);
 bool pfz_frame_has(struct pfz_roles *roles, uint32_t frame, enum pfz_trait trait);
+// Those of the traits in `wanted` that the frame has, with a bit for each.
+uint32_t pfz_frame_traits(struct pfz_roles *roles, uint32_t frame, uint32_t wanted);
 
 #endif

@@ -1,6 +1,8 @@
 #include "profile/waits.h"
 
 #define HAS(context, trait) ((context)->calls >> PFZ_TRAIT_##trait & 1)
+// The traits from PFZ_TRAIT_TAKES_LOCK to PFZ_TRAIT_WRITES, which are those of blocking calls.
+#define CALL_TRAITS ((2U << PFZ_TRAIT_WRITES) - (1U << PFZ_TRAIT_TAKES_LOCK))
 #define LEAST_CONTENTION 0.02 // of the time of the recording
 #define LEAST_BUSY 0.3	      // of a CPU
 
@@ -14,14 +16,6 @@ struct context {
 	bool in_glue;			 // the innermost is main(), a loop or the like
 	bool in_script, is_wrapped;	 // the innermost is a script's; it only wraps the wait
 };
-
-static uint32_t call_traits(struct pfz_roles *roles, uint32_t frame)
-{
-	uint32_t traits = 0;
-	for (enum pfz_trait trait = PFZ_TRAIT_TAKES_LOCK; trait <= PFZ_TRAIT_WRITES; trait++)
-		traits |= (uint32_t)pfz_frame_has(roles, frame, trait) << trait;
-	return traits;
-}
 
 // Takes in a named function of the program or of a library. Frames come innermost first.
 static void meet_function(struct context *context, struct pfz_roles *roles, uint32_t frame)
@@ -50,7 +44,7 @@ static struct context context_of(struct pfz_roles *roles, uint32_t leaf)
 			break;
 		if (node == leaf && pfz_is_wait_marker(name)) {
 			context.marker = name;
-		} else if (strcmp(name, PFZ_MARK_LONG_WAIT) == 0) {
+		} else if (role == PFZ_ROLE_MARKER && strcmp(name, PFZ_MARK_LONG_WAIT) == 0) {
 			context.is_long = true;
 		} else if (role == PFZ_ROLE_UNNAMED) {
 			context.depth += roles->modules[profile->frames.at[frame].module] !=
@@ -60,8 +54,8 @@ static struct context context_of(struct pfz_roles *roles, uint32_t leaf)
 			// interrupted.
 			uint32_t anywhere =
 				1U << PFZ_TRAIT_TAKES_LOCK | 1U << PFZ_TRAIT_AWAITS_REPLY;
-			context.calls |=
-				call_traits(roles, frame) & (context.named ? anywhere : ~0U);
+			context.calls |= pfz_frame_traits(roles, frame,
+							  context.named ? anywhere : CALL_TRAITS);
 			if (role == PFZ_ROLE_OWN || role == PFZ_ROLE_LIBRARY)
 				meet_function(&context, roles, frame);
 		}
