@@ -122,8 +122,9 @@ bool pfz_key_file_parse(struct pfz_key_file *file, struct cursor text, struct pf
 	size_t room = PFZ_MIN(text.len / SHORTEST_KEY, PFZ_AGE_MAX_IDENTITIES) + 1;
 	AUTO_KEY_LINES struct pfz_key_lines keys = { 0 };
 	file->keys = pfz_secret_new(room * sizeof(*file->keys), err);
-	if (!file->keys || !pfz_key_lines_init(&keys, text, err))
+	if (!file->keys)
 		return false;
+	pfz_key_lines_init(&keys, text);
 	for (const char *line; (line = pfz_key_lines_next(&keys, err));) {
 		if (strcmp(line, PFZ_SSH_BEGIN) == 0)
 			return parse_ssh_key(file, &keys, text.len, err);

@@ -45,11 +45,11 @@ uint8_t *pfz_key_text_read(const char *path, size_t *len, struct pfz_error *err)
 	return NULL;
 }
 
-bool pfz_key_lines_init(struct pfz_key_lines *keys, struct cursor text, struct pfz_error *err)
+void pfz_key_lines_init(struct pfz_key_lines *keys, struct cursor text)
 {
 	keys->lines.source = &keys->source;
 	pfz_buf_room(&keys->lines.window, 2 * text.len + WINDOW_SLACK);
-	return pfz_source_from_memory(&keys->source, text.base, text.len, "keys", err);
+	pfz_source_from_memory(&keys->source, text.base, text.len, "keys");
 }
 
 void pfz_key_lines_fini(struct pfz_key_lines *keys)

@@ -27,7 +27,7 @@ struct pfz_key_lines {
 
 #define AUTO_KEY_LINES AUTO(pfz_key_lines_fini)
 
-bool pfz_key_lines_init(struct pfz_key_lines *keys, struct cursor text, struct pfz_error *err);
+void pfz_key_lines_init(struct pfz_key_lines *keys, struct cursor text);
 void pfz_key_lines_fini(struct pfz_key_lines *keys);
 // The next line that is not empty or a comment, trimmed. NULL at the end, or with `lines.failed`.
 const char *pfz_key_lines_next(struct pfz_key_lines *keys, struct pfz_error *err);

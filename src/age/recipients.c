@@ -115,8 +115,7 @@ bool pfz_recipients_add_list(struct pfz_recipients *recipients, struct cursor te
 			     const char *name, struct pfz_error *err)
 {
 	AUTO_KEY_LINES struct pfz_key_lines keys = { 0 };
-	if (!pfz_key_lines_init(&keys, text, err))
-		return false;
+	pfz_key_lines_init(&keys, text);
 	struct pfz_error problem = { .text = "it is empty, or all comments",
 				     .hint = "put one age1... or ssh-ed25519 key on each line" };
 	size_t usable = 0, skipped = 0;

@@ -49,13 +49,12 @@ void pfz_source_from_buf(struct pfz_source *source, struct pfz_buf *buf, const c
 	*buf = (struct pfz_buf){ 0 };
 }
 
-bool pfz_source_from_memory(struct pfz_source *source, const void *data, size_t len,
-			    const char *name, struct pfz_error *err PFZ_UNUSED)
+void pfz_source_from_memory(struct pfz_source *source, const void *data, size_t len,
+			    const char *name)
 {
 	struct pfz_buf copy = { 0 };
 	pfz_buf_add(&copy, data, len);
 	pfz_source_from_buf(source, &copy, name);
-	return true;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): MAX_LAYERS limits the depth

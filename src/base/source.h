@@ -29,8 +29,8 @@ struct pfz_source {
 // the source puts its name before whatever went wrong.
 bool pfz_source_open(struct pfz_source *source, const char *path, struct pfz_error *err);
 void pfz_source_from_fd(struct pfz_source *source, int fd, const char *name);
-bool pfz_source_from_memory(struct pfz_source *source, const void *data, size_t len,
-			    const char *name, struct pfz_error *err);
+void pfz_source_from_memory(struct pfz_source *source, const void *data, size_t len,
+			    const char *name);
 // Takes over the bytes of `buf`, and leaves it empty.
 void pfz_source_from_buf(struct pfz_source *source, struct pfz_buf *buf, const char *name);
 void pfz_source_close(struct pfz_source *source);

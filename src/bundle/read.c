@@ -188,8 +188,8 @@ struct pfz_profile *pfz_bundle_read(const void *data, size_t len, struct pfz_ide
 {
 	AUTO_SOURCE struct pfz_source source = { 0 };
 	AUTO_PROFILE struct pfz_profile *profile = pfz_profile_new(err);
-	bool ok = profile && pfz_source_from_memory(&source, data, len, "the bundle", err) &&
-		  pfz_bundle_read_source(&source, identities, profile, err);
+	pfz_source_from_memory(&source, data, len, "the bundle");
+	bool ok = profile && pfz_bundle_read_source(&source, identities, profile, err);
 	return ok ? TAKE(profile) : NULL;
 }
 

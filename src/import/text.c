@@ -234,7 +234,7 @@ struct pfz_census pfz_text_census(struct cursor head, bool (*test)(struct span l
 	struct pfz_error ignored;
 	AUTO_SOURCE struct pfz_source source = { 0 };
 	AUTO_LINES struct pfz_lines lines = { .source = &source };
-	pfz_source_from_memory(&source, head.base, head.len, "", &ignored);
+	pfz_source_from_memory(&source, head.base, head.len, "");
 	while (pfz_lines_next(&lines, &ignored)) {
 		struct span line = current_line(&lines);
 		if (!line.len || is_prompt(line, NULL))

@@ -139,8 +139,9 @@ bool pfz_categories_open(struct pfz_categories *categories, const char *name, st
 {
 	AUTO_SOURCE struct pfz_source source = { 0 };
 	const char *text = pfz_shipped_text(pfz_category_sets, name);
-	if (text ? !pfz_source_from_memory(&source, text, strlen(text), name, err)
-		 : !pfz_source_open(&source, name, err))
+	if (text)
+		pfz_source_from_memory(&source, text, strlen(text), name);
+	else if (!pfz_source_open(&source, name, err))
 		return pfz_shipped_hint(pfz_category_sets, name, err);
 	return pfz_categories_read(categories, &source, err);
 }

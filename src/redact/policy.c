@@ -209,9 +209,8 @@ static bool read_builtin(const struct builtin *builtin, struct loading *loading,
 {
 	AUTO_SOURCE struct pfz_source source = { 0 };
 	loading->base = builtin->name;
-	return pfz_source_from_memory(&source, builtin->text, strlen(builtin->text), builtin->name,
-				      err) &&
-	       read_source(&source, loading, err);
+	pfz_source_from_memory(&source, builtin->text, strlen(builtin->text), builtin->name);
+	return read_source(&source, loading, err);
 }
 
 static const struct builtin *find_builtin(const char *name)

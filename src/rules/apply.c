@@ -48,8 +48,8 @@ bool pfz_rules_read_text(struct pfz_rules *rules, const char *name, const char *
 			 struct pfz_error *err)
 {
 	AUTO_SOURCE struct pfz_source source = { 0 };
-	return pfz_source_from_memory(&source, text, strlen(text), name, err) &&
-	       pfz_syntax_read(&source, take, rules, err);
+	pfz_source_from_memory(&source, text, strlen(text), name);
+	return pfz_syntax_read(&source, take, rules, err);
 }
 
 static void plan_thread(struct pfz_reshape *plan, struct pfz_judge *judge, struct pfz_profile *to,

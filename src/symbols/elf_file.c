@@ -153,8 +153,8 @@ struct pfz_elf *pfz_elf_from_bytes(struct cursor bytes, struct pfz_trouble *trou
 	AUTO_SOURCE struct pfz_source source = { .fd = -1 };
 	struct pfz_error err = { 0 };
 	struct cursor head;
-	if (!pfz_source_from_memory(&source, bytes.base, bytes.len, "", &err) ||
-	    !pfz_source_unwrap(&source, &err) || !pfz_source_peek(&source, SELFMAG, &head, &err) ||
+	pfz_source_from_memory(&source, bytes.base, bytes.len, "");
+	if (!pfz_source_unwrap(&source, &err) || !pfz_source_peek(&source, SELFMAG, &head, &err) ||
 	    head.len < SELFMAG || memcmp(head.base, ELFMAG, SELFMAG) != 0 ||
 	    !pfz_source_read_all(&source, PFZ_MAX_INFLATED, &elf->owned, &err)) {
 		if (err.code == PFZ_NOMEM)

@@ -8,8 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct pfz_error err;
 	AUTO_SOURCE struct pfz_source source = { 0 };
 	AUTO(pfz_categories_fini) struct pfz_categories categories = { 0 };
-	if (!pfz_source_from_memory(&source, data, size, "fuzz", &err) ||
-	    !pfz_categories_read(&categories, &source, &err))
+	pfz_source_from_memory(&source, data, size, "fuzz");
+	if (!pfz_categories_read(&categories, &source, &err))
 		return 0;
 	AUTO_PROFILE struct pfz_profile *profile = queried_profile();
 	AUTO_BREAKDOWN struct pfz_breakdown breakdown = { &categories, PFZ_BY_FUNCTION };

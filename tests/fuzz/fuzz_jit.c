@@ -9,8 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct pfz_error err;
 	AUTO(pfz_jit_fini) struct pfz_jit jit = { 0 };
 	AUTO_SOURCE struct pfz_source source = { 0 };
-	if (!pfz_jit_read_dump(&jit, cursor_of(data, size, false), size % 2, &err) &&
-	    pfz_source_from_memory(&source, data, size, "map", &err))
+	pfz_source_from_memory(&source, data, size, "map");
+	if (!pfz_jit_read_dump(&jit, cursor_of(data, size, false), size % 2, &err))
 		pfz_jit_read_map(&jit, &source, &err);
 	pfz_jit_finish(&jit);
 	for (size_t i = 0; i < jit.all.len && jit.all.len <= MAX_LOOKUPS; i++) {

@@ -7,8 +7,8 @@ static bool rewrite(const void *data, size_t size, struct pfz_buf *out)
 	struct pfz_error err;
 	AUTO_SOURCE struct pfz_source source = { 0 };
 	AUTO_PSEUDONYMS struct pfz_pseudonyms table = { 0 };
-	if (!pfz_source_from_memory(&source, data, size, "map", &err) ||
-	    !pfz_pseudonyms_read(&table, &source, &err))
+	pfz_source_from_memory(&source, data, size, "map");
+	if (!pfz_pseudonyms_read(&table, &source, &err))
 		return false;
 	pfz_pseudonyms_write(&table, out);
 	return true;

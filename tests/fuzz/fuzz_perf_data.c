@@ -16,8 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_SOURCE struct pfz_source source = { 0 };
 	if (fd >= 0 && pwrite(fd, data, size, 0) == (ssize_t)size)
 		pfz_source_from_fd(&source, fd, "input");
-	else if (!pfz_source_from_memory(&source, data, size, "input", &err))
-		return 0;
+	else
+		pfz_source_from_memory(&source, data, size, "input");
 	AUTO_PROFILE struct pfz_profile *profile = pfz_read_source(&source, &options, &err);
 	if (!profile && (err.code == PFZ_OK || strstr(err.text, "--symfs")))
 		abort();

@@ -18,9 +18,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO(pfz_kallsyms_fini) struct pfz_kallsyms kallsyms = { 0 };
 	AUTO(pfz_symbols_fini) struct pfz_symbols go = { 0 };
 	AUTO_SOURCE struct pfz_source source = { 0 };
+	pfz_source_from_memory(&source, data, size, "kallsyms");
 	// UTF-16 can grow by half when it is decoded.
-	if (pfz_source_from_memory(&source, data, size, "kallsyms", &err) &&
-	    pfz_kallsyms_read(&kallsyms, &source, &err))
+	if (pfz_kallsyms_read(&kallsyms, &source, &err))
 		find_each(&kallsyms.code, 2 * size);
 	pfz_golang_load(&go, cursor_of(data, size, false), 0x1000);
 	pfz_symbols_finish(&go);

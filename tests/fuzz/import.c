@@ -23,8 +23,7 @@ void fuzz_import(const char *format, pfz_sniffer *sniff, const uint8_t *data, si
 	struct pfz_error err = { 0 };
 	AUTO_SOURCE struct pfz_source source = { 0 };
 	sniff(cursor_of(data, size, false));
-	if (!pfz_source_from_memory(&source, data, size, "input", &err))
-		return;
+	pfz_source_from_memory(&source, data, size, "input");
 	AUTO_PROFILE struct pfz_profile *profile = pfz_read_source(&source, &options, &err);
 	if (profile ? names_an_address(profile) : err.code == PFZ_OK)
 		abort();

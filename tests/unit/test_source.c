@@ -36,7 +36,7 @@ TEST(damage_after_the_place_where_a_reader_stops_is_found)
 	for (size_t cut = 0; cut < 2; cut++) {
 		AUTO_SOURCE struct pfz_source source = { 0 };
 		struct pfz_error err;
-		assert_true(pfz_source_from_memory(&source, packed, len - cut, "packed", &err));
+		pfz_source_from_memory(&source, packed, len - cut, "packed");
 		assert_true(pfz_source_unwrap(&source, &err));
 		assert_int_equal(pfz_source_verify(&source, &err), !cut);
 	}

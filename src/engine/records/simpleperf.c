@@ -172,8 +172,8 @@ static bool take_whole(struct perf_simpleperf *simpleperf, struct perf_attrs *at
 	if (type == RECORD_KERNEL_SYMBOLS && !kernel->given) {
 		struct cursor text = cursor_split(&in, cursor_u32(&in));
 		AUTO_SOURCE struct pfz_source source;
-		return pfz_source_from_memory(&source, text.base, text.len, "", err) &&
-		       pfz_kernel_give(kernel, &source, err);
+		pfz_source_from_memory(&source, text.base, text.len, "");
+		return pfz_kernel_give(kernel, &source, err);
 	}
 	for (uint64_t count = type == RECORD_EVENT_ID ? cursor_u64(&in) : 0;
 	     count && cursor_left(&in) >= 16; count--) {
