@@ -1,4 +1,5 @@
-#include "query/graph.h"
+// The calls among the top functions. All others are spliced out, so an edge may skip frames.
+#include "query/histogram.h"
 
 #include "query/walk.h"
 

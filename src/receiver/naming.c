@@ -1,4 +1,5 @@
-#include "receiver/naming.h"
+// Giving unnamed code its names from the receiver's debug files.
+#include "receiver/pipeline.h"
 
 #include <stdio.h>
 

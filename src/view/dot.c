@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 #include "profile/quality.h"
-#include "query/graph.h"
+#include "query/histogram.h"
 #include "view/figures.h"
 #include "view/text_views.h"
 

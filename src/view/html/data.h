@@ -1,4 +1,7 @@
-// The JSON object that the report's script reads. data.js describes each member.
+// The HTML report: one page that holds its style, its script and the profile.
+//
+// page.c joins the page from the other files here. data.c, about.c and lines.c write the JSON
+// object that the script reads, and data.js describes each member of it. main.js starts the script.
 #ifndef PFZ_VIEW_HTML_DATA_H
 #define PFZ_VIEW_HTML_DATA_H
 

@@ -1,4 +1,5 @@
-// Which frames of a flame graph picture are wide enough to draw, and where they go.
+// A flame graph as an SVG picture. layout.c decides which frames are wide enough to draw, and where
+// they go. draw.c writes them, with their colours and labels.
 #ifndef PFZ_VIEW_SVG_LAYOUT_H
 #define PFZ_VIEW_SVG_LAYOUT_H
 
