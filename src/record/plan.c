@@ -7,6 +7,8 @@
 #include "record/stream.h"
 
 #define WALL_FREQUENCY 199
+// In a virtual machine a sample can cost its thread 40 microseconds, and the rounds cost some more.
+#define FREQUENCY_BESIDE_WALL 499
 #define TRACE_FREQUENCY 99 // each such sample stops a thread for a moment
 
 static const struct event {
@@ -87,7 +89,9 @@ bool pfz_plan_make(struct pfz_plan *plan, const struct pfz_record_options *optio
 	unsigned asked = options->frequency;
 	long fastest = plan->traces ? PFZ_DEFAULT_FREQUENCY
 				    : pfz_kernel_setting("perf_event_max_sample_rate", 100000);
-	unsigned usual_frequency = plan->traces ? TRACE_FREQUENCY : PFZ_DEFAULT_FREQUENCY;
+	unsigned usual_frequency = plan->traces	   ? TRACE_FREQUENCY
+				   : options->wall ? FREQUENCY_BESIDE_WALL
+						   : PFZ_DEFAULT_FREQUENCY;
 	plan->frequency = (unsigned)PFZ_MIN(asked ? asked : usual_frequency,
 					    (unsigned long)PFZ_MAX(fastest, 1));
 	if (counts_time(plan))

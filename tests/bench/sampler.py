@@ -14,7 +14,7 @@ from measure import MB, table
 TESTS = Path(__file__).resolve().parents[1]
 BY_PERF = ("perf record -q -o - -F 999 -e cpu-clock:u --user-callchains -m 512 --call-graph dwarf,"
            "{dump} -- {target} | {pfbundle} -")
-BUILT_IN = "{pfbundle} --record -e cpu-clock:u"
+BUILT_IN = "{pfbundle} --record"
 WAYS = {
     "not recorded": "{target}",
     "perf and pfbundle": BY_PERF,
@@ -28,7 +28,7 @@ def recorders_bytes(pid: int) -> int:
     with suppress(OSError):
         status = Path(f"/proc/{pid}/status").read_text()
         peak = re.search(r"VmHWM:\s*(\d+)", status)
-        if peak and re.match(r"Name:\s*(sh|perf|pfbundle)\n", status):
+        if peak and re.match(r"Name:\s*(sh|perf|pfbundle|pfz-supervisor)\n", status):
             children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
             return 1024 * int(peak[1]) + sum(recorders_bytes(int(child)) for child in children)
     return 0

@@ -143,7 +143,7 @@ static const struct cli_option options[OPT_COUNT] = {
 			   .details =
 				   "A unit may follow, as in 500ms, 2m or 1h. A command runs on to "
 				   "its own end." },
-	[OPT_FREQUENCY] = { "frequency", 'F', "HZ", "samples a second; the default is 999" },
+	[OPT_FREQUENCY] = { "frequency", 'F', "HZ", "samples a second: 999, or 499 with --wall" },
 	[OPT_CALL_GRAPH] = { "call-graph", 0, "MODE", "dwarf, the default; dwarf,BYTES; fp; or lbr",
 			     .details =
 				     "dwarf copies 65528 bytes of the stack; half that if locked memory "
