@@ -273,7 +273,8 @@ void pfz_accounts_settle(struct pfz_threads *threads, bool last)
 		pfz_locks_close(threads, thread);
 		close_account(threads, thread);
 		pfz_spawn_close(threads, thread);
-		if (thread->ended_at && thread->pid == thread->tid)
+		if (thread->ended_at && thread->pid == thread->tid &&
+		    (thread->has_events || thread->is_described))
 			VEC_PUSH(&processes, thread);
 	}
 	// The kernel charges a process for its teardown, which comes after its last record. Without

@@ -176,6 +176,7 @@ void pfz_thread_describe(struct pfz_threads *threads, struct pfz_watched *thread
 		if (!pfz_describe_code(threads->stream, member, now))
 			pfz_family_note_unreadable(threads->family, thread->pid);
 	}
+	thread->is_described = member->maps_hash;
 	if (member->maps_hash == described && strcmp(stat.name, thread->name) == 0)
 		return;
 	memcpy(thread->name, stat.name, sizeof(thread->name));

@@ -54,8 +54,9 @@ struct pfz_watched {
 	pid_t pid, tid;
 	char name[16]; // as the reader knows it, for a thread without events
 	bool has_events;
-	bool moved;  // it may have run since it was last looked at
-	bool closed; // all its time has been written
+	bool is_described; // without events: the reader knows its code
+	bool moved;	   // it may have run since it was last looked at
+	bool closed;	   // all its time has been written
 	enum pfz_turn turn;
 	uint64_t turn_since, woke_at;
 	uint64_t found_at, ended_at; // the second is 0 while it lives
