@@ -171,8 +171,14 @@ static struct pfz_wait judge_stack(struct pfz_roles *roles, const struct pfz_sta
 				       ? judge(&context)
 				       : waiting(PFZ_CAUSE_LOCK, false);
 	wait.is_long = context.is_long;
-	if (pfz_event_is_derived(event)) // a holder or a stalled thread keeps others waiting
+	// A holder or a stalled thread keeps others waiting, so it is never idle.
+	if (pfz_event_is_derived(event) && wait.state == PFZ_STATE_IDLE) {
 		wait.state = PFZ_STATE_WAITING;
+		wait.cause = strcmp(context.marker, PFZ_MARK_ON_LOCK) == 0    ? PFZ_CAUSE_THREAD
+			     : strcmp(context.marker, PFZ_MARK_ON_SLEEP) == 0 ? PFZ_CAUSE_SLEEP
+			     : strcmp(context.marker, PFZ_MARK_ON_CHILD) == 0 ? PFZ_CAUSE_COMMAND
+									      : PFZ_CAUSE_OTHER;
+	}
 	wait.seeks_work = context.seeks_work;
 	return wait;
 }

@@ -85,6 +85,7 @@ static struct pfz_culprit take_waiting(struct pfz_culprits *culprits, const char
 		most = causes[cause] > causes[most] ? cause : most;
 	}
 	culprit.caller = usual(&callers, culprit.weight);
+	culprit.awaits_thread = most == PFZ_CAUSE_THREAD;
 	culprit.doing = doings[most];
 	return culprit;
 }
@@ -97,11 +98,12 @@ static struct pfz_culprit take_running(struct pfz_hunt *hunt, uint32_t function)
 		return (struct pfz_culprit){ .weight = hunt->rest.weight, .doing = "computing" };
 	}
 	AUTO_HOTSPOT struct pfz_hotspot spot = pfz_hunt_take(hunt, function);
-	return (struct pfz_culprit){
-		pfz_text(profile, spot.function), usual(&spot.callers, spot.weight),
-		hunt->costs[spot.function].node, spot.weight,
-		spot.chores[PFZ_CHORE_KERNEL] > spot.weight / 2 ? "in the kernel" : "computing"
-	};
+	return (struct pfz_culprit){ pfz_text(profile, spot.function),
+				     usual(&spot.callers, spot.weight),
+				     hunt->costs[spot.function].node, spot.weight,
+				     .doing = spot.chores[PFZ_CHORE_KERNEL] > spot.weight / 2
+						      ? "in the kernel"
+						      : "computing" };
 }
 
 struct pfz_culprit pfz_culprits_take(struct pfz_culprits *culprits)

@@ -17,6 +17,7 @@ struct pfz_culprit {
 	const char *caller;   // of most of it, or NULL
 	uint32_t step;	      // one of the function's
 	uint64_t weight;
+	bool awaits_thread;
 	const char *doing; // "computing", "asleep" and so on
 };
 

@@ -45,6 +45,10 @@ static bool is_usual_work(const struct pfz_analysis *analysis, uint32_t event, c
 static bool is_worth_telling(struct pfz_analysis *analysis, uint32_t event,
 			     const struct pfz_culprit *culprit, uint64_t count, double length)
 {
+	// In a busy batch job, the thread that feeds the workers often has to wait for them.
+	const struct pfz_activity_sums *activity = &analysis->activity;
+	if (culprit->awaits_thread && activity->running + activity->queued > activity->one_thread)
+		return false;
 	// Without a name, one stall says nothing that the reader could use.
 	if (!culprit->function)
 		return count > 1 && length >= LEAST_FOR_USUAL_WORK;
