@@ -150,6 +150,9 @@ static bool copy_stacks(struct selector *selector, struct pfz_error *err)
 		stack.node = emptied ? pfz_profile_node(to, PFZ_ROOT,
 							pfz_profile_marker(to, PFZ_MARK_OTHER))
 				     : node;
+		// If the stack joins an earlier one, the next new stack takes this slot over.
+		if (selection->origins)
+			selection->origins[to->stacks.len] = (uint32_t)i;
 		pfz_profile_count(to, stack);
 	}
 	return pfz_profile_check(to, err);

@@ -28,6 +28,9 @@ struct pfz_selection {
 	const char *stand_in; // one frame in place of the match, beside its callers or callees
 	const struct pfz_rename *renames; // a frame whose name becomes empty is left out
 	size_t rename_count;
+	// If not NULL, it has room for every stack. It gets, for each stack of the new profile, the
+	// number of a stack that it was made from.
+	uint32_t *origins;
 };
 
 // Whether pfz_select() would give a mere copy.

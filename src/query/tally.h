@@ -26,6 +26,8 @@ struct pfz_side {
 	size_t inputs;			   // how many were merged
 	const struct pfz_profile *source;  // after the rules and before the matcher
 	const struct pfz_profile *profile; // the selected stacks, of every event
+	// By stack of `profile`, the stack of `source` that it came from; unless the two are one.
+	const uint32_t *origins;
 	uint32_t event;
 	bool by_samples;	       // weigh a stack by its samples, and not by its weight
 	struct pfz_tally all, matched; // in `source`

@@ -7,23 +7,34 @@
 #define DEFAULT_TOP_N 22
 #define DEFAULT_FOR_AN_OUTLIER 5
 
+struct selected {
+	struct pfz_profile *profile;
+	uint32_t *origins;
+};
+
+static void selected_fini(struct selected *selected)
+{
+	pfz_profile_free(selected->profile);
+	free(selected->origins);
+}
+
 // What a renderer is given for one view, with all the memory that it refers to.
 struct shown_view {
 	struct pfz_view_input in;
 	struct pfz_view_options options;
-	struct pfz_profile *made[PFZ_SIDES], *made_located[PFZ_SIDES];
+	struct selected made[PFZ_SIDES], made_located[PFZ_SIDES];
 	struct pfz_sources sources;
 	struct pfz_column columns[PFZ_SIDES];
 	struct pfz_breakdown breakdown;
 	struct pfz_members members;
-	struct pfz_buf title, command, stand_in, out;
+	struct pfz_buf title, command, stand_in, warnings, out;
 };
 
 static void shown_view_fini(struct shown_view *stage)
 {
 	for (size_t side = 0; side < PFZ_SIDES; side++) {
-		pfz_profile_free(stage->made[side]);
-		pfz_profile_free(stage->made_located[side]);
+		selected_fini(&stage->made[side]);
+		selected_fini(&stage->made_located[side]);
 		free(stage->columns[side].portions.at);
 	}
 	pfz_sources_fini(&stage->sources);
@@ -32,12 +43,13 @@ static void shown_view_fini(struct shown_view *stage)
 	pfz_buf_fini(&stage->title);
 	pfz_buf_fini(&stage->command);
 	pfz_buf_fini(&stage->stand_in);
+	pfz_buf_fini(&stage->warnings);
 	pfz_buf_fini(&stage->out);
 }
 
 static bool fill_side(const struct shown_view *stage, const struct pfz_prepared *prepared,
 		      const struct pfz_view *view, const struct pfz_dataset *dataset,
-		      struct pfz_side *side, struct pfz_profile **made, struct pfz_error *err)
+		      struct pfz_side *side, struct selected *made, struct pfz_error *err)
 {
 	struct pfz_selection selection = { .scope = view->scope, .stand_in = stage->in.stand_in };
 	pfz_choose_spelling(dataset->profile, view->keeps_symbols);
@@ -46,9 +58,12 @@ static bool fill_side(const struct shown_view *stage, const struct pfz_prepared 
 	side->profile = side->source = dataset->profile;
 	side->whole = stage->options.relative && view->scope != PFZ_SCOPE_MISSES ? side->matched
 										 : side->all;
-	if (view->needs != PFZ_NEEDS_NO_STACKS)
-		side->profile =
-			pfz_dataset_select(prepared->pipeline, dataset, selection, made, err);
+	if (view->needs == PFZ_NEEDS_NO_STACKS)
+		return true;
+	side->origins = selection.origins = made->origins =
+		pfz_array(dataset->profile->stacks.len, sizeof(*made->origins));
+	side->profile =
+		pfz_dataset_select(prepared->pipeline, dataset, selection, &made->profile, err);
 	return side->profile != NULL;
 }
 
@@ -185,6 +200,36 @@ static void put_command(struct shown_view *stage, const struct pfz_prepared *pre
 	}
 }
 
+// Takes the folder out of each mention of `path`.
+static void drop_folder(struct pfz_buf *text, const char *path)
+{
+	size_t folder = (size_t)(pfz_base_name(path) - path);
+	for (char *at = text->data; folder && at && (at = strstr(at, path));) {
+		memmove(at, at + folder, strlen(at + folder));
+		pfz_buf_cut(text, text->len - folder);
+	}
+}
+
+static void list_warnings(struct shown_view *stage, const struct pfz_prepared *prepared)
+{
+	const struct pfz_pipeline *pipeline = prepared->pipeline;
+	struct pfz_buf *text = &stage->warnings;
+	for (uint32_t i = 0; i < pipeline->warnings.items.len; i++)
+		pfz_buf_printf(text, "%s\n", pfz_intern_text(&pipeline->warnings, i));
+	pfz_buf_puts(text, pfz_buf_text(&pipeline->debug_advice));
+	// One path may be the end of another, so the longest go first.
+	size_t longest = 0;
+	for (size_t i = 0; i < prepared->inputs.len; i++)
+		longest = PFZ_MAX(longest, strlen(prepared->inputs.at[i].name));
+	for (size_t len = longest; text->len && len; len--)
+		for (size_t i = 0; i < prepared->inputs.len; i++)
+			if (strlen(prepared->inputs.at[i].name) == len)
+				drop_folder(text, prepared->inputs.at[i].name);
+	for (const char *const *path = pipeline->options.rules; path && *path; path++)
+		drop_folder(text, *path);
+	stage->in.warnings = pfz_buf_text(text);
+}
+
 static bool gather(struct shown_view *stage, struct pfz_prepared *prepared,
 		   const struct pfz_view *view, struct pfz_error *err)
 {
@@ -206,6 +251,7 @@ static bool gather(struct shown_view *stage, struct pfz_prepared *prepared,
 					     .command = pfz_buf_text(&stage->command),
 					     .one_event = prepared->pipeline->options.event,
 					     .options = &stage->options,
+					     .query = &prepared->pipeline->options,
 					     .alike = &prepared->alike,
 					     .pooled_threads = prepared->pooled_threads,
 					     .view = view->name,
@@ -217,6 +263,7 @@ static bool gather(struct shown_view *stage, struct pfz_prepared *prepared,
 		if (!select_side(stage, prepared, view, side, err))
 			return false;
 	advise(stage, prepared, view);
+	list_warnings(stage, prepared);
 	if (prepared->pipeline->options.each_alone) {
 		list_members(stage, prepared, outliers);
 		return true;

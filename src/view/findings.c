@@ -144,6 +144,7 @@ static void put_json_finding(struct pfz_json *json, const struct pfz_view_input 
 	pfz_json_number(json, "subjects", finding->subjects);
 	pfz_json_text(json, "event", event ? pfz_text(pfz_shown(in)->profile, event->name) : NULL);
 	pfz_json_text(json, "view", finding->view);
+	pfz_json_text(json, "filter", finding->filter);
 	if (finding->key)
 		pfz_json_text(json, "key", finding->key);
 	if (event && finding->whole | finding->base_whole) {

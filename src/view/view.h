@@ -30,6 +30,8 @@ struct pfz_view_input {
 	bool hides_threads;	       // it is a comparison by thread, and some could not be paired
 	struct pfz_side located[PFZ_SIDES]; // the sides again, under PFZ_LOCATIONS_BESIDE
 	const struct pfz_sources *sources;  // or NULL
+	const struct pfz_query_options *query;
+	const char *warnings; // all that the query has given, one on each line, with no folders
 };
 
 typedef bool pfz_view_writer(const struct pfz_view_input *in, struct pfz_buf *out,
