@@ -2,6 +2,7 @@
 
 #define SECOND_LOOK (200 * PFZ_MS) // after which a circle of waits that still stands is a deadlock
 #define WAITERS_PER_SAMPLE 8	   // with more waiters, each sample stands for a longer time
+#define MAX_OWED 4 // samples' worth, so that one chance sample cannot take the blame for all
 
 struct waiters {
 	VEC(struct pfz_watched *) all;
@@ -43,17 +44,15 @@ static struct pfz_watched *find_owner(const struct pfz_threads *threads, struct 
 	return NULL;
 }
 
-// A release wakes a waiter, which then takes the lock or goes to sleep again. So a running holder
-// has had the lock at least since it last woke, and since the last waiter went to sleep. An older
-// sample may be of code outside the lock, and is not used.
-static bool describe_holder(const struct pfz_watched *holder, uint64_t held_since,
+// A sample from before `since` may be of code outside the lock, and is not used.
+static bool describe_holder(const struct pfz_watched *holder, uint64_t since,
 			    const struct pfz_snapshot **stack, enum pfz_activity *activity)
 {
 	*stack = holder->wait.ongoing ? holder->wait.stack : holder->sample;
 	*activity = holder->wait.ongoing ? holder->wait.activity : PFZ_ACTIVITY_RUNNING;
 	if (!holder->wait.ongoing && !holder->has_events && !*stack)
 		*activity = PFZ_ACTIVITY_UNSAMPLED;
-	return *activity || (*stack && (*stack)->time >= PFZ_MAX(held_since, holder->woke_at));
+	return *activity || (*stack && (*stack)->time >= PFZ_MAX(since, holder->woke_at));
 }
 
 struct blame {
@@ -72,7 +71,7 @@ static void charge(struct pfz_threads *threads, struct pfz_watched *waiter,
 	const struct pfz_watched *holder = blame->holder;
 	uint64_t *owed = &waiter->lock_owed[holder->wait.ongoing],
 		 period = threads->plan->wall_period;
-	*owed += blame->interval;
+	*owed = PFZ_MIN(*owed, MAX_OWED * blame->quantum) + blame->interval;
 	const struct pfz_snapshot *stack;
 	struct pfz_credit credit = { .event = PFZ_ID_LOCK_HOLDER,
 				     .weight = *owed / period * period,
@@ -90,6 +89,27 @@ static void charge(struct pfz_threads *threads, struct pfz_watched *waiter,
 	pfz_thread_write(threads, waiter, waiter->wait.stack, credit);
 }
 
+// A release wakes the oldest waiter. So the lock has not changed hands since that waiter went to
+// sleep and the last of the lock's users woke, unless one has been woken and is still in the run
+// queue. Gives that time, or PFZ_NEVER.
+static uint64_t held_since(struct pfz_threads *threads, struct pfz_watched **waiters, size_t count)
+{
+	struct pfz_watched *oldest = waiters[0];
+	for (size_t i = 0; i < count; i++)
+		oldest = waiters[i]->turn_since < oldest->turn_since ? waiters[i] : oldest;
+	uint64_t since = oldest->has_events ? oldest->turn_since : oldest->wait.since;
+	for (size_t i = 0; i < threads->all.len; i++) {
+		const struct pfz_watched *user = threads->all.at[i];
+		if (user->wait.lock.key != oldest->wait.lock.key || user->ended_at)
+			continue;
+		if (user->turn == PFZ_TURN_BLOCKED && !user->wait.ongoing)
+			return PFZ_NEVER;
+		since = PFZ_MAX(since, user->woke_at);
+	}
+	struct pfz_call call;
+	return pfz_thread_call(threads, oldest, &call) && !call.running ? since : PFZ_NEVER;
+}
+
 static void look_at_lock(struct pfz_locks *locks, struct pfz_threads *threads,
 			 struct pfz_watched **waiters, size_t count, struct blame blame)
 {
@@ -105,15 +125,14 @@ static void look_at_lock(struct pfz_locks *locks, struct pfz_threads *threads,
 		pid_t tid = owner && !wait->lock.timed ? owner->tid : 0;
 		wait->blocker_since = tid == wait->blocker ? wait->blocker_since : pfz_now();
 		wait->blocker = tid;
-		blame.held_since =
-			PFZ_MAX(blame.held_since,
-				waiters[i]->has_events ? waiters[i]->turn_since : wait->since);
 	}
 	// The owner may be a thread that has just been woken, and still looks like a waiter.
 	if (!blame.holder || sort == PFZ_LOCK_JOIN ||
 	    (blame.holder->wait.ongoing &&
 	     blame.holder->wait.lock.key == waiters[0]->wait.lock.key))
 		return;
+	if (!blame.holder->wait.ongoing)
+		blame.held_since = held_since(threads, waiters, count);
 	for (size_t i = 0; i < count; i++)
 		charge(threads, waiters[i], &blame);
 }

@@ -49,6 +49,10 @@ def test_a_holder_that_computes(user, lock):
     assert re.search("holder was in .*sort_ledger.*, computing", text) and "innocent" not in text
 
 
+def test_what_a_holder_did_just_before_it_took_the_lock_is_not_blamed(user):
+    assert "outside" not in record(user, "briefly")[1].get("lock", "")
+
+
 def test_a_holder_is_found_where_perf_events_are_refused(user):
     assert "holder was in sync_ledger" in record(user, "sleeper", refused="events")[1]["lock"]
 

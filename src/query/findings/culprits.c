@@ -6,7 +6,7 @@
 #define LEAST_SEEN 10  // percent of the waiting, for which a holder must have been seen
 #define MOSTLY_SEEN 40 // likewise, for it to stand for all of it
 #define MOST_HOLDERS 3
-#define CERTAIN_IMPACT 1.5 // a finding that knows its cause counts for this much more
+#define CERTAIN_IMPACT 2 // a finding that knows its cause counts for this much more
 
 static const char *const doings[PFZ_CAUSE_COUNT] = {
 	[PFZ_CAUSE_CPU] = "waiting for a CPU",
@@ -85,7 +85,8 @@ static struct pfz_culprit take_waiting(struct pfz_culprits *culprits, const char
 		most = causes[cause] > causes[most] ? cause : most;
 	}
 	culprit.caller = usual(&callers, culprit.weight);
-	culprit.awaits_thread = most == PFZ_CAUSE_THREAD;
+	culprit.awaits_partner =
+		most == PFZ_CAUSE_THREAD || most == PFZ_CAUSE_READ || most == PFZ_CAUSE_WRITE;
 	culprit.doing = doings[most];
 	return culprit;
 }

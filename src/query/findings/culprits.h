@@ -17,8 +17,8 @@ struct pfz_culprit {
 	const char *caller;   // of most of it, or NULL
 	uint32_t step;	      // one of the function's
 	uint64_t weight;
-	bool awaits_thread;
-	const char *doing; // "computing", "asleep" and so on
+	bool awaits_partner; // another thread, or the other end of a pipe
+	const char *doing;   // "computing", "asleep" and so on
 };
 
 // Starts with the stacks of `event` that count as evidence.

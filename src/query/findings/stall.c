@@ -45,9 +45,11 @@ static bool is_usual_work(const struct pfz_analysis *analysis, uint32_t event, c
 static bool is_worth_telling(struct pfz_analysis *analysis, uint32_t event,
 			     const struct pfz_culprit *culprit, uint64_t count, double length)
 {
-	// In a busy batch job, the thread that feeds the workers often has to wait for them.
+	// In a busy batch job or pipeline, the thread that feeds the workers often has to wait for
+	// them.
 	const struct pfz_activity_sums *activity = &analysis->activity;
-	if (culprit->awaits_thread && activity->running + activity->queued > activity->one_thread)
+	if (culprit->awaits_partner &&
+	    activity->running + activity->queued > activity->one_thread / 10 * 9)
 		return false;
 	// Without a name, one stall says nothing that the reader could use.
 	if (!culprit->function)
@@ -55,8 +57,9 @@ static bool is_worth_telling(struct pfz_analysis *analysis, uint32_t event,
 	// A runtime's own threads, such as a JIT compiler's, have jobs of all lengths.
 	if (pfz_role_at(analysis->sides, culprit->step) == PFZ_ROLE_RUNTIME)
 		return false;
-	return length >= (is_usual_work(analysis, event, culprit->function) ? LEAST_FOR_USUAL_WORK
-									    : LEAST_TIME);
+	bool is_usual = is_usual_work(analysis, event, culprit->function) &&
+			(!culprit->caller || is_usual_work(analysis, event, culprit->caller));
+	return length >= (is_usual ? LEAST_FOR_USUAL_WORK : LEAST_TIME);
 }
 
 static void add_stall(struct pfz_analysis *analysis, const struct pfz_culprits *stalls,
