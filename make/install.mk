@@ -26,7 +26,7 @@ $(foreach file,$(wildcard include/pfz/*.h),
 $(call $(1),644,$(file),$(INCLUDEDIR)/pfz/$(notdir $(file))))
 $(foreach file,$(shell find policies -type f),
 $(call $(1),644,$(file),$(DATADIR)/pfz/$(file)))
-$(foreach file,$(wildcard README.md docs/*.* docs/*/*.*),
+$(foreach file,$(wildcard README.md CHANGELOG.md docs/*.* docs/*/*.*),
 $(call $(1),644,$(file),$(DATADIR)/doc/pfz/$(file)))
 $(call $(1),644,$(BUILD)/libpfz.a,$(LIBDIR)/libpfz.a)
 endef

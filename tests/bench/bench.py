@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Union
 
+from findings import bench_findings
 from measure import MB, Command, Cost, Words, compare, table
 from merge_growth import bench_merge_growth
 from runtimes import bench_runtimes
@@ -234,6 +235,7 @@ PARTS: dict[str, Callable[[], None]] = {
     "scale": bench_scale, "growth": bench_growth, "lines": bench_lines,
     "text": bench_text, "runtimes": partial(bench_runtimes, BUILD, RUNS),
     "views": bench_views, "merge": bench_merge, "sampler": partial(bench_sampler, BUILD, RUNS),
+    "findings": partial(bench_findings, BUILD, min(RUNS, 3)),
     "merge-growth": partial(bench_merge_growth, BUILD, RUNS)}
 if unknown := set(sys.argv[4:]) - set(PARTS):
     sys.exit(f"bench: there is no part {unknown.pop()}; the parts are: {' '.join(PARTS)}")

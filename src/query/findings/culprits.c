@@ -185,6 +185,7 @@ bool pfz_put_holders(struct pfz_finding *finding, struct pfz_analysis *analysis)
 	finding->event = event;
 	finding->weight = holders.all.weight;
 	finding->filter = NULL;
+	finding->explains = true;
 	finding->impact *= CERTAIN_IMPACT;
 	return true;
 }

@@ -44,6 +44,8 @@ struct pfz_finding {
 	uint64_t weight, whole; // of that event: the finding's, and what its share is of
 	uint64_t base_weight, base_whole; // the same on the older side of a comparison
 
+	bool explains; // it gives the reason for any other finding about one of its functions
+
 	const char *key;   // the advice's, for a finding on quality
 	char command[160]; // what to run next, where that is not a view
 };

@@ -6,10 +6,10 @@ static const struct {
 	pfz_finder *find;
 	bool of_one_profile, of_comparison;
 } kinds[] = {
-	{ pfz_find_waits, true, false },       { pfz_find_cpu, true, false },
-	{ pfz_find_allocations, true, false }, { pfz_find_changes, false, true },
-	{ pfz_find_deadlocks, true, true },    { pfz_find_stalls, true, false },
-	{ pfz_find_spawns, true, false },      { pfz_find_memory, true, false },
+	{ pfz_find_waits, true, false },   { pfz_find_stalls, true, false },
+	{ pfz_find_cpu, true, false },	   { pfz_find_allocations, true, false },
+	{ pfz_find_changes, false, true }, { pfz_find_deadlocks, true, true },
+	{ pfz_find_spawns, true, false },  { pfz_find_memory, true, false },
 	{ pfz_find_quality, true, true },
 };
 
@@ -19,6 +19,18 @@ static int compare_findings(const void *left, const void *right)
 	int order = PFZ_COMPARE(a->rank, b->rank);
 	order = order ? order : PFZ_COMPARE(b->impact, a->impact);
 	return order ? order : strcmp(pfz_buf_text(&a->text), pfz_buf_text(&b->text));
+}
+
+// A reason comes before what it explains: a lock before its holder's sleep, for one.
+static void raise_reason(struct pfz_finding *reason, const pfz_findings *findings)
+{
+	for (size_t i = 0; i < findings->len; i++) {
+		const struct pfz_finding *other = &findings->at[i];
+		for (size_t j = 0;
+		     j < reason->function_count && other->subjects && !other->explains; j++)
+			if (strcmp(reason->functions[j], other->functions[0]) == 0)
+				reason->impact = PFZ_MAX(reason->impact, other->impact + 0.1);
+	}
 }
 
 pfz_findings pfz_find(const struct pfz_findings_request *request)
@@ -37,6 +49,9 @@ pfz_findings pfz_find(const struct pfz_findings_request *request)
 			kinds[i].find(&analysis);
 	for (size_t side = 0; side < request->side_count; side++)
 		pfz_reading_fini(&analysis.sides[side]);
+	for (size_t i = 0; i < analysis.findings.len; i++)
+		if (analysis.findings.at[i].explains)
+			raise_reason(&analysis.findings.at[i], &analysis.findings);
 	VEC_SORT(&analysis.findings, compare_findings);
 	return analysis.findings;
 }

@@ -83,6 +83,7 @@ static void add_stall(struct pfz_analysis *analysis, const struct pfz_culprits *
 	finding->weight = culprit->weight;
 	finding->whole = stalls->all.weight;
 	finding->view = "tree";
+	finding->explains = count > 1;
 	pfz_buf_puts(&finding->text, "A thread that usually answers at once stalled ");
 	pfz_put_times(&finding->text, count);
 	pfz_buf_printf(&finding->text, ", for about %.0f ms%s. It was ",
