@@ -22,6 +22,15 @@ struct map {
 	bool has_stacks;
 };
 
+// How well a key of a map tells programs apart: the path of a program or cgroup, a pid, or a
+// program's name.
+enum key_kind {
+	KEY_NONE,
+	KEY_PATH,
+	KEY_NUMBER,
+	KEY_NAME
+};
+
 struct stacks {
 	struct pfz_profile *profile;
 	const struct pfz_read_options *options;
@@ -38,6 +47,10 @@ struct stacks {
 	size_t kernel;	// how many frames at the start are the kernel's
 	size_t inlined; // how many frames at the end wait for the function that they are part of
 	uint64_t first_line;
+	uint64_t odd_line; // the first that bcc cannot have written as a frame, or 0
+	size_t indent;	   // of bcc's first frame
+	struct pfz_buf keys;
+	enum key_kind key_kind;
 	bool has_address; // some line is surely a frame
 	bool in_key;	  // the last line ended in a string, which may go on in the next
 	struct pfz_task task;
@@ -50,6 +63,7 @@ static void stacks_fini(struct stacks *stacks)
 	pfz_intern_fini(&stacks->map_names);
 	free(stacks->maps.at);
 	free(stacks->frames.at);
+	pfz_buf_fini(&stacks->keys);
 }
 
 static bool is_name_byte(char c)
@@ -183,6 +197,8 @@ static void clear_entry(struct stacks *stacks)
 {
 	stacks->frames.len = stacks->start = stacks->kernel = stacks->inlined = 0;
 	stacks->has_address = stacks->in_key = false;
+	stacks->odd_line = 0;
+	stacks->key_kind = KEY_NONE;
 	stacks->task = (struct pfz_task){ .pid = PFZ_NONE };
 	stacks->map = PFZ_NONE;
 }
@@ -203,6 +219,9 @@ static void count_entry(struct stacks *stacks, uint64_t count)
 	end_stack(stacks, false);
 	struct pfz_stack stack = { .event = event_of(stacks),
 				   .samples = stacks->is_off_cpu ? 1 : count };
+	if (stacks->key_kind != KEY_NONE)
+		stacks->task.name =
+			pfz_profile_string(stacks->profile, pfz_buf_text(&stacks->keys));
 	stack.thread = pfz_tasks_add(&stacks->tasks, stacks->task);
 	stack.node = pfz_import_chain(stacks->profile, stacks->frames.at, stacks->frames.len);
 	if (__builtin_mul_overflow(count, NS_PER_US, &stack.weight))
@@ -211,18 +230,37 @@ static void count_entry(struct stacks *stacks, uint64_t count)
 	clear_entry(stacks);
 }
 
-// A key that is short enough may be a program's name or a pid, so the stacks of different keys may
-// be those of different programs. A name says more than a number, and so replaces it.
+static enum key_kind kind_of_key(struct span key)
+{
+	static const char *const probes[] = {
+		"kprobe",   "kretprobe",  "uprobe",	   "uretprobe", "usdt",	    "fentry",
+		"fexit",    "kfunc",	  "profile",	   "software",	"hardware", "kretfunc",
+		"interval", "tracepoint", "rawtracepoint", NULL
+	};
+	struct span type, rest;
+	if (!key.len || (span_split(key, ":", &type, &rest) && span_among(type, probes)))
+		return KEY_NONE;
+	if (key.len > PFZ_MAX_THREAD_NAME)
+		return span_find(key, "/") ? KEY_PATH : KEY_NONE;
+	return span_all(key, is_digit) ? KEY_NUMBER : KEY_NAME;
+}
+
+// Any key may stand for a program, so the stacks of different keys may be those of different
+// programs. The entry goes by all its keys of the most telling kind.
 static void note_keys(struct stacks *stacks, struct span keys)
 {
 	for (bool more = true; more;) {
-		struct span key = keys,
-			    known = span_of(pfz_text(stacks->profile, stacks->task.name));
+		struct span key = keys;
 		more = span_split(keys, ",", &key, &keys);
 		key = span_trim(key);
-		if (key.len && key.len <= PFZ_MAX_THREAD_NAME &&
-		    (!known.len || (span_all(known, is_digit) && !span_all(key, is_digit))))
-			stacks->task.name = pfz_profile_bytes(stacks->profile, key.at, key.len);
+		enum key_kind kind = kind_of_key(key);
+		if (kind == KEY_NONE || kind < stacks->key_kind)
+			continue;
+		if (kind > stacks->key_kind)
+			pfz_buf_cut(&stacks->keys, 0);
+		pfz_buf_puts(&stacks->keys, stacks->keys.len ? ", " : "");
+		pfz_buf_add(&stacks->keys, key.at, key.len);
+		stacks->key_kind = kind;
 	}
 }
 
@@ -276,6 +314,20 @@ static bool is_clock_byte(char c)
 	return is_digit(c) || c == ':';
 }
 
+// Whether bcc's first line says "of PID 812" or "of PID [812]". The tools print the ids of threads
+// below their stacks, and those differ within one process.
+static bool is_about_one_process(struct span line)
+{
+	struct span before;
+	if (!span_split(line, " of PID", &before, &line))
+		return false;
+	span_take(&line, "s");
+	line = span_trim(line);
+	span_take(&line, "[");
+	size_t digits = span_leading(line, is_digit);
+	return digits && !span_starts(span_after(line, digits), ",");
+}
+
 // Reads what the tools print around their stacks. False for any other line.
 static bool read_message(struct stacks *stacks, struct span line)
 {
@@ -285,6 +337,8 @@ static bool read_message(struct stacks *stacks, struct span line)
 	};
 	stacks->is_off_cpu |= span_starts(line, "Tracing off-CPU time (us)");
 	stacks->from_bcc |= is_bcc(line) || stacks->is_off_cpu;
+	if (span_starts(line, "Tracing ") || span_starts(line, "Sampling "))
+		stacks->tasks.attached = is_about_one_process(line);
 	if (span_take(&line, "Sampling at "))
 		return span_decimal(span_take_word(&line), &stacks->rate);
 	for (size_t i = 0; i < PFZ_COUNT(starts); i++)
@@ -307,6 +361,8 @@ static bool read_bcc(struct stacks *stacks, struct pfz_text_input *in, struct pf
 	uint64_t number;
 
 	if ((has_task || stacks->frames.len) && span_decimal(line, &number) && !stacks->maps.len) {
+		if (stacks->odd_line)
+			return pfz_text_refuse(in, stacks->odd_line, err);
 		in->started = stacks->from_bcc = true;
 		count_entry(stacks, number);
 		return true;
@@ -328,13 +384,19 @@ static bool read_bcc(struct stacks *stacks, struct pfz_text_input *in, struct pf
 		if ((span_all(line, is_digit) && !stacks->frames.len && stacks->from_bcc) ||
 		    span_starts(line, "- "))
 			return pfz_text_refuse(in, in->lines.number, err);
+		size_t indent = span_leading(in->line, is_blank);
+		stacks->indent = stacks->frames.len ? stacks->indent : indent;
+		if (!stacks->odd_line &&
+		    (indent != stacks->indent || pfz_text_is_prose(frame.name)))
+			stacks->odd_line = in->lines.number;
 		return add_frame(stacks, in, &frame, err);
 	}
-	name = span_trim(name);
+	name = pfz_without_bytes_quotes(span_trim(name));
 	stacks->task.name = pfz_profile_bytes(stacks->profile, name.at, name.len);
 	stacks->task.pid = (uint32_t)number;
 	stacks->first_pid = in->started ? stacks->first_pid : stacks->task.pid;
-	stacks->tasks.system_wide |= stacks->task.pid != stacks->first_pid;
+	stacks->tasks.system_wide |=
+		!stacks->tasks.attached && stacks->task.pid != stacks->first_pid;
 	return true;
 }
 

@@ -169,6 +169,13 @@ static void take_leading_module(struct span *text, struct pfz_frame_text *frame)
 	}
 }
 
+struct span pfz_without_bytes_quotes(struct span text)
+{
+	if (span_starts(text, "b'") && span_drop(&text, "'"))
+		text = span_after(text, PFZ_MIN(text.len, 2));
+	return text;
+}
+
 struct pfz_frame_text pfz_frame_text_parse(struct span text)
 {
 	const struct span none = span_of("");
@@ -176,8 +183,7 @@ struct pfz_frame_text pfz_frame_text_parse(struct span text)
 	text = span_trim(text);
 	drop_annotation(&text, &frame);
 	take_address(&text, &frame);
-	if (span_starts(text, "b'") && span_drop(&text, "'")) // as Python prints bytes
-		text = span_after(text, PFZ_MIN(text.len, 2));
+	text = pfz_without_bytes_quotes(text);
 	frame.is_inlined |= span_take(&text, "[inlined] ");
 	if (!drop_location(&text, &frame) &&
 	    (drop_parenthesized_module(&text, &frame) || drop_bracketed_module(&text, &frame)))

@@ -25,6 +25,9 @@ struct pfz_frame_text {
 
 struct pfz_frame_text pfz_frame_text_parse(struct span text);
 
+// Turns b'read', as Python prints bytes, into read.
+struct span pfz_without_bytes_quotes(struct span text);
+
 // The profile's frame for `text`, in the module that the caller has made of `text->module`.
 uint32_t pfz_frame_text_import(struct pfz_profile *profile, const struct pfz_frame_text *text,
 			       uint32_t module, const struct pfz_read_options *options);

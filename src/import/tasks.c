@@ -54,11 +54,15 @@ static struct pfz_task task_at(const struct pfz_tasks *tasks, uint32_t id)
 	return task;
 }
 
+bool pfz_is_kernel_thread(struct span name)
+{
+	return span_is(name, "swapper") || span_starts(name, "swapper/") ||
+	       span_starts(name, "kworker/") || span_starts(name, "ksoftirqd/");
+}
+
 static bool has_kernel_name(const struct pfz_profile *profile, struct pfz_task task)
 {
-	struct span name = span_of(pfz_text(profile, task.name));
-	return span_is(name, "swapper") || span_starts(name, "swapper/") ||
-	       span_starts(name, "kworker/") || span_starts(name, "ksoftirqd/") ||
+	return pfz_is_kernel_thread(span_of(pfz_text(profile, task.name))) ||
 	       strcmp(pfz_text(profile, task.program), PFZ_PROGRAM_KERNEL) == 0;
 }
 

@@ -28,6 +28,9 @@ struct pfz_tasks {
 	struct pfz_map stack_ids;
 };
 
+// Whether `name` is that of the idle task, or of one of the kernel's common threads.
+bool pfz_is_kernel_thread(struct span name);
+
 void pfz_tasks_fini(struct pfz_tasks *tasks);
 uint32_t pfz_tasks_add(struct pfz_tasks *tasks, struct pfz_task task);
 // As pfz_profile_count(), with a task in place of the thread.

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "profile/classify.h"
+
 #define LINES_PER_REPORT 16384
 #define MAX_PROMPT 200
 #define MAX_PROMPT_WORDS 3
@@ -221,6 +223,19 @@ bool pfz_text_read(struct pfz_source *source, const struct pfz_read_options *opt
 			pfz_report_progress(source, options);
 	}
 	return !in.lines.failed && report_skipped(&in, what, err);
+}
+
+bool pfz_text_is_prose(struct span text)
+{
+	struct span rest = text;
+	if (text.len <= PFZ_MAX_THREAD_NAME || span_find(text, ";"))
+		return false;
+	for (size_t i = 0; i < text.len; i++)
+		if (is_one_of(text.at[i], "([<_"))
+			return false;
+	span_take_word(&rest);
+	span_take_word(&rest);
+	return rest.len && pfz_classify(text) == PFZ_NAME_OTHER;
 }
 
 bool pfz_text_is_comment(struct span line)

@@ -46,6 +46,9 @@ bool pfz_text_has_fraction(struct span line, const char *unit);
 
 bool pfz_text_is_comment(struct span line);
 
+// Whether `text` is three or more plain words, which are too long for a thread's name.
+bool pfz_text_is_prose(struct span text);
+
 struct pfz_census {
 	size_t passed, failed;
 };

@@ -192,6 +192,8 @@ static bool choose(struct pfz_redactor *work, struct pfz_error *err)
 				     "the recording is system-wide, and this policy keeps only the "
 				     "programs that you name",
 				     err);
+	if (programs[0].is_kernel && !programs[1].name)
+		return true; // only the kernel ran, so there is nothing to choose
 	if (command_only_waited(&census) && work->purpose == PFZ_FOR_SENDING)
 		return list_programs(
 			&census,

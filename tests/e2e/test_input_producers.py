@@ -68,6 +68,17 @@ def test_bcc_and_folded_stacks_read_a_frame_alike(text, name, module):
         assert not module or f"\n{module}\t".encode() in contents(path)
 
 
+@pytest.mark.parametrize("line", ["    Connection to db7 closed by remote host.", "  done"])
+def test_an_indented_message_inside_a_stack_of_bcc_stops_the_run(line):
+    assert "line 2" in refusal(f"    read\n{line}\n    main\n    -         app (7)\n        3\n")
+
+
+def test_a_stray_line_does_not_split_a_report_that_is_sorted_by_name():
+    rows = [f"    {share}.00%  app  app  [.] {name}\n"
+            for share, name in ((20, "a"), (30, "b"), (10, "c"), (40, "d"))]
+    assert len(totals(imported("".join(rows[:3]) + "Broken pipe\n" + rows[3]))) == 1
+
+
 @pytest.mark.parametrize("frame", ["handle (zanzibar)", "handle [zanzibar]",
                                    "[unknown] [zanzibar.db]"])
 def test_a_word_after_a_name_is_not_taken_for_a_module(frame):

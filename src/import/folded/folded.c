@@ -207,21 +207,6 @@ static bool is_tool_message(struct span line)
 	       !span_find(line, ";");
 }
 
-// A title such as "Profile of process 1234" ends in a number too. It is too long for a thread's
-// name.
-static bool is_prose(struct span stack)
-{
-	struct span rest = stack;
-	if (stack.len <= PFZ_MAX_THREAD_NAME || span_find(stack, ";"))
-		return false;
-	for (size_t i = 0; i < stack.len; i++)
-		if (is_one_of(stack.at[i], "([<_"))
-			return false;
-	span_take_word(&rest);
-	span_take_word(&rest);
-	return rest.len && pfz_classify(stack) == PFZ_NAME_OTHER;
-}
-
 static bool read_uncounted(struct pfz_text_input *in, struct span line, struct pfz_error *err)
 {
 	struct span before = line, word = span_drop_word(&before);
@@ -251,7 +236,8 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 	if (!drop_count(&stack, &count))
 		return read_uncounted(in, line, err);
 	// An empty stack has a blank before its count. Without one, the line above was wrapped.
-	if ((!stack.len && !is_blank(in->line.at[0])) || is_prose(stack))
+	// A title such as "Profile of process 1234" ends in a number too.
+	if ((!stack.len && !is_blank(in->line.at[0])) || pfz_text_is_prose(stack))
 		return pfz_text_refuse(in, in->lines.number, err);
 	if (span_find(stack, ";--;"))
 		return pfz_refuse_wakers(err);
@@ -285,7 +271,52 @@ static bool may_be_thread(const struct pfz_profile *profile, uint32_t frame)
 	const char *name = pfz_text(profile, root->name);
 	return root->origin == PFZ_ORIGIN_IMPORTED && root->module == PFZ_NO_MODULE &&
 	       strcmp(name, PFZ_LABEL_THREAD) != 0 && strcmp(name, PFZ_LABEL_PROCESS) != 0 &&
-	       strcmp(name, PFZ_PROGRAM_UNKNOWN) != 0;
+	       strcmp(name, PFZ_PROGRAM_UNKNOWN) != 0 &&
+	       pfz_classify(span_of(name)) != PFZ_NAME_SCRIPT;
+}
+
+static bool is_c_library(struct span module)
+{
+	return span_starts(module, "libc.so") || span_starts(module, "libc-2.") ||
+	       span_starts(module, "libpthread") || span_starts(module, "ld-musl-");
+}
+
+// Finds the threads whose entry points have no names. A function enters the C library through an
+// exported name, so a root that leads through its unnamed code to other code is a thread. So is one
+// of the kernel's own threads, and each of several roots that lead straight to main.
+static void find_more_threads(struct folded *folded, uint32_t *path)
+{
+	const struct pfz_profile *profile = folded->profile;
+	struct span above_main = span_of("");
+	for (size_t i = 0; i < folded->tallies.len; i++) {
+		uint32_t depth = pfz_trie_path(&profile->tree, folded->tallies.at[i].node, path);
+		struct span root = span_of(pfz_frame_name(profile, path[0]));
+		if (depth < 2 || !may_be_thread(profile, path[0]) ||
+		    pfz_folded_is_outermost(root.at))
+			continue;
+		uint32_t named = 1;
+		while (named < depth &&
+		       profile->frames.at[path[named]].origin <= PFZ_ORIGIN_UNNAMED)
+			named++;
+		bool is_thread = pfz_is_kernel_thread(root);
+		if (named < depth && root.len <= PFZ_MAX_THREAD_NAME) {
+			struct span callee = span_of(pfz_frame_name(profile, path[named]));
+			uint32_t module = pfz_frame_module(profile, path[1])->name;
+			is_thread |= named > 1 &&
+				     is_c_library(span_of(pfz_text(profile, module))) &&
+				     profile->frames.at[path[named]].module == PFZ_NO_MODULE &&
+				     !pfz_enters_kernel(callee);
+			if (span_is(callee, "main") && !above_main.len)
+				above_main = root;
+			if (span_is(callee, "main") && !span_equal(root, above_main)) {
+				pfz_intern_add(&folded->thread_names, above_main.at,
+					       above_main.len);
+				is_thread = true;
+			}
+		}
+		if (is_thread)
+			pfz_intern_add(&folded->thread_names, root.at, root.len);
+	}
 }
 
 // How many frames at the start of `path` spell the name of a thread that is known. Sets `name`.
@@ -314,6 +345,8 @@ static void settle_threads(struct folded *folded)
 	struct pfz_profile *profile = folded->profile;
 	AUTO_FREE uint32_t *path = pfz_array(PFZ_MAX_DEPTH, sizeof(*path));
 	AUTO_BUF struct pfz_buf name = { 0 };
+	if (profile->fault.code == PFZ_OK)
+		find_more_threads(folded, path);
 	bool all = all_roots_are_threads(folded);
 	for (size_t i = 0; i < folded->tallies.len && profile->fault.code == PFZ_OK; i++) {
 		struct tally *tally = &folded->tallies.at[i];

@@ -132,12 +132,15 @@ static bool is_native_entry(struct span name, struct span callees)
 					       "runtime.rt0_go",
 					       "common_startup_64",
 					       "kthread",
+					       "execute_native_thread_routine",
+					       "thread_native_entry",
 					       NULL };
 	struct span version;
 	span_split(name, "@", &name, &version);
 	span_drop(&name, ".abi0");
 	struct span callee = take_piece(&callees);
-	if (span_among(name, entries) || span_starts(name, "secondary_startup_"))
+	if (span_among(name, entries) || span_starts(name, "secondary_startup_") ||
+	    (span_starts(name, "std::sys::") && span_ends(name, "::thread_start")))
 		return !span_find(
 			callee, "pthread_create"); // a program's own function may have such a name
 	// The rest are also called to make a thread, and then the new thread's code does not

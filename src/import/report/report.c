@@ -190,12 +190,13 @@ static bool make_room(struct report *report, const struct pfz_report_cells *cell
 	report->refreshed = false;
 	bool full =
 		table->self + cells->self > 100 + SLACK + PFZ_ROUNDING * (double)table->rows.len;
-	if (!report->interrupted)
-		return !full || pfz_damaged(err, "the rows add up to more than 100%");
-	// Rows come largest first.
+	// Rows come largest first, unless the report was sorted by another column.
 	bool rises = table->rows.len && !report->columns.levels &&
 		     rank_of(cells) > rank_of(&table->rows.at[table->rows.len - 1].cells);
-	if (!full && !rises)
+	table->is_unsorted |= rises && !report->interrupted;
+	if (!report->interrupted)
+		return !full || pfz_damaged(err, "the rows add up to more than 100%");
+	if (!full && (!rises || table->is_unsorted))
 		return true;
 	pfz_profile_warn(report->tasks.profile,
 			 "the text holds several reports; each became an event");

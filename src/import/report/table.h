@@ -50,6 +50,7 @@ struct pfz_report_table {
 	bool no_inline;
 	struct pfz_buf event;
 	uint64_t samples, weight; // as the heading states them, or 0
+	bool is_unsorted;	  // a row has a larger share than the row above it
 	bool samples_exact;
 	double self; // the sum over the rows
 
