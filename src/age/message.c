@@ -82,7 +82,7 @@ static struct cursor as_utf8(struct cursor message, struct pfz_buf *decoded)
 {
 	if (!memchr(message.base, 0, PFZ_MIN(message.len, 256)))
 		return message;
-	pfz_text_decode_head(message, decoded);
+	pfz_text_decode_head(message, decoded, &(struct pfz_error){ 0 });
 	return pfz_age_bytes(decoded->data, decoded->len);
 }
 

@@ -46,13 +46,13 @@ static bool decode_utf16(struct cursor *in, enum pfz_encoding encoding, struct p
 	return pfz_hint(err, "save the file as UTF-8");
 }
 
-void pfz_text_decode_head(struct cursor head, struct pfz_buf *out)
+bool pfz_text_decode_head(struct cursor head, struct pfz_buf *out, struct pfz_error *err)
 {
 	enum pfz_encoding encoding = detect(&head);
-	if (encoding == PFZ_ENCODING_BYTES)
-		pfz_buf_add(out, head.base + head.pos, cursor_left(&head));
-	else
-		decode_utf16(&head, encoding, out, &(struct pfz_error){ 0 });
+	if (encoding != PFZ_ENCODING_BYTES)
+		return decode_utf16(&head, encoding, out, err);
+	pfz_buf_add(out, head.base + head.pos, cursor_left(&head));
+	return true;
 }
 
 static bool append_chunk(struct pfz_lines *lines, struct pfz_error *err)

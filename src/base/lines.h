@@ -35,8 +35,9 @@ bool pfz_lines_next(struct pfz_lines *lines, struct pfz_error *err);
 // For text that is not made of lines: the same for the next piece, of any length.
 bool pfz_lines_next_piece(struct pfz_lines *lines, struct pfz_error *err);
 
-// Appends `head`, the start of a file, to `out` as UTF-8 with no byte-order mark.
-void pfz_text_decode_head(struct cursor head, struct pfz_buf *out);
+// Appends `head`, the start of a file, to `out` as UTF-8 with no byte-order mark. On failure
+// `out` has what came before the fault.
+bool pfz_text_decode_head(struct cursor head, struct pfz_buf *out, struct pfz_error *err);
 // Cuts white space, no-break spaces too, from both ends in place, and returns the new start.
 char *pfz_text_trim(char *text);
 

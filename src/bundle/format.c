@@ -35,6 +35,7 @@ const char *const pfz_thread_flag_words[] = {
 	[BIT(PFZ_THREAD_LABELLED)] = "labelled",
 	[BIT(PFZ_THREAD_PROGRAM_PSEUDONYM)] = "program-pseudonym",
 	[BIT(PFZ_THREAD_SYSTEM)] = "system",
+	[BIT(PFZ_THREAD_HELPER)] = "helper",
 	NULL,
 };
 

@@ -318,9 +318,9 @@ static void advise_on_files(struct advice_list *list)
 	       missing = busy_percent(list, busy->missing);
 	if (replaced >= 1)
 		ADD(list, "replaced", replaced, hides_names(list, busy->replaced),
-		    REMEDY("give pfbundle the old build with --debug-dir, or restart the program and record again",
+		    REMEDY("give pfbundle the old build with --debug-dir, or --symfs / if the file is unchanged; or restart the program and record again",
 			   RECORD),
-		    "%.1f%% of the stacks pass through a binary that was replaced after it was loaded",
+		    "%.1f%% of the stacks pass through a binary that was replaced or touched after it was loaded",
 		    replaced);
 	if (missing >= 5)
 		ADD(list, "missing-files", missing, hides_names(list, busy->missing),

@@ -25,7 +25,8 @@ static bool derive(struct pfz_pseudonym_key *key, const struct pfz_buf *file, st
 {
 	AUTO(wipe) struct pfz_buf text = { 0 };
 	pfz_buf_room(&text, 2 * file->len); // a buffer that grew would leave a copy of the secret
-	pfz_text_decode_head(cursor_of(file->data, file->len, false), &text);
+	if (!pfz_text_decode_head(cursor_of(file->data, file->len, false), &text, err))
+		return false;
 	size_t start = 0, end = text.len;
 	while (start < end && is_blank(text.data[start]))
 		start++;

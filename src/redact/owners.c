@@ -24,19 +24,42 @@ static bool is_executable(const struct pfz_profile *raw, const struct pfz_module
 	       !pfz_path_is_library(pfz_text(raw, module->name));
 }
 
-// Marks the programs of the threads that stay. Where a thread names none, as in most text, the
-// executables in its stacks stand for it.
+// For each string, whether it is a program that a bundle calls by the name of a link: its stacks
+// pass through an executable, and no executable has its name. For free().
+static bool *find_aliases(const struct pfz_profile *raw)
+{
+	bool *aliases = pfz_array(raw->strings.items.len, sizeof(*aliases));
+	if (raw->about.policy == PFZ_NO_TEXT)
+		return aliases;
+	AUTO_FREE bool *in_executable = pfz_array(raw->tree.nodes.len, sizeof(*in_executable));
+	for (size_t i = PFZ_ROOT + 1; i < raw->tree.nodes.len; i++) {
+		const struct pfz_module *module = pfz_frame_module(raw, raw->tree.nodes.at[i].key);
+		in_executable[i] =
+			in_executable[raw->tree.nodes.at[i].parent] ||
+			(is_executable(raw, module) && !(module->flags & PFZ_MODULE_PSEUDONYM));
+	}
+	for (size_t i = 0; i < raw->stacks.len; i++)
+		aliases[raw->threads.at[raw->stacks.at[i].thread].program] |=
+			in_executable[raw->stacks.at[i].node];
+	for (size_t i = 0; i < raw->modules.len; i++)
+		aliases[raw->modules.at[i].name] = false;
+	return aliases;
+}
+
+// Marks the programs of the threads that stay. Where a thread names none, as in most text, or names
+// only a link, the executables in its stacks stand for it.
 static void mark_candidates(struct pfz_redactor *work)
 {
 	const struct pfz_profile *raw = work->raw;
 	AUTO_FREE bool *reached = pfz_array(raw->tree.nodes.len, sizeof(*reached));
+	AUTO_FREE bool *aliases = find_aliases(raw);
 	for (size_t i = 0; i < raw->stacks.len; i++) {
 		const struct pfz_stack *stack = &raw->stacks.at[i];
 		const struct pfz_thread *thread = &raw->threads.at[stack->thread];
 		if (work->plan.threads[stack->thread].instead ||
 		    ((thread->flags & PFZ_THREAD_HELPER) && !work->policy->processes.list.len))
 			continue;
-		if (names_program(raw, thread))
+		if (names_program(raw, thread) && !aliases[thread->program])
 			work->subjects[thread->program] = true;
 		else
 			reached[stack->node] = true;

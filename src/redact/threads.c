@@ -34,6 +34,10 @@ static void find_concealed_files(struct pfz_redactor *work)
 						: raw->threads.at[i].program);
 		struct pfz_verdict verdict =
 			pfz_judge(&judge, is_module ? PFZ_FIELD_MODULE : PFZ_FIELD_PROGRAM, name);
+		if (!is_module && work->links[i] != PFZ_NO_TEXT)
+			verdict =
+				pfz_verdict_join(verdict, pfz_judge(&judge, PFZ_FIELD_PROGRAM,
+								    pfz_text(raw, work->links[i])));
 		bool concealed = pfz_verdict_says(&verdict, PFZ_ACTION_PSEUDONYM) ||
 				 (!is_module && pfz_verdict_removes(&verdict));
 		if (concealed)
@@ -93,6 +97,20 @@ static void name_program(struct pfz_redactor *work, const struct pfz_thread *raw
 	thread->program = pfz_gate_name(work, &name);
 	thread->flags |=
 		name.is_pseudonym ? PFZ_THREAD_PROGRAM_PSEUDONYM : raw->flags & PFZ_THREAD_SYSTEM;
+}
+
+// A bundle that names a helper says that it is one. Otherwise a tighter policy would later take it
+// for the recorded program.
+static bool shows_helper(const struct pfz_redactor *work, const struct pfz_thread *raw,
+			 const struct pfz_thread *thread)
+{
+	if (work->purpose == PFZ_FOR_CHECK)
+		return raw->flags & PFZ_THREAD_HELPER;
+	return (raw->flags & PFZ_THREAD_HELPER) && !work->policy->processes.list.len &&
+	       !work->subjects[raw->program] &&
+	       !pfz_is_public_name(pfz_text(work->to, thread->program)) &&
+	       (pfz_policy_keeps(work->policy, PFZ_SET_PRIVATE_MODULES) ||
+		pfz_policy_keeps(work->policy, PFZ_SET_PRIVATE_FUNCTIONS));
 }
 
 static uint32_t number_thread(struct pfz_redactor *work, struct numbers *numbers, uint32_t program,
@@ -184,6 +202,7 @@ static uint64_t plan_thread(struct pfz_redactor *work, struct numbers *numbers, 
 	}
 	name_program(work, raw, link, &verdicts.program, &thread);
 	name_thread(work, numbers, raw, &verdicts.name, &thread);
+	thread.flags |= shows_helper(work, raw, &thread) ? PFZ_THREAD_HELPER : 0;
 	plan->thread = pfz_profile_thread(work->to, thread);
 	bool drops = pfz_verdict_says(&verdicts.stacks, PFZ_ACTION_DROP);
 	if (!drops && !pfz_verdict_says(&verdicts.stacks, PFZ_ACTION_FOLD))

@@ -83,7 +83,10 @@ def test_strict_keeps_the_recorded_program_and_not_its_helper(starter, kept):
     path = bundle(*source, *STRICT)
     assert b"globex" not in contents(path) and (b"driver_work" in contents(path)) == kept
     pfbundle("--check", path, *STRICT)
-    assert b"globex" not in contents(bundle(bundle(*source), *STRICT))
+    loose = bundle(*source)
+    pfbundle("--check", loose)
+    tightened = contents(bundle(loose, *STRICT))
+    assert b"globex" not in tightened and (b"driver_work" in tightened) == kept
     assert b"globex_work" in contents(bundle(*source, *STRICT, "--process", "driver|globex"))
 
 
@@ -141,6 +144,10 @@ def two_programs(form):
     "@[{name},\n    {name}_work+20\n]: 3\n", "@[\n    {name}_work+20\n, {pid}, {name}]: 3\n",
     "    {name}_work\n    -                {name} ({pid})\n        3\n\n",
     "{name};_start;__libc_start_main;main;{name}_work 3\n",
+    "@[kprobe:vfs_read, {name},\n    {name}_work+20\n]: 3\n",
+    "  {name}_work\n    b'{name}' [{pid}]\n    3\n\nTracing 1 functions for \"f\"\n",
+    "{name};main;{name}_work 3\n", "{name};[unknown];main;{name}_work 3\n",
+    "swapper;do_idle 9\n{name};run;{name}_work 3\n",
     "{name}-{pid}/{pid};main;{name}_work 3\n"])
 def test_of_two_programs_none_leaves_on_a_guess(form):
     text = two_programs(form)
@@ -149,6 +156,35 @@ def test_of_two_programs_none_leaves_on_a_guess(form):
     path = bundle("-", "--process", "^shop$", stdin=text)
     assert_clean(path, ["payroll"], ["shop_work"])
     pfbundle("--check", path, "--process", "^shop$")
+
+
+@pytest.mark.parametrize("keys, chosen", [
+    ("vfs_read, {name}", "shop"), ("0, {pid}", "4101"), ("/usr/local/bin/{name}-server", "shop")])
+def test_any_key_of_bpftrace_may_tell_programs_apart(keys, chosen):
+    text = two_programs("@[" + keys + ",\n    {name}_work+20\n]: 3\n")
+    assert "--process" in pfbundle("-", "-o", "out.pfz", stdin=text, status=1).err
+    assert_clean(bundle("-", "--process", chosen, stdin=text), ["payroll"], ["shop_work"])
+
+
+@pytest.mark.parametrize("text", [
+    "Sampling at 49 Hertz of PID [7] by user stack\n    read\n    -      app (7)\n      3\n\n"
+    "    write\n    -      worker (8)\n      4\n",
+    "@[kprobe:read,\n    read+1\n]: 3\n@[kprobe:write,\n    write+1\n]: 4\n",
+    "swapper;start_kernel;read 3\nswapper;start_kernel;write 4\n"])
+def test_one_program_needs_no_choice(text):
+    assert {stack.split(";")[-1] for stack in folded(bundle("-", stdin=text))} == {"read", "write"}
+
+
+@pytest.mark.parametrize("frames", [
+    "[libc.so.6];[libc.so.6];work", "[libpthread-2.31.so];work", "thread_native_entry;work",
+    "std::sys::pal::unix::thread::Thread::new::thread_start;work"])
+def test_a_thread_is_found_above_an_entry_point_without_a_name(frames):
+    assert_clean(bundle("-", stdin=f"globex_ledger;{frames} 3\n"), ["globex"], ["work"])
+
+
+@pytest.mark.parametrize("stack", ["copy_row;[libc.so.6]", "app;main;work", "main;[libc.so.6];cmp"])
+def test_a_root_stays_where_nothing_shows_it_to_be_a_thread(stack):
+    assert folded(bundle("-", stdin=stack + " 3\n")) == {stack: 3}
 
 
 def test_a_key_of_bpftrace_chooses_and_never_leaves():

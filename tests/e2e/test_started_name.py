@@ -40,6 +40,15 @@ def test_the_name_of_a_link_leaves_only_if_the_policy_lets_it():
         pfbundle("--check", path, *options, status=0)
 
 
+def test_a_program_with_two_names_is_one_program():
+    recording = recorded()
+    assert b"multitool" not in contents(bundle(recording, "--rule", "pseudonym program quince"))
+    options = "--set", "private-functions=pseudonyms"
+    pfbundle("--check", bundle(recording, *options), *options)
+    tightened = contents(bundle(bundle(recording), "--policy", "strict"))
+    assert b"quince" not in tightened and b"\nmain\t" in tightened
+
+
 @pytest.mark.parametrize("taken", ["customer-17", "sh"])
 def test_a_name_that_a_thread_takes_is_not_the_programs(taken):
     assert not programs(bundle(recorded(taken))) & {taken}

@@ -41,3 +41,9 @@ def test_the_static_program_works_in_an_empty_system():
     os.chmod("pfbundle", 0o755)
     run("chroot", ".", "/pfbundle", "-", "-o", "/out.pfz", stdin=TEXT)
     assert folded("out.pfz") == {"main;work": 7}
+    # iconv needs modules of the system for UTF-16.
+    Path("wide").write_text(TEXT * 9, encoding="utf-16")
+    Path("wide").chmod(0o600)
+    for args in ["/wide"], ["-", "--pseudonym-key", "/wide"]:
+        done = run("chroot", ".", "/pfbundle", *args, "-o", "/no.pfz", stdin=TEXT, status=1)
+        assert "the text is UTF-16" in done.err

@@ -340,7 +340,7 @@ bool pfz_json_read(struct pfz_source *source, const struct pfz_read_options *opt
 void pfz_json_squeeze(struct cursor head, struct pfz_buf *out)
 {
 	size_t kept = 0;
-	pfz_text_decode_head(head, out);
+	pfz_text_decode_head(head, out, &(struct pfz_error){ 0 });
 	for (size_t i = 0; i < out->len; i++)
 		if (!is_space(out->data[i]))
 			out->data[kept++] = out->data[i];
