@@ -12,6 +12,8 @@
 //   tasks       holds samples back until it is known which programs the input shows
 //   vetting     removes the names that a false frame may have taken from data
 //
+// The readers of thread dumps have an overview of their own, in dumps/dumps.h.
+//
 // A reader whose files hold bare addresses has the engine name them, through engine/resolve.h.
 #ifndef PFZ_IMPORT_FORMATS_H
 #define PFZ_IMPORT_FORMATS_H
@@ -21,10 +23,10 @@
 pfz_sniffer pfz_folded_sniff, pfz_gperftools_sniff, pfz_oprofile_sniff, pfz_perf_report_sniff,
 	pfz_perf_script_sniff, pfz_pprof_sniff, pfz_sample_sniff, pfz_xctrace_sniff,
 	pfz_bpftrace_sniff, pfz_chrome_trace_sniff, pfz_cpuprofile_sniff, pfz_heap_sniff,
-	pfz_jfr_sniff;
+	pfz_jfr_sniff, pfz_thread_dump_sniff, pfz_java_json_sniff;
 
 pfz_reader pfz_folded_read, pfz_gperftools_read, pfz_oprofile_read, pfz_perf_report_read,
 	pfz_perf_script_read, pfz_pprof_read, pfz_sample_read, pfz_xctrace_read, pfz_bpftrace_read,
-	pfz_heap_read, pfz_jfr_read, pfz_v8_read;
+	pfz_heap_read, pfz_jfr_read, pfz_v8_read, pfz_thread_dump_read, pfz_java_json_read;
 
 #endif

@@ -147,6 +147,31 @@ uint32_t pfz_import_frame(struct pfz_profile *profile, struct span name, uint32_
 	return pfz_profile_frame(profile, frame);
 }
 
+// The name of a hidden class ends in an address or a hash: "Foo$$Lambda$7+0x00007f12.1234567".
+static size_t stable_length(struct span class_name)
+{
+	for (size_t i = 0; i + 1 < class_name.len; i++)
+		if (is_one_of(class_name.at[i], "/.+") && is_digit(class_name.at[i + 1]))
+			return i;
+	return class_name.len;
+}
+
+uint32_t pfz_import_java_frame(struct pfz_profile *profile, struct span holder, struct span method)
+{
+	AUTO_BUF struct pfz_buf name = { 0 };
+	pfz_buf_add(&name, holder.at, stable_length(holder));
+	for (size_t i = 0; i < name.len; i++)
+		if (name.data[i] == '/')
+			name.data[i] = '.';
+	// Page.html would be taken for the name of a file.
+	static const char *const endings[] = { "js",  "jsx",  "ts",  "py",   "rb",  "php",
+					       "lua", "wasm", "htm", "html", "vue", NULL };
+	pfz_buf_puts(&name, span_among(method, endings) ? "::" : ".");
+	pfz_buf_add(&name, method.at, method.len);
+	return pfz_import_frame(profile, span_of_buf(&name),
+				pfz_profile_module_at(profile, PFZ_MARK_JIT, NULL, 0), 0);
+}
+
 uint32_t pfz_import_process(struct pfz_profile *profile, uint32_t program)
 {
 	if (program == PFZ_NO_TEXT)

@@ -24,6 +24,10 @@ void pfz_import_note_paths(struct pfz_profile *profile, struct span text);
 uint32_t pfz_import_frame(struct pfz_profile *profile, struct span name, uint32_t module,
 			  uint32_t flags);
 
+// The frame for a method of the class `holder`, spelt as the JVM spells it for perf, less the
+// types.
+uint32_t pfz_import_java_frame(struct pfz_profile *profile, struct span holder, struct span method);
+
 // The thread for an input that has one process and no threads. `program` may be PFZ_NO_TEXT.
 uint32_t pfz_import_process(struct pfz_profile *profile, uint32_t program);
 

@@ -9,6 +9,8 @@
 
 // Enough to see past the longest header that perf prints, or the mail above an armored bundle.
 #define HEAD_BYTES ((size_t)256 << 10)
+// A log may have this much of other text before its first thread dump.
+#define LOG_BYTES ((size_t)64 << 20)
 
 struct format {
 	const char *name;
@@ -30,10 +32,12 @@ static const struct format formats[] = {
 	{ "bundle", pfz_bundle_sniff, read_bundle },
 	{ "gperftools", pfz_gperftools_sniff, pfz_gperftools_read, .imported = true },
 	{ "jfr", pfz_jfr_sniff, pfz_jfr_read, .imported = true },
+	{ "java-json", pfz_java_json_sniff, pfz_java_json_read, .imported = true },
 	{ "chrome-trace", pfz_chrome_trace_sniff, pfz_v8_read, .imported = true },
 	{ "cpuprofile", pfz_cpuprofile_sniff, pfz_v8_read, .imported = true },
 	{ "pprof", pfz_pprof_sniff, pfz_pprof_read, .imported = true },
 	{ "xctrace", pfz_xctrace_sniff, pfz_xctrace_read, .imported = true },
+	{ "thread-dump", pfz_thread_dump_sniff, pfz_thread_dump_read, .imported = true },
 	{ "sample", pfz_sample_sniff, pfz_sample_read, .imported = true },
 	{ "oprofile", pfz_oprofile_sniff, pfz_oprofile_read, .imported = true },
 	{ "bpftrace", pfz_bpftrace_sniff, pfz_bpftrace_read, .imported = true },
@@ -108,8 +112,14 @@ static bool prepare(struct pfz_source *source, const struct format **format, str
 	}
 
 	if (!*format)
-		*format = detect(source, cursor_split(&head, PFZ_MIN(head.len, HEAD_BYTES)));
-
+		*format =
+			detect(source, cursor_of(head.base, PFZ_MIN(head.len, HEAD_BYTES), false));
+	if (!*format && head.len >= HEAD_BYTES && !memchr(head.base, 0, HEAD_BYTES)) {
+		if (!pfz_source_peek(source, LOG_BYTES, &head, err))
+			return false;
+		if (pfz_thread_dump_sniff(head))
+			return find_named("thread-dump", format, err);
+	}
 	if (!*format)
 		return refuse_unknown(source, err);
 	if (source->is_folder && !(*format)->folders) {

@@ -7,7 +7,8 @@
 
 // A function of libc, under any of the names that its versions and debug symbols give it.
 #define LIBC(names)                                                                                \
-	"^(?:__GI_)?_*(?:libc_|new_)?(?:" names ")(?:64)?(?:_nocancel|_time64)?(?:$|[@.(])"
+	"^(?:__GI_)?_*(?:libc_|new_)?(?:" names ")(?:64)?(?:_nocancel|_time64)?"                   \
+	"(?:$|[@(]|\\.(?:part|cold|isra|constprop|llvm|lto_priv|localalias|\\d))"
 // One of these words, in a name such as read_request, readRequest or Server::Read.
 #define WORD(words) "(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:" words ")(?![a-z])"
 
@@ -35,7 +36,7 @@ static const char *const patterns[PFZ_TRAIT_COUNT] = {
 	[PFZ_TRAIT_GLUE] =
 		"(?:^|[.:_ ])(?:main|run|call|invoke|start|loop|thread|worker|dispatch|operator\\(\\))(?:\\(.*)?$|"
 		"[a-z](?:Main|Loop|Thread)$|(?i:(?:process|dispatch|handle|poll)_?events|(?:event|main|run)_?loop)|"
-		"^(?:\\w+::)*main(?:\\(\\))?::|^main\\.main\\.|<module>|^_?Py(?:Eval|_Run|_BytesMain|Run)|^pymain_|"
+		"^(?:\\w+::)*main(?:\\(\\))?::|^main\\.main\\.|<module>|^_bootstrap(?:_inner)?$|^_?Py(?:Eval|_Run|_BytesMain|Run)|^pymain_|"
 		"(?i:vectorcall)|^_?PyObject_(?:Call|MakeTpCall)|^cfunction_|^Builtins_(?:CEntry|JSEntry|Call|Interpreter)|"
 		"^(?:StubRoutines|JavaCalls::)|^Perl_runops|^perl_run$|^\\(root\\)$|^runtime\\.(?:systemstack|mcall|goexit)|^(?:__restore_rt|_start)$|"
 		"^(?:process(?:Immediate|Timers|TicksAndRejections)|listOnTimeout|Module\\.\\w+)",
@@ -69,7 +70,9 @@ static const char *const patterns[PFZ_TRAIT_COUNT] = {
 		"(?:Object|Unsafe|LockSupport)\\W+(?:wait|park)|Reference\\W+waitForReferencePendingList",
 	[PFZ_TRAIT_AWAITS_EVENT] = LIBC(
 		"epoll_p?wait2?|kevent|accept4?|getchar|readline|pause|sig(?:suspend|wait|timedwait|waitinfo)|io_p?getevents") "|"
-															       "^_*io_uring_|^runtime\\.(?:netpoll$|epollwait)|\\.[Aa]ccept0?$|^sock_accept|EPoll\\W+wait|^\\(idle\\)$|signal_recv$",
+															       "^_*io_uring_|^runtime\\.(?:netpoll$|epollwait)|\\.[Aa]ccept0?$|^sock_accept|EPoll\\W+wait|^\\(idle\\)$|signal_recv$|"
+															       // What a program does only in order to write a thread dump.
+															       "^runtime/pprof\\.writeGoroutine|^net/http\\.\\(\\*connReader\\)\\.(?:startB|b)ackgroundRead|\\.ThreadDumper\\.",
 	[PFZ_TRAIT_AWAITS_REPLY] = LIBC(
 		"connect|getaddrinfo|gethostbyname2?(?:_r)?") "|^(?:curl_easy_perform|PQ(?:exec\\w*|getResult|connectdb\\w*)|"
 							      "mysql_real_(?:query|connect)|redis(?:GetReply|v?Command)|sock_(?:recv|connect)\\w*)\\b|"

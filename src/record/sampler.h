@@ -2,7 +2,8 @@
 //
 // recorder.c runs in the caller's process. It forks the supervisor (supervisor.c), which starts the
 // command (children.c), follows the processes (family.c), and has either `perf record` (perf_run.c)
-// or the built-in sampler take the samples. This header is the built-in sampler's. It writes what
+// or the built-in sampler take the samples. runtimes.c tells the user early of a runtime whose code
+// will have no names. This header is the built-in sampler's. It writes what
 // `perf record -o -` would, and its parts are:
 //
 //   rings, drain  perf events, which sample running threads and report each switch, fork and exit

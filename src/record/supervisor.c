@@ -12,6 +12,7 @@
 #include "record/describe.h"
 #include "record/perf_run.h"
 #include "record/perfmap.h"
+#include "record/runtimes.h"
 #include "record/sampler.h"
 
 #define SCAN_INTERVAL (100 * PFZ_MS)
@@ -40,6 +41,7 @@ struct supervisor {
 	struct pfz_family family;
 	struct pfz_stream stream;
 	struct pfz_perfmaps perfmaps;
+	struct pfz_runtime_notices runtimes;
 	// One of these two takes the samples.
 	struct pfz_perf_run perf;
 	struct pfz_sampler sampler;
@@ -78,6 +80,7 @@ static void scan(struct supervisor *self)
 	pfz_family_scan(&self->family);
 	if (!self->uses_perf)
 		pfz_sampler_update(&self->sampler);
+	pfz_runtimes_notice(&self->runtimes, &self->family);
 	uint64_t rest = SCAN_REST_FACTOR * (pfz_cpu_now() - before);
 	bool quick = !self->uses_perf && pfz_sampler_needs_scans(&self->sampler);
 	self->next_scan = pfz_now() + PFZ_MAX(quick ? QUICK_SCAN_INTERVAL : SCAN_INTERVAL,
@@ -89,6 +92,7 @@ static void scan(struct supervisor *self)
 static void announce(struct supervisor *self)
 {
 	self->report->began = true;
+	pfz_runtimes_notice(&self->runtimes, &self->family);
 	send(self->task->control, "", 1, MSG_NOSIGNAL);
 	if (!self->task->options->command)
 		pfz_family_start_clock(&self->family);
@@ -358,6 +362,7 @@ _Noreturn void pfz_supervise(const struct pfz_supervision *task)
 	static struct supervisor self;
 	self.task = task;
 	self.report = task->report;
+	self.runtimes = (struct pfz_runtime_notices){ task->options, task->control };
 	self.watch[CONTROL] = (struct pollfd){ .fd = task->control, .events = POLLIN };
 	self.watch[STREAM].fd = self.stream.fd = task->stream;
 	self.watch[SIGNALS].events = self.watch[SOURCE].events = POLLIN;

@@ -13,7 +13,7 @@
 	"(?:samples?|cpu|wall|time|(?:alloc|inuse)_(?:space|objects)|space|objects|contentions|"   \
 	"cpu-time|native|alloc_tlab|malloc|lock|park|monitor-wait|"                                \
 	"lock-holder|deadlock|stall(?:-count)?|spawn(?:-origin)?|memory-growth|"                   \
-	"delay|goroutines?|threadcreate|time-profile|CPU_CLK_UNHALTED|CPU_CYCLES)"
+	"delay|goroutines?|threads|threadcreate|time-profile|CPU_CLK_UNHALTED|CPU_CYCLES)"
 // The kernel's own tracepoints. A probe can take any other group's name.
 #define TRACEPOINT                                                                                 \
 	"(?:(?:raw_)?syscalls:sys_(?:enter|exit)(?:_[a-z0-9_]{1,32})?|"                            \

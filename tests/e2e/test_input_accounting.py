@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import dump_samples as dumps
 import import_samples as given
 import runtime_samples as made
 from harness import folded, info, pfbundle
@@ -33,6 +34,12 @@ TEXTS = {
     "heap/tcmalloc": (made.TCMALLOC, "@ 0x|r-xp"), "heap/jeprof": (made.JEPROF, "^0x|^@"),
     "sample": (given.SAMPLE, r"^ +[+\d].*(Thread|\(in )"), "oprofile": (given.OPROFILE, r"\.0000"),
     "xctrace": (given.XCTRACE, "^<row"),
+    "thread-dump/gdb": (dumps.GDB, r"^#|^Thread \d \("),
+    "thread-dump/eu-stack": (dumps.EU_STACK, "^#|^TID"),
+    "thread-dump/jstack": (dumps.JSTACK.split("Found one")[0], r"^\t(at |- \w+.* <)|State:"),
+    "thread-dump/go": (dumps.GO, r"^goroutine|^\t|^\S+\)$"),
+    "thread-dump/go-counts": (dumps.GO_COUNTS, r"^#\t|@"),
+    "thread-dump/py-spy": (dumps.PY_SPY, r"^Thread|^    \S"),
 }
 STRANGER = "nobody knows these words"
 

@@ -1,18 +1,16 @@
 """Each remedy for a language runtime is read from the advice and followed, and the problem goes."""
-import json
 import os
 import re
-import shutil
 import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import PFBUNDLE, bundle, folded, info, need, need_perf, pfbundle, record, run
+from harness import PFBUNDLE, bundle, folded, info, need_perf, pfbundle, record, run
 from operator_account import setting
+from stuck import build_csharp, from_conda, program
 
-RUNTIMES = Path(os.environ.get("PFZ_RUNTIMES", "/nonexistent"))
 DWARF, CHAINS = ("-F", "999", "--call-graph", "dwarf,32768"), ("-F", "999", "-g")
 ENDLESS = 1000
 OF_RUNTIMES = {"jit-names", "jit-frames", "frame-pointers", "unwind-tables", "chain-depth"}
@@ -108,17 +106,6 @@ class Result:
 def profiled(*command, options=DWARF, env=None):
     output = f"{len(list(Path().glob('*.data')))}.data"
     return Result(bundle(record(*command, options=options, env=env, output=output), "--no-inline"))
-
-
-def program(name):
-    need(name)
-    return shutil.which(name)
-
-
-def from_conda(path):
-    if not (RUNTIMES / path).exists():
-        pytest.skip(f"{path} is not installed; make test-runtimes needs micromamba for it")
-    return RUNTIMES / path
 
 
 @pytest.fixture(scope="session")
@@ -279,12 +266,7 @@ def test_a_python_that_cannot_name_its_functions():
 
 def test_dotnet():
     dotnet = from_conda("dotnet-sdk-8/lib/dotnet/dotnet")
-    Path("Work.cs").write_text(CSHARP)
-    Path("Work.runtimeconfig.json").write_text(json.dumps({"runtimeOptions": {
-        "framework": {"name": "Microsoft.NETCore.App", "version": "8.0.0"}}}))
-    [compiler] = dotnet.parent.glob("sdk/*/Roslyn/bincore/csc.dll")
-    [library] = dotnet.parent.glob("packs/Microsoft.NETCore.App.Ref/*/ref/*/System.Runtime.dll")
-    run(dotnet, compiler, "-o", f"-r:{library}", "-out:Work.dll", "Work.cs", env={})
+    build_csharp(dotnet, CSHARP)
     before = profiled(dotnet, "Work.dll")
     after = profiled(dotnet, "Work.dll", env=dict(before.words("jit-names", r"(\w+)=(\w+)")))
     assert not after.advice and after.share(r"Work::Main;.*Work::Burn") > 0.5

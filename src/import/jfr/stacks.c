@@ -25,32 +25,6 @@ static uint32_t remember(struct pfz_map *known, struct pfz_jfr_value value, uint
 	return id;
 }
 
-// The name of a hidden class ends in an address or a hash: "Foo$$Lambda$7+0x00007f12.1234567".
-static size_t stable_length(struct span class_name)
-{
-	for (size_t i = 0; i + 1 < class_name.len; i++)
-		if (is_one_of(class_name.at[i], "/.+") && is_digit(class_name.at[i + 1]))
-			return i;
-	return class_name.len;
-}
-
-// Spelt as the JVM spells it for perf, less the types.
-static uint32_t java_frame(struct pfz_jfr_stacks *stacks, struct span method)
-{
-	struct pfz_buf *name = &stacks->holder;
-	pfz_buf_cut(name, stable_length(span_of_buf(name)));
-	for (size_t i = 0; i < name->len; i++)
-		if (name->data[i] == '/')
-			name->data[i] = '.';
-	// Page.html would be taken for the name of a file.
-	static const char *const endings[] = { "js",  "jsx",  "ts",  "py",   "rb",  "php",
-					       "lua", "wasm", "htm", "html", "vue", NULL };
-	pfz_buf_puts(name, span_among(method, endings) ? "::" : ".");
-	pfz_buf_add(name, method.at, method.len);
-	return pfz_import_frame(stacks->profile, span_of_buf(name),
-				pfz_profile_module_at(stacks->profile, PFZ_MARK_JIT, NULL, 0), 0);
-}
-
 // async-profiler gives native code its library for a class, and a signature that no method has.
 static uint32_t new_frame(struct pfz_jfr_stacks *stacks, struct pfz_jfr_value frame,
 			  struct pfz_jfr_value method)
@@ -68,7 +42,7 @@ static uint32_t new_frame(struct pfz_jfr_stacks *stacks, struct pfz_jfr_value fr
 	}
 	if (holder.len && name.len && !span_is(kind, "C++") &&
 	    !span_ends(pfz_jfr_text(chunk, method, "descriptor", &stacks->word), ")L;"))
-		return java_frame(stacks, name);
+		return pfz_import_java_frame(profile, holder, name);
 	if (span_starts(name, "/")) // the library's path stands for a function with no name
 		return pfz_import_frame(profile, span_of(""),
 					pfz_is_library(name) ? pfz_import_module(profile, name, 0)

@@ -239,6 +239,26 @@ static bool is_mostly_idle(const struct pfz_analysis *analysis)
 	       activity->all >= activity->one_thread / 10 * 9;
 }
 
+// In a dump, a wait for a signal that will never come looks just like a wait for work.
+static void put_waiters(struct pfz_finding *finding, struct pfz_analysis *analysis)
+{
+	struct pfz_reading *reading = analysis->sides;
+	AUTO_SHARES struct pfz_shares waiters = { 0 };
+	for (size_t i = 0; i < reading->profile->stacks.len; i++) {
+		uint32_t waiter = pfz_waiter_of(reading, i);
+		if (reading->profile->stacks.at[i].event == analysis->wall && waiter &&
+		    pfz_role_at(reading, waiter) == PFZ_ROLE_OWN)
+			pfz_shares_add(&waiters, pfz_name_at(reading, waiter),
+				       pfz_stack_tally(reading, i).weight);
+	}
+	pfz_buf_puts(&finding->text, "No thread runs or waits for a lock.");
+	if (!waiters.sum)
+		return;
+	pfz_buf_puts(&finding->text, " If it hangs, look at the threads that wait in ");
+	pfz_finding_list(finding, &waiters, analysis->activity.all);
+	pfz_buf_putc(&finding->text, '.');
+}
+
 // A program that is hardly busy has no CPU problem, and its first finding must not suggest one.
 static void tell_of_idleness(struct search *search)
 {
@@ -253,6 +273,8 @@ static void tell_of_idleness(struct search *search)
 		finding = pfz_finding_add(analysis, "cpu", PFZ_RANK_COST, analysis->wall);
 		finding->view = "tree";
 	}
+	bool is_dump =
+		analysis->sides->profile->events.at[analysis->wall].kind == PFZ_EVENT_THREADS;
 	AUTO_BUF struct pfz_buf rest = finding->text;
 	finding->text = (struct pfz_buf){ 0 };
 	if (pfz_percent(activity->running, activity->one_thread) >= 1) {
@@ -260,10 +282,13 @@ static void tell_of_idleness(struct search *search)
 		pfz_finding_percent(finding, activity->running, activity->one_thread);
 		pfz_buf_puts(&finding->text, " of one CPU. ");
 	} else {
-		pfz_buf_puts(&finding->text, "The program was idle. ");
+		pfz_buf_puts(&finding->text,
+			     is_dump ? "The program looks idle. " : "The program was idle. ");
 	}
 	if (rest.len)
 		pfz_buf_puts(&finding->text, rest.data);
+	else if (is_dump)
+		put_waiters(finding, analysis);
 	else if (activity->one_thread && runs_go(analysis->sides->profile))
 		pfz_buf_puts(
 			&finding->text,

@@ -148,8 +148,9 @@ static bool is_large(const struct pfz_hunt *hunt, const struct pfz_cost *cost)
 	if (weight < least || !cost->total.weight)
 		return false;
 	double part = pfz_is_glue(hunt->reading, cost->node) ? (double)cost->visible / weight : 1;
+	bool is_of_dump = event->kind == PFZ_EVENT_LOCK_HOLDER && event->unit == PFZ_UNIT_COUNT;
 	bool is_exact = event->unit == PFZ_UNIT_BYTES || event->kind == PFZ_EVENT_THREADS ||
-			profile->about.approximate;
+			is_of_dump || profile->about.approximate;
 	return weight * part *
 		       (is_exact ? 1 : 1 - 2 / sqrt(fmax((double)cost->total.samples * part, 1))) >=
 	       least;

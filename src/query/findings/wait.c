@@ -184,7 +184,7 @@ static void put_call(struct pfz_finding *finding, struct waits *waits)
 	const struct pfz_share *call = pfz_shares_top(&waits->calls, 0);
 	if (!call)
 		return;
-	if (call->weight >= waits->sum.weight / 10 * 9) {
+	if (call->weight >= waits->sum.weight - waits->sum.weight / 10) {
 		put_usual(finding, " The call is ", &waits->calls, waits);
 		put_usual(finding, ", from ", &waits->inner_steps, waits);
 	} else {
@@ -210,7 +210,7 @@ static void put_where(struct pfz_finding *finding, struct waits *waits)
 	pfz_buf_puts(&finding->text, waits->obscured > waits->sum.weight / 2
 					     ? " in code without names below "
 					     : " in ");
-	if (pfz_shares_top(&waits->waiters, waits->sum.weight / 20 * 19))
+	if (pfz_shares_top(&waits->waiters, waits->sum.weight - waits->sum.weight / 20))
 		pfz_finding_name(finding, waits->waiters.list.at->name);
 	else
 		pfz_finding_list(finding, &waits->waiters, waits->sum.weight);
@@ -247,8 +247,11 @@ static void add_finding(const struct search *search, struct waits *waits)
 	put_how_long(finding, search, waits);
 	pfz_buf_putc(&finding->text, '.');
 	if (!for_lock || search->event != search->analysis->wall ||
-	    !pfz_put_holders(finding, search->analysis))
+	    !pfz_put_holders(finding, search->analysis)) {
 		put_call(finding, waits);
+		if (for_lock && is_dump(search))
+			pfz_buf_puts(&finding->text, " The dump does not say who holds the lock.");
+	}
 	if (search->doubtful)
 		pfz_buf_puts(&finding->text, search->cause == PFZ_CAUSE_SLEEP
 						     ? " That may only be a timer."
