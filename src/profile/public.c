@@ -35,9 +35,9 @@ static const char programs[] =
 	"sleep true cat cp mv rm ls dd mkdir date echo head tail sort uniq wc cut tr tee seq "
 	"yes xargs find grep sed awk gawk mawk diff tar gzip bzip2 xz zstd md5sum sha1sum "
 	"sha256sum base64 openssl curl wget rsync ssh sshd git jq perf gdb strace make cmake "
-	"ninja cc c++ gcc g++ clang clang++ as ld ld.bfd ld.gold ld.lld go rustc cargo python "
-	"perl ruby node nodejs php php-fpm lua luajit java dotnet systemd nginx apache httpd "
-	"haproxy postgres mysqld mariadbd redis-server memcached sqlite ffmpeg ";
+	"ninja cc c++ gcc g++ clang clang++ as ld ld.bfd ld.gold ld.lld go rustc cargo python python2 python3 "
+	"perl ruby node nodejs php php-fpm lua luajit java dotnet systemd nginx apache2 httpd "
+	"haproxy postgres mysqld mariadbd redis-server memcached sqlite3 ffmpeg ";
 static const char kernel_modules[] =
 	"ext4 jbd2 mbcache xfs btrfs f2fs zfs overlay fuse nfs nfsv4 nfsd sunrpc dm_mod "
 	"dm_crypt md_mod loop nvme nvme_core scsi_mod sd_mod libata ahci virtio virtio_ring "
@@ -60,13 +60,14 @@ static const char *const library_folders[] = { "/lib",
 					       "/lib32",
 					       "/lib64",
 					       "/libx32",
-					       "/lib/*-linux-*",
+					       "/lib/*-linux-gnu*",
+					       "/lib/*-linux-musl*",
 					       "/lib/llvm-[0-9]*/lib",
-					       "/lib/*-linux-*/openblas-*",
-					       "/lib/*-linux-*/blas",
-					       "/lib/*-linux-*/lapack",
+					       "/lib/*-linux-gnu*/openblas-*",
+					       "/lib/*-linux-gnu*/blas",
+					       "/lib/*-linux-gnu*/lapack",
 					       "/lib64/glibc-hwcaps/*",
-					       "/lib/*-linux-*/glibc-hwcaps/*",
+					       "/lib/*-linux-gnu*/glibc-hwcaps/*",
 					       "/system/lib",
 					       "/system/lib64",
 					       "/apex/com.android.runtime/lib*/bionic",
@@ -98,13 +99,25 @@ static bool is_version_byte(char c)
 	return is_digit(c) || c == '.' || c == '-';
 }
 
+// Whether `text` can end the name of a well-known file, as "3.11" and "-2.0" do. A longer number,
+// or one with no punctuation, more likely belongs to a name of the user's own, such as libm42.
+static bool is_version(struct span text)
+{
+	const size_t most_digits = 2;
+	for (size_t i = 0; i < text.len; i++)
+		if (span_leading(span_after(text, i), is_digit) > most_digits)
+			return false;
+	return !text.len || !span_all(text, is_digit);
+}
+
 // Whether `word` is listed as it is, or with a version after it: python3.11, glib-2.0.
 static bool is_listed_with_version(struct span word, const char *list)
 {
 	const size_t longest_version = 8;
 	size_t version = PFZ_MIN(span_trailing(word, is_version_byte), longest_version);
 	for (size_t cut = 0; cut <= version && cut < word.len; cut++)
-		if (is_listed((struct span){ word.at, word.len - cut }, list))
+		if (is_version(span_after(word, word.len - cut)) &&
+		    is_listed((struct span){ word.at, word.len - cut }, list))
 			return true;
 	return false;
 }
@@ -155,9 +168,21 @@ bool pfz_is_public_name(const char *name)
 	return folders_of(name) != NULL;
 }
 
+// A distribution's library has a version in its name, while a plug-in such as libaudit.so has none.
+// Android gives its libraries no versions, and so does musl.
+static bool lacks_version(const char *path)
+{
+	struct span name = span_of(pfz_base_name(path));
+	return span_drop(&name, ".so") && !span_trailing(name, is_digit) &&
+	       !is_listed(name, "libc libm libdl libpthread libstdc++ libc++ ") &&
+	       !pfz_starts_with(path, "/system/") && !pfz_starts_with(path, "/apex/");
+}
+
 bool pfz_is_public_path(const char *path)
 {
 	const char *name = pfz_base_name(path), *const *folders = folders_of(name);
+	if (folders == library_folders && lacks_version(path))
+		return false;
 	if (!folders || name == path || strstr(path, "/../"))
 		return folders == any_folder;
 	path += pfz_starts_with(path, "/usr/") ? strlen("/usr") : 0;

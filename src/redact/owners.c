@@ -111,15 +111,22 @@ static struct span temporary_entry(const char *path)
 		"*/tmp/",    "*/[Tt]emp/",   "*\\\\Temp\\\\",	    "/dev/shm/",
 		"/run/shm/", "/run/user/*/", "*/var/folders/*/*/T/"
 	};
-	AUTO_BUF struct pfz_buf start = { 0 };
+	// PyInstaller, mktemp and Python give these names, wherever TMPDIR is.
+	static const char *const entries[] = { "_MEI*", "tmp.??????*", "tmp????????",
+					       "tmp????????.*", "*.tmp" };
+	AUTO_BUF struct pfz_buf start = { 0 }, entry = { 0 };
 	for (const char *at = path; *(at += strcspn(at, "/\\")); at++) {
 		pfz_buf_cut(&start, 0);
 		pfz_buf_add(&start, path, (size_t)(at + 1 - path));
-		bool found = pfz_starts_with(at + 1, "_MEI"); // PyInstaller's, wherever TMPDIR is
+		pfz_buf_cut(&entry, 0);
+		pfz_buf_add(&entry, at + 1, strcspn(at + 1, "/\\"));
+		bool found = false;
+		for (size_t i = 0; i < PFZ_COUNT(entries); i++)
+			found |= fnmatch(entries[i], pfz_buf_text(&entry), 0) == 0;
 		for (size_t i = 0; i < PFZ_COUNT(folders); i++)
 			found |= fnmatch(folders[i], start.data, 0) == 0;
 		if (found)
-			return span_between(path, at + 1 + strcspn(at + 1, "/\\"));
+			return span_between(path, at + 1 + entry.len);
 	}
 	return span_of("");
 }

@@ -43,6 +43,9 @@ def forged(path, member, old, new):
     ("/usr/lib/python3.11/lib-dynload/_json.cpython-311-x86_64-linux-gnu.so", True),
     ("/usr/lib/x86_64-linux-gnu/libglobex.so.1", False), ("/usr/lib/globex/libz.so", False),
     ("/usr/lib/libc.so.globex", False), ("/usr/lib/libssl_globex.so.3", False),
+    ("/usr/lib/libaudit.so", False), ("/usr/lib/libdb2.so.1", False),
+    ("/usr/lib/libevent-4711.so", False), ("/usr/lib/globex-linux-tools/libz.so.1", False),
+    ("/usr/lib/libevent-2.1.so.7", True), ("/system/lib64/libz.so", True),
     ("/opt/lib/libc.so.6", False), ("/lib/modules/6.1.0/extra/globex.ko", False)])
 def test_only_a_well_known_file_in_its_own_folder_is_public(library, public):
     text, options = calling("do_pricing", library), (*STRICT, "--set", "kernel=names")
@@ -99,6 +102,7 @@ def test_under_strict_a_stub_does_not_name_a_private_function():
     ("/tmp/_MEIa8Xk2q/libglobex_export.so", "[unknown]"),
     ("/var/tmp/jni-4815/a/b/libglobex.so", "compress_block"),
     ("/scratch/_MEI12345/globex.cpython-311-x86_64-linux-gnu.so", "PyInit_globex"),
+    ("/scratch/tmp.Xk2qW81aLp/libglobex.so", "run"), ("/srv/cache/tmpglobex8a.so", "run"),
     ("/dev/shm/job-globex-x4tq.so", "Java_job_1globex_1x4tq_run"),
     ("/tmp/job_globex_x4tq.so", "globexInit")])
 def test_a_temporary_librarys_name_leaves_nowhere(library, function):
