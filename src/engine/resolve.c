@@ -2,11 +2,21 @@
 
 #include "engine/code/sites.h"
 #include "profile/module.h"
+#include "profile/public.h"
+#include "unwind/calls.h"
+
+// What the distinct return addresses in one file say about it.
+struct evidence {
+	uint32_t after_call, elsewhere;
+};
 
 struct pfz_resolver {
 	struct pfz_objects objects;
 	struct pfz_site_cache cache;
 	struct pfz_sites sites;
+	struct pfz_map callers;	       // that were noted, by file and offset
+	VEC(struct evidence) evidence; // by file
+	struct pfz_map stand_ins;      // for a file that is another build, an object with no names
 };
 
 struct pfz_resolver *pfz_resolver_new(const struct pfz_read_options *options,
@@ -31,6 +41,9 @@ void pfz_resolver_free(struct pfz_resolver *resolver)
 		pfz_objects_check(&resolver->objects, &profile->fault);
 	pfz_sites_fini(&resolver->sites);
 	pfz_objects_fini(&resolver->objects);
+	pfz_map_fini(&resolver->callers);
+	pfz_map_fini(&resolver->stand_ins);
+	free(resolver->evidence.at);
 	free(resolver);
 }
 
@@ -63,11 +76,64 @@ uint32_t pfz_resolver_mapped(struct pfz_resolver *resolver, const char *path, co
 	return object ? object->id : 0;
 }
 
+void pfz_resolver_note_caller(struct pfz_resolver *resolver, uint32_t file, uint64_t offset)
+{
+	uint64_t key = pfz_pair(file, (uint32_t)offset), target;
+	if (pfz_map_get(&resolver->callers, key) != PFZ_NONE)
+		return;
+	pfz_map_put(&resolver->callers, key, 0);
+	struct pfz_object *object = resolver->objects.all.at[file];
+	pfz_object_open(&resolver->objects, object);
+	const struct pfz_elf *elf = object->binary.runtime;
+	if (!object->binary.search.unverified || !elf || elf->header.e_machine != EM_X86_64)
+		return;
+	bool after_call = false;
+	for (size_t i = 0; i < elf->segments.len; i++) {
+		const GElf_Phdr *segment = &elf->segments.at[i];
+		uint64_t within = offset - segment->p_offset;
+		after_call |= segment->p_type == PT_LOAD && within < segment->p_filesz &&
+			      pfz_call_before(elf, segment->p_vaddr + within + 1, &target) !=
+				      PFZ_CALL_NONE;
+	}
+	while (resolver->evidence.len <= file)
+		VEC_PUSH(&resolver->evidence, (struct evidence){ 0 });
+	resolver->evidence.at[file].after_call += after_call;
+	resolver->evidence.at[file].elsewhere += !after_call;
+}
+
+// Some other file must bear the addresses out, or they may be no return addresses at all. The C
+// library is spared, because signals and coroutines return into it where it has no call.
+void pfz_resolver_judge_files(struct pfz_resolver *resolver)
+{
+	const struct evidence *evidence = resolver->evidence.at;
+	bool borne_out = false;
+	for (size_t i = 0; i < resolver->evidence.len; i++)
+		borne_out |= evidence[i].after_call > evidence[i].elsewhere;
+	for (size_t i = 0; borne_out && i < resolver->evidence.len; i++) {
+		struct pfz_object *object = resolver->objects.all.at[i];
+		if (!evidence[i].elsewhere || evidence[i].after_call > evidence[i].elsewhere ||
+		    pfz_is_public_path(object->facts.file.path))
+			continue;
+		struct pfz_object_facts facts = object->facts;
+		facts.written_at = facts.file.mapped_by = 1; // earlier than any file's last change
+		object->binary.search.unverified = false;
+		const struct pfz_object *stand_in = pfz_objects_get(&resolver->objects, &facts);
+		if (stand_in)
+			pfz_map_put(&resolver->stand_ins, i, stand_in->id);
+		else
+			pfz_objects_fail(&resolver->objects.profile->fault);
+	}
+}
+
 uint32_t pfz_resolver_call(struct pfz_resolver *resolver, uint32_t parent, uint32_t file,
 			   uint64_t offset)
 {
 	struct pfz_profile *profile = resolver->objects.profile;
-	struct pfz_place place = { .object = resolver->objects.all.at[file], .offset = offset };
+	uint32_t stand_in = pfz_map_get(&resolver->stand_ins, file);
+	struct pfz_place place = {
+		.object = resolver->objects.all.at[stand_in == PFZ_NONE ? file : stand_in],
+		.offset = offset
+	};
 	const struct pfz_site *site = pfz_sites_get(&resolver->sites, &place, 0);
 	if (!site->count)
 		return pfz_profile_node(profile, parent,

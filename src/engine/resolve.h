@@ -24,6 +24,13 @@ void pfz_resolver_date(struct pfz_resolver *resolver, const struct pfz_source *s
 uint32_t pfz_resolver_mapped(struct pfz_resolver *resolver, const char *path, const char *build_id,
 			     uint64_t inode, uint32_t flags);
 
+// A profile that was copied after a rebuild has too late a date to show the rebuild. Its return
+// addresses can show it, because in the file that ran each of them follows a call. So note each
+// return address, less one, and then judge the files, before any name is asked for. Only x86-64
+// code is examined.
+void pfz_resolver_note_caller(struct pfz_resolver *resolver, uint32_t file, uint64_t offset);
+void pfz_resolver_judge_files(struct pfz_resolver *resolver);
+
 // Extends the stack `parent` by the code at `offset` in that file, with its inline frames, and
 // returns the new leaf. For a return address, pass the offset less one. Each place is named only
 // once.

@@ -1,4 +1,5 @@
 """One run gives the same numbers, whichever tool's output of it is read."""
+import platform
 import re
 from pathlib import Path
 
@@ -80,13 +81,32 @@ def test_memory_that_perf_prints_as_frames_stays_behind():
         assert_clean(imported(text), [secret], ["main"])
 
 
-def test_gperftools_agrees_with_google_pprof(tmp_path):
-    need("google-pprof")
+def profile_with_gperftools(tmp_path):
     need("gcc")
     if "/" not in run("gcc", "-print-file-name=libprofiler.so").out:
         pytest.skip("libprofiler is not installed")
     program = build(tmp_path, "-Wl,--no-as-needed", "-lprofiler")
     run("env", "-i", "CPUPROFILE=cpu.prof", "CPUPROFILE_FREQUENCY=1000", program)
+    return program
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 code is examined")
+def test_a_profile_that_was_copied_after_a_rebuild_takes_no_names_from_it(tmp_path):
+    program = profile_with_gperftools(tmp_path)
+    inode = program.stat().st_ino
+    Path("copy.prof").write_bytes(Path("cpu.prof").read_bytes())
+    assert any("leaf" in stack for stack in folded(imported(Path("copy.prof"))))
+    Path("next").mkdir()
+    program.write_bytes(build(Path("next"), "-O1", "-fno-inline").read_bytes())
+    assert program.stat().st_ino == inode
+    Path("copy.prof").write_bytes(Path("cpu.prof").read_bytes())
+    frames = {name for stack in folded(imported(Path("copy.prof"))) for name in stack.split(";")}
+    assert "[busy]" in frames and not frames & set(OURS)
+
+
+def test_gperftools_agrees_with_google_pprof(tmp_path):
+    need("google-pprof")
+    program = profile_with_gperftools(tmp_path)
     table = run("google-pprof", "--text", program, "cpu.prof").out
     rows = re.findall(r"^ *(\d+) +\S+% +\S+% +(\d+) +\S+% (\S+)", table, re.MULTILINE)
     want = {name: (int(own), int(total)) for own, total, name in rows if name in OURS}

@@ -187,6 +187,21 @@ static bool check_chain(struct cpu_profile *cpu)
 	return i < all;
 }
 
+static bool judge_binaries(struct cpu_profile *cpu, struct pfz_error *err)
+{
+	uint64_t count;
+	bool last = cpu->has_table;
+	for (struct cursor in = cpu->entries; !last;) {
+		if (!read_entry(cpu, &in, &count, &last, err))
+			return false;
+		check_chain(cpu);
+		for (size_t i = 1; i < cpu->chain.len; i++)
+			pfz_memory_map_note_caller(&cpu->map, cpu->chain.at[i]);
+	}
+	pfz_resolver_judge_files(cpu->map.resolver);
+	return true;
+}
+
 static uint32_t call_chain(struct cpu_profile *cpu, uint32_t node)
 {
 	for (size_t i = cpu->chain.len; i--;) {
@@ -276,7 +291,7 @@ bool pfz_gperftools_read(struct pfz_source *source, const struct pfz_read_option
 		return false;
 	if (cpu.map.regions.len && !cpu.has_table)
 		pfz_resolver_date(cpu.map.resolver, source);
-	if (!find_signal_frame(&cpu, err))
+	if (!find_signal_frame(&cpu, err) || !judge_binaries(&cpu, err))
 		return false;
 	if (!cpu.map.regions.len && !cpu.names.starts.len)
 		pfz_profile_warn(into,

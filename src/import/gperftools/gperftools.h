@@ -33,6 +33,8 @@ bool pfz_memory_map_add(struct pfz_memory_map *map, struct span line, struct pfz
 void pfz_memory_map_sort(struct pfz_memory_map *map);
 // NULL where there is no code.
 const struct pfz_region *pfz_memory_map_find(const struct pfz_memory_map *map, uint64_t address);
+// Passes the address of a call to pfz_resolver_note_caller().
+void pfz_memory_map_note_caller(struct pfz_memory_map *map, uint64_t address);
 // Extends the stack `parent` by the code at `address`, and returns the new leaf.
 uint32_t pfz_memory_map_call(struct pfz_memory_map *map, uint32_t parent, uint64_t address);
 

@@ -333,6 +333,9 @@ bool pfz_heap_read(struct pfz_source *source, const struct pfz_read_options *opt
 	}
 	pfz_memory_map_sort(&heap.map);
 	pfz_address_names_set_modules(&heap.names, &heap.map);
+	for (size_t i = 0; !heap.names.addresses.len && i < heap.addresses.len; i++)
+		pfz_memory_map_note_caller(&heap.map, heap.addresses.at[i] - 1);
+	pfz_resolver_judge_files(heap.map.resolver);
 	uint32_t thread =
 		pfz_import_process(into, heap.map.program ? heap.map.program : heap.names.program);
 	for (size_t i = 0; i < heap.sites.len && into->fault.code == PFZ_OK; i++)

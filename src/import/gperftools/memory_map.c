@@ -81,6 +81,14 @@ const struct pfz_region *pfz_memory_map_find(const struct pfz_memory_map *map, u
 								 : NULL;
 }
 
+void pfz_memory_map_note_caller(struct pfz_memory_map *map, uint64_t address)
+{
+	const struct pfz_region *region = pfz_memory_map_find(map, address);
+	if (region && region->file != PFZ_NONE)
+		pfz_resolver_note_caller(map->resolver, region->file,
+					 address - region->start + region->offset);
+}
+
 uint32_t pfz_memory_map_call(struct pfz_memory_map *map, uint32_t parent, uint64_t address)
 {
 	const struct pfz_region *region = pfz_memory_map_find(map, address);
