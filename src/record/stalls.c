@@ -69,7 +69,7 @@ static void come_home(struct pfz_rhythm *rhythm, uint64_t now)
 {
 	rhythm->first_home_at = rhythm->first_home_at ? rhythm->first_home_at : now;
 	if (rhythm->away >= shortest_stall(rhythm) && rhythm->parts.len > rhythm->ended) {
-		rhythm->stalled += rhythm->away;
+		rhythm->stalled += now - PFZ_MIN(now, rhythm->home_at);
 		if (is_batch_job(rhythm, now))
 			drop_parts(rhythm, rhythm->ended);
 		else
