@@ -113,10 +113,14 @@ static void find_chore(struct search *search, enum pfz_chore chore)
 		return;
 	pfz_buf_puts(&finding->text, chores[chore].subject);
 	put_share(search, finding, "takes");
-	pfz_buf_puts(&finding->text, ", in ");
-	pfz_finding_list(finding, &calls, hunt->whole);
+	// A kernel that may not be sampled is one marker, with no calls to tell of.
+	const struct pfz_share *top = pfz_shares_top(&calls, sum.weight / 2);
+	if (!top || strcmp(top->name, PFZ_MARK_KERNEL) != 0) {
+		pfz_buf_puts(&finding->text, ", in ");
+		pfz_finding_list(finding, &calls, hunt->whole);
+	}
 	finding->subjects = finding->function_count;
-	finding->view = "tree-callers";
+	finding->view = finding->subjects ? "tree-callers" : "hist";
 	pfz_buf_putc(&finding->text, '.');
 	if (clients.sum < sum.weight / 4)
 		return;
