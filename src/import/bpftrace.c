@@ -354,6 +354,12 @@ static bool read_message(struct stacks *stacks, struct span line)
 	       (span_all(line, is_clock_byte) && span_find(line, ":"));
 }
 
+// A name may be plain words too, such as "TLS init function for cache", but has no full stop.
+static bool is_sentence(struct span text)
+{
+	return pfz_text_is_prose(text) && is_one_of(span_end(text)[-1], ".!?");
+}
+
 static bool read_bcc(struct stacks *stacks, struct pfz_text_input *in, struct pfz_error *err)
 {
 	struct span line = span_trim(in->line), name;
@@ -386,8 +392,7 @@ static bool read_bcc(struct stacks *stacks, struct pfz_text_input *in, struct pf
 			return pfz_text_refuse(in, in->lines.number, err);
 		size_t indent = span_leading(in->line, is_blank);
 		stacks->indent = stacks->frames.len ? stacks->indent : indent;
-		if (!stacks->odd_line &&
-		    (indent != stacks->indent || pfz_text_is_prose(frame.name)))
+		if (!stacks->odd_line && (indent != stacks->indent || is_sentence(frame.name)))
 			stacks->odd_line = in->lines.number;
 		return add_frame(stacks, in, &frame, err);
 	}

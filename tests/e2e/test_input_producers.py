@@ -58,6 +58,7 @@ def test_each_form_as_people_save_it(name):
     ("0x7f31a40f829d (libc.so.6)", "[libc.so.6]", "libc.so.6"),
     ("poll (libc.so.6)", "poll", "libc.so.6"),
     ("Py_RunMain (python3.11)", "Py_RunMain", "python3.11"),
+    ("TLS init function for cache", "TLS init function for cache", ""),
     ("b'read'", "read", ""), ("[Missed User Stack]", "[unknown]", "")])
 def test_bcc_and_folded_stacks_read_a_frame_alike(text, name, module):
     bcc = f"    {text}\n    main\n    -                app (7)\n        3\n"
