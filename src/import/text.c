@@ -113,6 +113,7 @@ static struct span current_line(const struct pfz_lines *lines)
 	struct span line = { lines->text, lines->len };
 	if (span_find(line, NO_BREAK_SPACE) || span_find(line, "\033["))
 		line.len = undo_styling(lines->text, lines->len);
+	span_take(&line, "\r"); // readline leaves this before a command's output
 	span_take(&line,
 		  "^C"); // a terminal echoes this before the output that follows an interrupt
 	span_drop(&line, "\x1a"); // the end-of-file mark of DOS

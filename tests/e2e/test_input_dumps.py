@@ -93,6 +93,23 @@ def test_lock_holders_count_for_each_dump_and_a_deadlock_once():
         "Bank.report;[held-by];Bank.addUp;java.lang.Thread.sleep;[blocked:sleep]": 1}
 
 
+def test_a_log_of_gdb_at_a_terminal():
+    prompt = "\033[?2004h(gdb) {}\r\n\033[?2004l\r"
+    backtrace = given.GDB.rsplit('"bank"):\n', 1)[1].replace("main", "\033[33mmain\033[m")
+    text = prompt.format("bt") + backtrace + prompt.format("up") + backtrace.split("\n")[1]
+    assert stacks(read(text)) == {"main;add_up": 1}
+
+
+@pytest.mark.parametrize("method, end", [
+    ("io.netty.channel.epoll.Native.epollWait0", ";[blocked:poll]"),
+    ("java.lang.VirtualThread.takeVirtualThreadListToUnblock", ";[blocked:poll]"),
+    ("java.net.SocketInputStream.socketRead0", ";[blocked:io]"),
+    ("java.util.zip.Deflater.deflateBytes", "")])
+def test_a_runnable_java_thread_in_native_code(method, end):
+    text = f'#3 "a\nb" RUNNABLE 2026-01-02T03:04:05Z\n    at {method}(Native Method)\n'
+    assert stacks(read(text)) == {method + end: 1}
+
+
 def test_a_wait_with_a_time_limit_is_no_deadlock():
     path = read(given.JSTACK.replace("WAITING (parking)", "TIMED_WAITING (parking)"))
     assert {event["name"] for event in info(path)["events"]} == {"threads", "lock-holder"}

@@ -1,6 +1,8 @@
 """Each command that pfbundle or pfopen gives for a runtime is run, and leads to the finding."""
 import json
 import re
+import shlex
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -172,10 +174,11 @@ def test_the_heap_of_go(go):
 
 def test_the_heap_of_node(script):
     with started(program("node"), script, "leaking") as process:
-        command = heap_command(process).replace("PROGRAM", f"{script} leaking").split()
+        command = shlex.split(heap_command(process).replace("PROGRAM", f"{script} leaking"))
     with started(program(command[0]), *command[1:]) as process:
         time.sleep(2)
-        process.communicate(b"\n")
+        process.send_signal(signal.SIGINT)
+        process.wait()
     assert "fillCache" in findings(bundle("heap.heapprofile"))[0]
 
 

@@ -53,12 +53,17 @@ static bool split_frame(struct span text, struct span *holder, struct span *meth
 
 bool pfz_java_add_frame(struct pfz_dumps *dumps, struct span text)
 {
+	// As in the native methods of Netty, of older JDKs and of the JVM's own threads.
+	static const char *const native_waits[] = { "poll", "Poll",	 "wait",
+						    "Wait", "ToUnblock", NULL };
 	struct span holder, method, location;
 	if (!split_frame(text, &holder, &method, &location))
 		return false;
 	// A thread that waits in native code has the state RUNNABLE too.
 	if (!dumps->frames.len && !dumps->current->marker && !span_is(location, "Native Method"))
 		dumps->current->marker = "";
+	if (!dumps->frames.len && pfz_dump_holds_any(method, native_waits))
+		dumps->current->otherwise = PFZ_MARK_ON_POLL;
 	if (span_is(holder, "java.lang.Thread") && span_starts(method, "sleep") &&
 	    dumps->current->has_time_limit)
 		dumps->current->marker = PFZ_MARK_ON_SLEEP;
@@ -84,8 +89,10 @@ static bool is_header(struct span text, struct span *name, struct span *id, stru
 	*name = start;
 	if (!span_take(name, "\""))
 		name->len = 0;
+	*id = text;
 	if (!span_split(*rest, " tid=0x", &start, id))
-		return false;
+		return !name->len && pfz_dump_holds_any(*rest, states) && span_ends(*rest, "Z") &&
+		       span_find(*rest, " 20");
 	*id = span_take_word(id);
 	return span_starts(*rest, " ");
 }
@@ -126,7 +133,8 @@ static void start_thread(struct pfz_dumps *dumps, struct java *state, struct spa
 {
 	state->fingerprint = pfz_dump_key(name);
 	pfz_dump_start_thread(dumps, "java", name, pfz_dump_key(id));
-	if (span_take(&rest, " virtual") || span_starts(id, "#"))
+	span_take(&rest, " virtual");
+	if (!span_find(rest, " tid=0x")) // dump_to_file has the state here
 		pfz_java_set_state(dumps, span_trim(rest));
 	state->in_dump = true;
 	state->in_report = state->in_trace = state->had_blank = state->is_sealed = false;

@@ -132,9 +132,15 @@ static void add_frame(struct pfz_dumps *dumps, struct span name, struct span mod
 		      struct span location)
 {
 	static const char *const on_child[] = { "wait4", "waitpid", "waitid", NULL };
+	static const char *const in_glibc[] = { "../sysdeps/", "../nptl/", "./nptl/", "./libio/",
+						NULL };
 	struct pfz_profile *profile = dumps->profile;
 	struct span version;
 	span_split(name, "@", &name, &version);
+	// Where gdb knows a frame's source, it omits the module. The findings must not take glibc's
+	// inner functions for the program's own.
+	if (!module.len && pfz_dump_starts_with_any(location, in_glibc))
+		module = span_of("libc.so.6");
 	// The table of well-known calls has no need for these, since a recording has their markers.
 	bool is_libc = span_starts(name, "__") || span_starts(span_base_name(module), "libc.");
 	if (dumps->frames.len < CALL_DEPTH && (is_libc || span_among(name, on_child)) &&

@@ -18,8 +18,9 @@ static const struct recipe {
 				"LD_PRELOAD=libjemalloc.so.2 MALLOC_CONF=prof:true,lg_prof_interval:25,prof_prefix:heap PROGRAM" },
 	[PFZ_RUNTIME_GO] = { "fetch it from the program's net/http/pprof handler",
 			     "curl -s http://localhost:PORT/debug/pprof/heap | pfbundle - -o safe.pfz" },
-	[PFZ_RUNTIME_NODE] = { "start node as below, and give pfbundle heap.heapprofile once it has exited",
-			       "node --heap-prof --heap-prof-name=heap.heapprofile PROGRAM" },
+	// node writes no profile if a signal ends it.
+	[PFZ_RUNTIME_NODE] = { "start node as below, stop it with Ctrl-C once it has grown, and give pfbundle heap.heapprofile",
+			       "node --heap-prof --heap-prof-name=heap.heapprofile --import 'data:text/javascript,process.on(\"SIGINT\",()=>process.exit())' PROGRAM" },
 	[PFZ_RUNTIME_JVM] = { "record allocations as below, and then give pfbundle heap.jfr",
 			      "jcmd PID JFR.start settings=profile duration=30s filename=$PWD/heap.jfr" },
 };
