@@ -25,18 +25,21 @@ static bool is_executable(const struct pfz_profile *raw, const struct pfz_module
 }
 
 // For each string, whether it is a program that a bundle calls by the name of a link: its stacks
-// pass through an executable, and no executable has its name. For free().
+// pass through an executable that is no thread's program, and no module has its name. For free().
 static bool *find_aliases(const struct pfz_profile *raw)
 {
 	bool *aliases = pfz_array(raw->strings.items.len, sizeof(*aliases));
 	if (raw->about.policy == PFZ_NO_TEXT)
 		return aliases;
+	AUTO_FREE bool *is_program = pfz_array(raw->strings.items.len, sizeof(*is_program));
+	for (size_t i = 0; i < raw->threads.len; i++)
+		is_program[raw->threads.at[i].program] = true;
 	AUTO_FREE bool *in_executable = pfz_array(raw->tree.nodes.len, sizeof(*in_executable));
 	for (size_t i = PFZ_ROOT + 1; i < raw->tree.nodes.len; i++) {
 		const struct pfz_module *module = pfz_frame_module(raw, raw->tree.nodes.at[i].key);
-		in_executable[i] =
-			in_executable[raw->tree.nodes.at[i].parent] ||
-			(is_executable(raw, module) && !(module->flags & PFZ_MODULE_PSEUDONYM));
+		in_executable[i] = in_executable[raw->tree.nodes.at[i].parent] ||
+				   (is_executable(raw, module) && !is_program[module->name] &&
+				    !(module->flags & PFZ_MODULE_PSEUDONYM));
 	}
 	for (size_t i = 0; i < raw->stacks.len; i++)
 		aliases[raw->threads.at[raw->stacks.at[i].thread].program] |=
