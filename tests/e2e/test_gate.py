@@ -241,7 +241,7 @@ def test_internal_keeps_odd_names_but_no_directory_or_command_line():
     assert_clean(bundle_of(text, "--policy", "internal"), ["zanzibar"], ["two odd words", "a.csv"])
 
 
-ROOTS = "sshd:_zanzibar;main 3\nscript-timbuktu.sh;main 2\nkathmandu;main 1\n"
+ROOTS = "sshd:_zanzibar;main 3\nscript-timbuktu.sh;main 2\nkathmandu;run 1\n"
 
 
 def test_a_root_that_is_no_identifier_is_a_thread():
@@ -250,7 +250,7 @@ def test_a_root_that_is_no_identifier_is_a_thread():
     assert_found(contents(loose), secrets)
     for path in (bundle_of(ROOTS, "--process", "."), bundle(loose)):
         assert_clean(path, secrets, ["kathmandu", "thread-2"])
-        assert folded(path) == {"[thread];main": 5, "kathmandu;main": 1}
+        assert folded(path) == {"[thread];main": 5, "kathmandu;run": 1}
 
 
 @pytest.mark.parametrize("action", ["drop", "fold", "hide", "pseudonym"])
