@@ -250,6 +250,10 @@ static void look_at(struct pfz_runtime_notices *notices, pid_t pid)
 		if (!text.len)
 			continue;
 		notices->given |= 1U << i;
+		if (strstr(text.data, "pfbundle"))
+			pfz_buf_puts(
+				&text,
+				"\nhint: give that pfbundle any -r and --policy that you gave this one");
 		pfz_threads_notice(&(struct pfz_threads){ .notices = notices->socket }, "%s",
 				   text.data);
 	}

@@ -127,6 +127,14 @@ def test_the_waits_of_go(go):
     assert re.match(r"lock: .*main\.lookUpPrice", findings("go.pfz")[0])
 
 
+def test_go_with_several_ports(go):
+    with started(go, "unanswered") as process:
+        [(_, hint)] = notices(recorded("-p", process.pid, "--wall"))
+        assert process.line in re.search(r"handler: (\d+) or (\d+)", hint).groups()
+        shell(re.search("`(.*)`", hint)[1].replace("PORT", process.line))
+    assert re.match(r"wait: .*main\.fetchRates", findings("go.pfz")[0])
+
+
 def test_go_that_serves_no_dumps(go):
     with started(go, "unreachable") as process:
         shell(advice_for(process, "--wall"))

@@ -10,6 +10,7 @@
 
 static const struct pfz_dialect *const dialects[] = { &pfz_java_dumps, &pfz_go_dumps,
 						      &pfz_python_dumps, &pfz_native_dumps };
+#define NO_DIALECT PFZ_COUNT(dialects)
 
 struct reader {
 	struct pfz_dumps dumps;
@@ -33,12 +34,13 @@ bool pfz_dump_holds_any(struct span text, const char *const *words)
 	return *words;
 }
 
-static const struct pfz_dialect *opened_by(struct span text)
+// The index of the dialect whose dump the line opens, or NO_DIALECT.
+static size_t opened_by(struct span text)
 {
-	for (size_t i = 0; i < PFZ_COUNT(dialects); i++)
-		if (dialects[i]->opens(text))
-			return dialects[i];
-	return NULL;
+	size_t index = 0;
+	while (index < NO_DIALECT && !dialects[index]->opens(text))
+		index++;
+	return index;
 }
 
 // The JVM and Go print a dump to their own output when they get SIGQUIT, and so into a log such as
@@ -49,7 +51,7 @@ static struct span prefix_of(struct span line)
 	for (size_t i = 0; i < PFZ_COUNT(starts); i++) {
 		const char *start = span_find(line, starts[i]);
 		if (start && start - line.at < MAX_PREFIX &&
-		    opened_by(span_between(start + 1, span_end(line))))
+		    opened_by(span_between(start + 1, span_end(line))) != NO_DIALECT)
 			return span_between(line.at, start);
 	}
 	return span_of("");
@@ -57,7 +59,7 @@ static struct span prefix_of(struct span line)
 
 static bool opens_dump(struct span line)
 {
-	return opened_by(span_trim(line)) || prefix_of(span_trim(line)).len;
+	return opened_by(span_trim(line)) != NO_DIALECT || prefix_of(span_trim(line)).len;
 }
 
 bool pfz_thread_dump_sniff(struct cursor head)
@@ -165,9 +167,10 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 			pfz_buf_add(&reader->prefix, prefix.at, prefix.len);
 			line = line_of(reader, in->line);
 		}
-		const struct pfz_dialect *dialect = opened_by(line.text);
-		if (!dialect)
+		size_t index = opened_by(line.text);
+		if (index == NO_DIALECT)
 			return account_for(in, line.text, err);
+		const struct pfz_dialect *dialect = dialects[index];
 		if (!finish_dialect(reader))
 			return refuse_incomplete(err);
 		reader->dialect = dialect;
