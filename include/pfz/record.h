@@ -32,6 +32,8 @@ struct pfz_record_options {
 	/** Called on the same thread as @c began, with something that the user should know at once.
 	 */
 	void (*notice)(void *context, const char *text);
+	/** Do not read the names of Python functions from the memory of a process. */
+	bool interpreter_frames_forbidden;
 };
 
 /** What took the samples of running threads. */

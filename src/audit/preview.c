@@ -146,7 +146,8 @@ static void put_frames(struct pfz_buf *out, const struct pfz_profile *bundle)
 			if (frame->origin == groups[i].origin)
 				pfz_listing_add(&names, pfz_text(bundle, frame->alias));
 		}
-		put_listing(out, groups[i].title, &names);
+		bool is_python = groups[i].origin == PFZ_ORIGIN_IMPORTED && !bundle->about.imported;
+		put_listing(out, is_python ? "Names of Python functions" : groups[i].title, &names);
 	}
 }
 

@@ -205,6 +205,7 @@ static void put_modules(struct page *page, const struct pfz_profile *safe)
 	for (size_t i = 0; i < safe->modules.len; i++)
 		if (!(safe->modules.at[i].flags & (PFZ_MODULE_JIT | PFZ_MODULE_PSEUDONYM)) &&
 		    !pfz_is_marker(pfz_text(safe, safe->modules.at[i].name)) &&
+		    strcmp(pfz_text(safe, safe->modules.at[i].name), PFZ_PYTHON_LIBRARY) != 0 &&
 		    !((safe->modules.at[i].flags & (PFZ_MODULE_SYSTEM | PFZ_MODULE_KERNEL)) &&
 		      pfz_is_public_name(pfz_text(safe, safe->modules.at[i].name))))
 			pfz_listing_add(&modules, pfz_text(safe, safe->modules.at[i].name));
@@ -328,8 +329,14 @@ bool pfz_redaction_summary(const struct pfz_redaction *log, struct pfz_bytes *te
 	put_origin(&page, safe, PFZ_ORIGIN_JIT, "JIT name",
 		   "A script can compute such a name from its data; --preview lists them.");
 	put_merged_jit(&page, safe);
-	put_origin(&page, safe, PFZ_ORIGIN_IMPORTED, "imported name",
-		   "Only their shape shows what they are; --preview lists them.");
+	// A recording has no names of that origin but Python's.
+	if (!safe->about.imported)
+		put_origin(
+			&page, safe, PFZ_ORIGIN_IMPORTED, "Python name",
+			"Each is defined in a source file of the program; --preview lists them.");
+	else
+		put_origin(&page, safe, PFZ_ORIGIN_IMPORTED, "imported name",
+			   "Only their shape shows what they are; --preview lists them.");
 	put_roots(&page, safe);
 	put_quality(&page, safe, &quality);
 	pfz_buf_putc(&page.text, '\n');

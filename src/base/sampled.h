@@ -51,6 +51,20 @@ enum pfz_activity {
 
 #define PFZ_UNKNOWN_REGISTER UINT64_MAX
 
+// A line of a Python function whose name has been proven. These records have ids in their order,
+// from 1, and the id 0 stands for code without such proof. Each has a 32-bit line number or 0, a
+// 32-bit 1 if the function is of the standard library, its name, and the path of its file.
+#define PFZ_RECORD_PYTHON_LOCATION 0x7067
+
+// A sample may go on, after its stack dump, with 32-bit words: the number of its Python frames,
+// these flags, and the frames from the innermost on. A frame is twice the id of its location, plus
+// one if it is the outermost that one call of the interpreter's loop runs.
+enum pfz_python_flag {
+	PFZ_PYTHON_CUT = 1 << 0, // the outermost frames are missing
+	PFZ_PYTHON_AWAITS_GIL = 1 << 1,
+	PFZ_PYTHON_WITHOUT_GIL = 1 << 2, // it runs, and does not hold the GIL
+};
+
 // The stream's last record. Times are nanoseconds.
 #define PFZ_RECORD_TIMES 0x7066
 struct pfz_times {
@@ -64,6 +78,7 @@ struct pfz_times {
 	uint64_t threads_over_limit;   // threads for whose perf events no descriptors were left
 	uint64_t unreadable_processes; // processes whose maps or stacks could not be read
 	uint64_t throttles;	       // times that the kernel paused an event for its cost
+	uint64_t unknown_python;       // 1 if a process ran a CPython whose frames we cannot read
 };
 
 #endif

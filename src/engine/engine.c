@@ -68,6 +68,7 @@ static void add_times(const struct perf_recording *recording, struct pfz_about *
 	about->figures[PFZ_FIGURE_WAITING] = 100 - active;
 	about->figures[PFZ_FIGURE_TRACED] = times->traced != 0;
 	about->figures[PFZ_FIGURE_REFUSED] = times->refused != 0;
+	about->figures[PFZ_FIGURE_UNKNOWN_PYTHON] = times->unknown_python != 0;
 	about->figures[PFZ_FIGURE_THROTTLED] = times->throttles != 0;
 	about->figures[PFZ_FIGURE_THREADS_OVER_LIMIT] =
 		PFZ_MIN(times->threads_over_limit, UINT32_MAX);

@@ -22,5 +22,6 @@ const char *const pfz_figure_keys[PFZ_FIGURE_COUNT] = {
 	[PFZ_FIGURE_THREADS_OVER_LIMIT] = "threads_over_file_limit",
 	[PFZ_FIGURE_UNREADABLE_PROCESSES] = "unreadable_processes",
 	[PFZ_FIGURE_THROTTLED] = "throttled_inputs",
+	[PFZ_FIGURE_UNKNOWN_PYTHON] = "unknown_python_inputs",
 	[PFZ_FIGURE_CUT_IN_WAIT] = "cut_in_waits",
 };

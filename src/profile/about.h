@@ -32,6 +32,7 @@ enum pfz_figure {
 	PFZ_FIGURE_THROTTLED,	// recordings in which the kernel paused the sampling for its cost
 	PFZ_FIGURE_CUT_IN_WAIT, // stacks of blocked threads that needed a register which is not
 				// told
+	PFZ_FIGURE_UNKNOWN_PYTHON, // recordings of a CPython whose frames could not be read
 	PFZ_FIGURE_COUNT,
 };
 

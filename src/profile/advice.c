@@ -88,6 +88,8 @@ void pfz_quality_put_times(const struct pfz_about *about, struct pfz_buf *out)
 
 static void advise_on_time(struct advice_list *list)
 {
+	// Python's frames are there even for the time that perf events do not sample.
+	bool is_python = list->quality->busy.in_python > list->quality->busy.samples / 2;
 	const struct pfz_about *about = &list->profile->about;
 	bool sees_waits = has_kind(list->profile, PFZ_EVENT_WALL) ||
 			  has_kind(list->profile, PFZ_EVENT_OFF_CPU);
@@ -109,7 +111,8 @@ static void advise_on_time(struct advice_list *list)
 		    "the program was ready to run, but had no CPU, for %.0f%% of the time", queued);
 	if (in_kernel >= 20 && time_percent(about, PFZ_FIGURE_UNSAMPLED_KERNEL) >= 5)
 		ADD(list, "kernel-unsampled", in_kernel,
-		    time_percent(about, PFZ_FIGURE_UNSAMPLED_KERNEL) >= MOST && !sees_waits,
+		    time_percent(about, PFZ_FIGURE_UNSAMPLED_KERNEL) >= MOST && !sees_waits &&
+			    !is_python,
 		    REMEDY("to see where, run pfbundle --record with sudo", "sudo " RECORD),
 		    "%.0f%% of its CPU time was in the kernel, which needs root", in_kernel);
 	if (about->figures[PFZ_FIGURE_TRACED])
@@ -119,9 +122,10 @@ static void advise_on_time(struct advice_list *list)
 	// A program that hardly ran has lost nothing by that.
 	double on_cpu = time_percent(about, PFZ_FIGURE_ON_CPU);
 	if (about->figures[PFZ_FIGURE_REFUSED])
-		ADD(list, "events-refused", on_cpu, on_cpu >= MOST,
+		ADD(list, "events-refused", on_cpu, on_cpu >= MOST && !is_python,
 		    REMEDY("record with sudo, and for a container on its host", "sudo " RECORD),
-		    "perf events were refused, so the CPU time has no stacks");
+		    "perf events were refused, so the CPU time has %s",
+		    is_python ? "only Python's frames" : "no stacks");
 }
 
 // The time of what could not be watched is in the totals, but it has no stacks.
@@ -238,6 +242,7 @@ static double busy_percent(const struct advice_list *list, uint64_t samples)
 static void advise_on_runtimes(struct advice_list *list)
 {
 	const struct pfz_about *about = &list->profile->about;
+	bool is_by_perf = !all_time(about);
 	const struct {
 		const char *code;
 		struct remedy remedy;
@@ -247,11 +252,17 @@ static void advise_on_runtimes(struct advice_list *list)
 		[PFZ_RUNTIME_GO] = { "JIT code",
 				     { "have the runtime write /tmp/perf-PID.map or a jitdump" } },
 		[PFZ_RUNTIME_PYTHON] = { "Python functions",
-					 { "start python with -X perf, or set PYTHONPERFSUPPORT=1",
-					   "python3 -X perf ..." } },
+					 is_by_perf
+						 ? REMEDY("record with pfbundle --record, which reads them with no restart; for perf, start python with -X perf or PYTHONPERFSUPPORT=1",
+							  RECORD)
+						 : REMEDY("pfbundle reads them for the event cpu-clock, if the policy and its rights allow; or start python with -X perf or PYTHONPERFSUPPORT=1",
+							  "sudo " RECORD) },
 		[PFZ_RUNTIME_OLD_PYTHON] = { "Python functions",
-					     { "use Python 3.12 or later, and start it with -X perf",
-					       "python3.12 -X perf ..." } },
+					     is_by_perf
+						     ? REMEDY("record with pfbundle --record, which reads them from Python 3.10 or later with no restart",
+							      RECORD)
+						     : REMEDY("pfbundle reads them for the event cpu-clock, if the policy and its rights allow",
+							      "sudo " RECORD) },
 		[PFZ_RUNTIME_NODE] = { "JavaScript functions",
 				       { "start node with --perf-basic-prof --interpreted-frames-native-stack",
 					 "node --perf-basic-prof --interpreted-frames-native-stack ..." } },
@@ -269,11 +280,29 @@ static void advise_on_runtimes(struct advice_list *list)
 		return;
 	for (size_t i = 0; i < PFZ_RUNTIME_COUNT; i++) {
 		double percent = busy_percent(list, list->quality->busy.nameless[i]);
-		if (percent >= 5)
+		bool is_python = i == PFZ_RUNTIME_PYTHON || i == PFZ_RUNTIME_OLD_PYTHON;
+		if (percent >= 5 && !(is_python && about->figures[PFZ_FIGURE_UNKNOWN_PYTHON]))
 			ADD(list, "jit-names", percent, percent >= MOST, rows[i].remedy,
 			    "%.1f%% of the stacks pass through %s with no names", percent,
 			    rows[i].code);
 	}
+}
+
+static void advise_on_python(struct advice_list *list)
+{
+	const struct pfz_busy_quality *busy = &list->quality->busy;
+	double nameless = busy_percent(list, busy->nameless[PFZ_RUNTIME_PYTHON] +
+						     busy->nameless[PFZ_RUNTIME_OLD_PYTHON]);
+	double unproven = busy_percent(list, busy->unproven);
+	if (list->profile->about.figures[PFZ_FIGURE_UNKNOWN_PYTHON])
+		ADD(list, "python-version", nameless, nameless >= MOST,
+		    REMEDY("pfz reads 64-bit CPython 3.10 to 3.14 with the GIL; for a newer one, upgrade pfz or start python with -X perf"),
+		    "a process ran an unknown version of Python, whose functions were not read");
+	if (unproven >= 5)
+		ADD(list, "python-sources", unproven, unproven >= MOST,
+		    REMEDY("a name is kept only if a source file that the process may read defines it, so run the code from its .py files"),
+		    "%.1f%% of the stacks end in Python code that has only the label " PFZ_MARK_PYTHON,
+		    unproven);
 }
 
 // Whether so many samples lack a name for one reason that they hide the answer.
@@ -392,6 +421,7 @@ size_t pfz_quality_advise(const struct pfz_profile *profile, const struct pfz_qu
 	advise_on_unwatched(&list);
 	advise_on_stacks(&list);
 	advise_on_runtimes(&list);
+	advise_on_python(&list);
 	advise_on_symbols(&list);
 	advise_on_files(&list);
 	advise_on_samples(&list);

@@ -234,14 +234,14 @@ bool pfz_is_holder_marker(const char *name)
 
 bool pfz_is_marker(const char *name)
 {
-	static const char *const marks[] = { PFZ_MARK_UNKNOWN,	  PFZ_MARK_TRUNCATED,
-					     PFZ_MARK_JIT,	  PFZ_MARK_KERNEL,
-					     PFZ_MARK_BPF,	  PFZ_MARK_REDACTED,
-					     PFZ_MARK_OTHER,	  PFZ_MARK_UNSAMPLED,
-					     PFZ_MARK_HELD_BY,	  PFZ_MARK_LIKELY_HELD_BY,
-					     PFZ_MARK_DEADLOCKED, PFZ_MARK_BEHIND_DEADLOCK,
-					     PFZ_MARK_NEW_THREAD, PFZ_MARK_NEW_PROCESS,
-					     PFZ_MARK_GROWING,	  NULL };
+	static const char *const marks[] = {
+		PFZ_MARK_UNKNOWN,	 PFZ_MARK_TRUNCATED,   PFZ_MARK_JIT,
+		PFZ_MARK_KERNEL,	 PFZ_MARK_BPF,	       PFZ_MARK_REDACTED,
+		PFZ_MARK_OTHER,		 PFZ_MARK_UNSAMPLED,   PFZ_MARK_HELD_BY,
+		PFZ_MARK_LIKELY_HELD_BY, PFZ_MARK_DEADLOCKED,  PFZ_MARK_BEHIND_DEADLOCK,
+		PFZ_MARK_NEW_THREAD,	 PFZ_MARK_NEW_PROCESS, PFZ_MARK_GROWING,
+		PFZ_MARK_PYTHON,	 PFZ_MARK_GIL,	       NULL
+	};
 	return is_among(name, marks) || pfz_is_wait_marker(name);
 }
 

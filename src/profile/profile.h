@@ -30,6 +30,8 @@
 #define PFZ_MARK_REDACTED "[redacted]"
 #define PFZ_MARK_OTHER "[other]"
 #define PFZ_MARK_UNSAMPLED "[unsampled]" // CPU time that no sample covers
+#define PFZ_MARK_PYTHON "[python]"	 // a Python function whose name its source does not prove
+#define PFZ_MARK_GIL "[gil]"		 // the thread waits for Python's global interpreter lock
 // What ends a stack of wall-clock time in which the thread had no CPU.
 #define PFZ_MARK_RUNNABLE "[runnable]"
 #define PFZ_MARK_BLOCKED "[blocked]"

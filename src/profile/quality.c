@@ -13,9 +13,11 @@ enum trait {
 	STRIPPED = 1 << 4,
 	NAMELESS = 1 << 5, // code that its runtime could name
 	PYTHON_EVAL = 1 << 6,
-	NAMED_JIT = 1 << 7,
+	NAMED_JIT = 1 << 7, // or a Python function that the recorder has read
 	UNNAMED_CALLER = 1 << 8,
 	HAS_CODE = 1 << 9,		   // a frame is more than a marker
+	IN_PYTHON = 1 << 10,		   // in such a function
+	UNPROVEN = 1 << 11,		   // and the innermost of them has no name
 	INHERITED = ~(UNNAMED | STRIPPED), // these hold for everything that a frame calls
 };
 
@@ -28,8 +30,14 @@ static unsigned traits_of(const struct pfz_profile *profile, uint32_t id)
 			return TRUNCATED;
 		if (strcmp(name, PFZ_MARK_JIT) == 0)
 			return UNNAMED | NAMELESS;
+		if (strcmp(name, PFZ_MARK_PYTHON) == 0)
+			return NAMED_JIT | IN_PYTHON | UNPROVEN | HAS_CODE;
 		return strcmp(name, PFZ_MARK_UNKNOWN) == 0 ? UNNAMED : 0;
 	}
+	// A policy may have hidden the module, but a recording has no other names of this origin.
+	if (pfz_frame_is_python(profile, id) ||
+	    (frame->origin == PFZ_ORIGIN_IMPORTED && !profile->about.imported))
+		return NAMED_JIT | IN_PYTHON;
 	if (frame->origin == PFZ_ORIGIN_JIT)
 		return NAMED_JIT;
 	if (frame->origin == PFZ_ORIGIN_SYMBOL && pfz_starts_with(name, PFZ_PYTHON_EVAL))
@@ -76,6 +84,7 @@ static struct node_facts *read_nodes(const struct pfz_profile *profile,
 		const struct pfz_node *node = &profile->tree.nodes.at[i];
 		struct node_facts above = nodes[node->parent];
 		struct frame_facts frame = frames[node->key];
+		above.traits &= frame.traits & IN_PYTHON ? ~(unsigned)UNPROVEN : ~0U;
 		nodes[i] = (struct node_facts){
 			frame.traits | (above.traits & (unsigned)INHERITED) |
 				(above.traits & UNNAMED ? UNNAMED_CALLER : 0),
@@ -152,9 +161,10 @@ static void measure_runtimes(const struct pfz_profile *profile, const struct nod
 			quality->most_truncated = runtime;
 }
 
-static void measure_names(const struct pfz_profile *profile, const struct node_facts *nodes,
+static void measure_names(const struct pfz_roles *roles, const struct node_facts *nodes,
 			  const bool *busy, struct pfz_busy_quality *quality)
 {
+	const struct pfz_profile *profile = roles->profile;
 	AUTO_FREE uint64_t *modules = pfz_array(profile->modules.len, sizeof(*modules));
 	for (size_t i = 0; i < profile->stacks.len; i++) {
 		if (!busy[i])
@@ -165,13 +175,21 @@ static void measure_names(const struct pfz_profile *profile, const struct node_f
 		count_if(&quality->truncated, leaf->traits & TRUNCATED, stack);
 		count_if(&quality->replaced, leaf->traits & REPLACED, stack);
 		count_if(&quality->missing, leaf->traits & MISSING, stack);
+		count_if(&quality->in_python, leaf->traits & IN_PYTHON, stack);
+		count_if(&quality->unproven, leaf->traits & UNPROVEN, stack);
 		uint32_t doer = leaf->doer ? leaf->doer : stack->node;
 		if (!(nodes[doer].traits & UNNAMED))
 			continue;
 		const struct pfz_frame *frame =
 			&profile->frames.at[profile->tree.nodes.at[doer].key];
+		// The Python function says more than the insides of the interpreter would.
+		bool in_python = leaf->traits & IN_PYTHON;
+		if (in_python && roles->modules[frame->module] != PFZ_ROLE_OWN &&
+		    roles->modules[frame->module] != PFZ_ROLE_LIBRARY)
+			continue;
 		bool stripped = nodes[doer].traits & STRIPPED;
-		count_if(&quality->hidden, leaf->named_module != frame->module, stack);
+		count_if(&quality->hidden, !in_python && leaf->named_module != frame->module,
+			 stack);
 		count_if(&quality->stripped, stripped, stack);
 		count_if(&modules[frame->module], stripped, stack);
 		count_if(&quality->nameable,
@@ -205,7 +223,7 @@ struct pfz_quality pfz_quality_of(const struct pfz_profile *profile)
 		count_if(traits & UNNAMED ? &quality.unnamed : &quality.unnamed_callers,
 			 traits & (UNNAMED | UNNAMED_CALLER), stack);
 	}
-	measure_names(profile, nodes, busy, &quality.busy);
+	measure_names(&roles, nodes, busy, &quality.busy);
 	measure_runtimes(profile, nodes, busy, &quality.busy);
 	return quality;
 }

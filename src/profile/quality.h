@@ -10,12 +10,14 @@
 struct pfz_busy_quality {
 	uint64_t samples;
 	uint64_t truncated;
-	uint64_t replaced; // a frame is unnamed because its file is another build now
-	uint64_t missing;  // a frame is unnamed because its file was not found
-	uint64_t stripped; // the function that ran, or that called libc, is unnamed in a file that
-			   // was there
-	uint64_t nameable; // of those: a debug file could name it, by its start and build-id
-	uint64_t hidden;   // that function is unnamed, and so is every caller in its module
+	uint64_t in_python; // the recorder has read its Python frames
+	uint64_t unproven;  // the innermost of those has only a label
+	uint64_t replaced;  // a frame is unnamed because its file is another build now
+	uint64_t missing;   // a frame is unnamed because its file was not found
+	uint64_t stripped;  // the function that ran, or that called libc, is unnamed in a file that
+			    // was there
+	uint64_t nameable;  // of those: a debug file could name it, by its start and build-id
+	uint64_t hidden;    // that function is unnamed, and so is every caller in its module
 	uint64_t
 		nameless[PFZ_RUNTIME_COUNT]; // the runtime has not named a function of its language
 	uint32_t most_stripped;		     // the module with most of `stripped`

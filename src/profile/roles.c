@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "profile/classify.h"
+#include "profile/public.h"
 #include "profile/runtime.h"
 
 // A function of libc, under any of the names that its versions and debug symbols give it.
@@ -115,6 +116,8 @@ static enum pfz_role role_of_module(const struct pfz_profile *profile,
 	if ((module->flags & PFZ_MODULE_KERNEL) || fnmatch(helpers, name, FNM_EXTMATCH) == 0)
 		return PFZ_ROLE_HELPER;
 	if (pfz_runtime_of_file(name) != PFZ_RUNTIME_OTHER ||
+	    strcmp(name, PFZ_PYTHON_LIBRARY) == 0 ||
+	    (strstr(name, ".cpython-") && pfz_is_public_name(name)) ||
 	    fnmatch(runtimes, name, FNM_EXTMATCH) == 0)
 		return PFZ_ROLE_RUNTIME;
 	return (module->flags & PFZ_MODULE_SYSTEM) && strstr(name, ".so") ? PFZ_ROLE_LIBRARY
@@ -175,7 +178,8 @@ static enum pfz_role find_role(struct pfz_roles *roles, uint32_t frame)
 	if (role == PFZ_ROLE_HELPER || it->origin == PFZ_ORIGIN_KERNEL)
 		return PFZ_ROLE_HELPER;
 	if (it->origin == PFZ_ORIGIN_MARKER)
-		return strcmp(name, PFZ_MARK_JIT) == 0 || strcmp(name, PFZ_MARK_REDACTED) == 0
+		return strcmp(name, PFZ_MARK_JIT) == 0 || strcmp(name, PFZ_MARK_PYTHON) == 0 ||
+				       strcmp(name, PFZ_MARK_REDACTED) == 0
 			       ? PFZ_ROLE_UNNAMED
 			       : PFZ_ROLE_MARKER;
 	if (strcmp(name, PFZ_LABEL_PROCESS) == 0 || strcmp(name, PFZ_LABEL_THREAD) == 0)
@@ -185,7 +189,8 @@ static enum pfz_role find_role(struct pfz_roles *roles, uint32_t frame)
 		return PFZ_ROLE_UNNAMED;
 	if (role == PFZ_ROLE_RUNTIME || pfz_frame_has(roles, frame, PFZ_TRAIT_RUNTIME))
 		return PFZ_ROLE_RUNTIME;
-	return it->origin != PFZ_ORIGIN_JIT && pfz_frame_has(roles, frame, PFZ_TRAIT_HELPER)
+	return !pfz_frame_is_script(roles->profile, frame) &&
+			       pfz_frame_has(roles, frame, PFZ_TRAIT_HELPER)
 		       ? PFZ_ROLE_HELPER
 		       : role;
 }

@@ -25,6 +25,19 @@ enum pfz_runtime pfz_runtime_of_file(const char *name)
 	return PFZ_RUNTIME_OTHER;
 }
 
+bool pfz_is_c_library(const char *file)
+{
+	return pfz_starts_with(file, "libc.so") || pfz_starts_with(file, "libc-2") ||
+	       pfz_starts_with(file, "libpthread") || pfz_starts_with(file, "ld-");
+}
+
+bool pfz_frame_is_python(const struct pfz_profile *profile, uint32_t frame)
+{
+	const char *module = pfz_text(profile, pfz_frame_module(profile, frame)->name);
+	return strcmp(module, PFZ_PYTHON_CODE) == 0 || strcmp(module, PFZ_PYTHON_LIBRARY) == 0 ||
+	       strcmp(pfz_frame_name(profile, frame), PFZ_MARK_PYTHON) == 0;
+}
+
 // The runtime that each node or one of its callers belongs to. Go's has no file of its own, and is
 // known by its functions.
 static uint8_t *runtimes_of_nodes(const struct pfz_profile *profile)

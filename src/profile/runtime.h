@@ -5,6 +5,9 @@
 #include "profile/profile.h"
 
 #define PFZ_PYTHON_EVAL "_PyEval_EvalFrameDefault" // runs every Python function
+// The modules of the Python functions that the recorder has read from a process's memory.
+#define PFZ_PYTHON_CODE "[python]"
+#define PFZ_PYTHON_LIBRARY "[python-stdlib]"
 
 // Where a program shows several, the last counts.
 enum pfz_runtime {
@@ -22,5 +25,15 @@ enum pfz_runtime {
 enum pfz_runtime pfz_runtime_of_file(const char *name);
 // The enum pfz_runtime of each program, by the string id of its name, for free().
 uint8_t *pfz_runtimes_of_programs(const struct pfz_profile *profile);
+// Whether the file with that base name is the C library, or its dynamic linker.
+bool pfz_is_c_library(const char *file);
+// Whether the frame is a Python function that the recorder has read, with or without a name.
+bool pfz_frame_is_python(const struct pfz_profile *profile, uint32_t frame);
+
+static inline bool pfz_frame_is_script(const struct pfz_profile *profile, uint32_t frame)
+{
+	return profile->frames.at[frame].origin == PFZ_ORIGIN_JIT ||
+	       pfz_frame_is_python(profile, frame);
+}
 
 #endif

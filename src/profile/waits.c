@@ -1,5 +1,7 @@
 #include "profile/waits.h"
 
+#include "profile/runtime.h"
+
 #define HAS(context, trait) ((context)->calls >> PFZ_TRAIT_##trait & 1)
 // The traits from PFZ_TRAIT_TAKES_LOCK to PFZ_TRAIT_WRITES, which are those of blocking calls.
 #define CALL_TRAITS ((2U << PFZ_TRAIT_WRITES) - (1U << PFZ_TRAIT_TAKES_LOCK))
@@ -15,6 +17,9 @@ struct context {
 	bool seeks_work, seeks_resource; // by the names of the innermost of those functions
 	bool in_glue;			 // the innermost is main(), a loop or the like
 	bool in_script, is_wrapped;	 // the innermost is a script's; it only wraps the wait
+	// No other library stands between the wait and a Python function of the program, and the
+	// standard library shows no condition, queue or join there.
+	bool in_python, awaits_python_signal;
 };
 
 // Takes in a named function of the program or of a library. Frames come innermost first.
@@ -25,11 +30,29 @@ static void meet_function(struct context *context, struct pfz_roles *roles, uint
 		context->seeks_work |= pfz_frame_has(roles, frame, PFZ_TRAIT_SEEKS_WORK);
 		context->in_glue = !wraps && pfz_frame_has(roles, frame, PFZ_TRAIT_GLUE);
 		context->seeks_resource |= pfz_frame_has(roles, frame, PFZ_TRAIT_SEEKS_RESOURCE);
-		context->in_script = roles->profile->frames.at[frame].origin == PFZ_ORIGIN_JIT;
+		context->in_script = pfz_frame_is_script(roles->profile, frame);
 	}
 	context->is_wrapped |= wraps;
 	context->depth += !wraps;
 	context->named += !wraps;
+}
+
+// Python builds its locks, conditions, queues and joins on one call, which a stripped interpreter
+// does not even name. The functions of its standard library tell them apart.
+static void meet_python(struct context *context, struct pfz_roles *roles, uint32_t frame,
+			enum pfz_role role)
+{
+	const struct pfz_profile *profile = roles->profile;
+	const char *module = pfz_text(profile, pfz_frame_module(profile, frame)->name);
+	bool is_python = pfz_frame_is_python(profile, frame);
+	if (pfz_starts_with(module, "_queue.") ||
+	    strstr(pfz_frame_name(profile, frame), "SimpleQueue") ||
+	    (is_python && role == PFZ_ROLE_RUNTIME &&
+	     pfz_frame_has(roles, frame, PFZ_TRAIT_WRAPS_WAIT)))
+		context->awaits_python_signal = true;
+	if (is_python && role == PFZ_ROLE_RUNTIME)
+		context->seeks_resource |= pfz_frame_has(roles, frame, PFZ_TRAIT_SEEKS_RESOURCE);
+	context->in_python = is_python && role != PFZ_ROLE_RUNTIME;
 }
 
 static struct context context_of(struct pfz_roles *roles, uint32_t leaf)
@@ -42,6 +65,8 @@ static struct context context_of(struct pfz_roles *roles, uint32_t leaf)
 		enum pfz_role role = pfz_frame_role(roles, frame);
 		if (pfz_is_holder_marker(name))
 			break;
+		if (!context.depth && role != PFZ_ROLE_MARKER)
+			meet_python(&context, roles, frame, role);
 		if (node == leaf && pfz_is_wait_marker(name)) {
 			context.marker = name;
 		} else if (role == PFZ_ROLE_MARKER && strcmp(name, PFZ_MARK_LONG_WAIT) == 0) {
@@ -95,9 +120,11 @@ static struct pfz_wait idle(bool could_hold_lock)
 // The kernel has one call, futex(), for locks and for every other wait of one thread for another.
 static struct pfz_wait judge_futex(const struct context *context)
 {
-	if (HAS(context, TAKES_SCRIPT_LOCK) && context->in_script && !context->is_wrapped)
+	if (((context->in_python && !context->seeks_work) ||
+	     (HAS(context, TAKES_SCRIPT_LOCK) && context->in_script)) &&
+	    !context->is_wrapped && !context->awaits_python_signal)
 		return waiting(PFZ_CAUSE_LOCK, false);
-	if (HAS(context, AWAITS_SIGNAL))
+	if (HAS(context, AWAITS_SIGNAL) || context->awaits_python_signal)
 		return context->seeks_resource && !context->seeks_work
 			       ? waiting(PFZ_CAUSE_THREAD, false)
 			       : idle(false);
@@ -283,12 +310,16 @@ static void judge_by_holders(const struct pfz_profile *profile, struct pfz_wait 
 		const struct lock_evidence *evidence = &all[nodes[ends[i]].parent];
 		if (!ends[i])
 			continue;
+		uint32_t waiter = nodes[ends[i]].parent;
+		bool for_gil = waiter && strcmp(pfz_frame_name(profile, nodes[waiter].key),
+						PFZ_MARK_GIL) == 0;
 		bool proven = evidence->has_owner || evidence->held > evidence->waited / 6;
 		if (pfz_event_is_derived(&profile->events.at[profile->stacks.at[i].event]))
 			waits[i].is_unproven |= !proven;
-		else if (proven || evidence->deadlocked)
+		else if (proven || evidence->deadlocked || for_gil)
 			waits[i] = (struct pfz_wait){ PFZ_STATE_WAITING, PFZ_CAUSE_LOCK,
 						      .is_long = waits[i].is_long };
+		waits[i].for_gil = for_gil;
 		waits[i].in_deadlock = evidence->deadlocked;
 	}
 }

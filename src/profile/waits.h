@@ -45,6 +45,7 @@ struct pfz_wait {
 	// believed.
 	bool is_inferred, is_unproven;
 	bool doubtful;	 // the thread may be idle after all, so the wait is no reason for alarm
+	bool for_gil;	 // the lock is Python's GIL; in a stack of a holder, the one that it holds
 	bool seeks_work; // its function has a name such as read_request
 };
 

@@ -90,6 +90,8 @@ static uint64_t wait_length(const struct pfz_watched *thread)
 void pfz_account_sample(struct pfz_threads *threads, struct pfz_watched *thread,
 			struct pfz_snapshot *stack, uint64_t weight)
 {
+	if (pfz_trail_spend(&thread->trail, weight))
+		stack = pfz_trail_join(&thread->trail, stack);
 	free(thread->sample);
 	thread->sample = stack;
 	thread->account.cpu_owed -= (int64_t)weight;
@@ -128,6 +130,22 @@ static void count_as_known(struct pfz_threads *threads, struct pfz_watched *thre
 	threads->cpu_known += time;
 }
 
+// Writes CPU time that no sample covers. The Python frames are its stack, if there are any.
+// Returns that stack, for free(), and may correct the activity.
+static struct pfz_snapshot *write_unsampled(struct pfz_threads *threads, struct pfz_watched *thread,
+					    enum pfz_activity *activity, uint64_t time)
+{
+	struct pfz_snapshot *stack = NULL;
+	if (pfz_trail_spend(&thread->trail, time)) {
+		stack = pfz_snapshot_with_python(NULL, &thread->trail.reading);
+		if (*activity == PFZ_ACTIVITY_UNSAMPLED ||
+		    !(pfz_trail_may_be_in_kernel(&thread->trail) || threads->plan->kernel_unwanted))
+			*activity = PFZ_ACTIVITY_RUNNING;
+	}
+	write_running(threads, thread, stack, *activity, time);
+	return stack;
+}
+
 // Writes the whole periods by which a thread owes more CPU time than its next samples may cover.
 static void write_owed(struct pfz_threads *threads, struct pfz_watched *thread, uint64_t now)
 {
@@ -142,10 +160,11 @@ static void write_owed(struct pfz_threads *threads, struct pfz_watched *thread, 
 			 (!threads->lost_at || now > threads->lost_at + LOSS_MEMORY);
 	enum pfz_activity activity = in_kernel ? PFZ_ACTIVITY_IN_KERNEL : PFZ_ACTIVITY_UNSAMPLED;
 	thread->account.cpu_owed -= due;
-	write_running(threads, thread, NULL, activity, (uint64_t)due);
+	AUTO_FREE struct pfz_snapshot *stack =
+		write_unsampled(threads, thread, &activity, (uint64_t)due);
 	// Some of the time may be from before the thread last left its home.
 	pfz_rhythm_add(
-		&thread->rhythm, NULL, activity,
+		&thread->rhythm, stack, activity,
 		PFZ_MIN((uint64_t)due, excess(now, thread->rhythm.home_at + thread->rhythm.away)));
 }
 
@@ -195,6 +214,8 @@ void pfz_account_exec(struct pfz_threads *threads, struct pfz_watched *thread, u
 	free(TAKE(thread->sample));
 	free(TAKE(thread->wait.stack));
 	pfz_rhythm_fini(&thread->rhythm);
+	pfz_trail_fini(&thread->trail);
+	pfz_python_forget(&threads->pythons, thread->pid);
 }
 
 // Adds `time` to what earlier threads left owing, and writes any whole periods under this one.

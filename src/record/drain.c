@@ -113,6 +113,8 @@ static void take_sample(const struct drain *drain)
 		return;
 	if (thread->turn != PFZ_TURN_ON_CPU)
 		pfz_account_turn(thread, PFZ_TURN_ON_CPU, head.time);
+	// Rounds begin once Python has been found.
+	pfz_thread_runs_python(drain->threads, thread);
 	struct pfz_snapshot *stack = copy_sample(drain);
 	stack->time = head.time;
 	stack->ip = head.ip;

@@ -13,6 +13,7 @@ enum pfz_lock_sort {
 	PFZ_LOCK_WRITER,
 	PFZ_LOCK_ID_IN_WORD, // a robust or priority-inheriting mutex
 	PFZ_LOCK_JOIN,	     // no lock, but a wait for one thread, which can close a deadlock
+	PFZ_LOCK_GIL,	     // CPython's, whose holder python/python.h knows
 	// These never record an owner:
 	PFZ_LOCK_PLAIN,	    // Rust's read-write lock, or a lock on a file
 	PFZ_LOCK_SEMAPHORE, // which may as well be a queue of work

@@ -15,17 +15,11 @@ static int compare_waiters(const void *left, const void *right)
 	return PFZ_COMPARE(a->wait.lock.key, b->wait.lock.key);
 }
 
-static pid_t inner_id(struct pfz_watched *thread)
-{
-	if (!thread->inner_tid)
-		thread->inner_tid = (pid_t)pfz_proc_status(thread->tid, "NSpid", 10);
-	return thread->inner_tid ? thread->inner_tid : thread->tid;
-}
-
 static bool may_own(struct pfz_watched *thread, const struct pfz_watched *waiter, pid_t id)
 {
 	return thread && !thread->ended_at &&
-	       (thread->pid == waiter->pid || waiter->wait.lock.shared) && inner_id(thread) == id;
+	       (thread->pid == waiter->pid || waiter->wait.lock.shared) &&
+	       pfz_thread_inner_id(thread) == id;
 }
 
 // An id that is no thread of the right process shows that the lock was taken for what it is not.
@@ -34,7 +28,7 @@ static struct pfz_watched *find_owner(const struct pfz_threads *threads, struct 
 {
 	if (id <= 0)
 		return NULL;
-	if (inner_id(waiter) == waiter->tid) {
+	if (pfz_thread_inner_id(waiter) == waiter->tid) {
 		struct pfz_watched *owner = pfz_threads_find(threads, id);
 		return may_own(owner, waiter, id) ? owner : NULL;
 	}
@@ -113,8 +107,11 @@ static uint64_t held_since(struct pfz_threads *threads, struct pfz_watched **wai
 static void look_at_lock(struct pfz_locks *locks, struct pfz_threads *threads,
 			 struct pfz_watched **waiters, size_t count, struct blame blame)
 {
-	enum pfz_lock_sort sort = waiters[0]->wait.lock.sort;
-	pid_t id = pfz_lock_owner(&waiters[0]->wait.lock, waiters[0]->tid);
+	const struct pfz_awaited *lock = &waiters[0]->wait.lock;
+	enum pfz_lock_sort sort = lock->sort;
+	pid_t id = sort == PFZ_LOCK_GIL ? pfz_python_gil_holder(&threads->pythons, waiters[0]->pid,
+								lock->address)
+					: pfz_lock_owner(lock, waiters[0]->tid);
 	struct pfz_watched *owner = find_owner(threads, waiters[0], id);
 	blame.holder = owner || !id || (sort != PFZ_LOCK_MUTEX && sort < PFZ_LOCK_PLAIN)
 			       ? owner

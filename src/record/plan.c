@@ -96,9 +96,12 @@ bool pfz_plan_make(struct pfz_plan *plan, const struct pfz_record_options *optio
 					    (unsigned long)PFZ_MAX(fastest, 1));
 	if (counts_time(plan))
 		plan->cpu_period = PFZ_SECOND / plan->frequency;
-	if (options->wall)
-		plan->wall_period = PFZ_SECOND / (asked ? PFZ_MIN(asked, PFZ_DEFAULT_FREQUENCY)
-							: WALL_FREQUENCY);
+	uint64_t wall_period =
+		PFZ_SECOND / (asked ? PFZ_MIN(asked, PFZ_DEFAULT_FREQUENCY) : WALL_FREQUENCY);
+	plan->wall_period = options->wall ? wall_period : 0;
+	plan->round_period = plan->traces && !options->wall ? plan->cpu_period : wall_period;
+	plan->reads_python =
+		plan->cpu_period && PFZ_REGISTER_MASK && !options->interpreter_frames_forbidden;
 	return true;
 }
 

@@ -131,7 +131,9 @@ void pfz_refusal_explain(const struct pfz_refusal *refusal, struct pfz_error *er
 				    "cannot read the stacks of blocked threads");
 	else
 		pfz_error_set_errno(err, refusal->events, "perf events are refused%s",
-				    needs_access	? ", and so is reading the process"
+				    needs_access ? ", and so is reading the process"
+				    : refusal->of_python
+					    ? ", so CPU time will have only Python's frames"
 				    : plan->wall_period ? ", so CPU time will have no stacks"
 							: "");
 	AUTO_BUF struct pfz_buf hint = { 0 };

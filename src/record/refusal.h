@@ -8,8 +8,9 @@ struct pfz_refusal {
 	const struct pfz_record_options *options;
 	const struct pfz_plan *plan;
 	// Each is an errno, or 0.
-	int events; // from opening perf events
-	int access; // from reading the target's memory and system calls, or from ptrace
+	int events;	// from opening perf events
+	int access;	// from reading the target's memory and system calls, or from ptrace
+	bool of_python; // the target is Python, whose frames need no perf events
 };
 
 void pfz_refusal_explain(const struct pfz_refusal *refusal, struct pfz_error *err);

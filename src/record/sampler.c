@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "record/accounts.h"
 #include "record/describe.h"
@@ -16,7 +18,8 @@
 #define DRAIN_INTERVAL (50 * PFZ_MS) // so that the reader meets a process while it lives
 #define SEND_BYTES ((size_t)1 << 20) // which go to the reader without waiting for that interval
 #define REST_FACTOR 9		     // going round the threads takes a tenth of a CPU at most
-#define RESERVED_FILES 24	     // for those that are open only for a moment
+#define SHORT_TURN (PFZ_MS / 2)
+#define RESERVED_FILES 24 // for those that are open only for a moment
 
 // There is an event for each thread on each CPU. The command has been started, and keeps its limit.
 static int allow_many_files(void)
@@ -26,6 +29,25 @@ static int allow_many_files(void)
 	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max }) == 0)
 		files.rlim_cur = files.rlim_max;
 	return (int)PFZ_MIN(files.rlim_cur, INT32_MAX) - RESERVED_FILES;
+}
+
+// From Linux 6.12 on, a thread with short turns gets a CPU as soon as it wakes, though no larger
+// share of it. So a round sees the target at the moment that we chose, and not at the end of a
+// turn.
+static void ask_for_short_turns(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t turn, deadline, period;
+	} attr = { 0 };
+	if (syscall(SYS_sched_getattr, 0, &attr, sizeof(attr), 0) != 0 ||
+	    attr.policy != SCHED_OTHER)
+		return;
+	attr.turn = SHORT_TURN;
+	syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
 // 0 if the processes that were asked for can be looked into; or an errno.
@@ -48,12 +70,26 @@ static int check_ptrace(void)
 	return ptrace(PTRACE_INTERRUPT, getpid(), NULL, NULL) == 0 || errno == ESRCH ? 0 : errno;
 }
 
+static bool is_of_python(struct pfz_sampler *sampler, const struct pfz_record_options *options)
+{
+	if (options->command)
+		return sampler->plan.reads_python && pfz_python_is_command(options->command[0]);
+	for (size_t i = 0; i < sampler->family->members.len; i++) {
+		const struct pfz_member *member = &sampler->family->members.at[i];
+		if (member->recorded &&
+		    pfz_python_runs_in(&sampler->threads.pythons, member->pid, member->pid))
+			return true;
+	}
+	return false;
+}
+
 static bool attach(struct pfz_sampler *sampler, const struct pfz_record_options *options,
 		   struct pfz_record_report *report)
 {
 	struct pfz_plan *plan = &sampler->plan;
 	struct pfz_refusal refusal = { .options = options, .plan = plan };
 	refusal.access = check_access(sampler->family);
+	refusal.of_python = is_of_python(sampler, options);
 	if (plan->traces)
 		refusal.access = refusal.access ? refusal.access : check_ptrace();
 	else
@@ -64,7 +100,7 @@ static bool attach(struct pfz_sampler *sampler, const struct pfz_record_options 
 		pfz_rings_fini(&sampler->rings);
 	if (refusal.events || (refusal.access && (plan->wall_period || plan->traces)))
 		pfz_refusal_explain(&refusal, &report->failure);
-	if (report->failure.code && plan->wall_period && !refusal.access) {
+	if (report->failure.code && (plan->wall_period || refusal.of_python) && !refusal.access) {
 		pfz_threads_notice(&sampler->threads, "%s\nhint: %s", report->failure.text,
 				   report->failure.hint);
 		report->failure.code = PFZ_OK;
@@ -146,11 +182,14 @@ bool pfz_sampler_start(struct pfz_sampler *sampler, const struct pfz_record_opti
 						 .stream = sampler->stream,
 						 .notices = sampler->notices,
 						 .last_spare_fd = allow_many_files() };
+	sampler->threads.pythons.is_wanted = sampler->plan.reads_python;
+	sampler->threads.pythons.codes.proofs.stream = sampler->stream;
 	if (!attach(sampler, options, report))
 		return false;
 	// Otherwise the kernel would let our timer expire together with the target's, and each look
 	// would tend to find a thread that has only just woken.
 	prctl(PR_SET_TIMERSLACK, 1);
+	ask_for_short_turns();
 	fcntl(sampler->stream->fd, F_SETFL, O_NONBLOCK);
 	// The kernel reports from here on, so what is read now leaves no gap. A child that came
 	// since the last scan has inherited its parent's events.
@@ -200,6 +239,7 @@ static void count_time(struct pfz_sampler *sampler, bool last)
 void pfz_sampler_update(struct pfz_sampler *sampler)
 {
 	count_time(sampler, false);
+	pfz_python_prune(&sampler->threads.pythons, sampler->family);
 	pfz_growths_update(&sampler->growths, sampler->family);
 }
 
@@ -219,11 +259,12 @@ static void go_round(struct pfz_sampler *sampler, uint64_t now)
 {
 	const struct pfz_plan *plan = &sampler->plan;
 	uint64_t before = pfz_cpu_now();
+	sampler->threads.round_due = sampler->next_round;
 	pfz_waits_visit(&sampler->threads, false);
 	if (!pfz_stream_is_full(sampler->stream))
 		pfz_locks_look(&sampler->locks, &sampler->threads);
 	uint64_t cost = pfz_cpu_now() - before;
-	uint64_t period = plan->wall_period ? plan->wall_period : plan->cpu_period;
+	uint64_t period = plan->round_period;
 	sampler->next_round = now + PFZ_MAX(about(sampler, period), cost + REST_FACTOR * cost);
 	if (!plan->traces || sampler->tracer.waiting.all.len ||
 	    now + period / 2 < sampler->next_pass)
@@ -237,7 +278,8 @@ uint64_t pfz_sampler_work(struct pfz_sampler *sampler)
 	struct pfz_stream *stream = sampler->stream;
 	uint64_t now = pfz_now();
 	bool whole = pfz_rings_drain(&sampler->rings, &sampler->threads);
-	bool has_rounds = sampler->plan.wall_period || sampler->plan.traces;
+	bool has_rounds = sampler->plan.wall_period || sampler->plan.traces ||
+			  sampler->threads.pythons.has_any;
 	if (has_rounds && now >= sampler->next_round)
 		go_round(sampler, now);
 	// Waking the reader costs more than a round does, so the records go to it in batches. It
@@ -261,6 +303,7 @@ void pfz_sampler_finish(struct pfz_sampler *sampler, struct pfz_record_report *r
 	count_time(sampler, true);
 	pfz_growths_write(&sampler->growths, sampler->family, sampler->stream);
 	pfz_rings_fini(&sampler->rings);
+	sampler->family->times.unknown_python = sampler->threads.pythons.has_unknown;
 	report->result.refused_processes = (unsigned)sampler->family->times.unreadable_processes;
 	if (sampler->tracer.error && !sampler->tracer.has_stopped) {
 		pfz_error_set_errno(&report->failure, sampler->tracer.error,

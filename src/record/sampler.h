@@ -10,6 +10,7 @@
 //   threads       the table of threads, which the other parts share
 //   waits         the rounds in which blocked threads are read through /proc
 //   tracer        ptrace stops instead of perf events, if the user asks for them
+//   python/       the frames of CPython, which are read in the same rounds
 //   accounts      the weights, which add up to the time that the kernel counted
 //   locks, stalls, spawns, growth
 //                 the further events that say who is to blame

@@ -10,7 +10,7 @@ struct pfz_snapshot {
 	uint64_t time, ip;
 	unsigned mode; // user or kernel, as in a sample's `misc`
 	size_t len;
-	_Alignas(8) uint8_t fields[]; // the call chain, registers and stack, as a sample has them
+	_Alignas(8) uint8_t fields[]; // the call chain, registers, stack and any Python frames
 };
 
 // Whose sample it is, and what it stands for.

@@ -66,6 +66,7 @@ static void release(struct pfz_threads *threads, struct pfz_watched *thread)
 	pfz_drop_fd(&thread->own_event);
 	free(thread->event_ids.at);
 	pfz_rhythm_fini(&thread->rhythm);
+	pfz_trail_fini(&thread->trail);
 	free(thread->sample);
 	free(thread->wait.stack);
 	free(thread);
@@ -119,6 +120,48 @@ void pfz_threads_adopt(struct pfz_threads *threads, const struct pfz_pids *found
 		thread->account.last = thread->account.first;
 		thread->traced_in_kernel = stat.own.kernel;
 	}
+}
+
+pid_t pfz_thread_inner_id(struct pfz_watched *thread)
+{
+	if (!thread->inner_tid)
+		thread->inner_tid = (pid_t)pfz_proc_status(thread->tid, "NSpid", 10);
+	return thread->inner_tid ? thread->inner_tid : thread->tid;
+}
+
+bool pfz_thread_runs_python(struct pfz_threads *threads, const struct pfz_watched *thread)
+{
+	return pfz_python_runs_in(&threads->pythons, thread->pid, thread->tid);
+}
+
+static struct pfz_python_thread python_ids(struct pfz_watched *thread)
+{
+	return (struct pfz_python_thread){ thread->pid, thread->tid, pfz_thread_inner_id(thread) };
+}
+
+void pfz_thread_follow_python(struct pfz_threads *threads, struct pfz_watched *thread)
+{
+	struct pfz_trail *trail = &thread->trail;
+	pfz_python_read(&threads->pythons, python_ids(thread), false, &trail->reading);
+	pfz_trail_advance(trail);
+	if (!trail->joined || !threads->plan->wall_period)
+		return;
+	free(thread->sample);
+	thread->sample = pfz_snapshot_copy(trail->joined);
+}
+
+uint32_t pfz_thread_add_python(struct pfz_threads *threads, struct pfz_watched *thread,
+			       unsigned flags, struct pfz_snapshot **stack)
+{
+	AUTO_VEC struct pfz_py_reading reading = { 0 };
+	if (!*stack || !pfz_thread_runs_python(threads, thread))
+		return 0;
+	if (!pfz_python_read(&threads->pythons, python_ids(thread), true, &reading))
+		return 0;
+	reading.flags |= flags;
+	AUTO_FREE struct pfz_snapshot *native = *stack;
+	*stack = pfz_snapshot_with_python(native, &reading);
+	return reading.frames.at[0] >> 1;
 }
 
 // Reading a file that is open already is several times cheaper, but descriptors must be left for

@@ -8,6 +8,8 @@
 #include "record/family.h"
 #include "record/futex.h"
 #include "record/plan.h"
+#include "record/python/python.h"
+#include "record/python/trail.h"
 #include "record/stalls.h"
 
 // What the last switch record said of a thread.
@@ -66,9 +68,10 @@ struct pfz_watched {
 	struct pfz_wait wait;
 	struct pfz_account account;
 	struct pfz_rhythm rhythm;
+	struct pfz_trail trail;
+	pid_t inner_tid; // in its own pid namespace; or 0, if that has not been read
 
 	// For locks.c:
-	pid_t inner_tid; // in its own pid namespace; or 0, if that has not been read
 	uint64_t
 		lock_owed[2]; // time that it waited while the holder ran, and while that waited too
 
@@ -100,7 +103,9 @@ struct pfz_threads {
 	VEC(struct pfz_watched *) all;
 	struct pfz_map by_tid;
 	uint64_t started_at;
+	uint64_t round_due; // when the latest round was meant to begin
 	unsigned seed;
+	struct pfz_pythons pythons;
 
 	// For accounts.c:
 	uint64_t cpu_known; // the CPU time of all threads that has been counted
@@ -122,6 +127,17 @@ void pfz_threads_prune(struct pfz_threads *threads);
 void pfz_threads_list_new(const struct pfz_threads *threads, struct pfz_pids *found);
 // Adds those of them that are still not in the table, and are not ending.
 void pfz_threads_adopt(struct pfz_threads *threads, const struct pfz_pids *found);
+
+// The thread's id in its own pid namespace.
+pid_t pfz_thread_inner_id(struct pfz_watched *thread);
+// Whether its process runs a CPython whose frames can be read.
+bool pfz_thread_runs_python(struct pfz_threads *threads, const struct pfz_watched *thread);
+// Reads the Python frames of a thread that runs, for its trail.
+void pfz_thread_follow_python(struct pfz_threads *threads, struct pfz_watched *thread);
+// Adds its Python frames, if it has any, to the snapshot of a thread that is blocked or stopped.
+// `flags` are of enum pfz_python_flag. Gives the id of the innermost location, or 0.
+uint32_t pfz_thread_add_python(struct pfz_threads *threads, struct pfz_watched *thread,
+			       unsigned flags, struct pfz_snapshot **stack);
 
 // These two return false if the thread has ended, or may not be read.
 bool pfz_thread_counts(const struct pfz_threads *threads, struct pfz_watched *thread,

@@ -123,6 +123,7 @@ void pfz_tracer_hear(struct pfz_tracer *tracer, struct pfz_threads *threads, pid
 				pfz_thread_call(threads, thread, &call)
 			? pfz_snapshot_take(tid, &registers, threads->plan->dump)
 			: NULL;
+	pfz_thread_add_python(threads, thread, 0, &stack);
 	detach(tid, status);
 	tracer->has_stopped = true;
 	uint64_t weight = stack && !call.running ? weigh(tracer, threads, thread, &call) : 0;

@@ -4,7 +4,9 @@
 #include "record/accounts.h"
 #include "record/spawns.h"
 
-#define MAX_LAG (20 * PFZ_MS) // of the counts of a running thread, which a tick brings up to date
+#define MAX_LAG (20 * PFZ_MS)  // of the counts of a running thread, which a tick brings up to date
+#define PUNCTUAL (PFZ_MS / 10) // after a round is due
+#define PATIENT_ROUNDS 6
 
 static bool has_stood_still(const struct pfz_threads *threads, struct pfz_watched *thread,
 			    const struct pfz_call *call)
@@ -59,12 +61,18 @@ static void look_for_wait(struct pfz_threads *threads, struct pfz_watched *threa
 		.ongoing = true,
 		.site = pfz_hash_u64(call.pc) ^ call.sp,
 	};
+	wait.lock = pfz_lock_identify(&call, thread->pid, thread->tid);
+	if (pfz_thread_runs_python(threads, thread))
+		pfz_python_identify_lock(&threads->pythons, thread->pid, thread->tid, &call,
+					 &wait.lock);
+	// Python functions that wait in the same way do so at one point of the interpreter's code.
+	unsigned flags = wait.lock.sort == PFZ_LOCK_GIL ? PFZ_PYTHON_AWAITS_GIL : 0;
+	wait.site ^= (uint64_t)pfz_thread_add_python(threads, thread, flags, &wait.stack) << 32;
 	if (wait.stack && has_stood_still(threads, thread, &call))
 		pfz_thread_describe(threads, thread);
 	else
 		free(TAKE(wait.stack));
 	wait.activity = pfz_call_activity(&call, thread->pid, thread->tid);
-	wait.lock = pfz_lock_identify(&call, thread->pid, thread->tid);
 	wait.since = wait.seen_at = pfz_now();
 	follow_rhythm(threads, thread, &wait);
 	if (!wait.stack)
@@ -97,11 +105,33 @@ static bool is_another_thread(const struct pfz_watched *thread, const struct pfz
 		counts->ran - account->last.ran > pfz_now() - account->counted_at + MAX_LAG);
 }
 
+// Whether the thread's Python frames are now a fair sample of its CPU time. Those of a thread in
+// the run queue are not, for it tends to lose the CPU in system calls. They count only if this
+// round took the CPU from it, or if there has long been nothing better.
+static bool is_running(const struct pfz_threads *threads, struct pfz_watched *thread)
+{
+	struct pfz_call call;
+	if (thread->turn == PFZ_TURN_PREEMPTED)
+		return thread->turn_since - threads->round_due < PUNCTUAL ||
+		       !thread->trail.joined ||
+		       thread->trail.weight > PATIENT_ROUNDS * threads->plan->round_period;
+	if (thread->turn != PFZ_TURN_UNKNOWN)
+		return thread->turn == PFZ_TURN_ON_CPU;
+	return !thread->wait.ongoing && (thread->moved || thread->has_events) &&
+	       pfz_thread_call(threads, thread, &call) && call.running;
+}
+
 static void visit(struct pfz_threads *threads, struct pfz_watched *thread, bool count_all)
 {
 	bool runnable = thread->turn == PFZ_TURN_ON_CPU || thread->turn == PFZ_TURN_PREEMPTED;
+	// With ptrace, the Python frames are read during each stop instead.
+	bool has_trail = !threads->plan->traces &&
+			 (runnable || thread->moved || !thread->has_events) &&
+			 pfz_thread_runs_python(threads, thread);
+	if (!count_all && !has_trail && !threads->plan->wall_period && !threads->plan->traces)
+		return;
 	// Time in the kernel shows only in the counts, and may be what a stall is made of.
-	if (runnable && !count_all && !thread->wait.ongoing &&
+	if (runnable && !count_all && !has_trail && !thread->wait.ongoing &&
 	    !pfz_rhythm_is_overdue(&thread->rhythm))
 		return;
 	struct pfz_schedule counts = thread->account.last;
@@ -124,6 +154,8 @@ static void visit(struct pfz_threads *threads, struct pfz_watched *thread, bool 
 		pfz_account_counts(threads, thread, &counts, pfz_now());
 	if (threads->plan->wall_period && !runnable)
 		look_for_wait(threads, thread);
+	if (has_trail && is_running(threads, thread))
+		pfz_thread_follow_python(threads, thread);
 	// A thread that has had no turn yet is looked at until the events say what it does.
 	thread->moved |= thread->has_events && thread->turn == PFZ_TURN_UNKNOWN &&
 			 threads->plan->wall_period && !thread->wait.ongoing;

@@ -1,6 +1,7 @@
 // What is left of each frame: first by its origin, then by the rules.
 #include "profile/module.h"
 #include "profile/roots.h"
+#include "profile/runtime.h"
 #include "redact/jit.h"
 #include "redact/modules.h"
 
@@ -127,6 +128,9 @@ static uint32_t settings_for(struct pfz_redactor *work, const struct draft *draf
 		   (pfz_ends_with(name->clean, "@plt") || pfz_ends_with(name->clean, "$plt")))))
 		settings = 1U << (draft->module->name == PFZ_NO_TEXT ? PFZ_SET_IMPORTED_FUNCTIONS
 								     : PFZ_SET_PRIVATE_FUNCTIONS);
+	// A policy that hides the names of scripts means Python's too, however they were found.
+	if (pfz_frame_is_python(work->raw, (uint32_t)(draft->raw - work->raw->frames.at)))
+		settings |= 1U << PFZ_SET_JIT;
 	if (pfz_repeats_temporary_name(work, name->clean, draft->raw->module))
 		settings |= 1U << PFZ_SET_TEMPORARY_MODULES;
 	if (draft->origin >= PFZ_ORIGIN_JIT &&

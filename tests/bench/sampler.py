@@ -21,6 +21,11 @@ WAYS = {
     "built in": BUILT_IN + " --call-graph dwarf,{dump} -- {target}",
     "built in, --wall": BUILT_IN + " --wall -- {target}",
 }
+DEEP_PYTHON = "".join(f"def f{n}(): f{n + 1}()\n" for n in range(40)) + """
+def f40():
+    for _ in range(1500): sorted(str(n) for n in range(10000))
+f0()
+"""
 
 
 def recorders_bytes(pid: int) -> int:
@@ -86,3 +91,5 @@ def bench_sampler(build: Path, runs: int) -> None:
     source = shlex.quote(str(TESTS / "workloads/templates.cc"))
     bench_target(build, runs, "clang++ -O2", f"clang++ -O2 -c {source} -o /dev/null")
     bench_target(build, runs, "one busy thread among 1,000", "./waits pool 1000")
+    Path("deep.py").write_text(DEEP_PYTHON)
+    bench_target(build, runs, "Python, 40 calls deep", "/usr/bin/python3 deep.py")

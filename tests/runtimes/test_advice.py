@@ -261,7 +261,7 @@ def test_a_python_that_cannot_name_its_functions():
            status=None).returncode == 0:
         pytest.skip("the system's Python can")
     Path("work.py").write_text(PYTHON)
-    assert "3.12 or later" in profiled("/usr/bin/python3", "work.py").advice["jit-names"]
+    assert "pfbundle --record" in profiled("/usr/bin/python3", "work.py").advice["jit-names"]
 
 
 def test_dotnet():

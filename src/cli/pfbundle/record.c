@@ -212,6 +212,7 @@ struct pfz_profile *cli_record(const struct cli_record_request *request,
 	plan.options.began = announce;
 	plan.options.notice = pass_on_notice;
 	plan.options.ptrace_forbidden = !pfz_policy_allows_ptrace(policy);
+	plan.options.interpreter_frames_forbidden = !pfz_policy_allows_interpreter_frames(policy);
 	plan.options.context = &plan.options;
 	struct pfz_recorder *recorder = pfz_recorder_start(&plan.options, err);
 	if (!recorder)

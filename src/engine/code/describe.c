@@ -274,8 +274,7 @@ static void describe_file(struct pfz_sites *sites, const struct pfz_place *place
 	const char *file = pfz_base_name(place->object->facts.file.path);
 	if (pfz_starts_with(file, "[vdso"))
 		site->flags |= PFZ_SITE_VDSO;
-	if (pfz_starts_with(file, "libc.so") || pfz_starts_with(file, "libc-2") ||
-	    pfz_starts_with(file, "libpthread") || pfz_starts_with(file, "ld-"))
+	if (pfz_is_c_library(file))
 		site->flags |= PFZ_SITE_C_LIBRARY;
 	uint64_t address;
 	if (any_address_of(place->object, place->offset, &address)) {

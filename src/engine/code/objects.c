@@ -57,6 +57,7 @@ void pfz_objects_fini(struct pfz_objects *objects)
 	}
 	free(objects->all.at);
 	free(objects->pending.at);
+	free(objects->python_frames.at);
 	pfz_kernel_close(&objects->kernel);
 	pfz_intern_fini(&objects->keys);
 	pfz_map_fini(&objects->last_of_path);

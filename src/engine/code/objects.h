@@ -105,6 +105,7 @@ struct pfz_objects {
 	pthread_mutex_t lock; // over the profile, and what follows
 	struct pfz_profile *profile;
 	VEC(struct pfz_pending_name) pending;
+	VEC(uint32_t) python_frames; // of each Python location that the sampler has named
 };
 
 // pfz_objects_fini() is safe either way.

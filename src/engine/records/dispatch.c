@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "engine/stacks/python.h"
+
 // Where rounds are missing or huge, the older half of the waiting records is let go at these sizes.
 #define MAX_WAITING (1U << 19)
 #define MAX_WAITING_BYTES ((size_t)256 << 20)
@@ -157,6 +159,9 @@ static void take_untimed(struct perf_dispatcher *dispatcher, const struct perf_r
 	case PFZ_RECORD_TIMES:
 		if (in.len == sizeof(dispatcher->times) && in.big == PFZ_HOST_IS_BIG)
 			memcpy(&dispatcher->times, in.base, in.len);
+		return;
+	case PFZ_RECORD_PYTHON_LOCATION:
+		perf_python_add_location(dispatcher->processes->objects, in);
 		return;
 	case RECORD_THREAD_MAP:
 		perf_facts_thread_map(&dispatcher->description->facts, in);

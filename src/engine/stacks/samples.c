@@ -106,7 +106,8 @@ static void start_sampling(struct perf_samples *samples, const struct perf_attr 
 	constants->returns_adjusted = samples->description->facts.simpleperf;
 	constants->unknown = pfz_profile_marker(objects->profile, PFZ_MARK_UNKNOWN);
 	constants->truncated = pfz_profile_marker(objects->profile, PFZ_MARK_TRUNCATED);
-	if (samples->description->facts.by_sampler)
+	constants->by_sampler = samples->description->facts.by_sampler;
+	if (constants->by_sampler)
 		make_markers(constants, objects->profile);
 	if (!constants->arch && (attr->sample_type & SAMPLE_STACK_USER))
 		pfz_profile_warn(

@@ -4,6 +4,7 @@
 //   workers   hands the jobs to threads, and counts the stacks that they find
 //   walk      finds the stack of one job: from its call chain, or else with the help of
 //             walk_dump (stack dumps), walk_blocked (blocked threads) and walk_powerpc
+//   python    puts the Python frames that come with a sample into that stack
 //   scout     fetches the bytes that the next jobs will read
 //   walker    a thread's state, with which all of those turn an address into frames
 #ifndef PFZ_ENGINE_STACKS_SAMPLES_H

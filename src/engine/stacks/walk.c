@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "engine/stacks/python.h"
+
 #define MAX_DUMP (62 << 10) // a record has 64 KiB at most, and its other fields take some of that
 #define USUAL_MAX_STACK 127
 
@@ -223,15 +225,21 @@ static enum perf_ending walk_sample(struct perf_walker *walker)
 	return has_frames && !deferred ? ENDING_WHOLE : ENDING_SHORT;
 }
 
+static bool has_native_stack(const struct perf_walker *walker)
+{
+	return walker->sample.abi || walker->sample.chain.len;
+}
+
 // A thread that was not seen running ends in a marker. Some have no stack before that.
 static enum perf_ending walk_activity(struct perf_walker *walker, enum pfz_activity activity)
 {
 	const struct perf_constants *constants = walker->constants;
 	perf_walk_push_frames(walker, &constants->activities[activity], 1);
-	if (!walker->sample.abi && !walker->sample.chain.len)
-		return ENDING_WHOLE;
-	if (walker->job->misc & PFZ_MISC_LONG_WAIT)
+	if (has_native_stack(walker) && (walker->job->misc & PFZ_MISC_LONG_WAIT))
 		perf_walk_push_frames(walker, &constants->long_wait, 1);
+	walker->markers = walker->frames.len - walker->first;
+	if (!has_native_stack(walker))
+		return ENDING_WHOLE;
 	if (walker->sample.chain.len) // it was taken on a CPU
 		return walk_sample(walker);
 	enum perf_ending ending = ENDING_SHORT;
@@ -275,9 +283,18 @@ bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pf
 	walker->first = walker->frames.len;
 	walker->seen = 0;
 	enum pfz_activity activity = perf_job_activity(job);
-	enum perf_ending ending = activity ? walk_activity(walker, activity) : walk_sample(walker);
+	bool has_python = walker->constants->by_sampler && cursor_left(&in);
+	enum perf_ending ending = ENDING_WHOLE;
+	walker->markers = 0;
+	if (activity)
+		ending = walk_activity(walker, activity);
+	else if (!has_python || has_native_stack(walker))
+		ending = walk_sample(walker);
 	if (walker->seen & PFZ_SITE_ENTRY_POINT)
 		ending = ENDING_WHOLE;
+	if (has_python && !walker->sites.skipped)
+		ending = perf_python_splice(walker, in, ending == ENDING_WHOLE) ? ENDING_WHOLE
+										: ENDING_SHORT;
 	if (ending != ENDING_WHOLE)
 		perf_walk_push_frames(walker, &walker->constants->truncated, 1);
 	bool derived =

@@ -7,6 +7,7 @@ void perf_walker_fini(struct perf_walker *walker)
 	pfz_sites_fini(&walker->sites);
 	free(walker->frames.at);
 	free(walker->recent);
+	pfz_map_fini(&walker->python_parts);
 	pfz_map_fini(&walker->space_keys);
 }
 

@@ -40,6 +40,7 @@ struct perf_constants {
 	const struct pfz_arch *arch; // the kernel's, or NULL where it cannot be unwound
 	bool big;
 	bool powerpc;
+	bool by_sampler;
 	bool returns_adjusted;	     // chains hold addresses inside calls, not after them
 	uint32_t unknown, truncated; // those two frames
 	// More marker frames, for the built-in sampler:
@@ -61,6 +62,7 @@ struct perf_walker {
 	const struct perf_job *job;
 	struct perf_sample sample;
 	size_t first;	    // its leaf's index in `frames`
+	size_t markers;	    // how many frames at its leaf say what the thread was doing
 	unsigned seen;	    // the flags of all its sites
 	uint32_t space_key; // stands for its space in `recent`
 
@@ -69,6 +71,8 @@ struct perf_walker {
 	struct pfz_site *recent;
 	struct pfz_map space_keys;
 	uint64_t space_version, sites_version;
+
+	struct pfz_map python_parts; // for python.c, by frame
 };
 
 void perf_walker_fini(struct perf_walker *walker);

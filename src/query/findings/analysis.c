@@ -24,7 +24,7 @@ static enum pfz_chore chore_of(struct pfz_roles *roles, uint32_t frame, enum pfz
 	if (role == PFZ_ROLE_MARKER || role == PFZ_ROLE_UNNAMED)
 		return PFZ_CHORE_NONE;
 	// A script may well have a method called free.
-	if (role == PFZ_ROLE_OWN && profile->frames.at[frame].origin == PFZ_ORIGIN_JIT)
+	if (role == PFZ_ROLE_OWN && pfz_frame_is_script(profile, frame))
 		return PFZ_CHORE_NONE;
 	return pfz_frame_has(roles, frame, PFZ_TRAIT_ALLOCATES)	      ? PFZ_CHORE_ALLOCATION
 	       : pfz_frame_has(roles, frame, PFZ_TRAIT_COPIES)	      ? PFZ_CHORE_COPYING
@@ -86,12 +86,17 @@ static void outline_nodes(struct pfz_reading *reading, const struct frame_facts 
 	}
 }
 
-static void mark_outermost(struct pfz_reading *reading)
+static void mark_outermost(struct pfz_reading *reading, const struct frame_facts *frames)
 {
-	AUTO_FREE uint32_t *open = pfz_array(reading->profile->strings.items.len, sizeof(*open));
+	// The holder of a lock is another thread than its waiter, so its calls are counted apart.
+	size_t functions = reading->profile->strings.items.len;
+	AUTO_FREE uint32_t *counts = pfz_array(2 * functions, sizeof(*counts));
+	uint32_t *open = counts;
 	AUTO_WALK struct pfz_walk walk = pfz_walk_of(&reading->profile->tree, NULL, NULL);
 	while (pfz_walk_next(&walk)) {
 		struct pfz_outline *it = &reading->outlines[walk.node];
+		if (walk.node && frames[pfz_frame_at_node(reading, walk.node)].starts_holder)
+			open = walk.leaving ? counts : counts + functions;
 		if (it->step != walk.node)
 			continue;
 		if (walk.leaving)
@@ -174,7 +179,7 @@ void pfz_reading_init(struct pfz_reading *reading, const struct pfz_side *side)
 		};
 	}
 	outline_nodes(reading, frames);
-	mark_outermost(reading);
+	mark_outermost(reading, frames);
 	doubt_timers(reading);
 }
 

@@ -21,7 +21,7 @@ static const char *const doings[PFZ_CAUSE_COUNT] = {
 	[PFZ_CAUSE_OTHER] = "waiting",
 };
 
-struct pfz_culprits pfz_culprits_of(struct pfz_analysis *analysis, uint32_t event)
+struct pfz_culprits pfz_culprits_of(struct pfz_analysis *analysis, uint32_t event, bool for_gil)
 {
 	struct pfz_reading *reading = analysis->sides;
 	const struct pfz_profile *profile = reading->profile;
@@ -33,7 +33,7 @@ struct pfz_culprits pfz_culprits_of(struct pfz_analysis *analysis, uint32_t even
 	for (size_t i = 0; i < profile->stacks.len; i++) {
 		struct pfz_wait wait = reading->waits[i];
 		bool counts = profile->stacks.at[i].event == event && !wait.in_deadlock &&
-			      !wait.is_unproven;
+			      !wait.is_unproven && wait.for_gil == for_gil;
 		culprits.running.left[i] &= counts;
 		culprits.waiting[i] = counts && !culprits.running.left[i];
 		if (counts)
@@ -156,12 +156,12 @@ static bool is_inferred(const struct pfz_reading *reading, uint32_t event)
 	return weights[true] > weights[false] / 10;
 }
 
-bool pfz_put_holders(struct pfz_finding *finding, struct pfz_analysis *analysis)
+bool pfz_put_holders(struct pfz_finding *finding, struct pfz_analysis *analysis, bool for_gil)
 {
 	uint32_t event = pfz_event_of_kind(analysis, PFZ_EVENT_LOCK_HOLDER);
 	if (event == PFZ_NONE)
 		return false;
-	AUTO_CULPRITS struct pfz_culprits holders = pfz_culprits_of(analysis, event);
+	AUTO_CULPRITS struct pfz_culprits holders = pfz_culprits_of(analysis, event, for_gil);
 	double seen = pfz_percent(holders.all.weight, finding->weight);
 	bool is_sampled = analysis->sides->profile->events.at[event].unit == PFZ_UNIT_NANOSECONDS;
 	if (seen < LEAST_SEEN || (is_sampled && holders.all.samples < LEAST_SAMPLES))

@@ -21,8 +21,9 @@ struct pfz_culprit {
 	const char *doing;   // "computing", "asleep" and so on
 };
 
-// Starts with the stacks of `event` that count as evidence.
-struct pfz_culprits pfz_culprits_of(struct pfz_analysis *analysis, uint32_t event);
+// Starts with the stacks of `event` that count as evidence. With `for_gil` those are the stacks
+// of the holders of Python's GIL, and otherwise all others.
+struct pfz_culprits pfz_culprits_of(struct pfz_analysis *analysis, uint32_t event, bool for_gil);
 void pfz_culprits_fini(struct pfz_culprits *culprits);
 // Gives the heaviest that is left, and sets its stacks aside.
 struct pfz_culprit pfz_culprits_take(struct pfz_culprits *culprits);
@@ -31,6 +32,6 @@ void pfz_put_culprit(struct pfz_finding *finding, const struct pfz_culprit *culp
 
 // Adds to a finding about the waiters for locks what their holders were doing. Returns false if the
 // profile does not show that.
-bool pfz_put_holders(struct pfz_finding *finding, struct pfz_analysis *analysis);
+bool pfz_put_holders(struct pfz_finding *finding, struct pfz_analysis *analysis, bool for_gil);
 
 #endif

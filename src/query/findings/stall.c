@@ -100,7 +100,7 @@ void pfz_find_stalls(struct pfz_analysis *analysis)
 	if (event == PFZ_NONE || reading->side->by_samples ||
 	    reading->profile->events.at[event].unit != PFZ_UNIT_NANOSECONDS)
 		return;
-	AUTO_CULPRITS struct pfz_culprits stalls = pfz_culprits_of(analysis, event);
+	AUTO_CULPRITS struct pfz_culprits stalls = pfz_culprits_of(analysis, event, false);
 	for (size_t i = 0; i < MOST_STALLS; i++) {
 		struct pfz_culprit culprit = pfz_culprits_take(&stalls);
 		if (culprit.weight <= stalls.all.weight / 6)

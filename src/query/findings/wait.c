@@ -32,6 +32,7 @@ struct search {
 	struct pfz_activity_sums activity;
 	enum pfz_cause cause;
 	bool doubtful;
+	bool for_gil; // waits for Python's GIL are a finding apart from those for other locks
 };
 
 static bool counts(const struct search *search, size_t stack)
@@ -39,7 +40,7 @@ static bool counts(const struct search *search, size_t stack)
 	const struct pfz_reading *reading = search->reading;
 	struct pfz_wait wait = reading->waits[stack];
 	if (reading->profile->stacks.at[stack].event != search->event ||
-	    wait.cause != search->cause || wait.in_deadlock)
+	    wait.cause != search->cause || wait.in_deadlock || wait.for_gil != search->for_gil)
 		return false;
 	// Whoever opens a profile of one sort of wait wants to see all of it.
 	if (reading->profile->events.at[search->event].kind == PFZ_EVENT_WAIT &&
@@ -241,13 +242,14 @@ static void add_finding(const struct search *search, struct waits *waits)
 	finding->whole = activity->all;
 	finding->view = "tree";
 	put_who(finding, search, waits);
-	pfz_buf_printf(&finding->text, " %s", verbs[search->cause]);
+	pfz_buf_printf(&finding->text, " %s",
+		       search->for_gil ? "waited for Python's GIL" : verbs[search->cause]);
 	put_where(finding, waits);
 	finding->filter = finding->subjects ? NULL : "--no-idle";
 	put_how_long(finding, search, waits);
 	pfz_buf_putc(&finding->text, '.');
 	if (!for_lock || search->event != search->analysis->wall ||
-	    !pfz_put_holders(finding, search->analysis)) {
+	    !pfz_put_holders(finding, search->analysis, search->for_gil)) {
 		put_call(finding, waits);
 		if (for_lock && is_dump(search))
 			pfz_buf_puts(&finding->text, " The dump does not say who holds the lock.");
@@ -281,6 +283,10 @@ static void find_in_event(struct pfz_analysis *analysis, uint32_t event)
 	size_t before = analysis->findings.len;
 	for (search.cause = PFZ_CAUSE_LOCK; search.cause < PFZ_CAUSE_COUNT; search.cause++)
 		find_for_cause(&search);
+	search.cause = PFZ_CAUSE_LOCK;
+	search.for_gil = true;
+	find_for_cause(&search);
+	search.for_gil = false;
 	// A doubtful wait is worth telling only of a program that did next to nothing else.
 	uint64_t busy = search.activity.running + search.activity.queued;
 	if (analysis->findings.len > before ||
