@@ -24,6 +24,23 @@ FARM = (
     ("web", "page-faults", 20, "main;serve;parse;malloc"),
 )
 
+LIBC = {"start_thread", "recv", "usleep", "pthread_cond_wait", "pthread_mutex_lock"}
+TICK = 5_000_000  # nanoseconds for each sample
+IDLE_POOL = "start_thread;pool;take_job;pthread_cond_wait;[long-wait];[blocked:lock]"
+
+
+def timed_bundle(events: dict[str, dict[str, int]]) -> Path:
+    """Ten seconds, as samples by event and stack. A thread is named for its second function."""
+    def frame(name: str) -> Frame:
+        if name.startswith("["):
+            return Frame(name, origin="marker")
+        return Frame(name, "libc.so.6" if name in LIBC else "app")
+
+    return Path(made([Stack([frame(name) for name in stack.split(";")], count, count * TICK, "app",
+                            stack.split(";")[1], event)
+                      for event, stacks in events.items() for stack, count in stacks.items()],
+                     event_facts={"unit": "nanoseconds"}, run={"duration_ns": 10**10}))
+
 
 def farm_bundle(samples: tuple[tuple[str, str, int, str], ...] = FARM) -> Path:
     """A thread is named for the function that its main calls."""

@@ -152,8 +152,9 @@ def test_the_report_and_the_terminal_agree_on_changes(report, args):
     changed = {row["name"] for row in rows if row["self_significant"]}
     report.open(new, "--diff", old, *args)
     report.press("3")
-    assert {cells[6]: float(cells[1][:-1]) for cells in report.cells(FUNCTION_ROWS)} == (
-        pytest.approx({row["name"]: row["self_percent"] for row in rows}, abs=0.051))
+    figure = "self_samples" if "--absolute" in args else "self_percent"
+    assert {cells[6]: float(cells[1].rstrip("%")) for cells in report.cells(FUNCTION_ROWS)} == (
+        pytest.approx({row["name"]: row[figure] for row in rows}, abs=0.051))
     assert 0 < len(changed) < len(rows)
     assert changed == {cells[6] for cells in report.cells(FUNCTION_ROWS) if cells[2][0] in "+−"}
 

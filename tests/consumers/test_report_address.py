@@ -156,3 +156,52 @@ def test_a_pattern_that_could_hang_the_page_waits_for_the_reader(page):
     page.press("/", Keys.ENTER)
     page.driver.refresh()
     assert page.text("#matched") == "75.0% in 1 function"
+
+
+def follow_own_link(page):
+    """Returns what was on the screen before."""
+    shown = screen(page)
+    page.visit("#" + page.driver.current_url.partition("#")[2])
+    return shown
+
+
+def test_a_link_keeps_the_order_the_theme_and_the_panel(page):
+    page.open(farm_bundle())
+    page.press("3", "s", "t")
+    theme = page.find("html").get_attribute("data-theme")
+    for _ in range(2):
+        page.click("#functions .head .name button")
+    assert follow_own_link(page) == screen(page)
+    assert page.cells("#functions .window .row")[0][4] == "serve"
+    assert page.find("html").get_attribute("data-theme") == theme
+    assert not page.find("#details").is_displayed()
+
+
+def test_a_link_keeps_the_opened_rows(page):
+    page.open(farm_bundle())
+    page.press("2")
+    first = screen(page)
+    page.press(Keys.END, Keys.RIGHT, Keys.HOME, *[Keys.DOWN] * 3, Keys.LEFT, Keys.HOME)
+    page.press("s")  # a step of its own, which writes the address at once
+    names = [cells[4] for cells in page.cells("#tree .window .row")]
+    assert "scan" in names and "scan" not in first[0].split("Hottest")[0] and "render" not in names
+    assert follow_own_link(page) == screen(page)
+
+
+@pytest.mark.parametrize("key, scroller", [("1", "#flame-scroller"), ("2", "#tree .grid"),
+                                           ("3", "#functions .grid")])
+def test_a_link_keeps_the_scroll_position(page, key, scroller):
+    page.open(bundle_of(";".join(f"f{depth}" for depth in range(150)) + " 9\n"))
+    page.press(key)
+    page.driver.execute_script("arguments[0].scrollTop = 900", page.find(scroller))
+    wait_for(page, lambda: "top=900" in page.driver.current_url)
+    follow_own_link(page)
+    wait_for(page, lambda: page.find(scroller).get_property("scrollTop") == 900)
+
+
+@pytest.mark.parametrize("search, matched", [(".*alloc.*", "25.0% in 1 function"),
+                                             ("^.*alloc.*$|.*ars.*", "100.0% in 2 functions")])
+def test_a_link_runs_an_everyday_pattern(page, search, matched):
+    page.open(bundle_of("main;malloc 1\nmain;parse 3\n"))
+    page.visit("#search=" + quote(search))
+    assert (page.text("#matched"), page.text("#remark")) == (matched, "")

@@ -8,7 +8,7 @@ from selenium.webdriver.common.keys import Keys
 
 from harness import bundle_of, info, pfopen
 from made_bundles import Frame, Stack, made
-from report_inputs import FARM, OLD_FARM, farm_bundle, percent, rows
+from report_inputs import FARM, OLD_FARM, farm_bundle, percent, rows, timed_bundle
 
 RECURSIVE = """\
 main;run;eval;call;eval;call;eval;add 400
@@ -207,7 +207,7 @@ def test_about_shows_both_sides(report):
             assert words in about
 
 
-def test_about_says_how_the_sides_were_made_comparable(report):
+def test_the_page_says_how_the_sides_were_made_comparable(report):
     syscall = Frame("do_syscall_64", "[kernel.kallsyms]", origin="kernel")
     new = made([Stack("main;parse", 300), Stack("main;render", 100), Stack(["main", syscall], 600)])
     old = made([Stack("main;parse", 300, event="cpu-clock:u"),
@@ -215,11 +215,10 @@ def test_about_says_how_the_sides_were_made_comparable(report):
     report.open(new, "--diff", old)
     (parse,) = (row for row in rows(new, "--diff", old, "--hist") if row["name"] == "parse")
     assert report.point(0.1, 2).startswith(f"parse Total 75.0% → {percent(parse)}")
-    report.press("4")
-    (steps,) = report.cells("#reductions")
+    (steps,) = report.cells("#caveats")
     assert len(steps) == 2 and "one event cpu" in steps[0] and "kernel are left out" in steps[1]
     report.open(new, "--diff", new)
-    assert report.cells("#reductions") == [[]]
+    assert report.cells("#caveats") == [[]]
 
 
 def test_the_picture_keeps_the_class_of_a_method(report):
@@ -239,3 +238,127 @@ def test_the_picture_keeps_the_class_of_a_method(report):
         "llvm::detail::APassManager::run", "BPassManager::run", "CPassMa…::run", "run"]
     for (tooltip, _, fits), row in zip(frames, rows(path, "--hist")):
         assert fits and tooltip.startswith(f"{row['name']} ({row['total_samples']} samples")
+
+
+def names_in(report, view):
+    return [cells[-2] for cells in report.cells(f"#{view} .window .row")]
+
+
+def test_the_tables_of_a_comparison_start_with_the_largest_change(report):
+    new = bundle_of("main;steady 5000\nmain;a 2600\nmain;b 2300\nmain;fixed 100\n")
+    old = bundle_of("main;steady 5000\nmain;a 1000\nmain;b 1000\nmain;fixed 3000\n")
+    expected = [row["name"] for row in rows(new, "--diff", old, "--hist")][:3]
+    report.open(new, "--diff", old)
+    report.press("2")
+    assert names_in(report, "tree")[2:5] == expected == ["fixed", "a", "b"]
+    report.press("3")
+    assert names_in(report, "functions")[:3] == expected
+    report.click("#functions .head .name button")
+    report.click("#unsort")
+    assert names_in(report, "functions")[:3] == expected
+
+
+def test_times_are_shown_as_times(report):
+    new, old = (timed_bundle({"cpu-clock": {"main;draw": count, "main;parse": 100}})
+                for count in (500, 100))
+    report.open(new, "--diff", old, "--absolute")
+    assert "Total 500 ms → 2.50 s +2.00 s" in report.point(0.1, 3)
+    report.press("3")
+    assert report.cells("#functions .window .row")[0][:3] == ["500 ms", "2.50 s", "+2.00 s"]
+    report.press("4")
+    assert "3.00 s" in report.text("#about-after") and "nanoseconds" not in report.text("#about")
+
+
+def test_a_search_starts_at_the_top_of_the_table(report):
+    report.open(bundle_of("".join(f"f{i} {1000 - i}\n" for i in range(900))))
+    report.press("3", Keys.END, "/", "1")
+    assert names_in(report, "functions")[0] == "f1"
+
+
+@pytest.mark.parametrize("focus, search, matched, listed", [
+    ("focus=parse", "alloc", "10.0% in 1 function, 1 outside the focus", [("10.0%", "malloc")]),
+    ("focus=calloc&inverted=1", "r", "40.0% in 1 function, 1 outside the focus",
+     [("40.0%", "render")]),
+])
+def test_a_search_keeps_to_the_focus(report, focus, search, matched, listed):
+    report.open(bundle_of("main;parse;malloc 10\nmain;render;malloc 50\nmain;render;calloc 40\n"))
+    report.visit(f"#{focus}")
+    report.press("/", search)
+    assert (report.text("#matched"), report.entries("overview")) == (matched, listed)
+    report.press(Keys.ENTER, "3")
+    assert report.text("#details h2") == listed[0][1] and report.find("#unfocus").is_displayed()
+    assert names_in(report, "functions") == [listed[0][1]]
+
+
+@pytest.mark.parametrize("text, matched", [
+    ("operator()", "10.0% in 1 function"), ("Less::operator()", "10.0% in 1 function"),
+    ("operator+", "20.0% in 1 function"), ("Sum::operator()", "no match")])
+def test_a_pasted_operator_is_text(report, text, matched):
+    report.open(bundle_of("ns::Less::operator() 1\nSum::operator+ 2\noperator new 7\n",
+                          "--policy", "internal"))
+    report.press("/", text)
+    assert report.text("#matched") == matched
+
+
+def test_recursion_is_explained_where_figures_overlap(report):
+    report.open(bundle_of(RECURSIVE))
+    report.press("/", "eval", Keys.ENTER)
+    assert "more than Total" in report.text("#recursion")
+    report.press("/", "load", Keys.ENTER)
+    assert report.cells("#recursion") == []
+
+
+def test_the_cursor_stays_in_the_zoomed_frame(report):
+    report.open(bundle_of("main;big;inner 7\nmain;small;leaf 3\n"))
+    report.point(0.9, 2, click=True)
+    for key, name in ((Keys.UP, "small"), (Keys.LEFT, "small"), (Keys.DOWN, "leaf")):
+        report.press(key)
+        assert report.text("#details h2") == name
+
+
+def test_a_double_click_in_the_panel_only_chooses(report):
+    report.open(bundle_of("".join(f"main;f{i} {100 - i}\n" for i in range(9))))
+    report.click("#overview button")
+    target = report.find("#details .action:nth-child(2)").rect
+    report.press(Keys.ESCAPE)
+    actions = ActionChains(report.driver, duration=0)
+    actions.w3c_actions.pointer_action.move_to_location(
+        target["x"] + target["width"] / 2, target["y"] + target["height"] / 2).double_click()
+    actions.perform()
+    report.settle()
+    assert re.fullmatch(r"f\d", report.text("#details h2"))
+    assert not report.find("#unfocus").is_displayed()
+
+
+def test_copying_gives_a_sign(report):
+    report.open(bundle_of("main 5\n"))
+    report.click("#overview button")
+    assert report.text("#toast") == ""
+    report.driver.execute_script(
+        """new MutationObserver(() => window.sign ||= arguments[0].innerText)
+               .observe(arguments[0], { childList: true })""", report.find("#toast"))
+    report.click("#copy")
+    assert report.driver.execute_script("return window.sign") == "The name is copied."
+
+
+def test_templates_that_differ_look_different(report):
+    common = "std::basic_string<char, std::char_traits<char>, std::allocator<char> >, " * 4
+    kinds = ("Apple", "Pear", "Plum")
+    report.open(bundle_of("".join(f"shop::Table<{common}{kind}>::find 5\n" for kind in kinds),
+                          "--policy", "internal"))
+    expected = [f"‹{kind}›" for kind in kinds]
+    assert sorted(name for _, name in report.entries("overview")) == expected
+    report.driver.execute_script(
+        """const pen = CanvasRenderingContext2D.prototype, { fillText } = pen;
+           window.painted = [];
+           pen.fillText = function (...args) {
+               painted.push(args[0]);
+               fillText.apply(this, args);
+           }""")
+    report.press("t")
+    painted = report.driver.execute_script("return painted")
+    assert all(f"shop::Table<…>::find {difference}" in painted for difference in expected)
+    for view in ("tree", "functions"):
+        report.click(f"#tab-{view}")
+        assert sorted(element.text for element in report.driver.find_elements(
+            "css selector", f"#{view} .difference")) == expected

@@ -29,6 +29,7 @@ static void write_events(struct pfz_json *json, const struct pfz_view_input *in,
 		pfz_json_text(json, "name", pfz_text(profile, event->name));
 		pfz_json_text(json, "unit", pfz_export_unit(in, event));
 		pfz_json_flag(json, "weighted", pfz_export_weighted(in, event));
+		pfz_json_flag(json, "hasWaits", pfz_event_has_waits(event));
 		// JavaScript's numbers could not hold these two exactly.
 		pfz_buf_printf(pfz_json_value(json, "samples"), "\"%" PRIu64 "\"", event->samples);
 		pfz_buf_printf(pfz_json_value(json, "weight"), "\"%" PRIu64 "\"", event->weight);
@@ -115,27 +116,64 @@ void pfz_html_about(struct pfz_json *json, const struct pfz_view_input *in,
 	pfz_json_end(json);
 }
 
-void pfz_html_reductions(struct pfz_json *json, const struct pfz_view_input *in)
+static bool has_any(const char *const *list)
 {
-	const char *event = pfz_text(pfz_shown(in)->profile, pfz_shown_event(in)->name);
+	return list && *list;
+}
+
+// Names each option that changed the stacks, and what it did to them.
+static void write_options(struct pfz_json *json, const struct pfz_view_input *in)
+{
+	const struct pfz_query_options *query = in->query;
+	AUTO_BUF struct pfz_buf process = { 0 }, rare = { 0 };
+	if (query->process_name)
+		pfz_buf_printf(&process,
+			       "--process-name '%s', so other programs and threads are left out",
+			       query->process_name);
+	pfz_buf_printf(&rare, "--min-samples %" PRIu64 ", so rarer calls count as their callers",
+		       query->min_samples);
 	const struct {
-		bool done;
+		bool given;
 		const char *words;
-	} steps[] = {
-		{ strcmp(event, PFZ_CPU_EVENT_NAME) == 0,
-		  "Events that measure CPU time are shown as the one event cpu." },
-		{ in->alike->no_kernel,
-		  "Samples in the kernel are left out, as a recording was made without it." },
-		{ in->alike->no_kernel_names,
-		  "The kernel is one function, as a bundle has no names in it." },
-		{ in->alike->no_inlines,
-		  "Where a bundle has no inline frames, inlined functions count as their callers." },
-		{ in->pooled_threads,
-		  "Numbered threads cannot be paired, so each program's are shown as one." },
+	} options[] = {
+		{ query->no_waits, "--no-waits, so all waiting and idle time is left out" },
+		{ query->no_idle && !query->no_waits, "--no-idle, so idle time is left out" },
+		{ query->process_name, process.data },
+		{ has_any(query->folds),
+		  "--fold, so what some functions call counts as their own" },
+		{ has_any(query->hides), "--hide, so some functions count as their callers" },
+		{ has_any(query->rules),
+		  "--rules, so some functions are folded, hidden or renamed" },
+		{ has_any(query->renames), "--rename, so some functions have other names" },
+		{ query->min_samples > 1, rare.data },
+		{ query->collapse_recursion,
+		  "--collapse-recursion, so recursive calls are shown as one" },
+		{ query->rustc_query, "--rustc-query, so only the queries of rustc are shown" },
+		{ query->weight == PFZ_WEIGHT_SAMPLES,
+		  "--weight samples, so every sample counts the same" },
+		{ in->matcher && in->options->relative,
+		  "--relative, so shares are of the stacks that match" },
 	};
-	pfz_json_array(json, "reductions");
-	for (size_t i = 0; i < PFZ_COUNT(steps); i++)
-		if (steps[i].done)
-			pfz_json_text(json, NULL, steps[i].words);
+	pfz_json_array(json, "options");
+	for (size_t i = 0; i < PFZ_COUNT(options); i++)
+		if (options[i].given)
+			pfz_json_text(json, NULL, options[i].words);
+	pfz_json_end(json);
+	pfz_json_flag(json, "reshaped",
+		      has_any(query->folds) || has_any(query->hides) || has_any(query->rules) ||
+			      query->min_samples > 1 || query->rustc_query);
+}
+
+void pfz_html_caveats(struct pfz_json *json, const struct pfz_view_input *in)
+{
+	write_options(json, in);
+	AUTO_FREE char *warnings = pfz_require_memory(strdup(in->warnings));
+	pfz_json_array(json, "warnings");
+	for (char *rest = warnings; rest && *rest;)
+		pfz_json_text(json, NULL, strsep(&rest, "\n"));
+	if (in->pooled_threads && !in->hides_threads)
+		pfz_json_text(
+			json, NULL,
+			"numbered threads cannot be paired, so each program's are shown as one");
 	pfz_json_end(json);
 }

@@ -1,7 +1,7 @@
 // What was recorded, how far it can be trusted, and what the policy removed.
 import { data } from "./data.js";
 import { byId, having, make } from "./dom.js";
-import { formatCount, plural } from "./format.js";
+import { formatCount, formatWeight, plural, sentence } from "./format.js";
 
 /** @typedef {import("./data.js").AboutData} AboutData */
 
@@ -17,13 +17,10 @@ function facts(pairs) {
 	return make("dl", "", ...pairs.flatMap(([term, value]) => [make("dt", "", term), make("dd", "", value)]));
 }
 
-/** @param {string} text */
-const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
-
 /** @param {import("./data.js").EventData} event */
 function eventFact({ name, samples, weight, weighted, unit }) {
-	const amount = `\n${formatCount(BigInt(weight))} ${unit === "count" ? "events" : unit}`;
-	return [name, plural(BigInt(samples), "sample") + (weighted ? amount : "")];
+	const amount = unit === "count" ? `${formatCount(BigInt(weight))} events` : formatWeight(Number(weight), unit);
+	return [name, plural(BigInt(samples), "sample") + (weighted ? `\n${amount}` : "")];
 }
 
 /** @param {AboutData} about */
@@ -40,11 +37,10 @@ function redactionCard({ policy, policyChanged, removed }) {
 function comparisonCard() {
 	return card("Reading the comparison", make("p", "",
 		(data.absolute
-			? "Both sides are in percent of the newer one's total, so a change is one of weight. "
+			? "Both sides are shown in the event's own unit, such as time, and so is a change. "
 			: "Each side is scaled to its own total, so a change is in percentage points of share. ") +
 		"A change is within noise, shown grey or with ~, unless it is more than " +
-		`${data.noiseLimit.toFixed(1)} standard errors: a limit that allows for the number of functions.`),
-	having(make("ul", "", ...data.reductions.map((words) => make("li", "", words))), { id: "reductions" }));
+		`${data.noiseLimit.toFixed(1)} standard errors: a limit that allows for the number of functions.`));
 }
 
 /** @param {AboutData} about */

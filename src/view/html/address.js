@@ -3,13 +3,16 @@
 // It holds names and not numbers, so it means the same in a report that was made again. Anyone can
 // write a link: a value is only ever looked up among the report's own, or put in the search box.
 import { EVENTS, data, isFunction, nameOf } from "./data.js";
+import { ACTIVITIES, hasActivity } from "./activity.js";
 import { follow, pathOf } from "./branch.js";
 import { isQuick } from "./pattern.js";
 import { FIRST_CHOICES, VIEWS, state, update, watch } from "./state.js";
 import { byId } from "./dom.js";
+import { listOpened, readOpened } from "./opened.js";
 import { hasThread } from "./pickers.js";
 
 const QUIET_MILLISECONDS = 100; // browsers refuse an address that changes at every key
+const FARTHEST_SCROLL = 1e7; // pixels
 
 /** @typedef {keyof typeof FIRST_CHOICES} Choice */
 /** @typedef {{key: string, write: (value: any) => string, read: (text: string) => unknown}} Field */
@@ -29,12 +32,23 @@ const textField = (key) => ({ key, write: String, read: String });
 /** @param {string} key @returns {Field} */
 const switchField = (key) => ({ key, write: (on) => (on ? "1" : "0"), read: (text) => text !== "0" });
 
+/** @param {string} key @param {string[]} words @returns {Field} */
+const wordField = (key, words) => ({ key, write: String, read: (text) => words.find((word) => word === text) });
+
+/** @type {Field} */
+const TIMES_FIELD = {
+	key: "time",
+	write: (times) => ACTIVITIES.filter((_, activity) => hasActivity(times, activity)).join("."),
+	read: (text) => ACTIVITIES.reduce((set, name, at) => set | Number(text.includes(name)) << at, 0) || undefined,
+};
+
 /** @type {[Choice, Field][]} read() gives undefined for what the report lacks */
 const FIELDS = [
-	["view", { ...textField("view"), read: (text) => VIEWS.find((view) => view === text) }],
+	["view", wordField("view", VIEWS)],
 	["event", indexField("event", EVENTS.map(({ name }) => name))],
 	["program", textField("program")],
 	["thread", textField("thread")],
+	["times", TIMES_FIELD],
 	["inverted", switchField("inverted")],
 	["prefersBefore", switchField("before")],
 	["focus", indexField("focus", data.names, isFunction)],
@@ -42,6 +56,12 @@ const FIELDS = [
 	["search", textField("search")],
 	["regex", switchField("regex")],
 	["matchCase", switchField("case")],
+	["sort", textField("sort")],
+	["reversed", switchField("reversed")],
+	["lineSort", textField("lines")],
+	["allLines", switchField("all-lines")],
+	["sidebar", switchField("panel")],
+	["theme", wordField("theme", ["light", "dark"])],
 ];
 
 /** A step of a path. Whole names would make a deep zoom too long to send. (FNV-1a)
@@ -62,7 +82,15 @@ function writeFragment() {
 		fields.set("zoom", pathOf(zoom).map(stepFor).join("."));
 	if (cursor && (cursor !== zoom || !zoom.parent))
 		fields.set("call", pathOf(cursor).map(stepFor).join("."));
+	if (state.view === "tree" && state.opened)
+		fields.set("open", listOpened(state.opened, stepFor));
 	return `#${fields}`;
+}
+
+/** How far the view is scrolled down. It is kept apart, as scrolling is no step for Back. */
+function writeScroll() {
+	const top = Math.round((byId(state.view).querySelector("[tabindex]") || { scrollTop: 0 }).scrollTop);
+	return top ? `&top=${top}` : "";
 }
 
 /** @param {URLSearchParams} fields @param {string[]} lacking gains the keys that cannot be obeyed */
@@ -84,7 +112,7 @@ function readChoices(fields, lacking) {
 	return choices;
 }
 
-function obeyFragment() {
+export function obeyFragment() {
 	const fields = new URLSearchParams(location.hash.slice(1));
 	/** @type {string[]} */
 	const lacking = [];
@@ -95,24 +123,31 @@ function obeyFragment() {
 				lacking.push(key);
 			return branch;
 		});
-		return { zoom, cursor: fields.has("call") ? cursor : zoom.parent && zoom };
+		const open = fields.get("open"), top = Math.min(Number(fields.get("top")), FARTHEST_SCROLL);
+		return {
+			zoom,
+			cursor: fields.has("call") ? cursor : zoom.parent && zoom,
+			opened: open === null ? null : readOpened(root, open, stepFor),
+			linked: top > 0 ? { top } : null,
+		};
 	});
 	byId("notice").textContent =
 		lacking.length > 0 ? `This report lacks what the link asks for: its ${lacking.join(", ")}.` : "";
 }
 
-/** Each act of the reader's is a step for Back. A run of typing, or of arrow keys, is one. */
+/** Each act of the reader's is a step for Back. A run of typing, or of arrow keys, is one.
+ * It is started after the views, so that it writes what they have made of a change. */
 export function startAddress() {
-	let written = "", search = "", run = "", key = "", timer = 0, obeying = false;
+	let written = writeFragment(), { search } = state, run = "", key = "", timer = 0, obeying = false;
 	/** @type {(() => void) | null} */
 	let waiting = null;
 
 	/** @param {"pushState" | "replaceState"} method */
 	function writer(method) {
-		const fragment = written, ran = state.held ? null : state.search;
+		const fragment = written, scroll = writeScroll(), ran = state.held ? null : state.search;
 		return () => {
 			try {
-				history[method](ran, "", fragment);
+				history[method](ran, "", fragment + scroll);
 			} catch {
 				// In a sandboxed frame the report has no address of its own, and works without.
 			}
@@ -123,6 +158,12 @@ export function startAddress() {
 		if (waiting)
 			waiting();
 		waiting = null;
+	}
+
+	function amend() {
+		clearTimeout(timer);
+		waiting = writer("replaceState");
+		timer = setTimeout(flush, QUIET_MILLISECONDS);
 	}
 
 	function obey() {
@@ -143,10 +184,8 @@ export function startAddress() {
 		if (fragment !== written)
 			byId("notice").textContent = "";
 		[written, search, run] = [fragment, state.search, kind];
-		clearTimeout(timer);
 		if (continues) {
-			waiting = writer("replaceState");
-			timer = setTimeout(flush, QUIET_MILLISECONDS);
+			amend();
 		} else {
 			flush();
 			writer("pushState")();
@@ -156,8 +195,8 @@ export function startAddress() {
 	addEventListener("keydown", (event) => (key = event.key), true);
 	addEventListener("pointerdown", () => (key = ""), true);
 	addEventListener("popstate", obey);
-	obey();
+	byId("stage").addEventListener("scroll", amend, true);
 	obeying = true; // the first call of a watcher is no act
-	watch([...FIELDS.map(([choice]) => choice), "held", "zoom", "cursor"], record);
+	watch([...FIELDS.map(([choice]) => choice), "held", "zoom", "cursor", "opened"], record);
 	obeying = false;
 }

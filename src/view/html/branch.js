@@ -25,7 +25,6 @@ export class Branch {
 		this.members = [];
 		/** @type {Branch[] | null} */
 		this.grown = null;
-		this.open = false; // in the call tree
 	}
 
 	get size() {
@@ -121,6 +120,14 @@ export function growTree({ selection, focus, inverted, before }) {
 	/** @type {Growth["sizeOf"]} */
 	const sizeOf = before ? (amount) => amount.baseWeight : (amount) => amount.weight;
 	return (inverted ? growUp : growDown)(selection, focus, sizeOf);
+}
+
+/** @param {Branch} branch @param {Branch} outer */
+export function isWithin(branch, outer) {
+	let above = branch;
+	while (above.parent && above !== outer)
+		above = above.parent;
+	return above === outer;
 }
 
 /** The functions on the way from the root to a branch, without the root's.

@@ -39,21 +39,40 @@ static void write_event_pairs(struct pfz_json *json, const struct pfz_view_input
 	pfz_json_end(json);
 }
 
-// What shares are of, by event and thread: with a matcher, that is more than the stacks shown.
+enum pfz_state *pfz_html_states(const struct pfz_side *side, const struct pfz_profile *profile)
+{
+	enum pfz_state *states = pfz_array(profile->stacks.len, sizeof(*states));
+	AUTO_ROLES struct pfz_roles roles = pfz_roles_of(side->source);
+	AUTO_FREE struct pfz_wait *waits = NULL;
+	for (size_t i = 0; i < profile->stacks.len; i++) {
+		if (!pfz_event_has_waits(&profile->events.at[profile->stacks.at[i].event]))
+			continue;
+		waits = waits ? waits : pfz_judge_waits(&roles);
+		states[i] = waits[profile == side->source ? i : side->origins[i]].state;
+	}
+	return states;
+}
+
+// What shares are of, by event, thread and state. With a matcher, that is more than the stacks
+// shown.
 static void write_wholes(struct pfz_json *json, const struct pfz_view_input *in, size_t side)
 {
 	struct whole {
 		const struct pfz_stack *first;
+		enum pfz_state state;
 		struct pfz_tally sum;
 	};
-	const struct pfz_profile *profile =
-		in->options->relative ? in->sides[side].profile : in->sides[side].source;
+	const struct pfz_profile *profile = in->matcher && !in->options->relative
+						    ? in->sides[side].source
+						    : in->sides[side].profile;
+	AUTO_FREE enum pfz_state *states = pfz_html_states(&in->sides[side], profile);
 	AUTO(pfz_map_fini) struct pfz_map positions = { 0 };
 	AUTO_VEC VEC(struct whole) wholes = { 0 };
 	for (size_t i = 0; i < profile->stacks.len; i++) {
 		const struct pfz_stack *stack = &profile->stacks.at[i];
-		uint64_t key = pfz_pair(stack->event, stack->thread);
-		struct whole whole = { stack, pfz_tally_of(stack, pfz_shown(in)->by_samples) };
+		uint64_t key = pfz_pair(stack->event * PFZ_HTML_STATES + states[i], stack->thread);
+		struct whole whole = { stack, states[i],
+				       pfz_tally_of(stack, pfz_shown(in)->by_samples) };
 		uint32_t position = pfz_map_get(&positions, key);
 		if (position < wholes.len) {
 			pfz_tally_add(&wholes.at[position].sum, whole.sum);
@@ -68,6 +87,7 @@ static void write_wholes(struct pfz_json *json, const struct pfz_view_input *in,
 		pfz_json_object(json, NULL);
 		pfz_json_number(json, "event", whole->first->event);
 		put_thread(json, "thread", profile, whole->first->thread);
+		pfz_json_number(json, "activity", whole->state);
 		pfz_json_number(json, "weight", whole->sum.weight);
 		pfz_json_number(json, "samples", whole->sum.samples);
 		pfz_buf_printf(pfz_json_value(json, "squares"), "%.17g", whole->sum.squares);
@@ -102,6 +122,13 @@ static bool write_side(struct pfz_json *json, const char *key, const struct pfz_
 		pfz_json_number(json, NULL, pfz_tally_of(stack, pfz_shown(in)->by_samples).weight);
 	}
 	pfz_json_end(json);
+	AUTO_FREE enum pfz_state *states = pfz_html_states(&in->sides[side], profile);
+	pfz_json_array(json, "activities");
+	for (size_t i = 0; i < profile->stacks.len; i++)
+		pfz_json_number(json, NULL, states[i]);
+	pfz_json_end(json);
+	if (!pfz_html_lines(json, in, side, err))
+		return false;
 	pfz_json_end(json);
 	return true;
 }
@@ -191,7 +218,7 @@ bool pfz_html_data(const struct pfz_view_input *in, struct pfz_buf *out, struct 
 	pfz_json_text(&json, "matcher", in->matcher ? in->matcher : "");
 	pfz_json_flag(&json, "absolute", in->options->absolute);
 	write_event_pairs(&json, in);
-	pfz_html_reductions(&json, in);
+	pfz_html_caveats(&json, in);
 	pfz_json_findings(&json, in);
 	if (!write_side(&json, "now", in, PFZ_AFTER, &flame, err))
 		return false;
@@ -203,8 +230,6 @@ bool pfz_html_data(const struct pfz_view_input *in, struct pfz_buf *out, struct 
 	write_styles(&json);
 	write_aliases(&json, in, &flame);
 	write_nodes(&json, &flame.tree);
-	if (!pfz_html_passages(&json, in, err))
-		return false;
 	pfz_json_end(&json);
 	return true;
 }

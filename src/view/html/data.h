@@ -8,13 +8,20 @@
 #include "base/json.h"
 #include "view/view.h"
 
-// Each of these writes one member of the object.
+#define PFZ_HTML_STATES (PFZ_STATE_IDLE + 1)
+
+// Each of these writes members of the object.
 void pfz_html_about(struct pfz_json *json, const struct pfz_view_input *in,
 		    const struct pfz_side *side);
-// What was done to make the sides comparable.
-void pfz_html_reductions(struct pfz_json *json, const struct pfz_view_input *in);
-bool pfz_html_passages(struct pfz_json *json, const struct pfz_view_input *in,
-		       struct pfz_error *err);
+// The options and the warnings that bear on the figures.
+void pfz_html_caveats(struct pfz_json *json, const struct pfz_view_input *in);
+// The source lines of one side, if it has any.
+bool pfz_html_lines(struct pfz_json *json, const struct pfz_view_input *in, size_t index,
+		    struct pfz_error *err);
+
+// The state of each stack of `profile`, for free(). That is either the side's source or its
+// selected stacks, and both are judged in the source, so a matcher changes no verdict.
+enum pfz_state *pfz_html_states(const struct pfz_side *side, const struct pfz_profile *profile);
 
 // An array of two texts.
 static inline void pfz_html_pair(struct pfz_json *json, const char *key, const char *first,

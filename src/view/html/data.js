@@ -5,6 +5,7 @@
  * @property {string} name
  * @property {string} unit "count", "nanoseconds" or "bytes"
  * @property {boolean} weighted false where the weight is the sample count
+ * @property {boolean} hasWaits its stacks are judged as running, waiting or idle
  * @property {string} samples exact, as is the weight: a number could not hold either
  * @property {string} weight
  */
@@ -29,17 +30,22 @@
  * @typedef {object} SideData
  * @property {AboutData} about
  * @property {ThreadData[]} threads
- * @property {(Tally & {event: number, thread: ThreadData})[]} wholes what shares are of
+ * @property {(Tally & {event: number, thread: ThreadData, activity: number})[]} wholes what shares are of
  * @property {number[]} stacks five numbers each: leaf, event, thread, samples, weight
+ * @property {number[]} activities by stack, an enum pfz_state
+ * @property {Passage[]} [passages]
+ * @property {ThreadData[]} [lineThreads] the threads that the passages refer to
  */
 
 /**
  * @typedef {object} Passage the lines of one function in one file
  * @property {number} event
  * @property {string} name
- * @property {string} file
+ * @property {string} file its base name
+ * @property {string} title what to call the file
  * @property {string} remark why there is no source, or why it may be the wrong one
- * @property {[number, number, number, string][]} lines number, total and self weight, text
+ * @property {[number, string, number[]][]} lines the number, the text, and the weight in parts.
+ *     A part is four numbers: thread, activity, total weight, self weight.
  */
 
 /**
@@ -51,18 +57,20 @@
  * @property {number} subjects how many of those, from the first, the evidence is about
  * @property {string | null} event the name of the event that has the evidence
  * @property {string | null} view pfopen's view of the evidence: "tree", "tree-callers" or "hist"
+ * @property {string | null} filter "--no-idle" or "--no-waits", if that view needs one
  */
 
 /**
  * @typedef {object} Data
  * @property {Finding[]} findings best first
- * @property {Passage[]} [passages]
  * @property {string} version
  * @property {string} matcher
  * @property {boolean} absolute a comparison is of weights, and not of shares
  * @property {number} event the one to show first
  * @property {number[]} baseEvents by event, its number on the older side, or -1
- * @property {string[]} reductions what was done to make the sides comparable
+ * @property {string[]} options those of pfopen that changed the stacks, each with its effect
+ * @property {boolean} reshaped one of them may have removed the frames that show a wait
+ * @property {string[]} warnings pfopen's
  * @property {number} noiseLimit in standard errors
  * @property {{legend: string, hue: number, saturation: number}[]} styles by enum pfz_flame_kind
  * @property {string[]} modules

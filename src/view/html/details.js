@@ -1,11 +1,14 @@
 // The side panel: the callers and callees of the chosen function or, until then, where to start.
 import { NONE, isFunction, nameOf } from "./data.js";
 import { growTree } from "./branch.js";
-import { state, update } from "./state.js";
+import { state, update, watch } from "./state.js";
 import { button, byId, having, make } from "./dom.js";
-import { bounded, formatCount, spellings } from "./format.js";
+import { bounded, formatCount } from "./format.js";
+import { spellings } from "./names.js";
 import { changeCell, figuresOf, nameParts, shareCell } from "./figures.js";
-import { linesOf } from "./lines.js";
+import { HAS_SOURCE, linesOf } from "./lines.js";
+import { copyChosen } from "./copy.js";
+import { functionsNamed, shownFinding } from "./evidence.js";
 
 /** @typedef {{fn: number, amount: import("./selection.js").Amount}} Entry */
 
@@ -18,7 +21,7 @@ function entryItem({ fn, amount }, fullBar) {
 	const name = choices.slice(0, 3).find(({ length }) => length <= ROOMY_NAME) ||
 		choices[Math.min(2, choices.length - 1)];
 	const item = button("", () => update({ chosen: fn }),
-		shareCell(selection.share(amount), amount.weight / fullBar || 0),
+		shareCell(amount, amount.weight / fullBar || 0),
 		...(selection.compared ? [changeCell(amount)] : []), ...nameParts(fn, name));
 	item.toggleAttribute("disabled", !isFunction(fn));
 	return make("li", "", item);
@@ -45,19 +48,18 @@ function entryList(id, entries, fullBar, first = FIRST_ENTRIES) {
 
 function overview() {
 	const { selection, matches } = state;
-	const entries = selection.functions.filter(({ fn }) => !matches || matches[fn])
+	const entries = state.scope.functions.filter(({ fn }) => !matches || matches[fn])
 		.map(({ fn, self, total }) => ({ fn, amount: matches ? total : self }));
 	const byChange = selection.compared && !matches;
 	/** @param {Entry} entry */
-	const rank = ({ amount }) => (byChange
-		? Math.abs(selection.change(amount)) * (selection.beyondNoise(amount) ? 1 : 1e-9)
-		: amount.weight);
+	const rank = ({ amount }) => (byChange ? selection.rankOfChange(amount) : amount.weight);
 	const ranked = entries.filter((entry) => matches || rank(entry) > 0).sort((a, b) => rank(b) - rank(a));
 	const heaviest = ranked.reduce((most, { amount }) => Math.max(most, amount.weight), 0);
+	const where = state.focus === NONE ? "" : ", within the focus";
 	const title = byChange ? "Largest changes" : "Hottest functions";
 	return [make("h2", "", matches ? "Matches" : title),
-		make("p", "faint", `By ${matches ? "total" : "self"} share. Choose one to see its calls.`),
-		entryList("overview", ranked, heaviest, 2 * FIRST_ENTRIES)];
+		make("p", "faint", `By ${matches ? "total" : "self"} share${where}. Choose one to see its calls.`),
+		entryList("overview", ranked, heaviest, 2 * FIRST_ENTRIES), ...namedInFinding()];
 }
 
 /** The first row of the graph of callers or callees, so a stack counts at its outermost call.
@@ -66,19 +68,24 @@ function neighbours(focus, inverted) {
 	return growTree({ ...state, focus, inverted }).children.map(({ fn, total }) => ({ fn, amount: total }));
 }
 
-function copyChosen() {
-	/** @type {globalThis.Selection} */ (getSelection()).removeAllRanges();
-	document.execCommand("copy"); // navigator.clipboard is missing from a page that came over plain HTTP
+/** Says why the figures of a recursive function add up to more than its total.
+ * @param {number} fn */
+function recursionNote(fn) {
+	const outermost = growTree({ ...state, focus: fn, inverted: false }).self, { self } = state.selection.measured[fn];
+	const words = "This function is in some stacks more than once, as under recursion. Self counts all its calls, " +
+		"and this list counts all that is below its outermost call. The inner calls are in both, so Self and " +
+		"Calls add up to more than Total.";
+	return self.samples > outermost.samples ? [having(make("p", "faint", words), { id: "recursion" })] : [];
 }
 
-/** With no text selected, copying takes the chosen function's whole name.
- * @param {ClipboardEvent} event */
-export function onCopy(event) {
-	const typing = document.activeElement instanceof HTMLInputElement;
-	if (state.chosen === NONE || typing || String(getSelection()) || !event.clipboardData)
-		return;
-	event.clipboardData.setData("text/plain", nameOf(state.chosen));
-	event.preventDefault();
+/** The other functions that the shown finding names, such as the holder of a lock. */
+function namedInFinding() {
+	const finding = shownFinding(), { measured, shown } = state.selection;
+	const entries = functionsNamed(finding ? finding.functions.slice(finding.subjects) : [])
+		.map((fn) => ({ fn, amount: measured[fn].total })).filter(({ amount }) => amount.weight > 0);
+	return entries.length > 0
+		? [make("h3", "", "Named in the finding"), entryList("named", entries, shown.weight)]
+		: [];
 }
 
 /** @param {number} fn */
@@ -95,19 +102,41 @@ function neighbourhood(fn) {
 		make("div", "actions", button("action", focus(true), "Graph callers"),
 			button("action", focus(false), "Graph callees"),
 			having(button("action", copyChosen, "Copy name"), { id: "copy" })),
-		...linesOf(fn),
+		...namedInFinding(),
 		make("h3", "", "Called by"), entryList("callers", neighbours(fn, true), measured.total.weight),
-		make("h3", "", "Calls"), entryList("callees", neighbours(fn, false), measured.total.weight)];
+		...linesOf(fn),
+		make("h3", "", "Calls"), ...recursionNote(fn),
+		entryList("callees", neighbours(fn, false), measured.total.weight)];
 }
 
-export function showDetails() {
+function showDetails() {
 	const panel = byId("details");
 	panel.hidden = !state.sidebar || state.view === "about";
 	if (panel.hidden)
 		return;
-	const hadFocus = panel.contains(document.activeElement);
+	const { activeElement } = document, hadFocus = panel.contains(activeElement), { scrollTop } = panel;
 	panel.replaceChildren(...(state.chosen === NONE ? overview() : neighbourhood(state.chosen)));
-	panel.scrollTop = 0;
-	if (hadFocus)
-		panel.focus({ preventScroll: true });
+	panel.scrollTop = scrollTop;
+	if (hadFocus && activeElement)
+		(byId(activeElement.id) || panel).focus({ preventScroll: true });
+}
+
+export function startDetails() {
+	const panel = byId("details");
+	panel.classList.toggle("roomy", HAS_SOURCE);
+	watch(["view", "scope", "chosen", "matches", "dark", "sidebar", "lineSort", "allLines"], showDetails);
+	watch(["scope", "chosen", "matches"], () => (panel.scrollTop = 0));
+	// The first click of a double click replaces the panel. The second must not act on what came.
+	/** @type {EventTarget | null} */
+	let clicked = null;
+	for (const type of /** @type {const} */ (["mousedown", "click"])) {
+		panel.addEventListener(type, (event) => {
+			if (event.detail < 2) {
+				clicked = event.target;
+			} else if (event.target !== clicked) {
+				event.preventDefault();
+				event.stopPropagation();
+			}
+		}, true);
+	}
 }

@@ -2,8 +2,10 @@
 import { nameOf } from "./data.js";
 import { Amount } from "./selection.js";
 import { state } from "./state.js";
-import { formatChange, formatShare, spellings } from "./format.js";
+import { differenceOf, spellings } from "./names.js";
+import { meaningOf } from "./markers.js";
 import { branchColor } from "./colors.js";
+import { changeText, sizeText } from "./figures.js";
 
 /** @typedef {import("./flame-layout.js").Box} Box */
 /** @typedef {import("./branch.js").Branch} Branch */
@@ -13,7 +15,7 @@ const TEXT_MARGIN = 5;
 const MATCH_LINE = 2;
 const NARROWEST_LABEL = 26;
 const NARROWEST_CHARACTER = 3;
-const ROOM_FOR_MORE = 52; // beside a label: for a share, or more of the name
+const ROOM_FOR_MORE = 58; // beside a label: for a share, or more of the name
 
 /** @type {Map<number, {text: string, width: number}[]>} by function */
 const labels = new Map();
@@ -32,13 +34,17 @@ function elide(pen, text, tail, room) {
  * @param {CanvasRenderingContext2D} pen @param {number} fn @param {number} room */
 function labelFor(pen, fn, room) {
 	let choices = labels.get(fn);
+	const tail = differenceOf(fn) && ` ${differenceOf(fn)}`;
 	if (!choices) {
-		choices = spellings(nameOf(fn)).map((text) => ({ text, width: pen.measureText(text).width }));
+		choices = spellings(nameOf(fn)).map((text) => (text === nameOf(fn) ? text : text + tail))
+			.map((text) => ({ text, width: pen.measureText(text).width }));
 		labels.set(fn, choices);
 	}
 	const last = choices.length - 1, best = choices.findIndex(({ width }) => width <= room);
-	if (best < 0)
-		return { text: elide(pen, choices[last].text, "", room), width: room };
+	if (best < 0) {
+		const { text } = choices[last];
+		return { text: elide(pen, text.replace(tail, ""), tail, room) || elide(pen, text, "", room), width: room };
+	}
 	// "run" alone says little, so spare room goes to the start of its class.
 	const method = `::${choices[best].text}`, scoped = best === last && best > 0 ? choices[best - 1].text : "";
 	if (scoped.endsWith(method) && room - choices[best].width > ROOM_FOR_MORE)
@@ -55,11 +61,15 @@ function paintLabel(pen, branch, x, y, width) {
 	if (room - label.width < ROOM_FOR_MORE)
 		return;
 	const { selection, before } = state;
-	const share = before ? selection.baseShare(branch.total) : selection.share(branch.total);
 	pen.globalAlpha *= 0.65;
+	const meaning = meaningOf(branch.fn), spare = room - label.width - ROOM_FOR_MORE - 4 * TEXT_MARGIN;
+	if (meaning && spare > 2 * ROOM_FOR_MORE) {
+		pen.fillText(pen.measureText(meaning).width <= spare ? meaning : elide(pen, meaning, "", spare),
+			x + label.width + 3 * TEXT_MARGIN, middle);
+	}
 	pen.textAlign = "right";
 	const changed = selection.compared && selection.beyondNoise(branch.total);
-	pen.fillText(changed ? formatChange(selection.change(branch.total)) : formatShare(share),
+	pen.fillText(changed ? changeText(branch.total) : sizeText(branch.total, before),
 		x + width - TEXT_MARGIN - 1, middle);
 	pen.textAlign = "left";
 }
@@ -160,6 +170,6 @@ export function paintFlame(canvas, rows, area, hovered) {
 	if (!state.root.size) {
 		pen.globalAlpha = 1;
 		pen.fillStyle = faint;
-		pen.fillText("No samples here. Try another event or thread.", 0, 2 * FLAME_ROW);
+		pen.fillText("No samples here. Try another event, thread or kind of time.", 0, 2 * FLAME_ROW);
 	}
 }

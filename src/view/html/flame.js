@@ -1,9 +1,10 @@
 // The flame graph: zooming, scrolling, pointing and keys.
 import { nameOf } from "./data.js";
+import { isWithin } from "./branch.js";
 import { chooseBranch, state, update, watch } from "./state.js";
 import { byId, make, onKeys } from "./dom.js";
-import { bounded, formatShare, plural } from "./format.js";
-import { figuresOf } from "./figures.js";
+import { bounded, plural } from "./format.js";
+import { figuresOf, sizeText } from "./figures.js";
 import { locate } from "./locate.js";
 import { journey, layOut, wholeOf } from "./flame-layout.js";
 import { FLAME_ROW, paintFlame } from "./flame-paint.js";
@@ -37,14 +38,6 @@ function showTooltip(box, pointer) {
 	tooltip.style.transform = `translate(${Math.round(x)}px, ${Math.round(Math.max(y, 0))}px)`;
 }
 
-/** @param {Branch} branch @param {Branch} outer */
-function isWithin(branch, outer) {
-	let above = branch;
-	while (above.parent && above !== outer)
-		above = above.parent;
-	return above === outer;
-}
-
 export class FlameView {
 	constructor() {
 		this.scroller = byId("flame-scroller");
@@ -61,6 +54,7 @@ export class FlameView {
 
 		this.listen();
 		watch(["zoom"], () => this.followZoom());
+		watch(["linked"], () => state.linked && state.view === "flame" && this.followZoom(state.linked.top));
 		watch(["view", "chosen", "cursor", "matches", "dark"], () => this.schedule());
 	}
 
@@ -74,9 +68,10 @@ export class FlameView {
 			if (box && event.detail < 2) // a double click would land on what the zoom brought there
 				this.zoomTo(box.branch);
 		});
-		const here = () => state.cursor || state.zoom;
+		// The keys stay inside the zoomed frame, even if another view chose a call outside it.
+		const here = () => (state.cursor && isWithin(state.cursor, state.zoom) ? state.cursor : state.zoom);
 		onKeys(this.scroller, {
-			ArrowUp: () => this.moveTo(here().parent),
+			ArrowUp: () => this.moveTo(here() === state.zoom ? state.zoom : here().parent),
 			ArrowDown: () => this.moveTo(here().children[0]),
 			ArrowLeft: () => this.moveTo(this.beside(here(), -1)),
 			ArrowRight: () => this.moveTo(this.beside(here(), 1)),
@@ -115,7 +110,7 @@ export class FlameView {
 		scroller.scrollTop = Math.max(Math.min(scroller.scrollTop, y - FLAME_ROW),
 			y + 2 * FLAME_ROW - scroller.clientHeight);
 		byId("spoken").textContent =
-			`${bounded(nameOf(branch.fn))}, ${formatShare(state.selection.share(branch.total))}`;
+			`${bounded(nameOf(branch.fn))}, ${sizeText(branch.total)}`;
 		chooseBranch(branch, zoom);
 	}
 

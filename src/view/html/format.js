@@ -40,32 +40,5 @@ export function formatChange(change) {
  * @param {string} name */
 export const bounded = (name) => (name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME)}…` : name);
 
-/** Without parameters, and with "<…>" for template arguments.
- * @param {string} name */
-function withoutArguments(name) {
-	let bare = "", depth = 0;
-	for (const character of name.replace(/^<(.+?) as .+>::([^>]+)$/, "$1::$2")) {
-		if (character === "<" && depth === 0)
-			bare += "<…>";
-		if (character === "<" || character === "(")
-			depth++;
-		else if (depth > 0 && (character === ">" || character === ")"))
-			depth--;
-		else if (depth === 0)
-			bare += character;
-	}
-	return depth === 0 ? bare : name; // as in operator<, not every bracket opens something
-}
-
-/**
- * Ever shorter ways to write a name. The end of "a::b::c<T>(int)" says more than its start.
- * @param {string} name
- */
-export function spellings(name) {
-	const full = bounded(name);
-	if (!full.includes("::"))
-		return /\s|\/$/.test(full) ? [full] : [full, full.slice(full.lastIndexOf("/") + 1)];
-	const parts = withoutArguments(full).split("::").filter(Boolean);
-	const plain = parts.map((part) => part.replace("<…>", "")).filter(Boolean);
-	return [full, parts.join("::"), plain.slice(-2).join("::"), plain.slice(-1).join("")].filter(Boolean);
-}
+/** @param {string} text a clause, as pfopen writes them */
+export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;

@@ -1,44 +1,46 @@
 // The table of functions, which sorts by any column and shows only what a search matches.
 import { state, update, watch } from "./state.js";
-import { button, byId, having } from "./dom.js";
+import { button, byId } from "./dom.js";
 import { Grid, amountColumns, moduleColumn, nameColumn } from "./grid.js";
 
 /** @typedef {import("./grid.js").Column} Column */
+/** @typedef {import("./selection.js").Measured} Measured */
+
+/** The first order of a comparison, as in pfopen's histogram.
+ * @param {Measured} row */
+const largestChange = ({ total, self }) =>
+	Math.max(state.selection.rankOfChange(total), state.selection.rankOfChange(self));
 
 export class FunctionsView {
 	constructor() {
-		/** @type {Grid<import("./selection.js").Measured>} */
+		/** @type {Grid<Measured>} */
 		this.grid = new Grid(byId("functions"),
 			{ role: "grid", choose: ({ fn }) => update({ chosen: fn }) });
-		this.sorted = 0; // the column
-		this.descending = true;
-		watch(["selection"], () => this.setColumns());
-		watch(["view", "selection", "matches", "dark"], () => this.show());
+		this.isNewList = true; // it is then shown from its start
+		watch(["selection"], () => this.grid.setColumns(
+			[...amountColumns("self", "Self"), ...amountColumns("total", "Total"), nameColumn, moduleColumn],
+			(column) => button("", () => this.sortBy(column), column.title)));
+		watch(["matches", "scope", "sort", "reversed"], () => (this.isNewList = true));
+		watch(["view", "scope", "matches", "dark", "sort", "reversed"], () => this.show());
 		watch(["view", "chosen"], () => {
 			this.setRows(this.grid.rows);
 			this.grid.centerCurrent();
 		});
+		watch(["linked"], () => this.grid.followLink());
 	}
 
-	setColumns() {
-		const columns = [...amountColumns("self", "Self"), ...amountColumns("total", "Total"),
-			nameColumn, moduleColumn];
-		if (columns.length !== this.grid.columns.length)
-			this.sorted = state.selection.compared ? 2 : 0; // self weight, or its change
-		this.grid.setColumns(columns,
-			(column) => button("", () => this.sortBy(column), column.title));
+	/** A comparison has no such column until the reader chooses one. */
+	sortedColumn() {
+		const { columns } = this.grid;
+		return columns.find(({ id }) => id === state.sort) || (state.selection.compared ? undefined : columns[0]);
 	}
 
 	/** @param {Column} column */
 	sortBy(column) {
-		const index = this.grid.columns.indexOf(column);
-		this.descending = index === this.sorted ? !this.descending : column.classes.includes("number");
-		this.sorted = index;
-		this.grid.element.scrollTop = 0;
-		this.show();
+		update({ sort: column.id, reversed: column === this.sortedColumn() && !state.reversed });
 	}
 
-	/** @param {import("./selection.js").Measured[]} rows */
+	/** @param {Measured[]} rows */
 	setRows(rows) {
 		this.grid.setRows(rows, rows.findIndex(({ fn }) => fn === state.chosen));
 	}
@@ -46,17 +48,21 @@ export class FunctionsView {
 	show() {
 		if (state.view !== "functions")
 			return;
-		const { grid } = this, { matches } = state;
-		const headings = /** @type {HTMLElement[]} */ ([...grid.head.children]);
-		for (const heading of headings)
+		const { grid } = this, { matches, selection } = state, column = this.sortedColumn();
+		const descending = !column || column.classes.includes("number") !== state.reversed;
+		for (const [index, heading] of [...grid.head.children].entries()) {
 			heading.removeAttribute("aria-sort");
-		having(headings[this.sorted], { "aria-sort": this.descending ? "descending" : "ascending" });
-
-		const { key } = grid.columns[this.sorted], sign = this.descending ? -1 : 1;
-		const keyed = state.selection.functions.filter(({ fn }) => !matches || matches[fn])
-			.map((row) => ({ row, key: key(row) }));
+			if (grid.columns[index] === column)
+				heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
+		}
+		const key = column ? column.key : largestChange, sign = descending ? -1 : 1;
+		const keyed = state.scope.functions.filter(({ fn }) => !matches || matches[fn])
+			.map((row) => ({ row, key: key(row), own: column ? row.self.weight : selection.rankOfChange(row.self) }));
 		keyed.sort((a, b) => sign * (Number(a.key > b.key) - Number(a.key < b.key)) ||
-			b.row.self.weight - a.row.self.weight || b.row.total.weight - a.row.total.weight);
+			b.own - a.own || b.row.total.weight - a.row.total.weight);
+		if (this.isNewList)
+			grid.element.scrollTop = 0;
+		this.isNewList = false;
 		this.setRows(keyed.map(({ row }) => row));
 	}
 }

@@ -4,12 +4,14 @@ import { moduleOf, nameOf } from "./data.js";
 import { state, watch } from "./state.js";
 import { having, make, onKeys } from "./dom.js";
 import { bounded } from "./format.js";
-import { changeCell, nameParts, shareCell, weightCell } from "./figures.js";
+import { meaningOf } from "./markers.js";
+import { beforeCell, changeCell, nameParts, shareCell, weightCell } from "./figures.js";
 
 /** @typedef {import("./selection.js").Measured} Measured */
 
 /**
  * @typedef {object} Column
+ * @property {string} id what a link calls it
  * @property {string} title
  * @property {string} classes "spare" ones give way in a narrow window
  * @property {(row: Measured) => HTMLElement} cell
@@ -24,9 +26,10 @@ export function amountColumns(part, title) {
 	const { selection } = state;
 	/** @type {Column} */
 	const share = {
+		id: part,
 		title,
 		classes: "number",
-		cell: (row) => shareCell(selection.share(row[part])),
+		cell: (row) => shareCell(row[part]),
 		key: (row) => row[part].weight,
 	};
 	if (!selection.compared) {
@@ -34,14 +37,16 @@ export function amountColumns(part, title) {
 		const nouns = { nanoseconds: "time", bytes: "size" };
 		const noun = nouns[selection.event.unit] || (selection.event.weighted ? "count" : "samples");
 		const cell = (/** @type {Measured} */ row) => weightCell(row[part]);
-		return [share, { title: noun, classes: "number spare", cell, key: share.key }];
+		return [share, { id: `${part}-weight`, title: noun, classes: "number spare", cell, key: share.key }];
 	}
 	return [{
+		id: `${part}-before`,
 		title: `${title} before`,
 		classes: "number spare",
-		cell: (row) => shareCell(selection.baseShare(row[part]), 0),
+		cell: (row) => beforeCell(row[part]),
 		key: (row) => row[part].baseWeight,
 	}, share, {
+		id: `${part}-change`,
 		title: `Δ ${part}`,
 		classes: "number",
 		cell: (row) => changeCell(row[part]),
@@ -51,14 +56,17 @@ export function amountColumns(part, title) {
 
 /** @type {Column} */
 export const nameColumn = {
+	id: "name",
 	title: "Function",
 	classes: "name",
-	cell: ({ fn }) => make("span", "", ...nameParts(fn)),
+	cell: ({ fn }) => make("span", "", ...nameParts(fn),
+		...(meaningOf(fn) ? [having(make("span", "meaning clipped", meaningOf(fn)), { title: meaningOf(fn) })] : [])),
 	key: ({ fn }) => nameOf(fn),
 };
 
 /** @type {Column} */
 export const moduleColumn = {
+	id: "module",
 	title: "Module",
 	classes: "module",
 	cell: ({ fn }) => make("span", "faint clipped", bounded(moduleOf(fn))),
@@ -141,6 +149,12 @@ export class Grid {
 			y + GRID_ROW + GRID_HEAD - element.clientHeight);
 		this.owner.choose(this.rows[this.current]);
 		this.draw();
+	}
+
+	/** Scrolls as far as a link says, if the link is to this table. */
+	followLink() {
+		if (state.linked && this.element.clientHeight)
+			this.element.scrollTop = state.linked.top;
 	}
 
 	/** Brings the current row to the middle, unless it is in view. */

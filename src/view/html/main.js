@@ -1,5 +1,6 @@
 // The frame around the views: heading, tabs, switches and keys.
 import { NONE, data, nameOf } from "./data.js";
+import { ACTIVITIES, hasActivity } from "./activity.js";
 import { VIEWS, sidesInUse, state, update, watch } from "./state.js";
 import { byId, having, make, onKeys } from "./dom.js";
 import { bounded, formatCount, formatWeight, plural } from "./format.js";
@@ -8,12 +9,14 @@ import { swatch } from "./figures.js";
 import { FlameView } from "./flame.js";
 import { TreeView } from "./tree.js";
 import { FunctionsView } from "./functions.js";
-import { onCopy, showDetails } from "./details.js";
+import { onCopy } from "./copy.js";
+import { startDetails } from "./details.js";
 import { WARNINGS, showAbout } from "./about.js";
-import { showFindings } from "./findings.js";
+import { startFindings } from "./findings.js";
 import { focusSearch, searchFor, startSearch } from "./search.js";
 import { startPickers } from "./pickers.js";
-import { startAddress } from "./address.js";
+import { startTimes } from "./times.js";
+import { obeyFragment, startAddress } from "./address.js";
 
 function focusView() {
 	const panel = byId(state.view);
@@ -27,13 +30,15 @@ function openView(view) {
 }
 
 function showSummary() {
-	const { shown, event, compared, whole } = state.selection;
+	const { shown, event, compared, whole, filter } = state.selection;
+	const leftOut = ACTIVITIES.filter((_, activity) => !hasActivity(filter.activities, activity));
 	const weight = event.weighted ? `${formatWeight(shown.weight, event.unit)} of ` : "";
 	byId("summary").textContent = [
 		plural(shown.samples, "sample") + (compared ? ` against ${formatCount(shown.baseSamples)}` : ""),
 		data.base && !compared && "none in the older profile",
 		compared && !whole.weight && "none in the newer profile",
 		(weight || event.name !== "samples") && weight + bounded(event.name),
+		leftOut.length > 0 && `without ${leftOut.join(" and ")} time`,
 		data.matcher && `matching ${data.matcher}`,
 	].filter(Boolean).join(" · ");
 }
@@ -49,7 +54,9 @@ function showControls() {
 		having(byId(id), { "aria-pressed": value });
 	for (const [id, used] of Object.entries(sidesInUse()))
 		byId(id).toggleAttribute("disabled", !used);
-	byId("controls").hidden = view !== "flame" && view !== "tree";
+	byId("controls").hidden = view === "about";
+	byId("direction").hidden = view === "functions";
+	byId("unsort").hidden = view !== "functions" || !state.selection.compared || !state.sort;
 	byId("sides").hidden = !state.selection.compared || view !== "flame";
 	byId("legend").hidden = state.selection.compared && view !== "flame";
 	byId("unzoom").hidden = state.zoom === state.root || view !== "flame";
@@ -74,8 +81,8 @@ function undoOneThing() {
 
 function startTheme() {
 	const system = matchMedia("(prefers-color-scheme: dark)");
-	system.addEventListener("change", () => update({ dark: system.matches }));
-	update({ dark: system.matches });
+	system.addEventListener("change", () => update({ systemIsDark: system.matches }));
+	update({ systemIsDark: system.matches });
 	watch(["dark"], () => having(document.documentElement, { "data-theme": state.dark ? "dark" : "light" }));
 }
 
@@ -101,7 +108,8 @@ function startButtons() {
 		after: () => update({ prefersBefore: false }),
 		unzoom: () => update({ zoom: state.root }),
 		unfocus: () => update({ focus: NONE }),
-		theme: () => update({ dark: !state.dark }),
+		unsort: () => update({ sort: "", reversed: false }),
+		theme: () => update({ theme: state.dark ? "light" : "dark" }),
 		sidebar: () => update({ sidebar: !state.sidebar }),
 		warnings: () => openView("about"),
 		help: () => keys.showModal(),
@@ -129,16 +137,17 @@ function startButtons() {
 }
 
 startTheme();
-startAddress();
+obeyFragment();
 startTabs();
 startButtons();
 startPickers();
+startTimes();
 showAbout();
-showFindings();
+startFindings();
 watch(["selection"], showSummary);
-watch(["view", "zoom", "sidebar"], showControls);
+watch(["view", "zoom", "sidebar", "sort"], showControls);
 watch(["selection", "dark"], showLegend);
-watch(["view", "selection", "chosen", "matches", "dark", "sidebar"], showDetails);
+startDetails();
 const flame = new FlameView();
 new TreeView();
 new FunctionsView();
@@ -150,3 +159,4 @@ startSearch((fn) => {
 	focusView();
 }, focusView);
 document.addEventListener("copy", onCopy);
+startAddress();

@@ -13,12 +13,15 @@ PFZ_EMBED(report_page, "src/view/html/page.html");
 PFZ_EMBED(report_style, "src/view/html/style.css");
 PFZ_EMBED(data_js, "src/view/html/data.js");
 PFZ_EMBED(noise_js, "src/view/html/noise.js");
+PFZ_EMBED(activity_js, "src/view/html/activity.js");
 PFZ_EMBED(selection_js, "src/view/html/selection.js");
 PFZ_EMBED(branch_js, "src/view/html/branch.js");
 PFZ_EMBED(pattern_js, "src/view/html/pattern.js");
 PFZ_EMBED(state_js, "src/view/html/state.js");
 PFZ_EMBED(dom_js, "src/view/html/dom.js");
 PFZ_EMBED(format_js, "src/view/html/format.js");
+PFZ_EMBED(names_js, "src/view/html/names.js");
+PFZ_EMBED(markers_js, "src/view/html/markers.js");
 PFZ_EMBED(colors_js, "src/view/html/colors.js");
 PFZ_EMBED(figures_js, "src/view/html/figures.js");
 PFZ_EMBED(locate_js, "src/view/html/locate.js");
@@ -26,24 +29,29 @@ PFZ_EMBED(flame_layout_js, "src/view/html/flame-layout.js");
 PFZ_EMBED(flame_paint_js, "src/view/html/flame-paint.js");
 PFZ_EMBED(flame_js, "src/view/html/flame.js");
 PFZ_EMBED(grid_js, "src/view/html/grid.js");
+PFZ_EMBED(opened_js, "src/view/html/opened.js");
 PFZ_EMBED(tree_js, "src/view/html/tree.js");
 PFZ_EMBED(functions_js, "src/view/html/functions.js");
 PFZ_EMBED(lines_js, "src/view/html/lines.js");
+PFZ_EMBED(copy_js, "src/view/html/copy.js");
+PFZ_EMBED(evidence_js, "src/view/html/evidence.js");
 PFZ_EMBED(details_js, "src/view/html/details.js");
 PFZ_EMBED(about_js, "src/view/html/about.js");
 PFZ_EMBED(findings_js, "src/view/html/findings.js");
 PFZ_EMBED(search_js, "src/view/html/search.js");
 PFZ_EMBED(pickers_js, "src/view/html/pickers.js");
+PFZ_EMBED(times_js, "src/view/html/times.js");
 PFZ_EMBED(address_js, "src/view/html/address.js");
 PFZ_EMBED(main_js, "src/view/html/main.js");
 
 // Each comes after those that it imports.
 static const char *const modules[] = {
-	data_js,     noise_js,	      selection_js,   branch_js,  pattern_js,
-	state_js,    dom_js,	      format_js,      colors_js,  figures_js,
-	locate_js,   flame_layout_js, flame_paint_js, flame_js,	  grid_js,
-	tree_js,     functions_js,    lines_js,	      details_js, about_js,
-	findings_js, search_js,	      pickers_js,     address_js, main_js,
+	data_js,    noise_js,  activity_js,	selection_js,	branch_js,  pattern_js,
+	state_js,   dom_js,    format_js,	names_js,	markers_js, colors_js,
+	figures_js, locate_js, flame_layout_js, flame_paint_js, flame_js,   grid_js,
+	opened_js,  tree_js,   functions_js,	lines_js,	copy_js,    evidence_js,
+	details_js, about_js,  findings_js,	search_js,	pickers_js, times_js,
+	address_js, main_js,
 };
 
 // Inline modules cannot import each other, so they become one: `import` lines and the word `export`

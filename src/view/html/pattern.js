@@ -11,6 +11,9 @@ import { data, isFunction } from "./data.js";
 const SPECIAL = /[\\^$.*+?()[\]{}|]/;
 const MARKER = /^\[[\w.]{3,}\]$/; // as a class of characters, it would match nearly every name
 const PERL_ONLY = /\\[AEGHKNPQRXZehpz]|\[:\w+:\]/; // JavaScript would take these for plain letters
+const EMPTY_GROUP = /^[^\\]*\(\)[^\\]*$/; // as in operator(): nobody means that as a pattern
+const PART_OF_A_NAME = /[()[*+|]|operator\^/; // taken as text if a name holds the whole search
+const LONGEST_QUICK = 4000;
 
 const aliases = new Map(data.aliases);
 
@@ -31,20 +34,36 @@ function compile(text, matchCase) {
 	if (foreign)
 		return `JavaScript has no ${foreign}`;
 	try {
-		return new RegExp(text, matchCase ? "" : "i");
+		return new RegExp(alternativesOf(text).join("|"), matchCase ? "" : "i");
 	} catch (error) {
 		return String(error).replace(/^.*: /s, "").toLowerCase();
 	}
 }
 
+/** The pattern's alternatives, where they are plain to see. They lose any ".*" at their ends, which
+ * changes no match and only costs time.
+ * @param {string} text */
+function alternativesOf(text) {
+	return (/[\\([]/.test(text) ? [text] : text.split("|")).map((part) =>
+		part.replace(/^\^?\.\*(?![?*+{])/, "").replace(/(^|[^\\])\.\*\$?$/, "$1"));
+}
+
 /** Whether a pattern has too few ways to backtrack to hang the page.
  * @param {string} text */
 export function isQuick(text) {
-	const bare = text.replace(/\\\D/g, "x");
-	/** @param {RegExp} kind */
-	const count = (kind) => (bare.match(kind) || []).length;
-	return text.length <= 200 && !/\)[*+{]|\\/.test(bare) && count(/[*+{]/g) <= 1 && count(/[(?]/g) <= 2;
+	return text.length <= LONGEST_QUICK && alternativesOf(text).every((part) => {
+		const bare = part.replace(/\\\D/g, "x");
+		/** @param {RegExp} kind */
+		const count = (kind) => (bare.match(kind) || []).length;
+		const repeats = count(/[*+{]/g);
+		return !/\)[*+{]|\\/.test(bare) && count(/[(?]/g) <= 2 && repeats <= Number(part.length <= 200);
+	});
 }
+
+/** A pattern for exactly these names.
+ * @param {string[]} names */
+export const patternFor = (names) =>
+	`^(${names.map((name) => name.replace(new RegExp(SPECIAL, "g"), "\\$&")).join("|")})$`;
 
 /** @param {{search: string, regex: boolean, matchCase: boolean, held: boolean}} choices @returns {Found} */
 export function findMatches({ search, regex, matchCase, held }) {
@@ -60,6 +79,9 @@ export function findMatches({ search, regex, matchCase, held }) {
 		return { matches: exact, remark: "Read as an exact name, not as a pattern." };
 
 	const pattern = compile(search, matchCase), bad = typeof pattern === "string";
+	if (EMPTY_GROUP.test(search) && !/[|^$*]/.test(search) ||
+		(!bad && PART_OF_A_NAME.test(search) && asText.includes(1)))
+		return { matches: asText, remark: "Read as plain text, not as a pattern." };
 	const matches = bad ? null : matching((name) => pattern.test(name));
 	if (matches && (matches.includes(1) || !asText.includes(1)))
 		return { matches, remark: "" };

@@ -1,16 +1,14 @@
 // Choosing the event and the threads. The pickers only ever show what the state says.
 import { EVENTS, data } from "./data.js";
-import { isPicked, sumWholes } from "./selection.js";
+import { ALL_THREADS, filterOf, hasActivity, isPicked, sumWholes } from "./activity.js";
 import { state, update, watch } from "./state.js";
 import { byId } from "./dom.js";
 import { bounded, formatShare } from "./format.js";
 
-/** @typedef {import("./selection.js").Threads} Threads */
-/** @typedef {Threads & {weight: number, baseWeight: number}} ThreadOption */
+/** @typedef {import("./activity.js").Threads} Threads */
+/** @typedef {Threads & {weight: number, baseWeight: number, gone: boolean}} ThreadOption */
 
 const MOST_THREADS = 1000;
-/** @type {Threads} */
-const ALL_THREADS = { program: null, thread: null };
 
 /** What each side has of an event, by thread: the newer side first.
  * @param {number} event */
@@ -27,19 +25,21 @@ export function hasThread(choices) {
 }
 
 /** The programs of both sides, each followed by its threads, heaviest first.
- * @param {number} event @returns {ThreadOption[]} */
-function threadOptions(event) {
+ * @param {number} event @param {number} activities those that count @returns {ThreadOption[]} */
+function threadOptions(event, activities) {
 	/** @type {Map<string, {all: ThreadOption, threads: Map<string, ThreadOption>}>} */
 	const programs = new Map();
 	for (const [side, wholes] of wholesOf(event).entries()) {
-		for (const { thread: [program, thread], weight } of wholes) {
-			const blank = { program, thread: null, weight: 0, baseWeight: 0 };
+		for (const { thread: [program, thread], activity, weight } of wholes) {
+			const blank = { program, thread: null, weight: 0, baseWeight: 0, gone: true };
 			const entry = programs.get(program) || { all: { ...blank }, threads: new Map() };
 			const option = entry.threads.get(thread) || { ...blank, thread };
 			programs.set(program, entry);
 			entry.threads.set(thread, option);
-			for (const sum of [entry.all, option])
-				sum[side === 0 ? "weight" : "baseWeight"] += weight;
+			for (const sum of [entry.all, option]) {
+				sum[side === 0 ? "weight" : "baseWeight"] += hasActivity(activities, activity) ? weight : 0;
+				sum.gone = sum.gone && side > 0;
+			}
 		}
 	}
 	/** @param {ThreadOption} a @param {ThreadOption} b */
@@ -54,13 +54,14 @@ function isCurrent({ program, thread }) {
 	return program === state.program && thread === state.thread;
 }
 
-/** @param {number} event @returns {(option: ThreadOption) => string} */
-function labeller(event) {
-	const all = sumWholes(data.now, event, ALL_THREADS).weight;
-	const baseAll = sumWholes(data.base, data.baseEvents[event], ALL_THREADS).weight;
-	return ({ program, thread, weight, baseWeight }) => {
+/** @param {number} event @param {import("./activity.js").Filter} filter
+ * @returns {(option: ThreadOption) => string} */
+function labeller(event, filter) {
+	const all = sumWholes(data.now, event, filter).weight;
+	const baseAll = sumWholes(data.base, data.baseEvents[event], filter).weight;
+	return ({ program, thread, weight, baseWeight, gone }) => {
 		const before = baseAll ? `${formatShare(baseWeight / baseAll)} → ` : "";
-		const after = weight || !baseWeight ? formatShare(weight / all || 0) : "gone";
+		const after = gone ? "gone" : formatShare(weight / all || 0);
 		return `${bounded([program, thread].filter(Boolean).join("/")) || "unnamed"} · ${before}${after}`;
 	};
 }
@@ -82,10 +83,12 @@ export function startPickers() {
 		update({ program, thread });
 	});
 	watch(["selection"], () => {
-		const options = threadOptions(state.event).filter((option, at) => at < MOST_THREADS || isCurrent(option));
+		const filter = filterOf({ ...state, ...ALL_THREADS });
+		const options = threadOptions(state.event, filter.activities)
+			.filter((option, at) => at < MOST_THREADS || isCurrent(option));
 		listed = [ALL_THREADS, ...options];
 		threads.replaceChildren(
-			...["All threads", ...options.map(labeller(state.event))].map((label) => new Option(label)));
+			...["All threads", ...options.map(labeller(state.event, filter))].map((label) => new Option(label)));
 		threads.selectedIndex = listed.findIndex(isCurrent);
 		threads.hidden = options.length < 2 && state.program === null;
 		events.selectedIndex = state.event;

@@ -4,7 +4,8 @@ import { Amount } from "./selection.js";
 import { isNamed } from "./pattern.js";
 import { state, update, watch } from "./state.js";
 import { byId, having, onKeys } from "./dom.js";
-import { formatShare, plural } from "./format.js";
+import { plural } from "./format.js";
+import { sizeText } from "./figures.js";
 import { locate } from "./locate.js";
 
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
@@ -15,20 +16,25 @@ export function searchFor(search) {
 	update({ search, held: false, chosen: search ? NONE : state.chosen });
 }
 
-function matchedFunctions() {
-	const { matches, selection } = state;
-	return matches ? selection.functions.filter(({ fn }) => matches[fn]) : [];
+/** @param {{functions: import("./selection.js").Measured[]}} scope */
+function matchedIn({ functions }) {
+	const { matches } = state;
+	return matches ? functions.filter(({ fn }) => matches[fn]) : [];
 }
 
+/** With a focus, only the matches in its graph count. */
 function describeMatches() {
-	const { matches, selection } = state, count = matchedFunctions().length;
-	if (!matches || count === 0)
-		return matches ? "no match" : "";
+	const { matches, selection, scope } = state, count = matchedIn(scope).length;
+	if (!matches)
+		return "";
+	const outside = matchedIn(selection).length - count, rest = outside ? `, ${outside} outside the focus` : "";
+	if (count === 0)
+		return `no match${rest}`;
 	const amount = new Amount();
-	for (const node of selection.outermost((fn) => matches[fn] === 1))
-		selection.total.read(node, amount);
-	const before = selection.compared ? `${formatShare(selection.baseShare(amount))} → ` : "";
-	return `${before}${formatShare(selection.share(amount))} in ${plural(count, "function")}`;
+	for (const node of selection.outermost((fn) => matches[fn] === 1, scope.total))
+		scope.total.read(node, amount);
+	const before = selection.compared ? `${sizeText(amount, true)} → ` : "";
+	return `${before}${sizeText(amount)} in ${plural(count, "function")}${rest}`;
 }
 
 function showSearch() {
@@ -41,9 +47,10 @@ function showSearch() {
 	byId("remark").textContent = state.found.remark;
 }
 
-/** The match with the very name that was typed, or else the heaviest. */
+/** The match with the very name that was typed, or else the heaviest. Those in the focus come first. */
 function bestMatch() {
-	const { sizeOf } = state.root.growth, all = matchedFunctions();
+	const { sizeOf } = state.root.growth, near = matchedIn(state.scope);
+	const all = near.length > 0 ? near : matchedIn(state.selection);
 	const named = all.filter(({ fn }) => isNamed(fn, state.search));
 	return (named.length > 0 ? named : all).sort((a, b) => sizeOf(b.total) - sizeOf(a.total) ||
 		b.total.weight + b.total.baseWeight - a.total.weight - a.total.baseWeight)[0];
@@ -78,7 +85,7 @@ export function startSearch(show, leave) {
 			}
 		},
 	});
-	watch(["found", "selection"], showSearch);
+	watch(["found", "scope"], showSearch);
 }
 
 export function focusSearch() {

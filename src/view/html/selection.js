@@ -1,5 +1,6 @@
-// The weights of one event and some threads, by call and by function.
-import { EVENTS, calls, data, isFunction } from "./data.js";
+// The weights of one event, some threads and some activities, by call and by function.
+import { EVENTS, NONE, calls, data, isFunction } from "./data.js";
+import { filterOf, hasActivity, isPicked, sumWholes } from "./activity.js";
 import { isSignificant } from "./noise.js";
 
 /** A struct pfz_tally for the profile, and one for the older side of a comparison. */
@@ -52,37 +53,39 @@ export class Amounts {
 	}
 }
 
-/** @typedef {{program: string | null, thread: string | null}} Threads null stands for all */
 /** @typedef {{fn: number, total: Amount, self: Amount}} Measured */
 
-/** @param {import("./data.js").ThreadData} candidate @param {Threads} choice */
-export function isPicked([program, thread], choice) {
-	return choice.program === null || (choice.program === program && [null, thread].includes(choice.thread));
-}
-
-/** @param {import("./data.js").SideData | null} side @param {number} event @param {Threads} choice */
-export function sumWholes(side, event, choice) {
-	const sum = { weight: 0, samples: 0, squares: 0 };
-	for (const whole of side ? side.wholes : []) {
-		if (whole.event === event && isPicked(whole.thread, choice)) {
-			sum.weight += whole.weight;
-			sum.samples += whole.samples;
-			sum.squares += whole.squares;
+/** The weights of each function. A stack counts once for a function, however it recurses.
+ * @param {Amounts} self by call @param {Amounts} total likewise @returns {Measured[]} by function */
+function measure(self, total) {
+	const selves = new Amounts(data.names.length), totals = new Amounts(data.names.length);
+	const countedUntil = new Int32Array(data.names.length);
+	for (let node = 1; node < calls.count; node++) {
+		const fn = calls.fn[node];
+		selves.add(fn, self, node);
+		if (node >= countedUntil[fn] && total.has(node)) {
+			totals.add(fn, total, node);
+			countedUntil[fn] = calls.end[node];
 		}
 	}
-	return sum;
+	return data.names.map((_, fn) => ({ fn, total: totals.read(fn), self: selves.read(fn) }));
 }
 
+/** @param {Measured} measured */
+const wasSeen = ({ fn, total }) => isFunction(fn) && total.weight + total.baseWeight > 0;
+
 export class Selection {
-	/** @param {Threads & {event: number}} choices */
-	constructor({ event, ...threads }) {
+	/** @param {Parameters<typeof filterOf>[0]} choices */
+	constructor(choices) {
+		const { event } = choices;
 		this.event = EVENTS[event];
+		this.filter = filterOf(choices);
 		this.self = new Amounts(calls.count);
-		this.pour(data.now, event, threads, 0);
+		this.pour(data.now, event, 0);
 		if (data.base)
-			this.pour(data.base, data.baseEvents[event], threads, BASE_OFFSET);
-		this.whole = sumWholes(data.now, event, threads);
-		this.baseWhole = sumWholes(data.base, data.baseEvents[event], threads);
+			this.pour(data.base, data.baseEvents[event], BASE_OFFSET);
+		this.whole = sumWholes(data.now, event, this.filter);
+		this.baseWhole = sumWholes(data.base, data.baseEvents[event], this.filter);
 		this.compared = this.baseWhole.weight > 0;
 
 		this.total = new Amounts(calls.count);
@@ -91,27 +94,21 @@ export class Selection {
 			this.total.add(calls.parent[node], this.total, node);
 		this.shown = this.total.read(0); // less than the whole, with a matcher
 
-		const totals = this.sumByFunction();
-		const selves = new Amounts(data.names.length);
-		for (let node = 1; node < calls.count; node++)
-			selves.add(calls.fn[node], this.self, node);
-		/** @type {Measured[]} by function */
-		this.measured = data.names.map(
-			(_, fn) => ({ fn, total: totals.read(fn), self: selves.read(fn) }));
-		this.functions = this.measured.filter(({ fn }) => isFunction(fn) && totals.has(fn));
+		this.measured = measure(this.self, this.total);
+		this.functions = this.measured.filter(wasSeen);
 	}
 
 	/**
 	 * @param {import("./data.js").SideData} side
 	 * @param {number} event
-	 * @param {Threads} choice
 	 * @param {number} offset of the side in an amount
 	 */
-	pour(side, event, choice, offset) {
-		const wanted = side.threads.map((thread) => isPicked(thread, choice));
+	pour(side, event, offset) {
+		const wanted = side.threads.map((thread) => isPicked(thread, this.filter));
 		const { cells } = this.self, { stacks } = side;
 		for (let from = 0; from < stacks.length; from += STACK_FIELDS) {
-			if (stacks[from + 1] !== event || !wanted[stacks[from + 2]])
+			if (stacks[from + 1] !== event || !wanted[stacks[from + 2]] ||
+				!hasActivity(this.filter.activities, side.activities[from / STACK_FIELDS]))
 				continue;
 			const samples = stacks[from + 3], weight = stacks[from + 4];
 			const at = calls.place[stacks[from]] * STRIDE + offset;
@@ -122,26 +119,31 @@ export class Selection {
 		}
 	}
 
-	/** A stack counts once for each function, however it recurses. */
-	sumByFunction() {
-		const sums = new Amounts(data.names.length);
-		const countedUntil = new Int32Array(data.names.length);
-		for (let node = 1; node < calls.count; node++) {
-			const fn = calls.fn[node];
-			if (node >= countedUntil[fn]) {
-				sums.add(fn, this.total, node);
-				countedUntil[fn] = calls.end[node];
+	/** The part of the weights that the graph of a function's callees, or of its callers, holds.
+	 * @param {number} focus @param {boolean} inverted @returns {{total: Amounts, functions: Measured[]}} */
+	within(focus, inverted) {
+		if (focus === NONE)
+			return this;
+		const self = new Amounts(calls.count), total = new Amounts(calls.count);
+		for (const start of this.outermost((fn) => fn === focus)) {
+			for (let node = start; node < calls.end[start]; node++) {
+				if (!inverted || calls.fn[node] === focus)
+					self.add(node, this.self, node);
+				if (!inverted || node === start)
+					total.add(node, this.total, node);
 			}
 		}
-		return sums;
+		for (let node = inverted ? calls.count - 1 : 0; node > 0; node--)
+			total.add(calls.parent[node], total, node);
+		return { total, functions: measure(self, total).filter(wasSeen) };
 	}
 
 	/** The calls of the wanted functions that are not under another such call.
-	 * @param {(fn: number) => boolean} wanted */
-	outermost(wanted) {
+	 * @param {(fn: number) => boolean} wanted @param {Amounts} total which calls there are */
+	outermost(wanted, total = this.total) {
 		const nodes = [];
 		for (let node = 1; node < calls.count; node++) {
-			if (wanted(calls.fn[node]) && this.total.has(node)) {
+			if (wanted(calls.fn[node]) && total.has(node)) {
 				nodes.push(node);
 				node = calls.end[node] - 1;
 			}
@@ -171,6 +173,12 @@ export class Selection {
 	/** @param {Amount} amount */
 	change(amount) {
 		return this.share(amount) - this.baseShare(amount);
+	}
+
+	/** Orders changes by their size, with those beyond noise before all others, as pfopen does.
+	 * @param {Amount} amount */
+	rankOfChange(amount) {
+		return Math.abs(this.change(amount)) * (this.beyondNoise(amount) ? 1 : 1e-9);
 	}
 
 	/** @param {Amount} amount */

@@ -18,6 +18,8 @@ export const FIRST_CHOICES = {
 	program: null,
 	/** @type {string | null} null for all of the program's */
 	thread: null,
+	/** @type {number | null} a set of activities; null until the reader chooses */
+	times: null,
 	focus: NONE,
 	inverted: false,
 	prefersBefore: false,
@@ -26,6 +28,12 @@ export const FIRST_CHOICES = {
 	regex: true,
 	matchCase: true,
 	held: false, // the search came with a link, and waits for the reader's word
+	sort: "", // the column that orders the table of functions, or "" for its first order
+	reversed: false,
+	lineSort: "", // the same for a function's lines
+	allLines: false,
+	sidebar: true,
+	theme: "", // "light" or "dark", or "" for the system's
 };
 
 const firstSelection = new Selection(FIRST_CHOICES);
@@ -33,14 +41,19 @@ const firstRoot = growTree({ ...FIRST_CHOICES, selection: firstSelection, before
 
 export const state = {
 	...FIRST_CHOICES,
+	systemIsDark: false,
 	dark: false,
-	sidebar: true,
 	selection: firstSelection,
+	scope: firstSelection.within(NONE, false), // what the focus leaves of it
 	before: false, // widths come from the older side
 	root: firstRoot,
 	zoom: firstRoot,
 	/** @type {Branch | null} the call at which the function was chosen */
 	cursor: null,
+	/** @type {Set<Branch> | null} the open rows of the call tree, once that has been shown */
+	opened: null,
+	/** @type {{top: number} | null} how far down the last link or finding asked to scroll */
+	linked: null,
 	found: findMatches(FIRST_CHOICES),
 	/** @type {Uint8Array | null} by function, during a search */
 	matches: null,
@@ -78,13 +91,16 @@ function keepPlace({ zoom, cursor }) {
 
 /** @param {typeof state} old @param {(...keys: StateKey[]) => boolean} changed */
 function derive(old, changed) {
-	if (changed("event", "program", "thread"))
+	state.dark = state.theme ? state.theme === "dark" : state.systemIsDark;
+	if (changed("event", "program", "thread", "times"))
 		state.selection = new Selection(state);
+	if (changed("selection", "focus", "inverted"))
+		state.scope = state.selection.within(state.focus, state.inverted);
 	const sides = sidesInUse();
 	state.before = sides.before && (state.prefersBefore || !sides.after);
 	if (changed("selection", "focus", "inverted", "before")) {
 		state.root = state.zoom = growTree(state);
-		state.cursor = null;
+		state.cursor = state.opened = null;
 		if (!changed("focus", "inverted"))
 			keepPlace(old);
 	}

@@ -1,36 +1,15 @@
 // The call tree.
 import { NONE } from "./data.js";
-import { chooseBranch, state, watch } from "./state.js";
+import { chooseBranch, state, update, watch } from "./state.js";
 import { byId, having, make, onKeys } from "./dom.js";
 import { locate } from "./locate.js";
+import { openHotPath, visibleRows } from "./opened.js";
 import { Grid, amountColumns, moduleColumn, nameColumn } from "./grid.js";
 
 /** @typedef {import("./branch.js").Branch} Branch */
 
 const WIDEST_INDENT = 14;
-const MOST_OPENED = 200; // levels at one go
 const INDENTED_PART = 0.4; // of the column of names, at most
-
-/** Opens a branch, and goes on down while one child holds at least `part` of its parent.
- * @param {Branch} from @param {number} part */
-function openHotPath(from, part) {
-	for (let branch = from; branch.depth < from.depth + MOST_OPENED; [branch] = branch.children) {
-		branch.open = true;
-		if (branch.children.length === 0 || branch.children[0].size < part * branch.size)
-			return;
-	}
-}
-
-/** @param {Branch} root */
-function openBranches(root) {
-	const rows = [], pending = [root];
-	for (let branch = pending.pop(); branch; branch = pending.pop()) {
-		rows.push(branch);
-		for (let i = branch.open ? branch.children.length : 0; i > 0; i--)
-			pending.push(branch.children[i - 1]);
-	}
-	return rows;
-}
 
 export class TreeView {
 	constructor() {
@@ -42,23 +21,26 @@ export class TreeView {
 		});
 		/** @type {Branch | null} */
 		this.root = null;
+		/** @type {Set<Branch>} */
+		this.opened = new Set();
 
 		const { grid } = this;
 		grid.body.addEventListener("click", ({ target, detail }) => {
 			// A double click on a name selects it.
 			if (target instanceof Element && (target.matches(".twisty") || (detail === 2 && !target.matches(".label"))))
-				this.withCurrent((branch) => this.setOpen(branch, !branch.open));
+				this.withCurrent((branch) => this.toggle(branch));
 		});
 		onKeys(grid.element, {
-			Enter: () => this.withCurrent((branch) => this.setOpen(branch, !branch.open)),
+			Enter: () => this.withCurrent((branch) => this.toggle(branch)),
 			ArrowRight: () => this.withCurrent((branch) =>
-				(branch.open ? grid.moveTo(grid.current + 1) : this.setOpen(branch, true))),
+				(this.opened.has(branch) ? grid.moveTo(grid.current + 1) : this.toggle(branch))),
 			ArrowLeft: () => this.withCurrent((branch) =>
-				(branch.open && branch.children.length > 0
-					? this.setOpen(branch, false)
+				(this.opened.has(branch) && branch.children.length > 0
+					? this.toggle(branch)
 					: grid.moveTo(grid.rows.indexOf(branch.parent || branch)))),
 		});
-		watch(["view", "root", "chosen", "cursor", "matches", "dark"], () => this.show());
+		watch(["view", "root", "opened", "chosen", "cursor", "matches", "dark"], () => this.show());
+		watch(["linked"], () => grid.followLink());
 	}
 
 	/** @param {(branch: Branch) => void} act */
@@ -68,12 +50,12 @@ export class TreeView {
 		act(this.grid.rows[this.grid.current]);
 	}
 
-	/** @param {Branch} branch @param {boolean} open */
-	setOpen(branch, open) {
-		branch.open = false;
-		if (open)
-			openHotPath(branch, 0.95);
-		this.grid.setRows(openBranches(state.root), this.grid.current);
+	/** @param {Branch} branch */
+	toggle(branch) {
+		const opened = new Set(this.opened);
+		if (!opened.delete(branch))
+			openHotPath(opened, branch, 0.95);
+		update({ opened });
 	}
 
 	/** Depths count from the shallowest row in view, and crowd together where they must.
@@ -88,40 +70,38 @@ export class TreeView {
 			/** @type {HTMLElement} */ (cell.firstChild).style.marginLeft = `calc(${branch.depth - least} * ${step})`;
 			having(element, { "aria-level": branch.depth + 1 });
 			if (branch.children.length > 0)
-				having(element, { "aria-expanded": branch.open });
+				having(element, { "aria-expanded": this.opened.has(branch) });
 		}
 	}
 
 	startTree() {
 		const { grid } = this;
 		this.root = state.root;
-		openHotPath(state.root, state.inverted ? 0.95 : 0.4);
 		grid.setColumns([...amountColumns("total", "Total"), ...amountColumns("self", "Self"),
 			state.inverted ? { ...nameColumn, title: "Function, then its callers" } : nameColumn,
 			moduleColumn]);
 		grid.element.scrollTop = 0;
-		grid.setRows(openBranches(state.root), -1);
 	}
 
-	/** Opens the way to what was chosen in another view. */
-	reveal() {
-		const { grid } = this;
-		const target = state.cursor || (state.chosen === NONE ? null : locate(state.chosen));
-		if (target === grid.rows[grid.current])
-			return;
-		for (let above = target && target.parent; above; above = above.parent)
-			above.open = true;
-		const rows = openBranches(state.root);
-		grid.setRows(rows, target ? rows.indexOf(target) : -1);
-		grid.centerCurrent();
-	}
-
+	/** It opens the way to what was chosen in another view. */
 	show() {
 		if (state.view !== "tree")
 			return;
 		if (this.root !== state.root)
 			this.startTree();
-		this.reveal();
-		this.grid.draw();
+		const { grid } = this;
+		const target = state.cursor || (state.chosen === NONE ? null : locate(state.chosen));
+		const moved = target !== (grid.rows[grid.current] || null);
+		if (moved || state.opened !== this.opened) {
+			this.opened = state.opened || openHotPath(new Set(), state.root, state.inverted ? 0.95 : 0.4);
+			state.opened = this.opened;
+			for (let above = target && target.parent; above; above = above.parent)
+				this.opened.add(above);
+			const rows = visibleRows(this.opened);
+			grid.setRows(rows, target ? rows.indexOf(target) : -1);
+		}
+		if (moved)
+			grid.centerCurrent();
+		grid.draw();
 	}
 }
