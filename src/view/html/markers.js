@@ -10,6 +10,8 @@ const MEANINGS = new Map([
 	["[redacted]", "Stacks that the sender's policy removed. Their weight still counts."],
 	["[other]", "The rest: programs, stacks or frames that were left out. Their weight still counts."],
 	["[unsampled]", "The thread ran on a CPU at a time that no sample covers."],
+	["[python]", "Python code whose name could not be checked against a source file, so it is not shown."],
+	["[gil]", "The thread waited for Python's global interpreter lock."],
 	["[runnable]", "The thread was ready to run, and waited for a free CPU."],
 	["[blocked]", "The thread waited, and the reason is not known."],
 	["[blocked:lock]", "The thread waited for a lock, a condition or another thread."],
