@@ -24,4 +24,5 @@ const char *const pfz_figure_keys[PFZ_FIGURE_COUNT] = {
 	[PFZ_FIGURE_THROTTLED] = "throttled_inputs",
 	[PFZ_FIGURE_UNKNOWN_PYTHON] = "unknown_python_inputs",
 	[PFZ_FIGURE_CUT_IN_WAIT] = "cut_in_waits",
+	[PFZ_FIGURE_GUESSED_COUNTS] = "guessed_counts",
 };

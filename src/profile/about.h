@@ -33,6 +33,7 @@ enum pfz_figure {
 	PFZ_FIGURE_CUT_IN_WAIT, // stacks of blocked threads that needed a register which is not
 				// told
 	PFZ_FIGURE_UNKNOWN_PYTHON, // recordings of a CPython whose frames could not be read
+	PFZ_FIGURE_GUESSED_COUNTS, // tables or texts whose numbers of samples were made up
 	PFZ_FIGURE_COUNT,
 };
 
@@ -40,7 +41,7 @@ enum pfz_figure {
 extern const char *const pfz_figure_keys[PFZ_FIGURE_COUNT];
 
 // A report that gives percentages, and no way to tell its number of samples, is given this many.
-// So an approximate profile's event with a multiple of it has no real counts.
+// Older bundles show that only by a multiple of it, and not by PFZ_FIGURE_GUESSED_COUNTS.
 #define PFZ_NOMINAL_SAMPLES 10000
 
 struct pfz_about {

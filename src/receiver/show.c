@@ -304,11 +304,13 @@ bool pfz_show_regressions(struct pfz_prepared *prepared, double points,
 	for (size_t i = 0; i < PFZ_SIDES; i++) {
 		const struct pfz_dataset *side = &prepared->sides[i];
 		uint64_t samples = side->profile->events.at[side->side.event].samples;
-		if (!side->profile->about.approximate || !samples || samples % PFZ_NOMINAL_SAMPLES)
+		const struct pfz_about *about = &side->profile->about;
+		if (!about->figures[PFZ_FIGURE_GUESSED_COUNTS] &&
+		    (!about->approximate || !samples || samples % PFZ_NOMINAL_SAMPLES))
 			continue;
 		pfz_error_set(
 			err, PFZ_UNSUPPORTED,
-			"%s was made from percentages with no count of samples, so a change cannot be told from noise",
+			"%s was made from percentages or fractions with no count of samples, so a change cannot be told from noise",
 			side->name);
 		return pfz_hint(err,
 				"bundle the perf.data, or print the report with perf report -n");

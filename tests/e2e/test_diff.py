@@ -148,5 +148,7 @@ def test_a_reports_count_is_worked_out_and_a_guess_fails_no_gate():
            "--fail-over", "1")
     pfopen(percentages("slow.txt", [31, 25, 22, 17, 13, 11, 10, 171]), "--diff", old,
            "--fail-over", "1", status=3)
-    assert "no count of samples" in pfopen(percentages("few.txt", [6, 4]), "--diff", old,
-                                           "--fail-over", "1", status=1).err
+    few = percentages("few.txt", [6, 4])
+    for guessed in few, bundle(few, old), bundle_of("a 0.625\nb 0.375\n"):
+        assert "no count of samples" in pfopen(guessed, "--diff", old, "--fail-over", "1",
+                                               status=1).err

@@ -402,6 +402,7 @@ static void count_stacks(const struct folded *folded, const char *name)
 		pfz_tasks_count(&tasks, stack);
 	}
 	pfz_tasks_flush(&tasks);
+	profile->about.figures[PFZ_FIGURE_GUESSED_COUNTS] += scale > 1;
 	if (scale > 1)
 		pfz_profile_warn(profile,
 				 "%s: the counts are fractional, and were multiplied by %" PRIu64,

@@ -109,6 +109,7 @@ static uint64_t total_samples(const struct pfz_report_table *table)
 	if (!table->samples_exact && listed > 0 && table->self > 0)
 		return pfz_import_round(listed * 100 / table->self);
 	uint64_t samples = table->samples ? table->samples : infer_samples(table);
+	table->tasks->profile->about.figures[PFZ_FIGURE_GUESSED_COUNTS] += !samples;
 	return samples ? samples : PFZ_NOMINAL_SAMPLES;
 }
 
