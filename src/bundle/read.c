@@ -187,9 +187,9 @@ struct pfz_profile *pfz_bundle_read(const void *data, size_t len, struct pfz_ide
 				    struct pfz_error *err)
 {
 	AUTO_SOURCE struct pfz_source source = { 0 };
-	AUTO_PROFILE struct pfz_profile *profile = pfz_profile_new(err);
+	AUTO_PROFILE struct pfz_profile *profile = pfz_profile_new();
 	pfz_source_from_memory(&source, data, len, "the bundle");
-	bool ok = profile && pfz_bundle_read_source(&source, identities, profile, err);
+	bool ok = pfz_bundle_read_source(&source, identities, profile, err);
 	return ok ? TAKE(profile) : NULL;
 }
 
@@ -203,8 +203,8 @@ struct pfz_profile *pfz_bundle_take_apart(const char *path, struct pfz_identitie
 					  struct pfz_bundle_parts *parts, struct pfz_error *err)
 {
 	AUTO_SOURCE struct pfz_source source = { 0 };
-	AUTO_PROFILE struct pfz_profile *profile = pfz_profile_new(err);
-	if (!profile || !pfz_source_open(&source, path, err))
+	AUTO_PROFILE struct pfz_profile *profile = pfz_profile_new();
+	if (!pfz_source_open(&source, path, err))
 		return NULL;
 	if (read_bundle(&source, identities, profile, parts, err))
 		return TAKE(profile);

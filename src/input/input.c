@@ -158,8 +158,8 @@ struct pfz_profile *pfz_read_source(struct pfz_source *source,
 	options = options ? options : &defaults;
 	if (options->format && !find_named(options->format, &format, err))
 		return NULL;
-	AUTO_PROFILE struct pfz_profile *profile = pfz_profile_new(err);
-	if (profile && fill(source, format, options, profile, err))
+	AUTO_PROFILE struct pfz_profile *profile = pfz_profile_new();
+	if (fill(source, format, options, profile, err))
 		return TAKE(profile);
 	pfz_error_prefix(err, "%s", source->name);
 	return NULL;

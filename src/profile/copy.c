@@ -65,9 +65,7 @@ void pfz_copy_remarks(struct pfz_profile *to, const struct pfz_profile *from)
 
 struct pfz_profile *pfz_profile_new_like(const struct pfz_profile *from, struct pfz_error *err)
 {
-	AUTO_PROFILE struct pfz_profile *to = pfz_profile_new(err);
-	if (!to)
-		return NULL;
+	AUTO_PROFILE struct pfz_profile *to = pfz_profile_new();
 	for (uint32_t event = 0; event < from->events.len; event++)
 		pfz_copy_event(to, from, event);
 	struct pfz_about *about = &to->about;

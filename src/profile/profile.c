@@ -6,9 +6,9 @@
 
 #define MAX_WARNINGS 200
 
-struct pfz_profile *pfz_profile_new(struct pfz_error *err)
+struct pfz_profile *pfz_profile_new(void)
 {
-	AUTO_PROFILE struct pfz_profile *profile = pfz_array(1, sizeof(*profile));
+	struct pfz_profile *profile = pfz_array(1, sizeof(*profile));
 	pfz_trie_init(&profile->tree);
 	pfz_intern_add(&profile->strings, "", 0);
 	// An addition past a limit returns id 0, so every table needs room for an entry there.
@@ -17,7 +17,7 @@ struct pfz_profile *pfz_profile_new(struct pfz_error *err)
 	VEC_PUSH(&profile->events, (struct pfz_event){ 0 });
 	profile->frames.len = profile->threads.len = profile->events.len = 0;
 	pfz_profile_module(profile, (struct pfz_module){ 0 });
-	return pfz_profile_check(profile, err) ? TAKE(profile) : NULL;
+	return profile;
 }
 
 void pfz_profile_free(struct pfz_profile *profile)

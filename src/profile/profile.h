@@ -220,7 +220,7 @@ static inline void pfz_profile_drop(struct pfz_profile **profile)
 	pfz_profile_free(*profile);
 }
 
-struct pfz_profile *pfz_profile_new(struct pfz_error *err);
+struct pfz_profile *pfz_profile_new(void);
 // False, with the first fault in `err`, if anything could not be added.
 bool pfz_profile_check(const struct pfz_profile *profile, struct pfz_error *err);
 

@@ -11,8 +11,8 @@ struct pfz_query {
 struct pfz_query *pfz_query_new(const struct pfz_query_options *options, struct pfz_error *err)
 {
 	struct pfz_query *query = pfz_array(1, sizeof(*query));
-	query->loaded.names = pfz_profile_new(err);
-	if (query->loaded.names && pfz_pipeline_compile(&query->pipeline, options, err))
+	query->loaded.names = pfz_profile_new();
+	if (pfz_pipeline_compile(&query->pipeline, options, err))
 		return query;
 	pfz_query_free(query);
 	return NULL;

@@ -21,7 +21,7 @@ static void redactor_fini(struct pfz_redactor *work)
 	free(work->event_kinds.at);
 }
 
-static bool redactor_init(struct pfz_redactor *work, struct pfz_error *err)
+static void redactor_init(struct pfz_redactor *work)
 {
 	const struct pfz_policy *policy = work->policy;
 	work->log = pfz_array(1, sizeof(*work->log));
@@ -44,8 +44,7 @@ static bool redactor_init(struct pfz_redactor *work, struct pfz_error *err)
 	work->plan.emptied = PFZ_MARK_REDACTED;
 	work->plan.collapse_recursion = !pfz_policy_keeps(policy, PFZ_SET_RECURSION);
 	pfz_cleaner_init(&work->cleaner, policy, work->raw);
-	work->to = pfz_profile_new(err);
-	return work->to != NULL;
+	work->to = pfz_profile_new();
 }
 
 static bool check(const struct pfz_redactor *work, struct pfz_error *err)
@@ -125,7 +124,8 @@ struct pfz_safe_profile *pfz_redact_for(const struct pfz_profile *raw,
 {
 	AUTO(redactor_fini)
 	struct pfz_redactor work = { .raw = raw, .policy = policy, .purpose = purpose };
-	if (!redactor_init(&work, err) || !redact(&work, err))
+	redactor_init(&work);
+	if (!redact(&work, err))
 		return NULL;
 	struct pfz_safe_profile *safe = pfz_gate_seal(&work, err);
 	if (safe)

@@ -12,9 +12,7 @@ static struct pfz_cleaner cleaners[POLICIES];
 int LLVMFuzzerInitialize(int *argc PFZ_UNUSED, char ***argv PFZ_UNUSED)
 {
 	struct pfz_error err;
-	AUTO_PROFILE struct pfz_profile *raw = pfz_profile_new(&err);
-	if (!raw)
-		abort();
+	AUTO_PROFILE struct pfz_profile *raw = pfz_profile_new();
 	pfz_profile_private_word(raw, "mallory", 7);
 	pfz_profile_private_word(raw, "removed", 7);
 	for (size_t i = 0; i < POLICIES; i++) {
@@ -54,7 +52,7 @@ static void check_shortcut(struct pfz_cleaner *cleaner, const char *name)
 // A list of public names must allow each name that it holds.
 static void check_listed(const struct pfz_policy *policy, const char *name)
 {
-	AUTO_PROFILE struct pfz_profile *raw = pfz_profile_new(&(struct pfz_error){ 0 });
+	AUTO_PROFILE struct pfz_profile *raw = pfz_profile_new();
 	AUTO(pfz_intern_fini) struct pfz_intern shown = { 0 };
 	const struct pfz_buf list = { .data = (char *)name, .len = strlen(name) + 1 };
 	pfz_profile_string(raw, name);

@@ -9,13 +9,11 @@
 #include "redact/redaction.h"
 #include "rules/rules.h"
 
-static struct pfz_profile *small_profile(struct pfz_error *err)
+static struct pfz_profile *small_profile(void)
 {
 	static const char *const names[] = { "main", "acme::run(int)", "acme::run(int)",
 					     "std::vector<acme::Order>::at()", "malloc" };
-	struct pfz_profile *profile = pfz_profile_new(err);
-	if (!profile)
-		abort();
+	struct pfz_profile *profile = pfz_profile_new();
 	uint32_t app = pfz_profile_string(profile, "app");
 	struct pfz_stack stack = {
 		.event = pfz_profile_event(profile, (struct pfz_event){ .name = app }),
@@ -85,7 +83,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (fd < 0 || write(fd, data, size) != (ssize_t)size)
 		abort();
 	struct pfz_error err;
-	AUTO_PROFILE struct pfz_profile *raw = small_profile(&err);
+	AUTO_PROFILE struct pfz_profile *raw = small_profile();
 	as_policy(file, raw, &err);
 	as_rules(file, raw, &err);
 	return 0;

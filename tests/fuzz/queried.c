@@ -4,9 +4,7 @@ struct pfz_profile *queried_profile(void)
 {
 	static const char *const names[] = { "a", "b", "main" };
 	struct pfz_error err;
-	AUTO_PROFILE struct pfz_profile *profile = pfz_profile_new(&err);
-	if (!profile)
-		return NULL;
+	AUTO_PROFILE struct pfz_profile *profile = pfz_profile_new();
 	pfz_profile_event(profile,
 			  (struct pfz_event){ .name = pfz_profile_string(profile, "samples") });
 	pfz_profile_thread(profile, (struct pfz_thread){ 0 });

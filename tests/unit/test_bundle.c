@@ -46,8 +46,7 @@ static uint32_t call(struct pfz_profile *profile, uint32_t parent, const char *n
 // A profile with one event, one thread and no stacks.
 static struct pfz_profile *start(void)
 {
-	struct pfz_profile *profile = pfz_profile_new(&err);
-	assert_non_null(profile);
+	struct pfz_profile *profile = pfz_profile_new();
 	pfz_profile_event(profile,
 			  (struct pfz_event){ .name = pfz_profile_string(profile, "cycles"),
 					      .weighted = true });
@@ -199,7 +198,7 @@ static struct pfz_profile *scattered(uint32_t stride)
 {
 	static const char *const names[] = { "a", "b", "ab", "c", "" };
 	const uint32_t stacks = 2000;
-	struct pfz_profile *profile = pfz_profile_new(&err);
+	struct pfz_profile *profile = pfz_profile_new();
 	for (uint32_t i = 0; i < stacks; i++) {
 		uint64_t seed = (i + 1) * stride % stacks;
 		uint32_t texts[4];

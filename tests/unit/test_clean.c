@@ -15,7 +15,7 @@ static void check(const char *policy_name, enum pfz_shape shape, enum pfz_text_k
 	struct pfz_error err;
 	struct pfz_policy *policy =
 		pfz_policy_new(&(struct pfz_policy_options){ .policy = policy_name }, &err);
-	struct pfz_profile *raw = pfz_profile_new(&err);
+	struct pfz_profile *raw = pfz_profile_new();
 	static const char *const words[] = { "tor", "mallory", "wintermute", "db7.corp.example",
 					     "worker" };
 	for (size_t i = 0; i < PFZ_COUNT(words); i++)

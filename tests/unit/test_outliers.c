@@ -84,9 +84,7 @@ TEST(alike_senders_are_seldom_reported_and_slow_ones_mostly_are)
 		{ "six slow", 20, 1000, 1000, 0.1, 6, 0.3, TRIALS * 9 / 10, TRIALS },
 		{ "one slow of three", 3, 1000, 1000, 0, 1, 0.3, TRIALS * 9 / 10, TRIALS },
 	};
-	struct pfz_error err;
-	AUTO_PROFILE struct pfz_profile *names = pfz_profile_new(&err);
-	assert_non_null(names);
+	AUTO_PROFILE struct pfz_profile *names = pfz_profile_new();
 	for (unsigned i = 0; i < FUNCTIONS; i++) {
 		char name[16];
 		snprintf(name, sizeof(name), "f%u", i);

@@ -102,8 +102,7 @@ static void add_sample(struct pfz_profile *profile, uint64_t seed, uint64_t inde
 // The same samples for one seed, in an order that `stride` decides.
 static struct pfz_profile *random_profile(uint64_t seed, uint64_t stride)
 {
-	struct pfz_error err;
-	struct pfz_profile *profile = pfz_profile_new(&err);
+	struct pfz_profile *profile = pfz_profile_new();
 	for (uint64_t i = 1; i <= SAMPLES; i++)
 		add_sample(profile, seed, i * stride % SAMPLES);
 	profile->about.duration_ns = 1234567 * seed;
