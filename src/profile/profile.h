@@ -121,9 +121,9 @@ enum pfz_thread_flag {
 	PFZ_THREAD_LABELLED = 1 << 3,  // `name` is a number or pseudonym from an earlier redaction
 	PFZ_THREAD_PROGRAM_PSEUDONYM = 1 << 4,
 	PFZ_THREAD_SYSTEM = 1 << 5, // `program` is from a system directory; only in older bundles
-	// These two only guide the redactor. A bundle never has them.
 	PFZ_THREAD_HELPER = 1 << 6, // `program` is not the recorded one, but one that it started
-	PFZ_THREAD_KEY = 1 << 7,    // `name` may be any data, and serves only to choose programs
+	// `name` may be any data, and serves only to choose programs. A bundle never has this flag.
+	PFZ_THREAD_KEY = 1 << 7,
 };
 
 #define PFZ_THREAD_NUMBER "thread-" // starts the name of a thread that a policy has numbered
