@@ -90,8 +90,8 @@ static uint64_t weigh(const struct pfz_tracer *tracer, struct pfz_threads *threa
 		return 0;
 	const struct pfz_account *account = &thread->account;
 	thread->found_running += tracer->interval;
-	double share = (double)(account->last.ran - account->first.ran + period / 2) /
-		       (double)thread->found_running;
+	uint64_t ran = account->last.ran - account->first.ran + period / 2;
+	double share = (double)ran / (double)thread->found_running;
 	uint64_t time = PFZ_MIN((uint64_t)((double)tracer->interval * PFZ_MIN(share, 1.0)), most);
 	int64_t unspent = account->cpu_owed + MAX_ADVANCE * (int64_t)period;
 	time = PFZ_MIN(time, (uint64_t)PFZ_MAX(unspent, 0));
