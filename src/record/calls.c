@@ -210,6 +210,20 @@ enum pfz_call_lock pfz_call_lock(const struct pfz_call *call)
 	return look_up(call)->lock;
 }
 
+// Some programs sleep by selecting from no files at all, as Python did until 3.10.
+static bool selects_nothing(const struct pfz_call *call)
+{
+#if defined(__x86_64__)
+	if (!call->narrow && call->number == SYS_select)
+		return !call->arguments[0];
+#endif
+#if defined(__x86_64__) || defined(__aarch64__)
+	if (!call->narrow && call->number == SYS_pselect6)
+		return !call->arguments[0];
+#endif
+	return call->narrow && call->number == 142 && !call->arguments[0];
+}
+
 enum pfz_activity pfz_call_activity(const struct pfz_call *call, pid_t pid, pid_t tid)
 {
 	// Outside a system call it waits for a page, unless a signal or a debugger has stopped it.
@@ -217,6 +231,8 @@ enum pfz_activity pfz_call_activity(const struct pfz_call *call, pid_t pid, pid_
 	if (call->number < 0)
 		return pfz_proc_stat(pid, tid, &stat) && stat.state != 'D' ? PFZ_ACTIVITY_BLOCKED
 									   : PFZ_ACTIVITY_IO;
+	if (selects_nothing(call) && call->arguments[4])
+		return PFZ_ACTIVITY_SLEEP;
 	const struct known_call *known = look_up(call);
 	return known->activity == RESTARTED ? restarted_activity(pid, tid) : known->activity;
 }

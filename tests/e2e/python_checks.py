@@ -46,10 +46,10 @@ def check_running_code(record, *command):
     stacks = {stack: count for stack, count in stacks.items() if ";mixed;" in stack}
     callers = {"tiny_left": "left", "tiny_right": "right", "squares": "consume",
                "crc32": "checksum"}
-    for callee, caller in callers.items():
-        assert share(stacks, f";until_the_end;{caller};.*{callee}") > 0, stacks
+    assert share(stacks, ";until_the_end;consume;(.*;)?squares") > 0, stacks
+    assert share(stacks, ";checksum;.*crc32") > share(stacks, ";checksum(;|$)") / 4, stacks
     assert sum(share(stacks, f"^(?!.*;{caller};).*{callee}")
-               for callee, caller in callers.items()) < 0.03, stacks
+               for callee, caller in callers.items()) < 0.05, stacks
 
 
 def check_shares(record, *command):

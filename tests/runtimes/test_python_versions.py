@@ -70,7 +70,7 @@ def test_shares_agree_with_py_spy_and_few_readings_are_torn(version):
                 "-p", service.pid)
         finally:
             service.kill()
-    theirs = parse_folded(re.sub(r" \([^;]*\)", "", Path("spy.txt").read_text()))
+    theirs = parse_folded(re.sub(r" \([^;\n]*\)", "", Path("spy.txt").read_text()))
     # py-spy keeps a generator that has lost its callers.
     for function in "add_up", "checksum", "consume|squares", "left", "right":
         pattern = rf"(^|;)({function})(;|$)"
@@ -103,5 +103,5 @@ def test_a_venv_with_its_own_copy_of_the_interpreter():
 
 def test_an_unknown_version_gets_a_finding_and_no_guess():
     path = record("--", from_conda("python-3.9/bin/python"), WORKLOAD, "jobs", 0.5)
-    assert "unknown version of Python" in findings(path)[0] and not share(folded(path), "spin")
+    assert "unknown version of Python" in findings(path)[0] and not share(folded(path), "_job")
     assert "jit-names" not in {row["key"] for row in info(path)["advice"]}

@@ -40,7 +40,8 @@ struct reader {
 
 enum verdict {
 	BROKEN,
-	STALE, // well formed, but a frame of it has returned or yielded
+	STALE,	   // well formed, but its frames may never have been one stack
+	RETURNING, // only the innermost frame has returned, or is about to
 	SOUND,
 };
 
@@ -191,14 +192,44 @@ static bool is_near_python_call(const struct pfz_py_code *code, uint32_t offset)
 	return memchr(code->calls_python + start / 2, true, (end - start) / 2);
 }
 
+// The memory of a frame that has returned may by now follow another caller's.
+static bool has_returned(const struct pfz_py_layout *layout, const struct raw_frame *frame,
+			 const struct pfz_py_code *code, uint32_t offset)
+{
+	return layout->minor == 10 ? frame->has_ended
+				   : memchr(layout->returns, code->instructions.data[offset],
+					    sizeof(layout->returns)) != NULL;
+}
+
+// A generator that has yielded has no caller, and so looks like the outermost frame.
+static bool may_be_outermost(const struct pfz_py_layout *layout, const struct raw_frame *frame,
+			     const struct pfz_py_code *code)
+{
+	return frame->starts_call && !(code->is_generator && layout->minor < 12);
+}
+
+static void add_frame(struct reader *reader, const struct raw_frame *frame,
+		      struct pfz_py_code *code, uint32_t offset)
+{
+	struct pfz_py_reading *reading = reader->reading;
+	unsigned minor = reader->target->layout.minor;
+	if (!reading->frames.len) {
+		reading->point = (struct pfz_py_point){ code->start + offset,
+							code->start + code->instructions.len };
+		reading->calls_python = is_near_python_call(code, offset);
+		reading->shares_c_frame = minor > 10;
+	}
+	VEC_PUSH(&reading->frames,
+		 pfz_py_location(reader->codes, code, minor, offset) << 1 | frame->starts_call);
+}
+
 // Turns the copied frames into the reading's.
 static enum verdict resolve(struct reader *reader)
 {
 	const struct pfz_py_layout *layout = &reader->target->layout;
-	struct pfz_py_reading *reading = reader->reading;
-	bool is_stale = reader->frames->has_ended, needs_witness = layout->minor > 10;
+	bool is_stale = false, is_returning = false, needs_witness = layout->minor > 10;
 	struct pfz_py_code *innermost = NULL;
-	reading->frames.len = 0;
+	reader->reading->frames.len = 0;
 	for (size_t i = 0; i < reader->count; i++) {
 		const struct raw_frame *frame = &reader->frames[i];
 		struct pfz_py_code *code =
@@ -207,49 +238,51 @@ static enum verdict resolve(struct reader *reader)
 		if (!code || !find_offset(layout, frame, code, &offset))
 			return BROKEN;
 		innermost = innermost ? innermost : code;
-		// The memory of a frame that has returned may by now follow another caller's.
-		if (layout->minor > 10 && memchr(layout->returns, code->instructions.data[offset],
-						 sizeof(layout->returns)))
-			is_stale = true;
-		// A generator that has yielded has no caller, and so looks like the outermost
-		// frame.
-		if (i + 1 == reader->count && !reading->flags)
-			is_stale |=
-				!frame->starts_call || (code->is_generator && layout->minor < 12);
+		// In 3.10 a function keeps its frame for its next call, so a caller's stays true.
+		if ((!i || layout->minor > 10) && has_returned(layout, frame, code, offset))
+			*(i || code->is_generator ? &is_stale : &is_returning) = true;
+		if (i + 1 == reader->count && !reader->reading->flags)
+			is_stale |= !may_be_outermost(layout, frame, code);
 		if (needs_witness && frame->copy != reader->frames->copy && !code->is_generator) {
 			is_stale |= !is_witnessed(reader, innermost, frame, is_stale);
 			needs_witness = false;
 		}
-		if (i && !reader->frames[i - 1].starts_call && !is_stale)
+		if (i && !reader->frames[i - 1].starts_call && !is_stale && !is_returning)
 			code->calls_python[offset / 2] = true;
-		if (code->is_shim)
-			continue;
-		if (!reading->frames.len) {
-			reading->point.instruction = code->start + offset;
-			reading->calls_python = is_near_python_call(code, offset);
-			reading->point.code_end = code->start + code->instructions.len;
-		}
-		uint32_t location = pfz_py_location(reader->codes, code, layout->minor, offset);
-		VEC_PUSH(&reading->frames, location << 1 | frame->starts_call);
+		if (!code->is_shim)
+			add_frame(reader, frame, code, offset);
 	}
-	return !reading->frames.len ? BROKEN : is_stale ? STALE : SOUND;
+	if (!reader->reading->frames.len)
+		return BROKEN;
+	return is_stale ? STALE : is_returning ? RETURNING : SOUND;
 }
 
-// A short function has often returned before its frame is copied. Asking for the current frame
-// again would favour long functions, so this waits a little for the same one to be called again.
-static enum verdict read_from(struct reader *reader, uint64_t address, unsigned tries)
+static enum verdict try_once(struct reader *reader, uint64_t address, uint64_t code)
 {
-	enum verdict verdict = BROKEN;
-	uint64_t code = 0;
-	for (; verdict != SOUND && tries && reader->copies < MAX_COPIES; tries--) {
-		reader->witness = reader->next_witness;
-		reader->next_witness = 0;
-		bool gathered = gather(reader, address);
-		verdict = gathered && (!code || reader->frames->code == code) ? resolve(reader)
-									      : BROKEN;
+	reader->witness = reader->next_witness;
+	reader->next_witness = 0;
+	return gather(reader, address) && (!code || reader->frames->code == code) ? resolve(reader)
+										  : BROKEN;
+}
+
+// A short function has often returned before its frame is copied. Starting again from the current
+// frame would favour long functions, so this waits a little for the same one to be called again.
+// The shortest are hardly ever seen but at their return. That will do, if the frame is the current
+// one between two tries that find it under the same caller.
+static bool read_running(struct reader *reader, const struct pfz_py_state *state, uint64_t address)
+{
+	uint64_t code = 0, vouched_caller = 0;
+	for (unsigned tries = 0; tries < TRIES && reader->copies < MAX_COPIES; tries++) {
+		enum verdict verdict = try_once(reader, address, code);
+		uint64_t caller = reader->count > 1 ? reader->frames[1].code : address;
+		if (verdict == SOUND || (verdict == RETURNING && caller == vouched_caller))
+			return true;
 		code = verdict == BROKEN ? code : reader->frames->code;
+		vouched_caller = verdict == RETURNING && current_frame(reader, state) == address
+					 ? caller
+					 : 0;
 	}
-	return verdict;
+	return false;
 }
 
 bool pfz_py_read_frames(struct pfz_py_codes *codes, const struct pfz_py_process *process,
@@ -263,16 +296,13 @@ bool pfz_py_read_frames(struct pfz_py_codes *codes, const struct pfz_py_process 
 	reader.reading = reading;
 	reader.copies = reader.next_witness = 0;
 	pfz_py_codes_begin(codes);
-	uint64_t first = current_frame(&reader, state), address = first;
-	// A frame that stays current while it returns is freeing its variables.
-	bool lingers = true;
-	for (unsigned start = 1; address; start++) {
-		enum verdict verdict = read_from(&reader, address, is_still ? 1 : TRIES);
-		lingers &= verdict == STALE && address == first;
-		bool is_last = is_still || start == STARTS;
-		if (verdict == SOUND || (is_last && lingers))
+	for (unsigned start = 0; start < (is_still ? 1 : STARTS); start++) {
+		uint64_t address = current_frame(&reader, state);
+		if (!address)
+			break;
+		if (is_still ? try_once(&reader, address, 0) != BROKEN
+			     : read_running(&reader, state, address))
 			return true;
-		address = is_last ? 0 : current_frame(&reader, state);
 	}
 	reading->frames.len = 0;
 	return false;

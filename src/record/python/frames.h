@@ -34,6 +34,7 @@ struct pfz_py_reading {
 	struct pfz_py_point point;
 	bool calls_python; // that instruction or a neighbour has been seen to call Python directly
 	uint64_t c_stack;  // an address in the C frame of the interpreter's call that runs it
+	bool shares_c_frame; // with the other functions that this call runs, as from 3.11 on
 };
 
 // Replaces `states` with the thread states of all the process's interpreters.

@@ -74,12 +74,15 @@ static bool points_at(uint64_t word, struct pfz_py_point point)
 	       PFZ_MIN(point.code_end - point.instruction, PFZ_PY_LONGEST_INSTRUCTION);
 }
 
-static enum mention outermost_mention(const struct pfz_trail *trail, const uint8_t *words,
-				      size_t len)
+// Earlier calls leave addresses behind too, so the order of the search matters. A C frame that
+// several functions share is full of theirs, and then the words that its callees have saved come
+// first. Otherwise the leftovers are among those words, and the C frame comes first.
+static enum mention find_mention(const struct pfz_trail *trail, const uint8_t *words, size_t len)
 {
 	struct pfz_py_point ours = trail->reading.point;
-	for (size_t end = len; end >= 8; end -= 8) {
-		uint64_t word = pfz_py_word(words, end - 8);
+	for (size_t at = 0; at + 8 <= len; at += 8) {
+		uint64_t word =
+			pfz_py_word(words, trail->reading.shares_c_frame ? at : len - 8 - at);
 		if (points_at(word, ours))
 			return OF_READING;
 		for (size_t i = 0; word && i < PFZ_COUNT(trail->points); i++)
@@ -90,9 +93,8 @@ static enum mention outermost_mention(const struct pfz_trail *trail, const uint8
 	return OF_NOTHING;
 }
 
-// Whether the sample was taken at the reading's instruction. Earlier calls leave addresses behind
-// too, most of all in the depths of the stack, so the registers and the outer words count first.
-// `otherwise` is the answer for a sample whose stack dump is too short to tell.
+// Whether the sample was taken at the reading's instruction. `otherwise` is the answer for a sample
+// whose stack dump is too short to tell.
 static bool fits(const struct pfz_trail *trail, const struct pfz_snapshot *sample, bool otherwise)
 {
 	const struct pfz_py_reading *reading = &trail->reading;
@@ -108,11 +110,10 @@ static bool fits(const struct pfz_trail *trail, const struct pfz_snapshot *sampl
 		return false;
 	uint64_t depth = reading->c_stack - sp, end = PFZ_MIN(depth + REACH_OUTWARD, parts.used);
 	uint64_t start = PFZ_MIN(depth - PFZ_MIN(depth, REACH_INWARD), end);
-	enum mention mention =
-		outermost_mention(trail, registers, parts.dump_size - parts.registers);
+	enum mention mention = find_mention(trail, registers, parts.dump_size - parts.registers);
 	if (!mention)
-		mention = outermost_mention(trail, sample->fields + parts.dump_size + 8 + start,
-					    (size_t)(end - start));
+		mention = find_mention(trail, sample->fields + parts.dump_size + 8 + start,
+				       (size_t)(end - start));
 	return mention ? mention == OF_READING : depth > parts.used && otherwise;
 }
 
