@@ -4,10 +4,11 @@
 #define MAX_STATES 32768
 #define WINDOW 2048 // bytes before a frame that are copied with it, and hold its callers
 #define PAGE 4096
-#define STARTS 4 // how often the thread is asked for its current frame
-#define TRIES 12 // how often that frame is then read, in the hope of finding it in use
+#define STARTS 40      // how often the thread is asked for its current frame
+#define FIRST_TRIES 12 // how often the first answer is read, in the hope of finding it in use
 #define SIGHTINGS 3
-#define MAX_COPIES 512 // after which no further try begins
+#define NEAR_CALLERS 4	// frames, beyond which a caller outlasts a reading
+#define MAX_COPIES 1024 // after which no further try begins
 #define OWNED_BY_C 3 // this owner and the next mark the frame that starts a call of the interpreter
 #define TAG_BITS 3   // of the reference to a frame's code
 
@@ -139,6 +140,9 @@ static bool gather(struct reader *reader, uint64_t address)
 		if (!frame)
 			return false;
 		uint8_t mark = frame[layout->frame.mark];
+		// In 3.10 a frame that has ended may be linked into a list of free ones.
+		if (layout->minor == 10 && mark && step)
+			return false;
 		if (layout->minor >= 12 && (mark == OWNED_BY_C || mark == OWNED_BY_C + 1)) {
 			if (reader->count && !has_entry)
 				reader->reading->c_stack = address;
@@ -175,14 +179,14 @@ static bool find_offset(const struct pfz_py_layout *layout, const struct raw_fra
 // A caller that was copied later than the innermost frame may have made way for another function
 // in between, as when the innermost is a generator's. It has not, if several tries in a row find it
 // at the same instruction. That is remembered, for a short function gives few chances to see it.
-static bool is_witnessed(struct reader *reader, struct pfz_py_code *innermost,
+static bool is_witnessed(struct reader *reader, struct pfz_py_code *callee,
 			 const struct raw_frame *caller, bool is_stale)
 {
 	reader->sightings = caller->instruction == reader->witness ? reader->sightings + 1 : 1;
 	reader->next_witness = is_stale ? 0 : caller->instruction;
 	if (reader->sightings >= SIGHTINGS && !is_stale)
-		innermost->known_caller = caller->instruction;
-	return caller->instruction == innermost->known_caller;
+		callee->known_caller = caller->instruction;
+	return caller->instruction == callee->known_caller;
 }
 
 static bool is_near_python_call(const struct pfz_py_code *code, uint32_t offset)
@@ -228,7 +232,7 @@ static enum verdict resolve(struct reader *reader)
 {
 	const struct pfz_py_layout *layout = &reader->target->layout;
 	bool is_stale = false, is_returning = false, needs_witness = layout->minor > 10;
-	struct pfz_py_code *innermost = NULL;
+	struct pfz_py_code *callee = NULL;
 	reader->reading->frames.len = 0;
 	for (size_t i = 0; i < reader->count; i++) {
 		const struct raw_frame *frame = &reader->frames[i];
@@ -237,20 +241,21 @@ static enum verdict resolve(struct reader *reader)
 		uint32_t offset;
 		if (!code || !find_offset(layout, frame, code, &offset))
 			return BROKEN;
-		innermost = innermost ? innermost : code;
-		// In 3.10 a function keeps its frame for its next call, so a caller's stays true.
-		if ((!i || layout->minor > 10) && has_returned(layout, frame, code, offset))
+		if (has_returned(layout, frame, code, offset))
 			*(i || code->is_generator ? &is_stale : &is_returning) = true;
 		if (i + 1 == reader->count && !reader->reading->flags)
 			is_stale |= !may_be_outermost(layout, frame, code);
-		if (needs_witness && frame->copy != reader->frames->copy && !code->is_generator) {
-			is_stale |= !is_witnessed(reader, innermost, frame, is_stale);
+		if (needs_witness && callee && frame->copy != reader->frames->copy &&
+		    !code->is_generator) {
+			if (i < NEAR_CALLERS || callee->is_generator)
+				is_stale |= !is_witnessed(reader, callee, frame, is_stale);
 			needs_witness = false;
 		}
 		if (i && !reader->frames[i - 1].starts_call && !is_stale && !is_returning)
 			code->calls_python[offset / 2] = true;
 		if (!code->is_shim)
 			add_frame(reader, frame, code, offset);
+		callee = code;
 	}
 	if (!reader->reading->frames.len)
 		return BROKEN;
@@ -269,10 +274,11 @@ static enum verdict try_once(struct reader *reader, uint64_t address, uint64_t c
 // frame would favour long functions, so this waits a little for the same one to be called again.
 // The shortest are hardly ever seen but at their return. That will do, if the frame is the current
 // one between two tries that find it under the same caller.
-static bool read_running(struct reader *reader, const struct pfz_py_state *state, uint64_t address)
+static bool read_running(struct reader *reader, const struct pfz_py_state *state, uint64_t address,
+			 unsigned tries)
 {
 	uint64_t code = 0, vouched_caller = 0;
-	for (unsigned tries = 0; tries < TRIES && reader->copies < MAX_COPIES; tries++) {
+	for (; tries && reader->copies < MAX_COPIES; tries--) {
 		enum verdict verdict = try_once(reader, address, code);
 		uint64_t caller = reader->count > 1 ? reader->frames[1].code : address;
 		if (verdict == SOUND || (verdict == RETURNING && caller == vouched_caller))
@@ -296,12 +302,13 @@ bool pfz_py_read_frames(struct pfz_py_codes *codes, const struct pfz_py_process 
 	reader.reading = reading;
 	reader.copies = reader.next_witness = 0;
 	pfz_py_codes_begin(codes);
-	for (unsigned start = 0; start < (is_still ? 1 : STARTS); start++) {
+	for (unsigned start = 0; start < (is_still ? 1 : STARTS) && reader.copies < MAX_COPIES;
+	     start++) {
 		uint64_t address = current_frame(&reader, state);
 		if (!address)
 			break;
 		if (is_still ? try_once(&reader, address, 0) != BROKEN
-			     : read_running(&reader, state, address))
+			     : read_running(&reader, state, address, start ? 1 : FIRST_TRIES))
 			return true;
 	}
 	reading->frames.len = 0;
