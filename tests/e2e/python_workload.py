@@ -134,6 +134,15 @@ def mixed():
     until_the_end(add_up, checksum, consume, left, right)
 
 
+def copies():
+    import ast
+    import copy
+    with open(__file__, "rb") as source:
+        tree = ast.parse(source.read())
+    print(flush=True)
+    until_the_end(lambda: ast.unparse(copy.deepcopy(tree)))
+
+
 def first_job():
     spin(SECONDS * 0.7)
 

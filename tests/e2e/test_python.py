@@ -50,11 +50,15 @@ def test_running_code_keeps_its_callers_and_its_native_callees(user, record):
     checks.check_running_code(record, *COMMAND)
 
 
-@pytest.mark.parametrize("options, refused", [([], None), ([], "events"), (["--ptrace"], None)])
-def test_shares_are_what_the_program_spends(user, record, stripped, options, refused):
-    checks.check_shares(lambda *args: record(*options, *args, refused=refused), stripped,
-                        WORKLOAD.name)
+@pytest.mark.parametrize("refused", [None, "events"])
+def test_shares_are_what_the_program_spends(user, record, stripped, refused):
+    checks.check_shares(lambda *args: record(*args, refused=refused), stripped, WORKLOAD.name)
     assert findings(user.out)[0].startswith("cpu: spin") and "jit-names" not in advice(user.out)
+
+
+def test_a_stop_by_ptrace_has_the_frames_too(record):
+    stacks = folded(record("--ptrace", "--", *COMMAND, "jobs", 0.6))
+    assert share(stacks, ";<module>;jobs;first_job;spin") > share(stacks, "EvalFrameDefault")
 
 
 def test_a_forked_worker(record):

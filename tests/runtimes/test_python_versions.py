@@ -1,5 +1,6 @@
 """The frames of each CPython that pfz knows, from a program with the interpreter in it and from
 one that loads it as a library."""
+import contextlib
 import os
 import re
 import subprocess
@@ -36,6 +37,17 @@ def command_for(version, linking):
     return [*build_against(version, "python3", "main.c", "-s"), WORKLOAD]
 
 
+@contextlib.contextmanager
+def started(version, program):
+    with subprocess.Popen([*command_for(version, "static"), program, "120"], env={},
+                          stdout=subprocess.PIPE) as service:
+        try:
+            assert service.stdout.readline()
+            yield service
+        finally:
+            service.kill()
+
+
 @each_version
 def test_the_layout_is_that_of_the_headers(version):
     headers = from_conda(f"python-{version}/include/python{version}")
@@ -59,23 +71,24 @@ def test_each_version(version, check):
 
 
 @each_version
-def test_shares_agree_with_py_spy_and_few_readings_are_torn(version):
+def test_shares_agree_with_py_spy(version):
     spy = from_conda("py-spy-0/bin/py-spy")
-    with subprocess.Popen([*command_for(version, "static"), "mixed", "60"], env={},
-                          stdout=subprocess.PIPE) as service:
-        try:
-            service.stdout.readline()
-            ours = folded(record("-p", service.pid, "--duration", 6))
-            run(spy, "record", "--nonblocking", "-r", 300, "-d", 6, "-f", "raw", "-o", "spy.txt",
-                "-p", service.pid)
-        finally:
-            service.kill()
+    with started(version, "mixed") as service:
+        with subprocess.Popen([spy, "record", "--nonblocking", "-r", "300", "-d", "20", "-f", "raw",
+                               "-o", "spy.txt", "-p", str(service.pid)], env={}):
+            ours = folded(record("-p", service.pid, "--duration", 20))
     theirs = parse_folded(re.sub(r" \([^;\n]*\)", "", Path("spy.txt").read_text()))
     # py-spy keeps a generator that has lost its callers.
     for function in "add_up", "checksum", "consume|squares", "left", "right":
         pattern = rf"(^|;)({function})(;|$)"
         assert share(ours, pattern) == pytest.approx(share(theirs, pattern), abs=0.05), function
-    assert share(ours, ";<module>;mixed;until_the_end") > 0.99
+
+
+@each_version
+def test_few_readings_are_torn_in_deep_code_that_calls_all_the_time(version):
+    with started(version, "copies") as service:
+        stacks = folded(record("-p", service.pid, "--duration", 8))
+    assert share(stacks, "^[^;]*;<module>;copies;until_the_end") > 0.99
 
 
 def test_a_program_that_embeds_python_keeps_its_own_frames():
