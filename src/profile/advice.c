@@ -167,13 +167,15 @@ static void advise_on_cut(struct advice_list *list, const struct cut *cut)
 	const struct pfz_quality *quality = list->quality;
 	// The reader counted idle threads too. Each cause is taken to have the same part of the
 	// busy stacks that are truncated as it has of all that are.
-	double percent = cut->samples && cut->samples <= quality->truncated
-				 ? pfz_percent(quality->busy.truncated, quality->busy.samples) *
-					   (double)cut->samples / (double)quality->truncated
-				 : pfz_percent(cut->samples, quality->samples);
+	double of_all = pfz_percent(cut->samples, quality->samples), percent = of_all;
+	if (cut->samples && cut->samples <= quality->truncated)
+		percent = pfz_percent(quality->busy.truncated, quality->busy.samples) *
+			  (double)cut->samples / (double)quality->truncated;
+	bool differs = percent > of_all + 1 || percent < of_all - 1;
 	if (percent >= cut->matters_from)
 		ADD(list, cut->key, percent, cut->loses_all_callers && percent >= MOST, cut->remedy,
-		    "%.1f%% %s", percent, cut->problem);
+		    "%.1f%% %s%s", percent, cut->problem,
+		    differs ? ", if idle threads are left aside" : "");
 }
 
 static void advise_on_stacks(struct advice_list *list)

@@ -178,6 +178,14 @@ def test_idle_threads_do_not_dilute_advice_and_the_sender_sees_it():
     assert "100.0% of the stacks pass through JIT code" in pfbundle(path, "-o", "again.pfz").err
 
 
+def test_a_share_of_cut_stacks_says_when_it_leaves_idle_threads_aside():
+    busy = [Stack(frames("[truncated];parse"), 500, event="wall")]
+    idle = [Stack(frames("main;epoll_wait;[blocked:poll]"), 1500, event="wall")]
+    for stacks, ending in ((busy, "dump:"), (busy + idle, "dump, if idle threads are left aside:")):
+        assert f"100.0% of the stacks were cut by the size of the stack {ending}" in "".join(
+            said(made(stacks, quality={"cut_by_dump_size": 500})))
+
+
 def test_a_little_time_in_the_queue_gets_no_advice():
     def advice(queued):
         return [it["key"] for it in findings(made(
