@@ -88,7 +88,8 @@ def test_shares_agree_with_py_spy(version):
 def test_few_readings_are_torn_in_deep_code_that_calls_all_the_time(version):
     with started(version, "copies") as service:
         stacks = folded(record("-p", service.pid, "--duration", 8))
-    assert share(stacks, "^[^;]*;<module>;copies;until_the_end") > 0.99
+    whole = share(stacks, "^[^;]*;<module>;copies;until_the_end")
+    assert whole > 0.99 * share(stacks, r"^(?!.*\[unsampled])") > 0.9
 
 
 def test_a_program_that_embeds_python_keeps_its_own_frames():

@@ -302,15 +302,19 @@ bool pfz_py_read_frames(struct pfz_py_codes *codes, const struct pfz_py_process 
 	reader.reading = reading;
 	reader.copies = reader.next_witness = 0;
 	pfz_py_codes_begin(codes);
-	for (unsigned start = 0; start < (is_still ? 1 : STARTS) && reader.copies < MAX_COPIES;
-	     start++) {
-		uint64_t address = current_frame(&reader, state);
-		if (!address)
-			break;
-		if (is_still ? try_once(&reader, address, 0) != BROKEN
-			     : read_running(&reader, state, address, start ? 1 : FIRST_TRIES))
+	uint64_t first = current_frame(&reader, state), address = first;
+	bool has_moved = false;
+	for (unsigned start = 0;
+	     !is_still && address && start < STARTS && reader.copies < MAX_COPIES; start++) {
+		if (read_running(&reader, state, address, start ? 1 : FIRST_TRIES))
 			return true;
+		address = current_frame(&reader, state);
+		has_moved |= address != first;
 	}
+	// A thread that stands still may be in the middle of a return, but nothing has changed
+	// under us.
+	if (first && !has_moved && try_once(&reader, first, 0) != BROKEN)
+		return true;
 	reading->frames.len = 0;
 	return false;
 }
