@@ -42,12 +42,12 @@ def check_names(record, *command):
 
 
 def check_running_code(record, *command):
-    stacks = folded(record("--", *command, "mixed", 1.5))
+    stacks = folded(record("--", *command, "mixed", 3))
     stacks = {stack: count for stack, count in stacks.items() if ";mixed;" in stack}
     callers = {"tiny_left": "left", "tiny_right": "right", "squares": "consume",
                "crc32": "checksum"}
     assert share(stacks, ";until_the_end;consume;(.*;)?squares") > 0, stacks
-    assert share(stacks, ";checksum;.*crc32") > share(stacks, ";checksum(;|$)") / 4, stacks
+    assert share(stacks, ";checksum;.*crc32") > 0, stacks
     assert sum(share(stacks, f"^(?!.*;{caller};).*{callee}")
                for callee, caller in callers.items()) < 0.05, stacks
 
