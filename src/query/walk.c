@@ -5,11 +5,11 @@ static void sort_children(struct pfz_walk *walk, pfz_sibling_order *order, void 
 	AUTO_VEC VEC(uint32_t) children = { 0 };
 	struct pfz_walk_links *links = walk->links;
 	for (size_t parent = 0; parent < walk->trie->nodes.len; parent++) {
-		if (!links[links[parent].child].sibling)
-			continue;
 		children.len = 0;
 		for (uint32_t child = links[parent].child; child; child = links[child].sibling)
 			VEC_PUSH(&children, child);
+		if (children.len < 2)
+			continue;
 		qsort_r(children.at, children.len, sizeof(*children.at), order, context);
 		links[parent].child = children.at[0];
 		for (size_t i = 0; i < children.len; i++)

@@ -127,6 +127,7 @@ static void find_sockets(pid_t pid, struct pfz_map *inodes)
 	DIR *folder = opendir(path);
 	if (!folder)
 		return;
+	// cppcheck-suppress readdirCalled ; no other thread has this stream
 	for (const struct dirent *entry; (entry = readdir(folder));) {
 		char target[48] = "";
 		uint64_t inode;

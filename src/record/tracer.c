@@ -117,7 +117,7 @@ void pfz_tracer_hear(struct pfz_tracer *tracer, struct pfz_threads *threads, pid
 	if (!WIFSTOPPED(status))
 		return;
 	struct pfz_registers registers;
-	struct pfz_call call;
+	struct pfz_call call = { 0 };
 	AUTO_FREE struct pfz_snapshot *stack =
 		thread && pfz_registers_of_stopped(&registers, tid) &&
 				pfz_thread_call(threads, thread, &call)

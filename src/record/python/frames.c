@@ -193,7 +193,7 @@ static bool is_near_python_call(const struct pfz_py_code *code, uint32_t offset)
 {
 	size_t start = offset - PFZ_MIN(offset, PFZ_PY_LONGEST_INSTRUCTION);
 	size_t end = PFZ_MIN(offset + PFZ_PY_LONGEST_INSTRUCTION, code->instructions.len);
-	return memchr(code->calls_python + start / 2, true, (end - start) / 2);
+	return memchr(code->calls_python + start / 2, 1, (end - start) / 2);
 }
 
 // The memory of a frame that has returned may by now follow another caller's.
