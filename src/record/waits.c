@@ -62,6 +62,7 @@ static void look_for_wait(struct pfz_threads *threads, struct pfz_watched *threa
 		.site = pfz_hash_u64(call.pc) ^ call.sp,
 	};
 	wait.lock = pfz_lock_identify(&call, thread->pid, thread->tid);
+	pfz_python_hurry(&threads->pythons, thread->pid);
 	if (pfz_thread_runs_python(threads, thread))
 		pfz_python_identify_lock(&threads->pythons, thread->pid, thread->tid, &call,
 					 &wait.lock);

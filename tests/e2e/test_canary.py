@@ -110,7 +110,7 @@ def test_no_canary_leaves(recorded, policy, honest):
 
 @pytest.mark.live
 @pytest.mark.parametrize("refused, options", [
-    (None, []), (None, ["--wall"]), ("events", ["--wall", "-F", "500"]),
+    (None, []), (None, ["--wall"]), ("events", ["--ptrace", "--wall", "-F", "500"]),
 ], ids=["perf events", "blocked threads", "ptrace"])
 def test_no_canary_leaves_the_built_in_sampler(recorded, refused, options):
     folder = recorded[0].parent

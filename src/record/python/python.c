@@ -9,7 +9,8 @@
 #define MAX_IMAGES 4
 #define FIRST_PAUSE (2 * PFZ_MS) // between searches of a process, which may load Python later
 #define LONGEST_PAUSE (2 * PFZ_SECOND)
-#define LISTING_REST_FACTOR 100 // listing threads takes a hundredth of a CPU at most
+#define EARLY_PAUSE (32 * PFZ_MS) // the first few searches are followed by a shorter one
+#define LISTING_REST_FACTOR 100	  // listing threads takes a hundredth of a CPU at most
 #define NEAR_STACK_TOP 2048
 
 // Where glibc and musl keep a thread's id in its pthread_t.
@@ -122,6 +123,13 @@ bool pfz_python_runs_in(struct pfz_pythons *pythons, pid_t pid, pid_t tid)
 		pythons->has_unknown |= python->presence == PFZ_PY_UNKNOWN;
 	}
 	return python->presence == PFZ_PY_KNOWN;
+}
+
+void pfz_python_hurry(struct pfz_pythons *pythons, pid_t pid)
+{
+	struct pfz_python *python = find(pythons, pid);
+	if (python && python->presence != PFZ_PY_KNOWN && python->pause < EARLY_PAUSE)
+		python->next_search = python->next_listing = 0;
 }
 
 void pfz_python_forget(struct pfz_pythons *pythons, pid_t pid)

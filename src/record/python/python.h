@@ -40,6 +40,9 @@ bool pfz_python_is_command(const char *program);
 bool pfz_python_runs_in(struct pfz_pythons *pythons, pid_t pid, pid_t tid);
 // For a process that has made an exec.
 void pfz_python_forget(struct pfz_pythons *pythons, pid_t pid);
+// A process that has only just started is searched again at the next question, without the usual
+// pause. A wait is read only once, and may begin right after the interpreter has come up.
+void pfz_python_hurry(struct pfz_pythons *pythons, pid_t pid);
 // Forgets the processes that have left the family.
 void pfz_python_prune(struct pfz_pythons *pythons, const struct pfz_family *family);
 
