@@ -38,7 +38,7 @@ PROGRAMS := $(patsubst src/cli/%/main.c,$(BUILD)/%,$(wildcard src/cli/*/main.c))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 
-.PHONY: all demo test test-unit test-e2e clean
+.PHONY: all demo test test-unit test-e2e test-accuracy clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -98,8 +98,12 @@ test-unit: $(UNIT_TESTS)
 # pytest's status is 5 if it selected no test, which is an error only if that happens both times.
 PYTEST_E2E = PFZ_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest tests/e2e $(PYTEST_ARGS)
 test-e2e: all
-	$(Q)$(PYTEST_E2E) -m 'not live' -n auto; others=$$?; $(PYTEST_E2E) -m live; \
+	$(Q)$(PYTEST_E2E) -m 'not live' -n auto; others=$$?; $(PYTEST_E2E) -m 'live and not accuracy'; \
 		case $$others$$? in 00 | 05 | 50) ;; *) exit 1 ;; esac
+
+# These record for seconds each, and so would double the time of `make test`.
+test-accuracy: all
+	$(Q)$(PYTEST_E2E) -m accuracy
 
 clean:
 	rm -rf $(BUILD)

@@ -7,7 +7,7 @@ import pytest
 from harness import contents, folded, info, need, parse_folded, pfbundle, pfopen
 from operator_account import new_operator
 
-pytestmark = [pytest.mark.live,
+pytestmark = [pytest.mark.live, pytest.mark.accuracy,
               pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")]
 ALARMS = {"lock", "deadlock", "stall", "spawn", "memory"}
 

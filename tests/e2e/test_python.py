@@ -12,7 +12,7 @@ from python_checks import SECRET, WORKLOAD, findings, record_here, share
 
 PYTHON = "/usr/bin/python3"
 COMMAND = PYTHON, WORKLOAD.name
-pytestmark = pytest.mark.live
+pytestmark = [pytest.mark.live, pytest.mark.accuracy]
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import pytest
 from harness import folded, info, pfopen
 from operator_account import advice, need_attaching, new_operator, seconds_in
 
-pytestmark = pytest.mark.live
+pytestmark = [pytest.mark.live, pytest.mark.accuracy]
 on_x86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 CPU = ("--event", "cpu")
 every_way = pytest.mark.parametrize("options, refused", [

@@ -15,7 +15,7 @@ from operator_account import advice, need_attaching, new_operator, seconds_in, s
 
 on_x86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 either_way = pytest.mark.parametrize("way", [[], ["--ptrace"]], ids=["events", "ptrace"])
-pytestmark = pytest.mark.live
+pytestmark = [pytest.mark.live, pytest.mark.accuracy]
 
 
 @pytest.fixture(scope="module")
