@@ -241,6 +241,8 @@ if unknown := set(sys.argv[4:]) - set(PARTS):
     sys.exit(f"bench: there is no part {unknown.pop()}; the parts are: {' '.join(PARTS)}")
 FOLDER.mkdir(mode=0o700, parents=True, exist_ok=True)
 os.chdir(FOLDER)
+# A rustc that rustup installed must still find its toolchain under the new HOME.
+os.environ.setdefault("RUSTUP_HOME", str(Path.home() / ".rustup"))
 # Every tool shares the build-id cache of the recordings, and none may look for symbols online.
 os.environ.update(HOME=str(FOLDER), DEBUGINFOD_URLS="")
 print(f"Medians of {RUNS} runs on {len(os.sched_getaffinity(0))} cores, with a warm cache.")
