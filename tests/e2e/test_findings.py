@@ -17,6 +17,8 @@ POOL = "clone3;start_thread;pool;take_job;pthread_cond_wait;[long-wait];[blocked
 
 def frames(text):
     def frame(name):
+        if name == "[kernel]":
+            return Frame(name, name, origin="kernel")
         if name.startswith("["):
             return Frame(name, origin="marker")
         if name.startswith("py:"):
@@ -184,6 +186,11 @@ def test_a_share_of_cut_stacks_says_when_it_leaves_idle_threads_aside():
     for stacks, ending in ((busy, "dump:"), (busy + idle, "dump, if idle threads are left aside:")):
         assert f"100.0% of the stacks were cut by the size of the stack {ending}" in "".join(
             said(made(stacks, quality={"cut_by_dump_size": 500})))
+
+
+def test_a_named_wait_comes_before_kernel_time_that_has_no_callers():
+    first, second = said(wall({"[kernel]": 0.55, "main;save;fsync;[blocked:io]": 0.45}))[:2]
+    assert "the disk in save" in first and second.startswith("cpu: The kernel takes 100%")
 
 
 def test_a_little_time_in_the_queue_gets_no_advice():

@@ -79,11 +79,13 @@ def test_sqlite_that_syncs_each_row(user):
     with tempfile.TemporaryDirectory(dir="/var/tmp") as disk:
         Path(disk).chmod(0o777)
         found = findings(user, "--", "/usr/bin/sqlite3", f"{disk}/rows.db", ".read rows.sql")
-    assert "sqlite3_step" in found[0], found
     stacks = folded(user.out)
     on_disk = sum(count for stack, count in stacks.items() if stack.endswith("[blocked:io]"))
     told = any(re.match(r"wait: .*the disk in sqlite3_step.*f(data)?sync", it) for it in found)
     assert told or on_disk < sum(stacks.values()) / 5, found
+    # On a quick disk, the time goes to the kernel, where an ordinary user sees no callers.
+    assert "sqlite3_step" in found[0] or (on_disk < sum(stacks.values()) / 4 and
+                                          found[0].startswith("cpu: The kernel takes")), found
 
 
 def test_postgresql_with_a_missing_index_and_with_it(user):

@@ -113,9 +113,12 @@ static void find_chore(struct search *search, enum pfz_chore chore)
 		return;
 	pfz_buf_puts(&finding->text, chores[chore].subject);
 	put_share(search, finding, "takes");
-	// A kernel that may not be sampled is one marker, with no calls to tell of.
+	// A kernel that may not be sampled is one marker, with no calls to tell of. That gives the
+	// reader nothing to act on, so a named cost of like size comes first.
 	const struct pfz_share *top = pfz_shares_top(&calls, sum.weight / 2);
-	if (!top || strcmp(top->name, PFZ_MARK_KERNEL) != 0) {
+	if (top && strcmp(top->name, PFZ_MARK_KERNEL) == 0) {
+		finding->impact /= 3;
+	} else {
 		pfz_buf_puts(&finding->text, ", in ");
 		pfz_finding_list(finding, &calls, hunt->whole);
 	}
