@@ -126,7 +126,8 @@ void pfz_tracer_hear(struct pfz_tracer *tracer, struct pfz_threads *threads, pid
 	pfz_thread_add_python(threads, thread, 0, &stack);
 	detach(tid, status);
 	tracer->has_stopped = true;
-	uint64_t weight = stack && !call.running ? weigh(tracer, threads, thread, &call) : 0;
+	uint64_t weight =
+		thread && stack && !call.running ? weigh(tracer, threads, thread, &call) : 0;
 	if (!weight)
 		return;
 	pfz_thread_describe(threads, thread);
