@@ -10,6 +10,11 @@ Q := $(if $(filter 1,$(V)),,@)
 # The distribution's interpreter, for that is where its pytest package goes.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
+# The usual goals use all cores, unless the command line has -j. Others, such as `clean all`, need their order.
+ifeq ($(MAKELEVEL)$(filter-out setup all demo test,$(MAKECMDGOALS)),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+
 PACKAGES := libsodium libarchive liblzma libzstd libelf libpcre2-8 jansson expat zlib libdeflate
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wold-style-definition -Wformat=2 -Wno-format-nonliteral -Wvla \
