@@ -8,14 +8,23 @@
 
 #define BATCH_JOBS 512
 #define BATCH_BYTES ((size_t)1 << 20)
-#define SPARE_BATCHES 6 // to keep the others busy while the reading thread reads a round
+// These keep the others busy while one thread loads a binary, or the reading thread reads a round.
+#define SPARE_BATCHES 20
 #define MAX_HELD_FRAMES (1U << 20)
 #define THREAD_STACK ((size_t)4 << 20) // the demangler recurses
 
 struct perf_batch {
 	struct perf_batch *next;
 	size_t count, bytes;
+	size_t left;	// the first so many jobs are still to be done
+	bool was_tried; // those were put off once
 	struct perf_job jobs[BATCH_JOBS];
+};
+
+// A stack that has been walked, and is not in the tree yet.
+struct walked {
+	size_t end; // among the walker's frames
+	struct perf_count count;
 };
 
 static unsigned count_cores(void)
@@ -30,6 +39,7 @@ void perf_workers_init(struct perf_workers *workers, struct pfz_objects *objects
 	*workers = (struct perf_workers){ .objects = objects,
 					  .started = 1,
 					  .lock = PTHREAD_MUTEX_INITIALIZER,
+					  .tree_lock = PTHREAD_MUTEX_INITIALIZER,
 					  .wake = PTHREAD_COND_INITIALIZER };
 	threads = threads ? threads : count_cores();
 	workers->size = PFZ_MIN(threads, MAX_WORKERS);
@@ -51,19 +61,18 @@ void perf_job_release(const struct perf_job *job)
 		free((void *)job->body);
 }
 
-static void tally(struct perf_workers *workers, const struct perf_job *job, uint32_t node)
+static void tally(struct perf_workers *workers, struct perf_count count)
 {
-	uint64_t key = pfz_pair(job->series, node);
+	uint64_t key = pfz_pair(count.series, count.node);
 	uint32_t id = pfz_map_get(&workers->count_ids, key);
 	if (id == PFZ_NONE) {
-		id = (uint32_t)workers->counts.len;
-		VEC_PUSH(&workers->counts,
-			 (struct perf_count){ .series = job->series, .node = node });
-		pfz_map_put(&workers->count_ids, key, id);
+		pfz_map_put(&workers->count_ids, key, (uint32_t)workers->counts.len);
+		VEC_PUSH(&workers->counts, count);
+		return;
 	}
-	workers->counts.at[id].samples += perf_job_samples(job);
+	workers->counts.at[id].samples += count.samples;
 	workers->counts.at[id].weight =
-		pfz_add_saturating(workers->counts.at[id].weight, job->weight);
+		pfz_add_saturating(workers->counts.at[id].weight, count.weight);
 }
 
 // The frames of such a job and of the next one are one stack, which counts as the second job's.
@@ -72,28 +81,40 @@ static bool joins_next(const struct perf_job *job)
 	return job->misc & PFZ_MISC_JOINS_NEXT;
 }
 
-// Adds the walker's stacks to the tree; that of job i ends at `ends[i]` among its frames.
-// Neighbours share most of their callers, whose nodes need not be looked up again.
-static void count_stacks(struct perf_worker *worker, const struct perf_job *jobs,
-			 const size_t *ends, size_t count)
+// A profile that reaches its limit of nodes notes a fault, and that is under the objects' lock.
+static uint32_t child_of(struct pfz_objects *objects, uint32_t parent, uint32_t frame)
 {
-	struct pfz_profile *profile = worker->pool->objects->profile;
+	struct pfz_trie *tree = &objects->profile->tree;
+	if (tree->nodes.len < PFZ_MAX_NODES && tree->nodes.at[parent].depth < PFZ_MAX_DEPTH)
+		return pfz_trie_child(tree, parent, frame);
+	pthread_mutex_lock(&objects->lock);
+	uint32_t node = pfz_profile_node(objects->profile, parent, frame);
+	pthread_mutex_unlock(&objects->lock);
+	return node;
+}
+
+// Adds the walker's stacks to the tree. Neighbours share most of their callers, whose nodes need
+// not be looked up again.
+static void count_stacks(struct perf_worker *worker, struct walked *stacks, size_t count)
+{
+	struct perf_workers *workers = worker->pool;
 	const uint32_t *frames = worker->walker.frames.at;
-	for (size_t i = 0, start = 0, last_depth = 0; i < count; start = ends[i++]) {
-		i += joins_next(&jobs[i]) && i + 1 < count;
-		size_t depth = ends[i] - start, at = 0;
+	pfz_lock_soon(&workers->tree_lock);
+	for (size_t i = 0, start = 0, last_depth = 0; i < count; start = stacks[i++].end) {
+		size_t end = stacks[i].end, depth = end - start, at = 0;
 		VEC_RESERVE(&worker->nodes, depth + 1);
 		uint32_t *nodes = worker->nodes.at;
 		nodes[0] = PFZ_ROOT;
 		while (at < PFZ_MIN(depth, last_depth) &&
-		       frames[ends[i] - 1 - at] == frames[start - 1 - at])
+		       frames[end - 1 - at] == frames[start - 1 - at])
 			at++;
 		for (; at < depth; at++)
-			nodes[at + 1] =
-				pfz_profile_node(profile, nodes[at], frames[ends[i] - 1 - at]);
-		tally(worker->pool, &jobs[i], nodes[depth]);
+			nodes[at + 1] = child_of(workers->objects, nodes[at], frames[end - 1 - at]);
+		stacks[i].count.node = nodes[depth];
+		tally(workers, stacks[i].count);
 		last_depth = depth;
 	}
+	pthread_mutex_unlock(&workers->tree_lock);
 }
 
 // Of several errors the earliest in the file is kept, as one thread would have met it first.
@@ -106,60 +127,97 @@ static void report(struct perf_workers *workers, uint64_t offset, const struct p
 	workers->failed = true;
 }
 
+enum outcome {
+	WALKED,
+	PUT_OFF,
+	FAILED
+};
+
 // Loading a binary's symbols or DWARF takes long, and all threads tend to need the same ones at
 // once. So a thread first loads the largest DWARF that its job needs and that nobody is loading. If
-// there is none, it looks for one in the jobs ahead. Only then does it wait for the other threads.
-static bool walk(struct perf_walker *walker, const struct perf_job *job, const struct perf_job *end,
-		 struct pfz_error *err)
+// the job still needs what another thread is loading, it is put off, unless it `must_wait`.
+static enum outcome walk(struct perf_walker *walker, const struct perf_job *job, bool must_wait,
+			 struct pfz_error *err)
 {
 	struct pfz_sites *sites = &walker->sites;
 	size_t before = walker->frames.len;
-	const struct perf_job *ahead = job + 1;
-	for (sites->no_wait = true;; walker->frames.len = before) {
+	for (sites->no_wait = true;;) {
 		sites->skipped = false;
 		sites->wanted = NULL;
 		bool ok = perf_walk(walker, job, err);
 		if (!sites->skipped)
-			return ok;
-		for (; !sites->wanted && ahead < end; ahead++) {
-			walker->frames.len = before;
-			perf_walk(walker, ahead, err);
-		}
+			return ok ? WALKED : FAILED;
+		walker->frames.len = before;
 		if (sites->wanted)
 			pfz_inlines_load(sites->wanted);
-		else
+		else if (must_wait)
 			sites->no_wait = false;
+		else
+			return PUT_OFF;
 	}
 }
 
-static void work(struct perf_worker *worker, const struct perf_batch *batch)
+static void swap_jobs(struct perf_job *a, struct perf_job *b)
+{
+	struct perf_job old = *a;
+	*a = *b;
+	*b = old;
+}
+
+// Does the jobs that are left, and moves those that it puts off to the front.
+static void work(struct perf_worker *worker, struct perf_batch *batch)
 {
 	struct perf_workers *workers = worker->pool;
-	size_t ends[BATCH_JOBS];
+	struct perf_walker *walker = &worker->walker;
+	struct walked stacks[BATCH_JOBS];
 	struct pfz_error err;
-	bool ok = true;
-	for (size_t next = 0; ok && next < batch->count;) {
-		size_t first = next;
-		for (worker->walker.frames.len = 0; ok && next < batch->count &&
-						    (worker->walker.frames.len < MAX_HELD_FRAMES ||
-						     joins_next(&batch->jobs[next - 1]));
+	size_t next = 0, put_off = 0;
+	for (bool ok = true; ok && next < batch->left;) {
+		size_t count = 0;
+		uint64_t offset = 0;
+		bool joined = false;
+		for (walker->frames.len = 0;
+		     ok && next < batch->left && (walker->frames.len < MAX_HELD_FRAMES || joined);
 		     next++) {
+			struct perf_job *job = &batch->jobs[next];
 			if (next % MAX_SCOUTS == 0)
-				perf_walk_scout(&worker->walker, &batch->jobs[next],
-						PFZ_MIN(MAX_SCOUTS, batch->count - next));
-			ok = walk(&worker->walker, &batch->jobs[next], batch->jobs + batch->count,
-				  &err);
-			ends[next] = worker->walker.frames.len;
+				perf_walk_scout(walker, job,
+						PFZ_MIN(MAX_SCOUTS, batch->left - next));
+			enum outcome outcome = walk(
+				walker, job, batch->was_tried || joined || joins_next(job), &err);
+			ok = outcome != FAILED;
+			offset = job->offset;
+			joined = joins_next(job) && next + 1 < batch->left;
+			if (outcome == PUT_OFF)
+				swap_jobs(&batch->jobs[put_off++], job);
+			else if (!joined)
+				stacks[count++] =
+					(struct walked){ walker->frames.len,
+							 { job->series, PFZ_ROOT,
+							   perf_job_samples(job), job->weight } };
 		}
-		pfz_lock_soon(&workers->objects->lock);
 		if (ok)
-			count_stacks(worker, &batch->jobs[first], &ends[first], next - first);
+			count_stacks(worker, stacks, count);
+		pfz_lock_soon(&workers->objects->lock);
 		ok = ok && pfz_profile_check(workers->objects->profile, &err) &&
 		     pfz_trouble_check(&workers->objects->locator.trouble, &err);
 		if (!ok)
-			report(workers, batch->jobs[next - 1].offset, &err);
+			report(workers, offset, &err);
 		pthread_mutex_unlock(&workers->objects->lock);
 	}
+	batch->left = put_off;
+	batch->was_tried = true;
+}
+
+// The lock must be held.
+static void enqueue(struct perf_workers *workers, struct perf_batch *batch)
+{
+	struct perf_batch **last = &workers->waiting;
+	while (*last)
+		last = &(*last)->next;
+	*last = batch;
+	batch->next = NULL;
+	workers->waiting_count++;
 }
 
 // Does the oldest waiting batch. The lock is held before and after.
@@ -168,11 +226,16 @@ static void do_next_batch(struct perf_worker *worker)
 	struct perf_workers *workers = worker->pool;
 	struct perf_batch *batch = workers->waiting;
 	workers->waiting = batch->next;
+	workers->waiting_count--;
 	pthread_mutex_unlock(&workers->lock);
 	work(worker, batch);
 	pthread_mutex_lock(&workers->lock);
-	batch->next = workers->done;
-	workers->done = batch;
+	if (batch->left) {
+		enqueue(workers, batch);
+	} else {
+		batch->next = workers->done;
+		workers->done = batch;
+	}
 }
 
 static void *serve(void *context)
@@ -226,16 +289,13 @@ static void recycle(struct perf_workers *workers, struct perf_batch *batch)
 static void submit(struct perf_workers *workers)
 {
 	pthread_mutex_lock(&workers->lock);
-	unsigned ahead = 0;
-	struct perf_batch **last = &workers->waiting;
-	for (; *last; last = &(*last)->next)
-		ahead++;
-	*last = TAKE(workers->filling);
+	enqueue(workers, TAKE(workers->filling));
 	pthread_cond_signal(&workers->wake);
 	// Threads are added only while the work outruns those that there are.
-	if (workers->started < workers->size && ahead >= workers->started - 1)
+	if (workers->started < workers->size && workers->waiting_count >= workers->started)
 		start_thread(workers);
-	else if (workers->started == 1 || ahead > workers->started + SPARE_BATCHES)
+	while (workers->waiting_count >
+	       (workers->started == 1 ? 0 : workers->started + SPARE_BATCHES))
 		do_next_batch(&workers->all[0]);
 	struct perf_batch *done = TAKE(workers->done);
 	pthread_mutex_unlock(&workers->lock);
@@ -252,9 +312,11 @@ bool perf_workers_add(struct perf_workers *workers, const struct perf_job *job,
 		workers->spare = batch == workers->spare ? batch->next : NULL;
 		batch->next = NULL;
 		batch->count = batch->bytes = 0;
+		batch->was_tried = false;
 		workers->filling = batch;
 	}
 	batch->jobs[batch->count++] = *job;
+	batch->left = batch->count;
 	batch->bytes += job->size;
 	// Where maps change between samples, each job keeps its version of them alive.
 	batch->bytes += job->space->new_bytes + job->kernel->new_bytes;
@@ -280,7 +342,7 @@ static void join_threads(struct perf_workers *workers)
 
 bool perf_workers_finish(struct perf_workers *workers, struct pfz_error *err)
 {
-	if (workers->filling)
+	while (workers->filling && workers->filling->left)
 		work(&workers->all[0], workers->filling);
 	recycle(workers, TAKE(workers->filling));
 	join_threads(workers);

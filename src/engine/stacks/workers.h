@@ -27,14 +27,17 @@ struct perf_workers {
 	unsigned size, started;
 	struct perf_batch *filling, *spare;
 
-	pthread_mutex_t lock; // over these four
+	pthread_mutex_t lock; // over these five
 	pthread_cond_t wake;
 	struct perf_batch *waiting, *done;
+	unsigned waiting_count;
 	bool closing;
 
-	// Under the objects' lock:
+	pthread_mutex_t tree_lock; // over the profile's tree, and these two
 	VEC(struct perf_count) counts;
 	struct pfz_map count_ids;
+
+	// Under the objects' lock:
 	struct pfz_error error;
 	uint64_t error_offset;
 	atomic_bool failed;
