@@ -248,7 +248,9 @@ static void close_account(struct pfz_threads *threads, struct pfz_watched *threa
 	else
 		write_queued(threads, thread, thread->sample, blocked_until(thread, end));
 	count_as_known(threads, thread, thread->account.ran_since);
-	write_rest(threads, thread, thread->account.cpu_owed + (int64_t)thread->account.ran_since);
+	thread->account.cpu_owed += (int64_t)thread->account.ran_since;
+	write_owed(threads, thread, end);
+	write_rest(threads, thread, thread->account.cpu_owed);
 }
 
 // Whether a wait that lasted until its thread's end is long depends on when the recording ends.
