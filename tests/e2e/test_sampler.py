@@ -142,8 +142,10 @@ def test_ptrace_samples_where_events_are_refused_and_says_so(user):
     done = user.record("--ptrace", "--", "/bin/sh", "-c", "./busy 0.4; exit 7", refused="events")
     assert "through ptrace" in done.err and "exited with status 7" in done.err
     assert "ptrace" in advice(user.out) and info(user.out)["quality"]["traced_inputs"] == 1
+    assert seconds_in(user.out, "busy") == pytest.approx(0.8, rel=0.2)
+    missed = seconds_in(user.out, "[unsampled]")  # a busy machine leaves the tracer fewer turns
     for function in "main", "second_thread":
-        assert seconds_in(user.out, function) == pytest.approx(0.4, rel=0.5)
+        assert max(0, 0.3 - missed) < seconds_in(user.out, function) < 0.6
     assert categories(user.out)["kernel"] == "not measured"
 
 
