@@ -224,14 +224,17 @@ bool pfz_describe_code(struct pfz_stream *stream, struct pfz_member *member, uin
 		return false;
 	}
 	uint64_t hash = 0;
+	bool has_program = false;
 	for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
 		struct mapping map;
 		if (!parse_mapping(line, &map))
 			continue;
 		hash += pfz_hash_bytes(line, strlen(line));
+		has_program |= map.path[0] != '[';
 		VEC_PUSH(&maps, map);
 	}
-	if (hash == member->maps_hash)
+	// In the middle of an exec, a process has only the kernel's pages, such as [vsyscall].
+	if (!has_program || hash == member->maps_hash)
 		return true;
 	member->maps_hash = hash;
 	// An exec is the one record that makes the reader forget what was mapped.
