@@ -59,7 +59,7 @@ void pfz_check_listed(struct pfz_check *check, const struct pfz_policy *policy,
 {
 	const struct pfz_profile *held = check->held;
 	struct list list = { check, .with_system = pfz_policy_keeps(policy, PFZ_SET_ALLOW_SYSTEM) };
-	pfz_allow_select(public_names, policy->settings[PFZ_SET_SYMBOLS], held, &list.names);
+	pfz_allow_select(public_names, pfz_policy_symbols(policy), held, &list.names);
 	for (size_t i = 0; i < held->threads.len; i++) {
 		const struct pfz_thread *thread = &held->threads.at[i];
 		struct span number = span_of(pfz_text(held, thread->name));

@@ -100,8 +100,8 @@ bool pfz_plan_make(struct pfz_plan *plan, const struct pfz_record_options *optio
 		PFZ_SECOND / (asked ? PFZ_MIN(asked, PFZ_DEFAULT_FREQUENCY) : WALL_FREQUENCY);
 	plan->wall_period = options->wall ? wall_period : 0;
 	plan->round_period = plan->traces && !options->wall ? plan->cpu_period : wall_period;
-	plan->reads_python =
-		plan->cpu_period && PFZ_REGISTER_MASK && !options->interpreter_frames_forbidden;
+	plan->reads_python = plan->cpu_period && PFZ_REGISTER_MASK != 0 &&
+			     !options->interpreter_frames_forbidden;
 	return true;
 }
 

@@ -139,7 +139,7 @@ void pfz_refusal_explain(const struct pfz_refusal *refusal, struct pfz_error *er
 	AUTO_BUF struct pfz_buf hint = { 0 };
 	put_cure(refusal, needs_access, &hint);
 	bool has_alternatives =
-		refusal->events && !refusal->access && plan->cpu_period && PFZ_REGISTER_MASK;
+		refusal->events && !refusal->access && plan->cpu_period && PFZ_REGISTER_MASK != 0;
 	if (has_alternatives && !plan->wall_period)
 		pfz_buf_puts(&hint, ". Without that, --wall still shows the waits");
 	if (has_alternatives && !refusal->options->ptrace_forbidden)

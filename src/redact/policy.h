@@ -89,6 +89,11 @@ static inline bool pfz_policy_lists_names(const struct pfz_policy *policy)
 bool pfz_policy_bears(const struct pfz_policy *policy, const struct pfz_intern *warnings,
 		      struct pfz_error *err);
 
+static inline enum pfz_level pfz_policy_symbols(const struct pfz_policy *policy)
+{
+	return (enum pfz_level)policy->settings[PFZ_SET_SYMBOLS];
+}
+
 // Whether `setting` keeps all that it could.
 static inline bool pfz_policy_keeps(const struct pfz_policy *policy, enum pfz_setting setting)
 {

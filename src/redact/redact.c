@@ -38,7 +38,7 @@ static void redactor_init(struct pfz_redactor *work)
 	for (uint32_t i = 0; i < policy->warnings.items.len; i++)
 		pfz_redaction_warn(work->log, "%s", pfz_intern_text(&policy->warnings, i));
 	for (unsigned i = 0; i < policy->layer_count; i++)
-		pfz_allow_select(&policy->layers[i].public_names, policy->settings[PFZ_SET_SYMBOLS],
+		pfz_allow_select(&policy->layers[i].public_names, pfz_policy_symbols(policy),
 				 work->raw, &work->public_names[i]);
 	pfz_reshape_init(&work->plan, work->raw);
 	work->plan.emptied = PFZ_MARK_REDACTED;

@@ -56,7 +56,7 @@ static void check_listed(const struct pfz_policy *policy, const char *name)
 	AUTO(pfz_intern_fini) struct pfz_intern shown = { 0 };
 	const struct pfz_buf list = { .data = (char *)name, .len = strlen(name) + 1 };
 	pfz_profile_string(raw, name);
-	pfz_allow_select(&list, policy->settings[PFZ_SET_SYMBOLS], raw, &shown);
+	pfz_allow_select(&list, pfz_policy_symbols(policy), raw, &shown);
 	if (!pfz_starts_with(name, "_Z") && pfz_intern_find(&shown, name, strlen(name)) == PFZ_NONE)
 		abort();
 }
