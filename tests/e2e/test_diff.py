@@ -104,7 +104,9 @@ def workload(tmp_path_factory):
 
 
 def recorded(workload, name, *args):
-    return record(workload, *args, event="cpu-clock:u", options=("-g", "-F", "997"), output=name)
+    # With no build-id, libc would count as changed if another perf linked it into its cache.
+    return record(workload, *args, event="cpu-clock:u", output=name,
+                  options=("-g", "-F", "997", "--buildid-all"))
 
 
 @pytest.mark.live
