@@ -167,7 +167,9 @@ def test_both_sides_hear_that_a_program_was_waiting(user):
         assert "mostly waiting" in text and "--wall" in text
     quality = info(user.out)["quality"]
     assert sum(value for key, value in quality.items() if key.startswith("time_")) == 100
-    assert categories(user.out)["I/O"] == "not measured" and "sleep" not in categories(user.out)
+    # A sample may land in a call such as open(). Otherwise I/O is unknown, and is not shown as 0.
+    assert re.match("not measured|[1-9]", categories(user.out)["I/O"])
+    assert "sleep" not in categories(user.out)
 
 
 def test_time_in_a_kernel_that_cannot_be_sampled_is_told(user):
