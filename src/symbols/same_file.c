@@ -14,23 +14,38 @@ static bool is_on_overlay(int fd)
 	return fstatfs(fd, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC;
 }
 
-static enum pfz_file_match by_generation(int fd, const struct pfz_wanted *wanted)
+static enum pfz_file_match match_generation(int fd, uint64_t wanted)
 {
 	long generation = 0;
-	if (!wanted->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) != 0)
+	if (ioctl(fd, FS_IOC_GETVERSION, &generation) != 0)
 		return PFZ_UNVERIFIED_FILE;
-	return (uint32_t)generation == (uint32_t)wanted->generation ||
-			       (uint64_t)generation >> 32 == (uint32_t)wanted->generation
+	return (uint32_t)generation == (uint32_t)wanted ||
+			       (wanted && (uint64_t)generation >> 32 == (uint32_t)wanted)
 		       ? PFZ_SAME_FILE
 		       : PFZ_OTHER_FILE;
+}
+
+static enum pfz_file_match by_generation(int fd, const struct pfz_wanted *wanted)
+{
+	return wanted->generation ? match_generation(fd, wanted->generation) : PFZ_UNVERIFIED_FILE;
+}
+
+// cp -p and tar restore a file's old modification time, so as a rule only the change time counts.
+// But any later `perf record` moves that of the C library, whose inode nobody writes to again.
+// Its generation may really be 0, if it came with a disk image. A successor's would not be.
+static int64_t changed_at(int fd, const struct stat *status, const struct pfz_wanted *wanted)
+{
+	return wanted->packaged && wanted->inode == status->st_ino &&
+			       match_generation(fd, wanted->generation) == PFZ_SAME_FILE
+		       ? pfz_written_at(status)
+		       : pfz_date_of(status->st_ctim);
 }
 
 enum pfz_file_match pfz_match_file(int fd, const struct stat *status,
 				   const struct pfz_wanted *wanted)
 {
-	// cp -p and tar restore a file's old modification time, so only the change time counts.
 	// With no date to compare it with, a rebuilt file cannot be told from the one that ran.
-	if (!wanted->mapped_by || pfz_date_of(status->st_ctim) > wanted->mapped_by)
+	if (!wanted->mapped_by || changed_at(fd, status, wanted) > wanted->mapped_by)
 		return PFZ_OTHER_FILE;
 	if (wanted->inode != status->st_ino) {
 		if (!wanted->local || wanted->deleted || (wanted->inode && !is_on_overlay(fd)))

@@ -25,7 +25,8 @@ struct pfz_wanted {
 	bool dated;	     // `mapped_by` is by the recording's own clock
 	bool local;	     // the recording was made on this machine
 	bool deleted;
-	uint32_t pid; // a process that had it mapped, which may still run in a container; or 0
+	bool packaged; // a distribution's library, which is upgraded by renaming a new file over it
+	uint32_t pid;  // a process that had it mapped, which may still run in a container; or 0
 };
 
 enum pfz_file_match {

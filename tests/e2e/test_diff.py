@@ -104,9 +104,7 @@ def workload(tmp_path_factory):
 
 
 def recorded(workload, name, *args):
-    # With no build-id, libc would count as changed if another perf linked it into its cache.
-    return record(workload, *args, event="cpu-clock:u", output=name,
-                  options=("-g", "-F", "997", "--buildid-all"))
+    return record(workload, *args, event="cpu-clock:u", options=("-g", "-F", "997"), output=name)
 
 
 @pytest.mark.live

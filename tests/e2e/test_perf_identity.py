@@ -62,6 +62,20 @@ def test_each_of_two_builds_at_one_path_has_its_own_names_or_none(install, optio
 
 
 @pytest.mark.live
+def test_libc_keeps_its_names_when_a_later_perf_links_it_into_its_cache():
+    built("old_parse", "srv")
+    recording = record("./srv", options=("--call-graph", "dwarf", "-z"))
+    before = folded(bundle(recording))
+    assert any("__libc_start_main" in stack for stack in before)
+    libc = Path(run("cc", "-print-file-name=libc.so.6").out.strip())
+    changed = libc.stat().st_ctime_ns
+    record("/bin/true", options=("--buildid-all",), output="later.data")
+    if libc.stat().st_ctime_ns == changed or run("lsattr", "-v", libc, status=None).returncode:
+        pytest.skip("perf does not link libc here, or its file system has no inode generations")
+    assert folded(bundle(recording)) == before
+
+
+@pytest.mark.live
 @pytest.mark.parametrize("overwrite", [shutil.copy, shutil.copy2], ids=["cp", "cp-p"])
 def test_a_file_that_is_overwritten_later_names_nothing_in_any_form(overwrite):
     built("old_parse", "srv")

@@ -1,6 +1,8 @@
 // What a recording says of the files that it maps: on which machine, which build, and when.
 #include "engine/code/builds.h"
 #include "engine/process/processes.h"
+#include "profile/module.h"
+#include "profile/public.h"
 
 // How long after its last sample perf is taken to have listed the build-ids.
 #define LISTING_NS (2 * (int64_t)SECOND_NS)
@@ -76,6 +78,7 @@ static void date_file(struct perf_processes *processes, struct pfz_object_facts 
 		end = date_of(processes, processes->description->facts.last_sample_time, NULL);
 	file->mapped_by = time ? within_file(processes, date) : 0;
 	file->dated = is_own_date(processes, date);
+	file->packaged = pfz_path_is_library(file->path) && pfz_is_public_path(file->path);
 	file->listed_by = end ? within_file(processes, end + LISTING_NS) : 0;
 	// A file that is overwritten keeps its inode, but the maps before and after are of two
 	// builds.
