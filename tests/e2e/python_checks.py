@@ -60,8 +60,8 @@ def check_shares(record, *command):
 
 def check_forked_worker(record, *command):
     stacks = folded(record("--wall", "--", *command, "forks", 0.4))
-    assert share(stacks, ";forks;first_job;spin") > 0.2
-    assert share(stacks, r";<module>;forks;.*\[blocked:child]") > 0.2
+    waited = share(stacks, r";<module>;forks;.*\[blocked:child]")
+    assert 0 < waited / 2 < share(stacks, ";forks;first_job;spin") < 2 * waited
 
 
 def check_gil(record, *command):

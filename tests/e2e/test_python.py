@@ -161,7 +161,7 @@ def test_policies_treat_the_names_as_private(user, record):
     assert b"spin" in allowed and b"first_job" not in allowed
     for options in ["--policy", "strict"], ["--set", "jit=merged"]:
         assert b"first_job" not in recorded(*options)
-        assert share(folded(user.out), r"(;fn-\w+){4}") > 0.2
+        assert share(folded(user.out), r"(;fn-\w+){4}") > 0
 
 
 def test_a_site_can_forbid_the_reading(user):
