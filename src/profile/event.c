@@ -62,6 +62,7 @@ static enum pfz_event_kind kind_of(const char *name, struct spelling spelling)
 		{ "malloc", PFZ_EVENT_ALLOCATED },
 		{ "inuse_space", PFZ_EVENT_IN_USE },
 		{ "inuse_objects", PFZ_EVENT_IN_USE },
+		{ "native", PFZ_EVENT_NATIVE },
 		{ "lock-holder", PFZ_EVENT_LOCK_HOLDER },
 		{ "deadlock", PFZ_EVENT_DEADLOCK },
 		{ "stall", PFZ_EVENT_STALL },

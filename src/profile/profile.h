@@ -153,6 +153,7 @@ enum pfz_event_kind {
 	PFZ_EVENT_THREADS,   // how many threads stood at each stack, at one moment
 	PFZ_EVENT_ALLOCATED, // memory that was allocated, whether it was freed or not
 	PFZ_EVENT_IN_USE,    // memory that was allocated and not yet freed
+	PFZ_EVENT_NATIVE,    // a JVM's threads in native code, where they mostly wait
 	// The rest are derived: the recorder works them out from its samples, to say who is to
 	// blame.
 	PFZ_EVENT_LOCK_HOLDER, // time spent waiting for a lock, under the waiter and then the

@@ -16,6 +16,8 @@ static int compare_events(const void *left, const void *right, void *context)
 	const struct pfz_event *events = profile->events.at;
 	int order = PFZ_COMPARE(events[b].preferred, events[a].preferred);
 	order = order ? order : pfz_event_is_derived(&events[a]) - pfz_event_is_derived(&events[b]);
+	order = order ? order
+		      : (events[a].kind == PFZ_EVENT_NATIVE) - (events[b].kind == PFZ_EVENT_NATIVE);
 	order = order ? order : PFZ_COMPARE(events[b].samples, events[a].samples);
 	return order ? order : strcmp(name_of(profile, a), name_of(profile, b));
 }

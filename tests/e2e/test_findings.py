@@ -58,6 +58,13 @@ def test_the_narrowest_function_that_holds_the_cost_is_named():
     assert first["functions"][:first["subjects"]] == ["scan_all"]
 
 
+def test_a_jvms_threads_that_wait_in_native_code_are_no_cost():
+    path = made([Stack(frames("main;listen;accept"), 200, event="native"),
+                 Stack(frames("main;fill_cache"), 80, event="alloc_space")])
+    assert [finding["functions"][0] for finding in findings(path)] == ["fill_cache"]
+    assert findings(path, "--event", "native")[0]["functions"][0] == "listen"
+
+
 def test_a_function_that_only_dispatches_is_not_named():
     found = findings(cpu({"main;serve;parse": 400, "main;serve;plan": 350, "main;serve;draw": 250}))
     assert [finding["functions"][0] for finding in found] == ["parse", "plan", "draw"]

@@ -310,6 +310,7 @@ static uint32_t choose_event(struct search *search)
 	const struct pfz_side *side = analysis->request->sides;
 	const struct pfz_event *shown = &side->source->events.at[side->event];
 	if (shown->kind == PFZ_EVENT_OTHER ||
+	    (shown->kind == PFZ_EVENT_NATIVE && analysis->request->one_event) ||
 	    (shown->kind == PFZ_EVENT_WAIT && !pfz_event_has_waits(shown))) {
 		const char *name = pfz_text(side->source, shown->name);
 		pfz_buf_puts(&search->measure,
