@@ -191,7 +191,8 @@ def test_the_heap_of_node(script):
 
 
 def test_the_heap_of_a_jvm(java):
-    with started(program("java"), *java, "leaking") as process:
+    # A collection lets the JVM use its pages again, which would halt the growth for a while.
+    with started(program("java"), "-Xmn1g", *java, "leaking") as process:
         shell(heap_command(process).replace("PID", str(process.pid)).replace("30s", "4s"))
         while "running" in run("jcmd", process.pid, "JFR.check").out:
             time.sleep(0.5)
