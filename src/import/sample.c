@@ -60,12 +60,14 @@ static uint32_t keep(struct report *report, struct span text)
 	return pfz_intern_add(&report->texts, text.at, text.len);
 }
 
-static void add_image(struct report *report, struct span path, uint32_t flags)
+// Returns the module. The first path with a base name decides it.
+static uint32_t add_image(struct report *report, struct span path, uint32_t flags)
 {
 	struct pfz_profile *profile = report->tasks.profile;
 	uint32_t name = keep(report, span_base_name(path));
 	if (pfz_map_get(&report->modules, name) == PFZ_NONE)
 		pfz_map_put(&report->modules, name, pfz_import_module(profile, path, flags));
+	return pfz_map_get(&report->modules, name);
 }
 
 static void read_header(struct report *report, struct span line)
@@ -206,8 +208,7 @@ static bool read_line(struct pfz_text_input *in, void *state, struct pfz_error *
 static uint32_t frame_of(struct report *report, const struct row *row)
 {
 	struct span image = span_of(pfz_intern_text(&report->texts, row->image));
-	add_image(report, image, 0);
-	uint32_t module = pfz_map_get(&report->modules, row->image);
+	uint32_t module = add_image(report, image, 0);
 	return pfz_import_frame(report->tasks.profile,
 				span_of(pfz_intern_text(&report->texts, row->name)), module, 0);
 }
