@@ -31,8 +31,9 @@ static enum pfz_file_match by_generation(int fd, const struct pfz_wanted *wanted
 }
 
 // cp -p and tar restore a file's old modification time, so as a rule only the change time counts.
-// But any later `perf record` moves that of the C library, whose inode nobody writes to again.
-// Its generation may really be 0, if it came with a disk image. A successor's would not be.
+// But `perf record` moves the change time of each library that it links into its cache. A packaged
+// library is replaced and not overwritten, so its inode and generation show that it is the same.
+// Here a generation of 0 counts too: files from a disk image have it, and their successors do not.
 static int64_t changed_at(int fd, const struct stat *status, const struct pfz_wanted *wanted)
 {
 	return wanted->packaged && wanted->inode == status->st_ino &&

@@ -16,8 +16,8 @@
 struct perf_batch {
 	struct perf_batch *next;
 	size_t count, bytes;
-	size_t left;	// the first so many jobs are still to be done
-	bool was_tried; // those were put off once
+	size_t left;	// how many jobs, at the front of `jobs`, are still to be done
+	bool was_tried; // those jobs were put off once, and now wait for what they need
 	struct perf_job jobs[BATCH_JOBS];
 };
 
@@ -81,7 +81,8 @@ static bool joins_next(const struct perf_job *job)
 	return job->misc & PFZ_MISC_JOINS_NEXT;
 }
 
-// A profile that reaches its limit of nodes notes a fault, and that is under the objects' lock.
+// Does what pfz_profile_node() does, under the tree's lock alone. Only at one of the profile's
+// limits is the objects' lock needed too, because the profile then records a fault.
 static uint32_t child_of(struct pfz_objects *objects, uint32_t parent, uint32_t frame)
 {
 	struct pfz_trie *tree = &objects->profile->tree;
