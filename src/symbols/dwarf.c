@@ -1,5 +1,7 @@
 #include "symbols/dwarf.h"
 
+#include <stdatomic.h>
+
 #define VARIES PFZ_NONE
 #define MAX_RANGES 65536 // of one entry
 
@@ -8,8 +10,10 @@ struct value {
 	uint64_t number; // for DW_FORM_string, the offset of the text in .debug_info
 };
 
-// One table of abbreviations, as far as it has been read.
+// One table of abbreviations. Most units are never entered, so at first it is read only as far as
+// their roots need. Any other entry makes it whole, and after that it does not change.
 struct pfz_abbreviations {
+	atomic_bool whole;
 	VEC(struct pfz_abbreviation) all;
 	uint64_t unread;
 	size_t in_order; // so many have their index plus one as their code, which is usually all
@@ -142,7 +146,8 @@ static inline bool next_attribute(struct cursor *list, uint64_t *name, struct va
 	return *name || value->form;
 }
 
-// Reads on in the unit's table until it meets `code`. Returns its index, or PFZ_NONE.
+// Reads on in the unit's table until it meets `code`. Returns its index, or PFZ_NONE. No
+// abbreviation has the code 0.
 static uint32_t read_abbreviations(const struct pfz_dwarf_unit *unit, uint64_t code)
 {
 	struct pfz_dwarf *dwarf = unit->dwarf;
@@ -175,6 +180,25 @@ static uint32_t read_abbreviations(const struct pfz_dwarf_unit *unit, uint64_t c
 	return PFZ_NONE;
 }
 
+static uint32_t index_of(const struct pfz_abbreviations *table, uint64_t code)
+{
+	return code - 1 < table->in_order ? (uint32_t)code - 1 : pfz_map_get(&table->others, code);
+}
+
+static const struct pfz_abbreviations *whole_table(const struct pfz_dwarf_unit *unit)
+{
+	struct pfz_abbreviations *table = &unit->dwarf->tables.at[unit->table];
+	if (table->whole)
+		return table;
+	pthread_mutex_lock(&unit->dwarf->lock);
+	if (!table->whole) {
+		read_abbreviations(unit, 0);
+		table->whole = true;
+	}
+	pthread_mutex_unlock(&unit->dwarf->lock);
+	return table;
+}
+
 // Reads the start of an entry of `die`'s unit. The tag is 0 for the mark that ends a list of
 // children.
 static bool read_entry(struct pfz_die *die, uint64_t offset)
@@ -185,11 +209,12 @@ static bool read_entry(struct pfz_die *die, uint64_t offset)
 	*die = (struct pfz_die){ .unit = unit, .offset = offset, .values = in.pos };
 	if (!code)
 		return !in.bad;
-	const struct pfz_abbreviations *table = &unit->dwarf->tables.at[unit->table];
-	uint32_t id =
-		code <= table->in_order ? (uint32_t)code - 1 : pfz_map_get(&table->others, code);
-	if (id == PFZ_NONE)
-		id = read_abbreviations(unit, code);
+	if (offset == unit->root) {
+		die->shape = unit->root_shape;
+		return die->shape.tag;
+	}
+	const struct pfz_abbreviations *table = whole_table(unit);
+	uint32_t id = index_of(table, code);
 	if (id != PFZ_NONE)
 		die->shape = table->all.at[id];
 	return die->shape.tag;
@@ -399,6 +424,17 @@ void pfz_die_ranges(const struct pfz_die *die, pfz_range_taker *take, void *cont
 	}
 }
 
+static struct pfz_abbreviation shape_of_root(const struct pfz_dwarf_unit *unit)
+{
+	const struct pfz_abbreviations *table = &unit->dwarf->tables.at[unit->table];
+	struct cursor in = unit_at(unit, unit->root);
+	uint64_t code = cursor_uleb(&in);
+	uint32_t id = index_of(table, code);
+	if (id == PFZ_NONE && code)
+		id = read_abbreviations(unit, code);
+	return id == PFZ_NONE ? (struct pfz_abbreviation){ 0 } : table->all.at[id];
+}
+
 // Reads what the unit's first entry says about all of them.
 static void read_root(struct pfz_dwarf_unit *unit)
 {
@@ -423,6 +459,7 @@ static void read_root(struct pfz_dwarf_unit *unit)
 	};
 	struct pfz_die root = { .unit = unit };
 	struct value found[COUNT];
+	unit->root_shape = shape_of_root(unit);
 	if (!read_entry(&root, unit->root) || !root.shape.tag)
 		return;
 	read_attributes(&root, names, found, COUNT);
@@ -499,6 +536,5 @@ void pfz_dwarf_fini(struct pfz_dwarf *dwarf)
 	}
 	free(dwarf->units.at);
 	free(dwarf->tables.at);
-
 	pfz_map_fini(&dwarf->table_ids);
 }

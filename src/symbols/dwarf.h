@@ -5,12 +5,13 @@
 // entries are of no interest here, and most of those can be passed in one step because their
 // abbreviation has a fixed size. That makes this several times as fast as libdw.
 //
-// Abbreviations are read as they are needed, so only one thread at a time may use a file. Damage
-// makes an entry or an attribute seem absent.
+// Once the units are read, any thread may use a file. Damage makes an entry or an attribute seem
+// absent.
 #ifndef PFZ_SYMBOLS_DWARF_H
 #define PFZ_SYMBOLS_DWARF_H
 
 #include <dwarf.h>
+#include <pthread.h>
 
 #include "base/cursor.h"
 #include "base/map.h"
@@ -28,10 +29,18 @@ enum pfz_dwarf_section {
 	PFZ_DEBUG_SECTION_COUNT,
 };
 
+struct pfz_abbreviation {
+	uint32_t attributes; // the offset of their names and forms
+	uint32_t size;	     // of their values, or PFZ_NONE if that varies
+	uint16_t tag;
+	bool has_children, has_sibling;
+};
+
 struct pfz_dwarf_unit {
 	struct pfz_dwarf *dwarf;
 	uint64_t start, root, end; // the offsets of its header, its first entry, and the next unit
 	uint64_t base_address, str_offsets_base, addr_base, rnglists_base;
+	struct pfz_abbreviation root_shape;
 	uint32_t table; // of abbreviations
 	uint16_t language;
 	uint8_t version, address_size, offset_size;
@@ -46,14 +55,8 @@ struct pfz_dwarf {
 	VEC(struct pfz_dwarf_unit) units;
 	VEC(struct pfz_abbreviations) tables;
 	struct pfz_map table_ids;
+	pthread_mutex_t lock;	   // over reading the rest of a table
 	size_t abbreviation_bytes; // that have been read, over all the tables
-};
-
-struct pfz_abbreviation {
-	uint32_t attributes; // the offset of their names and forms
-	uint32_t size;	     // of their values, or PFZ_NONE if that varies
-	uint16_t tag;
-	bool has_children, has_sibling;
 };
 
 // A debugging information entry.

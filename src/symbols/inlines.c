@@ -28,28 +28,29 @@ enum search {
 	CALLS, // that were inlined into one function
 };
 
+// Each unit has a lock of its own, so threads can read different units at the same time.
 struct unit {
+	pthread_mutex_t lock;
 	struct ranges functions[ALL_FUNCTIONS + 1];
+	VEC(struct ranges) calls;
+	struct pfz_map calls_ids; // by the function's DIE
 	struct pfz_line_table lines;
 	bool has_lines, is_skeleton;
 	bool split; // most of it is in another file, and that is yet to be noted
 };
 
 struct pfz_inlines {
-	pthread_mutex_t lock; // over all that is read on demand
+	pthread_mutex_t lock; // over loading, and over the names
 	struct pfz_locator *locator;
 	struct pfz_elf *debug;
 	struct pfz_dwarf_file file;
 	bool with_lines;
 	struct pfz_line_sections line_sections;
-	struct pfz_arena paths;
 	_Atomic uint64_t left_to_load;
 	atomic_bool loaded;
-	enum pfz_dwarf_gap gap;
+	_Atomic enum pfz_dwarf_gap gap;
 	struct ranges unit_ranges;
 	VEC(struct unit) units;
-	VEC(struct ranges) calls;
-	struct pfz_map calls_ids; // by the function's DIE
 	struct pfz_intern scoped_names;
 	VEC(const char *) names;
 	struct pfz_map name_ids; // by the function's DIE
@@ -66,10 +67,20 @@ struct pfz_inlines *pfz_inlines_new(struct pfz_locator *locator, struct pfz_elf 
 	*inlines = (struct pfz_inlines){ .left_to_load = header.sh_size,
 					 .lock = PTHREAD_MUTEX_INITIALIZER,
 					 .locator = locator,
-
 					 .debug = debug,
 					 .with_lines = with_lines };
 	return inlines;
+}
+
+static void unit_fini(struct unit *unit)
+{
+	free(unit->functions[OUTER_FUNCTIONS].all.at);
+	free(unit->functions[ALL_FUNCTIONS].all.at);
+	for (size_t i = 0; i < unit->calls.len; i++)
+		free(unit->calls.at[i].all.at);
+	free(unit->calls.at);
+	pfz_map_fini(&unit->calls_ids);
+	pfz_line_table_fini(&unit->lines);
 }
 
 void pfz_inlines_free(struct pfz_inlines *inlines)
@@ -77,16 +88,8 @@ void pfz_inlines_free(struct pfz_inlines *inlines)
 	if (!inlines)
 		return;
 	pfz_dwarf_close(&inlines->file);
-	for (size_t i = 0; i < inlines->units.len; i++) {
-		free(inlines->units.at[i].functions[OUTER_FUNCTIONS].all.at);
-		free(inlines->units.at[i].functions[ALL_FUNCTIONS].all.at);
-		pfz_line_table_fini(&inlines->units.at[i].lines);
-	}
-	pfz_arena_fini(&inlines->paths);
-	for (size_t i = 0; i < inlines->calls.len; i++)
-		free(inlines->calls.at[i].all.at);
-	free(inlines->calls.at);
-	pfz_map_fini(&inlines->calls_ids);
+	for (size_t i = 0; i < inlines->units.len; i++)
+		unit_fini(&inlines->units.at[i]);
 	free(inlines->units.at);
 	pfz_intern_fini(&inlines->scoped_names);
 	free(inlines->names.at);
@@ -246,26 +249,30 @@ static const char *name_of(struct pfz_inlines *inlines, struct range *call)
 	pfz_die_follow(&die, DW_AT_abstract_origin, &function);
 	uint64_t key = function.offset << 2 | (function.unit->dwarf == die.unit->dwarf) << 1 |
 		       (pfz_die_language(&die) == PFZ_LANGUAGE_CPP);
+	pfz_lock_soon(&inlines->lock);
 	uint32_t id = pfz_map_get(&inlines->name_ids, key);
 	if (id == PFZ_NONE) {
 		id = (uint32_t)inlines->names.len;
 		VEC_PUSH(&inlines->names, read_name(inlines, &die));
 		pfz_map_put(&inlines->name_ids, key, id);
 	}
-	return call->name = inlines->names.at[id];
+	call->name = inlines->names.at[id];
+	pthread_mutex_unlock(&inlines->lock);
+	return call->name;
 }
 
 // The result is good until the next call. The calls in a function that was thrown away are offsets
 // from address 0, and so may seem to lie in live code. Only their function shows that they do not.
-static const struct ranges *calls_in(struct pfz_inlines *inlines, const struct range *function)
+static const struct ranges *calls_in(struct pfz_inlines *inlines, struct unit *unit,
+				     const struct range *function)
 {
-	uint32_t id = pfz_map_get(&inlines->calls_ids, function->die);
+	uint32_t id = pfz_map_get(&unit->calls_ids, function->die);
 	if (id == PFZ_NONE) {
-		id = (uint32_t)inlines->calls.len;
-		VEC_PUSH(&inlines->calls, (struct ranges){ 0 });
-		pfz_map_put(&inlines->calls_ids, function->die, id);
+		id = (uint32_t)unit->calls.len;
+		VEC_PUSH(&unit->calls, (struct ranges){ 0 });
+		pfz_map_put(&unit->calls_ids, function->die, id);
 	}
-	return read_once(inlines, &inlines->calls.at[id], function, CALLS);
+	return read_once(inlines, &unit->calls.at[id], function, CALLS);
 }
 
 static const struct ranges *functions_in(struct pfz_inlines *inlines, const struct range *range,
@@ -276,7 +283,7 @@ static const struct ranges *functions_in(struct pfz_inlines *inlines, const stru
 		read_once(inlines, &unit->functions[search], range, search);
 	// A compiler can be told to leave the calls in the program too.
 	for (size_t i = 0; unit->split && i < functions->all.len; i++)
-		unit->split = !calls_in(inlines, &functions->all.at[i])->all.len;
+		unit->split = !calls_in(inlines, unit, &functions->all.at[i])->all.len;
 	if (unit->split && inlines->gap == PFZ_DWARF_WHOLE)
 		inlines->gap = PFZ_DWARF_SPLIT;
 	unit->split = false;
@@ -318,8 +325,7 @@ static struct pfz_source_line line_of_call(struct pfz_inlines *inlines,
 	if (!inlines->with_lines || !pfz_die_at(&inlines->file.dwarf, call->die, &die))
 		return (struct pfz_source_line){ 0 };
 	return (struct pfz_source_line){
-		pfz_line_table_path(lines, pfz_die_number(&die, DW_AT_call_file, UINT64_MAX),
-				    &inlines->paths),
+		pfz_line_table_path(lines, pfz_die_number(&die, DW_AT_call_file, UINT64_MAX)),
 		(uint32_t)pfz_die_number(&die, DW_AT_call_line, 0),
 	};
 }
@@ -341,15 +347,18 @@ static void name_calls(struct pfz_inlines *inlines, const struct ranges *calls,
 	}
 }
 
-// The lock must be held, unless there is no other thread.
 static void open_once(struct pfz_inlines *inlines)
 {
 	if (inlines->loaded)
 		return;
-	inlines->left_to_load = 0;
-	open_units(inlines);
-	link_ranges(&inlines->unit_ranges);
-	inlines->loaded = true;
+	pthread_mutex_lock(&inlines->lock);
+	if (!inlines->loaded) {
+		inlines->left_to_load = 0;
+		open_units(inlines);
+		link_ranges(&inlines->unit_ranges);
+		inlines->loaded = true;
+	}
+	pthread_mutex_unlock(&inlines->lock);
 }
 
 bool pfz_inlines_are_loaded(const struct pfz_inlines *inlines)
@@ -364,11 +373,8 @@ uint64_t pfz_inlines_left_to_load(const struct pfz_inlines *inlines)
 
 void pfz_inlines_load(struct pfz_inlines *inlines)
 {
-	if (!atomic_exchange(&inlines->left_to_load, 0))
-		return;
-	pthread_mutex_lock(&inlines->lock);
-	open_once(inlines);
-	pthread_mutex_unlock(&inlines->lock);
+	if (atomic_exchange(&inlines->left_to_load, 0))
+		open_once(inlines);
 }
 
 static void list_calls(struct pfz_inlines *inlines, const struct ranges *calls,
@@ -389,11 +395,12 @@ void pfz_inlines_list(struct pfz_inlines *inlines, struct pfz_buf *names)
 	open_once(inlines);
 	for (size_t i = 0; i < inlines->unit_ranges.all.len; i++) {
 		const struct range *range = &inlines->unit_ranges.all.at[i];
-		if (inlines->units.at[range->rank].functions[ALL_FUNCTIONS].read)
+		struct unit *unit = &inlines->units.at[range->rank];
+		if (unit->functions[ALL_FUNCTIONS].read)
 			continue;
 		const struct ranges *functions = functions_in(inlines, range, ALL_FUNCTIONS);
 		for (size_t j = 0; j < functions->all.len; j++)
-			list_calls(inlines, calls_in(inlines, &functions->all.at[j]), &seen, names);
+			list_calls(inlines, calls_in(inlines, unit, &functions->all.at[j]), &seen, names);
 	}
 }
 
@@ -401,17 +408,20 @@ void pfz_inlines_list(struct pfz_inlines *inlines, struct pfz_buf *names)
 static bool look_in(struct pfz_inlines *inlines, const struct range *range, uint64_t address,
 		    struct pfz_inline_stack *found)
 {
+	struct unit *unit = &inlines->units.at[range->rank];
 	const struct range *function = NULL;
+	pfz_lock_soon(&unit->lock);
 	for (enum search search = OUTER_FUNCTIONS; !function && search <= ALL_FUNCTIONS; search++)
 		function = function_at(functions_in(inlines, range, search), range, address);
 	struct pfz_line_table *lines = lines_in(inlines, range);
 	// Assembly has lines and no functions, and so has a unit that was split.
 	if (function || !found->lines[0].path) {
-		found->lines[0] = pfz_line_table_find(lines, address, &inlines->paths);
-		found->may_lack_calls = !function && inlines->units.at[range->rank].is_skeleton;
+		found->lines[0] = pfz_line_table_find(lines, address);
+		found->may_lack_calls = !function && unit->is_skeleton;
 	}
 	if (function)
-		name_calls(inlines, calls_in(inlines, function), lines, address, found);
+		name_calls(inlines, calls_in(inlines, unit, function), lines, address, found);
+	pthread_mutex_unlock(&unit->lock);
 	return function != NULL;
 }
 
@@ -422,11 +432,9 @@ void pfz_inlines_at(struct pfz_inlines *inlines, uint64_t address, struct pfz_in
 	found->may_lack_calls = false;
 	if (!inlines)
 		return;
-	pfz_lock_soon(&inlines->lock);
 	open_once(inlines);
 	const struct range *range = innermost(&inlines->unit_ranges, address);
 	for (unsigned tried = 0;
 	     range && tried < MAX_CLAIMS && !look_in(inlines, range, address, found); tried++)
 		range = enclosing(&inlines->unit_ranges, range->outer, address);
-	pthread_mutex_unlock(&inlines->lock);
 }

@@ -10,7 +10,8 @@
 #define MAX_OVERLAPS 8
 
 struct pfz_line_file {
-	const char *name, *path;
+	const char *name;
+	char *path; // or NULL until it is asked for
 	uint64_t folder;
 };
 
@@ -35,6 +36,8 @@ struct header {
 
 void pfz_line_table_fini(struct pfz_line_table *table)
 {
+	for (size_t i = 0; i < table->files.len; i++)
+		free(table->files.at[i].path);
 	free(table->folders.at);
 	free(table->files.at);
 	free(table->rows.at);
@@ -255,8 +258,7 @@ static void follow(struct pfz_buf *path, const char *part)
 	}
 }
 
-const char *pfz_line_table_path(struct pfz_line_table *table, uint64_t file,
-				struct pfz_arena *paths)
+const char *pfz_line_table_path(struct pfz_line_table *table, uint64_t file)
 {
 	struct pfz_line_file *entry = file < table->files.len ? &table->files.at[file] : NULL;
 	if (!entry || entry->path || !entry->name || !*entry->name ||
@@ -268,12 +270,11 @@ const char *pfz_line_table_path(struct pfz_line_table *table, uint64_t file,
 	if (entry->folder && entry->folder < table->folders.len)
 		follow(&path, table->folders.at[entry->folder]);
 	follow(&path, entry->name);
-	entry->path = pfz_arena_copy(paths, pfz_buf_text(&path), path.len);
+	entry->path = pfz_require_memory(strdup(pfz_buf_text(&path)));
 	return entry->path;
 }
 
-struct pfz_source_line pfz_line_table_find(struct pfz_line_table *table, uint64_t address,
-					   struct pfz_arena *paths)
+struct pfz_source_line pfz_line_table_find(struct pfz_line_table *table, uint64_t address)
 {
 	size_t after, count;
 	PFZ_COUNT_UP_TO(after, table->sequences.len, i, table->sequences.at[i].low <= address);
@@ -283,7 +284,7 @@ struct pfz_source_line pfz_line_table_find(struct pfz_line_table *table, uint64_
 		PFZ_COUNT_UP_TO(count, sequence->count, i, rows[i].address <= address);
 		if (address < sequence->high && count)
 			return (struct pfz_source_line){
-				pfz_line_table_path(table, rows[count - 1].file, paths),
+				pfz_line_table_path(table, rows[count - 1].file),
 				rows[count - 1].line
 			};
 	}

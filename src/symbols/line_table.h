@@ -4,7 +4,6 @@
 #ifndef PFZ_SYMBOLS_LINE_TABLE_H
 #define PFZ_SYMBOLS_LINE_TABLE_H
 
-#include "base/arena.h"
 #include "base/cursor.h"
 #include "base/vec.h"
 
@@ -30,10 +29,8 @@ struct pfz_line_table {
 void pfz_line_table_read(struct pfz_line_table *table, const struct pfz_line_sections *sections,
 			 uint64_t offset, const char *home);
 void pfz_line_table_fini(struct pfz_line_table *table);
-// The path of a file, spelled alike in every unit and kept in `paths`; or NULL.
-const char *pfz_line_table_path(struct pfz_line_table *table, uint64_t file,
-				struct pfz_arena *paths);
-struct pfz_source_line pfz_line_table_find(struct pfz_line_table *table, uint64_t address,
-					   struct pfz_arena *paths);
+// The path of a file, spelled alike in every unit and freed with the table; or NULL.
+const char *pfz_line_table_path(struct pfz_line_table *table, uint64_t file);
+struct pfz_source_line pfz_line_table_find(struct pfz_line_table *table, uint64_t address);
 
 #endif
