@@ -400,7 +400,8 @@ void pfz_inlines_list(struct pfz_inlines *inlines, struct pfz_buf *names)
 			continue;
 		const struct ranges *functions = functions_in(inlines, range, ALL_FUNCTIONS);
 		for (size_t j = 0; j < functions->all.len; j++)
-			list_calls(inlines, calls_in(inlines, unit, &functions->all.at[j]), &seen, names);
+			list_calls(inlines, calls_in(inlines, unit, &functions->all.at[j]), &seen,
+				   names);
 	}
 }
 

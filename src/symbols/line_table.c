@@ -283,10 +283,9 @@ struct pfz_source_line pfz_line_table_find(struct pfz_line_table *table, uint64_
 		const struct pfz_line_row *rows = &table->rows.at[sequence->first];
 		PFZ_COUNT_UP_TO(count, sequence->count, i, rows[i].address <= address);
 		if (address < sequence->high && count)
-			return (struct pfz_source_line){
-				pfz_line_table_path(table, rows[count - 1].file),
-				rows[count - 1].line
-			};
+			return (struct pfz_source_line){ pfz_line_table_path(table,
+									     rows[count - 1].file),
+							 rows[count - 1].line };
 	}
 	return (struct pfz_source_line){ 0 };
 }

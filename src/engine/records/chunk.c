@@ -2,8 +2,9 @@
 
 #include "base/util.h"
 
-// Pages are given back in whole huge pages, which are cheap to unmap and costly to split.
-#define RELEASE_STEP ((size_t)2 << 20)
+// Pages are given back in whole huge pages, which are costly to split. Several go at once, because
+// each release interrupts the other threads and empties their caches of page addresses.
+#define RELEASE_STEP ((size_t)8 << 20)
 // A file with no rounds waits whole. Beyond this much, its pages are read a second time instead.
 #define MAX_RESIDENT ((size_t)32 << 20)
 

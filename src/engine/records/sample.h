@@ -4,6 +4,9 @@
 
 #include "engine/records/attrs.h"
 
+// What x86-64 reports for a register that an NMI could not see.
+#define REGISTER_UNKNOWN UINT64_MAX
+
 enum perf_abi {
 	ABI_NONE,
 	ABI_32,

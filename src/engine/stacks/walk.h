@@ -22,9 +22,10 @@ enum perf_ending {
 	ENDING_SHORT, // for some other reason
 };
 
-// Adds the job's stack to `frames`. False if the sample cannot be decoded.
+// Adds the job's stack to `frames`. False if the sample cannot be decoded. The job must be among
+// those that were scouted last.
 bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pfz_error *err);
-// Brings what up to MAX_SCOUTS jobs will read into the cache.
+// Prepares for walking up to MAX_SCOUTS jobs.
 void perf_walk_scout(struct perf_walker *walker, const struct perf_job *jobs, size_t count);
 
 // Takes a stale word off `rest`, the chain after `pc`, if that is powerpc's. Where it must take the
@@ -33,6 +34,8 @@ const struct pfz_site *perf_walk_powerpc_link(struct perf_walker *walker, uint64
 					      struct cursor *rest);
 // Gives `unwinder` the frame pointer that it lacks, if that can be found beyond doubt.
 bool perf_walk_find_frame(const struct perf_walker *walker, struct pfz_unwinder *unwinder);
+// Adds the frames that a scout found in the sample's copy of the stack, if it found them all.
+bool perf_walk_trail(struct perf_walker *walker);
 // Unwinds the sample's copy of the stack. False if it has not the registers for that.
 bool perf_walk_dump(struct perf_walker *walker, enum perf_ending *ending);
 

@@ -4,7 +4,6 @@
 #include "engine/stacks/walk.h"
 #include "unwind/stride.h"
 
-#define NMI_UNKNOWN UINT64_MAX // what x86-64 reports for a register that an NMI could not see
 #define AARCH64_PC 32
 
 static const struct pfz_arch *arch_of_task(const struct perf_walker *walker)
@@ -28,9 +27,9 @@ static bool load_registers(const struct perf_walker *walker, const struct pfz_ar
 		unsigned number = i == arch->pc && arch->thumb && (present >> AARCH64_PC & 1)
 					  ? AARCH64_PC
 					  : arch->perf_numbers[i];
-		uint64_t value = present >> number & 1 ? sampled[number] : NMI_UNKNOWN;
+		uint64_t value = present >> number & 1 ? sampled[number] : REGISTER_UNKNOWN;
 		unwinder->registers[i] = arch->word == 4 ? (uint32_t)value : value;
-		unwinder->known |= (uint64_t)(value != NMI_UNKNOWN) << i;
+		unwinder->known |= (uint64_t)(value != REGISTER_UNKNOWN) << i;
 	}
 	unwinder->arch = arch;
 	unwinder->address_mask = perf_walk_address_mask(walker, arch);
@@ -158,6 +157,10 @@ static enum pfz_step unwind(struct perf_walker *walker, struct pfz_unwinder *unw
 
 bool perf_walk_dump(struct perf_walker *walker, enum perf_ending *ending)
 {
+	if (perf_walk_trail(walker)) {
+		*ending = ENDING_WHOLE;
+		return true;
+	}
 	const struct pfz_arch *arch = arch_of_task(walker);
 	struct pfz_unwinder unwinder;
 	if (!arch || !walker->sample.abi || !load_registers(walker, arch, &unwinder))

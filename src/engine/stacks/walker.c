@@ -7,6 +7,7 @@ void perf_walker_fini(struct perf_walker *walker)
 	pfz_sites_fini(&walker->sites);
 	free(walker->frames.at);
 	free(walker->recent);
+	free(walker->trails);
 	pfz_map_fini(&walker->python_parts);
 	pfz_map_fini(&walker->space_keys);
 }
@@ -80,8 +81,8 @@ const struct pfz_site *perf_walk_look_up(struct perf_walker *walker, uint64_t ad
 void perf_walk_push_frames(struct perf_walker *walker, const uint32_t *frames, size_t count)
 {
 	VEC_RESERVE(&walker->frames, walker->frames.len + count);
-	for (size_t i = 0; i < count; i++)
-		walker->frames.at[walker->frames.len++] = frames[i];
+	memcpy(walker->frames.at + walker->frames.len, frames, count * sizeof(*frames));
+	walker->frames.len += count;
 }
 
 bool perf_walk_push_any(struct perf_walker *walker, const struct pfz_site *site)

@@ -49,7 +49,16 @@ struct perf_constants {
 
 // Well inside the profile's limit, with room for one more site's inline frames.
 #define MAX_FRAMES 32768
-#define RECENT_BITS 12
+#define RECENT_BITS 13
+#define TRAIL_FRAMES 500
+
+// The frames that a scout has passed, leaf first.
+struct perf_trail {
+	bool is_whole;
+	uint32_t count;
+	unsigned seen; // the flags of their sites
+	uint32_t frames[TRAIL_FRAMES];
+};
 
 // Set `constants` and the objects of `sites`, and leave the rest zero.
 struct perf_walker {
@@ -71,6 +80,9 @@ struct perf_walker {
 	struct pfz_site *recent;
 	struct pfz_map space_keys;
 	uint64_t space_version, sites_version;
+
+	const struct perf_job *scouted; // the first of the jobs that were scouted last
+	struct perf_trail *trails;	// one for each of them
 
 	struct pfz_map python_parts; // for python.c, by frame
 };
