@@ -5,7 +5,7 @@
 //   walk      finds the stack of one job: from its call chain, or else with the help of
 //             walk_dump (stack dumps), walk_blocked (blocked threads) and walk_powerpc
 //   python    puts the Python frames that come with a sample into that stack
-//   scout     fetches the bytes that the next jobs will read
+//   scout     unwinds the usual stack dumps of the next jobs, several at a time
 //   walker    a thread's state, with which all of those turn an address into frames
 #ifndef PFZ_ENGINE_STACKS_SAMPLES_H
 #define PFZ_ENGINE_STACKS_SAMPLES_H
