@@ -2,9 +2,10 @@
 
 #include "base/util.h"
 
-// Pages are given back in whole huge pages, which are costly to split. Several go at once, because
-// each release interrupts the other threads and empties their caches of page addresses.
-#define RELEASE_STEP ((size_t)8 << 20)
+// Pages are given back in whole huge pages, which are cheap to unmap and costly to split.
+#define RELEASE_STEP ((size_t)2 << 20)
+// Each release interrupts the other threads, so it waits until chunks of this size have ended.
+#define RELEASE_AFTER ((size_t)8 << 20)
 // A file with no rounds waits whole. Beyond this much, its pages are read a second time instead.
 #define MAX_RESIDENT ((size_t)32 << 20)
 
@@ -27,15 +28,22 @@ struct perf_chunk *perf_chunk_new(struct perf_chunks *chunks, size_t offset, siz
 	return chunk;
 }
 
-// Gives back the gap between the live neighbours of a chunk that has just ended.
-static void release_gap(struct perf_chunks *chunks, const struct perf_chunk *chunk)
+// Gives back the pages between the live chunks, wherever one has ended since the last call.
+static void release_gaps(struct perf_chunks *chunks)
 {
-	size_t from = chunk->older ? chunk->older->offset + chunk->older->size + RELEASE_STEP - 1
-				   : chunks->released_to;
-	size_t to = (chunk->newer ? chunk->newer->offset : chunk->offset) & -RELEASE_STEP;
-	pfz_mapping_release(chunks->mapping, from & -RELEASE_STEP, to);
-	if (!chunk->older)
-		chunks->released_to = PFZ_MAX(to, chunks->released_to);
+	for (struct perf_chunk *chunk = chunks->oldest; chunk; chunk = chunk->newer) {
+		if (!chunk->follows_gap)
+			continue;
+		const struct perf_chunk *older = chunk->older;
+		size_t from = older ? older->offset + older->size + RELEASE_STEP - 1
+				    : chunks->released_to;
+		size_t to = chunk->offset & -RELEASE_STEP;
+		pfz_mapping_release(chunks->mapping, from & -RELEASE_STEP, to);
+		if (!older)
+			chunks->released_to = PFZ_MAX(to, chunks->released_to);
+		chunk->follows_gap = false;
+	}
+	chunks->ended_bytes = 0;
 }
 
 void perf_chunk_retire(struct perf_chunk *chunk)
@@ -44,8 +52,11 @@ void perf_chunk_retire(struct perf_chunk *chunk)
 	*(chunk->older ? &chunk->older->newer : &chunks->oldest) = chunk->newer;
 	*(chunk->newer ? &chunk->newer->older : &chunks->newest) = chunk->older;
 	chunks->live_bytes -= chunk->size;
-	if (chunks->mapping)
-		release_gap(chunks, chunk);
+	chunks->ended_bytes += chunk->size;
+	if (chunk->newer)
+		chunk->newer->follows_gap = true;
+	if (chunks->mapping && chunks->ended_bytes >= RELEASE_AFTER)
+		release_gaps(chunks);
 	if (chunks->mapping || chunk->size != CHUNK_BYTES) {
 		free(chunk);
 		return;

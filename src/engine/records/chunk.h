@@ -15,11 +15,13 @@ struct perf_chunks {
 	struct perf_chunk *spare;
 	size_t released_to; // the mapping's pages before this offset have been given back
 	size_t live_bytes;
+	size_t ended_bytes; // of the chunks whose pages have not been given back yet
 };
 
 struct perf_chunk {
 	struct perf_chunks *owner;
 	struct perf_chunk *older, *newer;
+	bool follows_gap; // the chunk before it has ended, and may still have its pages
 	size_t users;
 	size_t offset, size; // of a mapped one, its part of the file
 	uint8_t bytes[];     // of one on the heap
