@@ -65,6 +65,11 @@ def test_a_jvms_threads_that_wait_in_native_code_are_no_cost():
     assert findings(path, "--event", "native")[0]["functions"][0] == "listen"
 
 
+def test_samples_in_native_code_alone_cannot_give_the_answer():
+    only, = findings(made([Stack(frames("main;listen;accept"), 200, event="native")]))
+    assert only["kind"] == "quality" and "cannot tell running from waiting" in only["text"]
+
+
 def test_a_function_that_only_dispatches_is_not_named():
     found = findings(cpu({"main;serve;parse": 400, "main;serve;plan": 350, "main;serve;draw": 250}))
     assert [finding["functions"][0] for finding in found] == ["parse", "plan", "draw"]

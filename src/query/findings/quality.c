@@ -42,10 +42,17 @@ void pfz_find_quality(struct pfz_analysis *analysis)
 	if (has_answer || pfz_tally_empty(analysis->request->sides->matched))
 		return;
 	// Then the best of the remarks may be the reason, so this comes after them.
-	struct pfz_finding *finding = pfz_finding_add(analysis, "quality", PFZ_RANK_REMARK,
-						      analysis->request->sides->event);
+	const struct pfz_side *side = analysis->request->sides;
+	struct pfz_finding *finding =
+		pfz_finding_add(analysis, "quality", PFZ_RANK_REMARK, side->event);
 	finding->impact = -1;
 	finding->key = "no-answer";
 	finding->view = "hist";
-	pfz_buf_puts(&finding->text, "No named function has enough of the samples to stand out.");
+	bool may_wait = side->source->events.at[side->event].kind == PFZ_EVENT_NATIVE &&
+			!analysis->request->one_event;
+	pfz_buf_puts(&finding->text,
+		     may_wait
+			     ? "The JVM's threads were sampled only in native code, where a flight "
+			       "recording cannot tell running from waiting."
+			     : "No named function has enough of the samples to stand out.");
 }
