@@ -4,8 +4,8 @@
 
 // Pages are given back in whole huge pages, which are cheap to unmap and costly to split.
 #define RELEASE_STEP ((size_t)2 << 20)
-// Each release interrupts the other threads, so it waits until chunks of this size have ended.
-#define RELEASE_AFTER ((size_t)8 << 20)
+// Each release interrupts the other threads, so it waits until this many bytes can go.
+#define RELEASE_AFTER ((size_t)4 << 20)
 // A file with no rounds waits whole. Beyond this much, its pages are read a second time instead.
 #define MAX_RESIDENT ((size_t)32 << 20)
 
