@@ -70,8 +70,10 @@ def test_libc_keeps_its_names_when_a_later_perf_links_it_into_its_cache():
     libc = Path(run("cc", "-print-file-name=libc.so.6").out.strip())
     changed = libc.stat().st_ctime_ns
     record("/bin/true", options=("--buildid-all",), output="later.data")
-    if libc.stat().st_ctime_ns == changed or run("lsattr", "-v", libc, status=None).returncode:
-        pytest.skip("perf does not link libc here, or its file system has no inode generations")
+    if run("lsattr", "-v", libc, status=None).returncode:
+        pytest.skip("libc's file system has no inode generations")
+    if libc.stat().st_ctime_ns == changed:
+        pytest.skip("perf does not link libc here")
     assert folded(bundle(recording)) == before
 
 
