@@ -11,7 +11,7 @@ struct value {
 };
 
 // One table of abbreviations. Most units are never entered, so at first it is read only as far as
-// their roots need. Any other entry makes it whole, and after that it does not change.
+// their roots need. The rest is read when any other entry is, and after that it does not change.
 struct pfz_abbreviations {
 	atomic_bool whole;
 	VEC(struct pfz_abbreviation) all;

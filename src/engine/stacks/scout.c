@@ -101,7 +101,7 @@ static bool take_turn(struct perf_walker *walker, struct scout *scout, uint64_t 
 	perf_run_push(&run, walker, site);
 	trail->count = (uint32_t)(run.next - trail->frames);
 	trail->seen = run.seen;
-	// While something is skipped, a site may lack its inline frames.
+	// Once a look-up has skipped DWARF that is not loaded yet, inline frames may be missing.
 	if (site->rule.kind == PFZ_UNWIND_END && !walker->sites.skipped)
 		trail->is_whole = true;
 	return advance(scout, &site->rule, walker->constants->arch);

@@ -25,7 +25,7 @@ enum perf_ending {
 // Adds the job's stack to `frames`. False if the sample cannot be decoded. The job must be among
 // those that were scouted last.
 bool perf_walk(struct perf_walker *walker, const struct perf_job *job, struct pfz_error *err);
-// Prepares for walking up to MAX_SCOUTS jobs.
+// Unwinds the stack dumps of up to MAX_SCOUTS jobs in step, as far as the usual rules allow.
 void perf_walk_scout(struct perf_walker *walker, const struct perf_job *jobs, size_t count);
 
 // Takes a stale word off `rest`, the chain after `pc`, if that is powerpc's. Where it must take the
