@@ -32,9 +32,17 @@ class Cost:
     stopped: bool = False
 
 
+def remove_output(words: Words) -> None:
+    """Replacing a file waits for the disk, and so for what the command before has written."""
+    for option, value in zip(words, words[1:]):
+        if option == "-o" and Path(value).is_file():
+            Path(value).unlink()
+
+
 def run_once(command: Command) -> Cost:
     """The peak is at least this process's own size, which a child has until it execs."""
     patience = SLOW_PATIENCE if command.slow else PATIENCE
+    remove_output(command.words)
     with tempfile.TemporaryFile() as messages:
         start = time.perf_counter()
         feeder = command.piped_from and subprocess.Popen(["cat", command.piped_from],
