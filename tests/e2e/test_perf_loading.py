@@ -54,7 +54,7 @@ def test_no_inline_frame_is_lost_while_other_jobs_wait_for_the_dwarf():
 
 @pytest.mark.parametrize("jobs", [1, 4])
 def test_jobs_keep_their_frames_when_the_cache_of_addresses_is_replaced(jobs):
-    addresses, depth = 600_000, 100  # the cache holds 262,144
+    addresses, depth = 600_000, 100  # the cache holds 163,840
     source = INNER + f"""
         __attribute__((noinline)) void hot(void) {{ inner(); }}
         int main(void) {{ hot(); __asm__(".fill {addresses + 8}"); }}"""

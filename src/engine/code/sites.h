@@ -2,8 +2,9 @@
 //
 // All threads share one table of sites, so each place is worked out once. A site never changes once
 // it is in the table, and so finding one takes no lock. Places are offsets in objects, so all the
-// processes that map a library share its entries too. A full table is replaced by an empty one,
-// which bounds the memory however many addresses a recording has.
+// processes that map a library share its entries too. A full table is replaced by a larger one.
+// The largest is replaced by an empty one, which bounds the memory however many addresses a
+// recording has.
 #ifndef PFZ_ENGINE_CODE_SITES_H
 #define PFZ_ENGINE_CODE_SITES_H
 
@@ -30,24 +31,22 @@ struct pfz_place {
 
 struct pfz_site {
 	uint64_t offset;
-	uint32_t key; // from the object and `returns`; never 0
 	struct pfz_unwind_rule rule;
 	uint32_t frames; // the frame or, where there are more, the index in `inlined` of the
 			 // innermost
 	uint16_t count;	 // 0 where the place is not code
 	uint16_t flags;
+	uint32_t key; // from the object and `returns`; never 0
 };
-
-#define PFZ_SITE_SLOT_BITS 19
 
 struct pfz_site_table {
 	// Under the cache's lock:
 	unsigned users;
 	uint32_t site_count, inlined_count;
 
-	_Atomic uint32_t *slots; // a hash table of indexes into `sites`, where 0 is empty
-	struct pfz_site *sites;
-	uint32_t *inlined; // the frames of the sites that have several
+	unsigned slot_bits;
+	struct pfz_site *slots; // a hash table, in which an empty slot has the key 0
+	uint32_t *inlined;	// the frames of the sites that have several
 };
 
 // What the threads share. Zeroed, it is empty. It needs no freeing once its users are finished.
@@ -99,12 +98,11 @@ static inline uint32_t pfz_site_key(const struct pfz_place *place)
 static inline const struct pfz_site *pfz_sites_probe(const struct pfz_site_table *table,
 						     uint32_t key, uint64_t offset, size_t *slot)
 {
-	*slot = (size_t)(pfz_hash_u64(offset + key * pfz_hash_key[3]) >> (64 - PFZ_SITE_SLOT_BITS));
-	for (uint32_t index;
-	     (index = atomic_load_explicit(&table->slots[*slot], memory_order_acquire));
-	     *slot = (*slot + 1) % (1U << PFZ_SITE_SLOT_BITS))
-		if (table->sites[index].offset == offset && table->sites[index].key == key)
-			return &table->sites[index];
+	*slot = (size_t)(pfz_hash_u64(offset + key * pfz_hash_key[3]) >> (64 - table->slot_bits));
+	for (uint32_t met; (met = __atomic_load_n(&table->slots[*slot].key, __ATOMIC_ACQUIRE));
+	     *slot = (*slot + 1) & (((size_t)1 << table->slot_bits) - 1))
+		if (met == key && table->slots[*slot].offset == offset)
+			return &table->slots[*slot];
 	return NULL;
 }
 
