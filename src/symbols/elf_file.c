@@ -255,6 +255,10 @@ static struct pfz_inflated inflate_once(const struct pfz_elf *elf, size_t index,
 				? pfz_inflate_section(stored->bytes, elf->word)
 				: pfz_inflate_zdebug(stored->bytes);
 	VEC_PUSH(&elf->inflated->all, section);
+	// The compressed bytes are not read again.
+	if (!stored->bytes.bad)
+		pfz_mapping_release(&elf->mapping, (size_t)stored->header.sh_offset,
+				    (size_t)stored->header.sh_offset + stored->bytes.len);
 	if (section.bytes.result == PFZ_INFLATE_NO_MEMORY)
 		elf->trouble->too_large = true;
 	return section.bytes;
