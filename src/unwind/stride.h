@@ -40,30 +40,57 @@ static inline bool pfz_stride_begin(struct pfz_stride *stride, const struct pfz_
 	       from->stack.big == PFZ_HOST_IS_BIG && from->stack.len >= sizeof(uint64_t);
 }
 
-// False, with nothing changed, for a step that is not the usual one.
-static inline bool pfz_stride_step(struct pfz_stride *stride, const struct pfz_unwind_rule *rule)
+// A step comes in two halves, so that a caller can do other work while its return address is
+// fetched from memory.
+struct pfz_stride_plan {
+	uint64_t cfa;
+	const uint8_t *returns_to; // NULL for a step that is not the usual one
+	bool out_of_stack;	   // it would be, but the return address lies past the stack's copy
+};
+
+static inline struct pfz_stride_plan pfz_stride_plan(const struct pfz_stride *stride,
+						     const struct pfz_unwind_rule *rule)
 {
+	const struct pfz_stride_plan unusual = { 0 };
 	uint64_t cfa = stride->sp;
 	if (rule->cfa_register != stride->sp_number) {
 		if (rule->cfa_register != stride->fp_number || !stride->kept[0])
-			return false;
+			return unusual;
 		cfa = pfz_stride_word(stride->kept[0]);
 	}
 	cfa += (uint64_t)rule->cfa_offset;
-	uint64_t frame = cfa - stride->stack_start, slot = frame + (uint64_t)rule->return_at;
 	if (rule->kind != PFZ_UNWIND_OFFSETS || rule->return_at == PFZ_NOT_SAVED ||
-	    cfa <= stride->sp || slot > stride->last_offset)
-		return false;
-	uint64_t pc = pfz_stride_word(stride->stack + slot);
-	if (!pc)
-		return false;
-	for (size_t i = 0; i < PFZ_KEPT; i++) {
-		slot = frame + (uint64_t)rule->kept_at[i];
+	    cfa <= stride->sp)
+		return unusual;
+	uint64_t slot = cfa - stride->stack_start + (uint64_t)rule->return_at;
+	if (slot <= stride->last_offset)
+		return (struct pfz_stride_plan){ cfa, stride->stack + slot };
+	bool is_near = pfz_unwind_beyond(slot) == PFZ_STEP_OUT_OF_STACK;
+	return (struct pfz_stride_plan){ .out_of_stack = is_near };
+}
+
+// Moves the stack pointer, and the first `kept` of the kept registers, to the caller's frame. No
+// step needs more than the first, which is the frame pointer.
+static inline void pfz_stride_move(struct pfz_stride *stride, const struct pfz_unwind_rule *rule,
+				   uint64_t cfa, size_t kept)
+{
+	for (size_t i = 0; i < kept; i++) {
+		uint64_t slot = cfa - stride->stack_start + (uint64_t)rule->kept_at[i];
 		const uint8_t *saved = slot <= stride->last_offset ? stride->stack + slot : NULL;
 		stride->kept[i] = rule->kept_at[i] == PFZ_NOT_SAVED ? stride->kept[i] : saved;
 	}
-	stride->pc = pc & stride->address_mask;
 	stride->sp = cfa;
+}
+
+// Both halves. False, with nothing changed, for a step that is not the usual one.
+static inline bool pfz_stride_step(struct pfz_stride *stride, const struct pfz_unwind_rule *rule)
+{
+	struct pfz_stride_plan plan = pfz_stride_plan(stride, rule);
+	uint64_t pc = plan.returns_to ? pfz_stride_word(plan.returns_to) : 0;
+	if (!pc)
+		return false;
+	pfz_stride_move(stride, rule, plan.cfa, PFZ_KEPT);
+	stride->pc = pc & stride->address_mask;
 	return true;
 }
 

@@ -78,6 +78,13 @@ static inline bool pfz_unwind_knows(const struct pfz_unwinder *unwinder, uint64_
 	return number < PFZ_REGISTERS && (unwinder->known >> number & 1);
 }
 
+// The outcome of needing a word at `offset` in the stack, where the stack's copy has none.
+static inline enum pfz_step pfz_unwind_beyond(uint64_t offset)
+{
+	// No frame is that large, so an address so far away is a wrong one.
+	return offset < ((uint64_t)64 << 20) ? PFZ_STEP_OUT_OF_STACK : PFZ_STEP_FAILED;
+}
+
 // A word of the stack.
 static inline enum pfz_step pfz_unwind_read(const struct pfz_unwinder *unwinder, uint64_t address,
 					    uint64_t *value)
@@ -87,9 +94,7 @@ static inline enum pfz_step pfz_unwind_read(const struct pfz_unwinder *unwinder,
 	*value = cursor_word(&in, unwinder->arch->word);
 	if (!in.bad)
 		return PFZ_STEP_DONE;
-	// No frame is that large, so an address so far away is a wrong one.
-	return address - unwinder->stack_start < ((uint64_t)64 << 20) ? PFZ_STEP_OUT_OF_STACK
-								      : PFZ_STEP_FAILED;
+	return pfz_unwind_beyond(address - unwinder->stack_start);
 }
 
 #endif

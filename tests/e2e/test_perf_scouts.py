@@ -1,10 +1,12 @@
 """A stack dump gives the same stack whether it is unwound alone or in step with others."""
+import json
 import os
 import struct
 
 import pytest
 
 from binaries import compiled, stacks_of
+from harness import bundle, folded, pfopen
 from perfwriter import REGS, STACK, USUAL, Event, Recording
 
 BP, SP, IP = 6, 7, 8
@@ -28,6 +30,16 @@ def program():
                     "-static", language="assembler", recorded_as="/app")
 
 
+def sampled(program, leaf, frame_pointer, words, count, spare=8):
+    stack = b"".join(struct.pack("<Q", program.at(word, 4) if isinstance(word, str) else word)
+                     for word in words)
+    data = Recording(Event(fields=USUAL | REGS | STACK, registers=0xFF0FFF))
+    program.start(data)
+    data.sample(100, [], ip=program.at(leaf), stack=stack, dump=len(stack) + spare, count=count,
+                registers={IP: program.at(leaf), SP: STACK_AT, BP: frame_pointer})
+    return data
+
+
 @pytest.mark.parametrize("leaf, frame_pointer, words, expected", [
     ("plain", 0, ["plain", "outermost"], "outermost;plain;plain"),
     ("plain", STACK_AT + 16, ["framed", 0, 0, "outermost"], "outermost;framed;plain"),
@@ -43,11 +55,17 @@ def program():
         "unknown register is needed", "frame leads inwards", "null return address", "not code",
         "dump ends", "deep"])
 def test_many_like_samples_have_the_stack_of_one(program, leaf, frame_pointer, words, expected):
-    stack = b"".join(struct.pack("<Q", program.at(word, 4) if isinstance(word, str) else word)
-                     for word in words)
     for count in (1, 100):
-        data = Recording(Event(fields=USUAL | REGS | STACK, registers=0xFF0FFF))
-        program.start(data)
-        data.sample(100, [], ip=program.at(leaf), stack=stack, count=count,
-                    registers={IP: program.at(leaf), SP: STACK_AT, BP: frame_pointer})
+        data = sampled(program, leaf, frame_pointer, words, count)
         assert stacks_of(data, root="root") == {f"app;{expected}": count}
+
+
+@pytest.mark.parametrize("frame_pointer, spare, blamed", [
+    (STACK_AT + 4096, 0, 100), (STACK_AT + 4096, 8, 0), (STACK_AT + 2**30, 0, 0),
+], ids=["full dump", "dump with room", "frame is too far away"])
+def test_the_size_of_the_dump_is_blamed_only_where_it_cut_the_stack(program, frame_pointer, spare,
+                                                                    blamed):
+    data = sampled(program, "plain", frame_pointer, ["plain", "framed"], 100, spare)
+    path = bundle(data.write(), "--symfs", "root")
+    assert folded(path) == {"app;[truncated];framed;plain;plain": 100}
+    assert json.loads(pfopen(path, "--info", "--json").out)["quality"]["cut_by_dump_size"] == blamed

@@ -17,19 +17,28 @@ static struct pfz_unwinder interrupted(const struct pfz_arch *arch, struct curso
 	return unwinder;
 }
 
-// A stride is only a quicker way to follow a rule.
-static void compare_stride(struct pfz_unwinder slow, const struct pfz_unwind_rule *rule)
+// A stride is only a quicker way to follow a rule. A scout takes one from an interrupted frame too,
+// where it may lose a register that the rule would keep.
+static void compare_stride(struct pfz_unwinder slow, const struct pfz_unwind_rule *rule,
+			   bool is_interrupted)
 {
 	struct pfz_stride stride;
 	slow.exact = false;
 	struct pfz_unwinder quick = slow;
-	if (!pfz_stride_begin(&stride, &quick) || !pfz_stride_step(&stride, rule))
+	if (!pfz_stride_begin(&stride, &quick))
+		return;
+	slow.exact = is_interrupted;
+	enum pfz_step step = pfz_unwind_by_rule(&slow, rule);
+	if (pfz_stride_plan(&stride, rule).out_of_stack && step != PFZ_STEP_OUT_OF_STACK)
+		abort();
+	if (!pfz_stride_step(&stride, rule))
 		return;
 	pfz_stride_end(&stride, &quick);
-	if (pfz_unwind_by_rule(&slow, rule) != PFZ_STEP_DONE || slow.known != quick.known)
+	if (step != PFZ_STEP_DONE ||
+	    (is_interrupted ? slow.known & quick.known : slow.known) != quick.known)
 		abort();
 	for (unsigned i = 0; i < PFZ_REGISTERS; i++)
-		if (pfz_unwind_knows(&slow, i) && slow.registers[i] != quick.registers[i])
+		if (pfz_unwind_knows(&quick, i) && slow.registers[i] != quick.registers[i])
 			abort();
 }
 
@@ -37,7 +46,8 @@ void fuzz_step(const struct pfz_arch *arch, const struct pfz_row *row, struct cu
 {
 	struct pfz_unwinder by_row = interrupted(arch, stack), by_rule = by_row;
 	struct pfz_unwind_rule rule = pfz_unwind_rule_of(arch, row);
-	compare_stride(by_rule, &rule);
+	compare_stride(by_rule, &rule, false);
+	compare_stride(by_rule, &rule, true);
 	bool done = pfz_unwind_by_row(&by_row, row) == PFZ_STEP_DONE;
 	// A rule is only a shorter way to write its row.
 	if (rule.kind == PFZ_UNWIND_OFFSETS &&

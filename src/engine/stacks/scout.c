@@ -1,8 +1,9 @@
 // Unwinding several stack dumps in step.
 // Each frame's address follows from the one before, so unwinding one stack waits for memory at most
 // of its frames. Scouts take turns, so that those waits overlap. They follow only the usual unwind
-// rules. A scout that reaches the outermost frame leaves a trail, which is the sample's stack. Any
-// other sample is unwound by walk_dump.c, which then finds most of its bytes in the cache.
+// rules. A scout that reaches the outermost frame, or the end of the dump, leaves a trail, which is
+// the sample's stack. Any other sample is unwound by walk_dump.c, which then finds most of its
+// bytes in the cache.
 #include "engine/stacks/walk.h"
 #include "unwind/stride.h"
 
@@ -12,9 +13,9 @@
 struct scout {
 	const struct perf_job *job;
 	struct perf_trail *trail;
-	const uint8_t *pc, *fp; // where their values lie
-	const uint8_t *stack;
-	uint64_t time, sp, stack_start, last_offset;
+	struct pfz_stride stride;
+	const uint8_t *next_pc; // where it lies
+	uint64_t time;
 };
 
 static void fetch_ends(const struct perf_job *job)
@@ -44,34 +45,19 @@ static bool set_out(struct scout *scout, const struct perf_job *job, const struc
 	const uint8_t *sp = register_at(job, &sample, arch->perf_numbers[arch->sp]);
 	scout->job = job;
 	scout->time = sample.time;
-	scout->pc = register_at(job, &sample, arch->perf_numbers[arch->pc]);
-	scout->fp = register_at(job, &sample, arch->perf_numbers[arch->kept[0]]);
-	scout->stack = sample.stack.base;
-	scout->stack_start = scout->sp = sp ? pfz_stride_word(sp) : 0;
-	scout->last_offset = sample.stack.len - sizeof(uint64_t);
-	return sp && scout->pc && scout->fp;
-}
-
-static bool advance(struct scout *scout, const struct pfz_unwind_rule *rule,
-		    const struct pfz_arch *arch)
-{
-	bool from_sp = rule->cfa_register == arch->sp;
-	uint64_t cfa =
-		(from_sp ? scout->sp : pfz_stride_word(scout->fp)) + (uint64_t)rule->cfa_offset;
-	uint64_t frame = cfa - scout->stack_start, slot = frame + (uint64_t)rule->return_at;
-	if (rule->kind != PFZ_UNWIND_OFFSETS || rule->return_at == PFZ_NOT_SAVED ||
-	    (!from_sp && rule->cfa_register != arch->kept[0]) || cfa <= scout->sp ||
-	    slot > scout->last_offset)
+	scout->next_pc = register_at(job, &sample, arch->perf_numbers[arch->pc]);
+	if (!sp || !scout->next_pc)
 		return false;
-	scout->sp = cfa;
-	scout->pc = scout->stack + slot;
-	__builtin_prefetch(scout->pc);
-	if (rule->kept_at[0] == PFZ_NOT_SAVED)
-		return true;
-	slot = frame + (uint64_t)rule->kept_at[0];
-	if (slot <= scout->last_offset)
-		scout->fp = scout->stack + slot;
-	return slot <= scout->last_offset;
+	scout->stride = (struct pfz_stride){
+		.sp = pfz_stride_word(sp),
+		.kept = { register_at(job, &sample, arch->perf_numbers[arch->kept[0]]) },
+		.stack = sample.stack.base,
+		.stack_start = pfz_stride_word(sp),
+		.last_offset = sample.stack.len - sizeof(uint64_t),
+		.sp_number = arch->sp,
+		.fp_number = arch->kept[0],
+	};
+	return true;
 }
 
 // Scouts keep to the space that the walker is in, and to samples that will surely be unwound.
@@ -85,15 +71,13 @@ static bool is_usual(const struct perf_walker *walker, const struct perf_job *jo
 }
 
 // Adds the scout's current frame to its trail, and moves on. False once it can go no further.
-static bool take_turn(struct perf_walker *walker, struct scout *scout, uint64_t address_mask)
+static bool take_turn(struct perf_walker *walker, struct scout *scout, bool returns)
 {
 	struct perf_trail *trail = scout->trail;
-	bool returns = trail->count > 0;
-	uint64_t pc = pfz_stride_word(scout->pc);
+	uint64_t pc = scout->stride.pc;
 	walker->job = scout->job;
 	walker->sample.time = scout->time;
-	const struct pfz_site *site =
-		pc ? perf_walk_find(walker, returns ? pc & address_mask : pc, returns) : NULL;
+	const struct pfz_site *site = pc ? perf_walk_find(walker, pc, returns) : NULL;
 	struct perf_run run = { trail->frames + trail->count, trail->frames + TRAIL_FRAMES,
 				trail->seen };
 	if (!site || !perf_run_fits(&run, site))
@@ -101,10 +85,21 @@ static bool take_turn(struct perf_walker *walker, struct scout *scout, uint64_t 
 	perf_run_push(&run, walker, site);
 	trail->count = (uint32_t)(run.next - trail->frames);
 	trail->seen = run.seen;
+	struct pfz_stride_plan plan = pfz_stride_plan(&scout->stride, &site->rule);
+	if (plan.returns_to) {
+		__builtin_prefetch(plan.returns_to);
+		scout->next_pc = plan.returns_to;
+		pfz_stride_move(&scout->stride, &site->rule, plan.cfa, 1);
+		return true;
+	}
 	// Once a look-up has skipped DWARF that is not loaded yet, inline frames may be missing.
-	if (site->rule.kind == PFZ_UNWIND_END && !walker->sites.skipped)
-		trail->is_whole = true;
-	return advance(scout, &site->rule, walker->constants->arch);
+	if (walker->sites.skipped)
+		return false;
+	if (site->rule.kind == PFZ_UNWIND_END)
+		trail->end = PFZ_STEP_END;
+	else if (plan.out_of_stack)
+		trail->end = PFZ_STEP_OUT_OF_STACK;
+	return false;
 }
 
 void perf_walk_scout(struct perf_walker *walker, const struct perf_job *jobs, size_t count)
@@ -119,7 +114,7 @@ void perf_walk_scout(struct perf_walker *walker, const struct perf_job *jobs, si
 		fetch_ends(&jobs[i]);
 	for (size_t i = 0; i < count; i++) {
 		struct perf_trail *trail = scouts[out].trail = &walker->trails[i];
-		trail->is_whole = false;
+		trail->end = PFZ_STEP_FAILED;
 		trail->count = trail->seen = 0;
 		if (is_usual(walker, &jobs[i]) && set_out(&scouts[out], &jobs[i], arch))
 			out++;
@@ -129,9 +124,15 @@ void perf_walk_scout(struct perf_walker *walker, const struct perf_job *jobs, si
 	walker->job = scouts[0].job;
 	uint64_t address_mask = perf_walk_address_mask(walker, arch);
 	walker->sites.no_wait = true;
-	while (out && !walker->sites.skipped) {
+	for (bool returns = false; out && !walker->sites.skipped; returns = true) {
+		// In a loop of their own, the sites of all the scouts are fetched at the same time.
+		for (size_t i = 0; i < out; i++) {
+			uint64_t pc = pfz_stride_word(scouts[i].next_pc);
+			scouts[i].stride.pc = returns ? pc & address_mask : pc;
+			__builtin_prefetch(perf_walk_recent(walker, scouts[i].stride.pc));
+		}
 		for (size_t i = 0; i < out;) {
-			if (take_turn(walker, &scouts[i], address_mask))
+			if (take_turn(walker, &scouts[i], returns))
 				i++;
 			else
 				scouts[i] = scouts[--out];
@@ -139,11 +140,14 @@ void perf_walk_scout(struct perf_walker *walker, const struct perf_job *jobs, si
 	}
 }
 
-bool perf_walk_trail(struct perf_walker *walker)
+bool perf_walk_trail(struct perf_walker *walker, enum perf_ending *ending)
 {
 	const struct perf_trail *trail = &walker->trails[walker->job - walker->scouted];
-	if (!trail->is_whole || walker->frames.len - walker->first + trail->count >= MAX_FRAMES)
+	bool is_cut = trail->end == PFZ_STEP_OUT_OF_STACK && walker->sample.stack_is_full;
+	if ((trail->end != PFZ_STEP_END && !is_cut) ||
+	    walker->frames.len - walker->first + trail->count >= MAX_FRAMES)
 		return false;
+	*ending = is_cut ? ENDING_CUT_BY_DUMP : ENDING_WHOLE;
 	perf_walk_push_frames(walker, trail->frames, trail->count);
 	walker->seen |= trail->seen;
 	return true;

@@ -35,7 +35,7 @@ const struct pfz_site *perf_walk_powerpc_link(struct perf_walker *walker, uint64
 // Gives `unwinder` the frame pointer that it lacks, if that can be found beyond doubt.
 bool perf_walk_find_frame(const struct perf_walker *walker, struct pfz_unwinder *unwinder);
 // Adds the frames that a scout found in the sample's copy of the stack, if it found them all.
-bool perf_walk_trail(struct perf_walker *walker);
+bool perf_walk_trail(struct perf_walker *walker, enum perf_ending *ending);
 // Unwinds the sample's copy of the stack. False if it has not the registers for that.
 bool perf_walk_dump(struct perf_walker *walker, enum perf_ending *ending);
 

@@ -157,10 +157,8 @@ static enum pfz_step unwind(struct perf_walker *walker, struct pfz_unwinder *unw
 
 bool perf_walk_dump(struct perf_walker *walker, enum perf_ending *ending)
 {
-	if (perf_walk_trail(walker)) {
-		*ending = ENDING_WHOLE;
+	if (perf_walk_trail(walker, ending))
 		return true;
-	}
 	const struct pfz_arch *arch = arch_of_task(walker);
 	struct pfz_unwinder unwinder;
 	if (!arch || !walker->sample.abi || !load_registers(walker, arch, &unwinder))

@@ -54,7 +54,7 @@ struct perf_constants {
 
 // The frames that a scout has passed, leaf first.
 struct perf_trail {
-	bool is_whole;
+	enum pfz_step end; // PFZ_STEP_FAILED where the scout could not tell
 	uint32_t count;
 	unsigned seen; // the flags of their sites
 	uint32_t frames[TRAIL_FRAMES];
