@@ -285,3 +285,23 @@ bool pfz_rings_drain(const struct pfz_rings *rings, struct pfz_threads *threads)
 	}
 	return true;
 }
+
+bool pfz_rings_show_waking(const struct pfz_rings *rings, struct pfz_threads *threads,
+			   const struct pfz_awaited *lock)
+{
+	struct drain drain = { .rings = rings, .threads = threads };
+	AUTO_VEC struct entries entries = { 0 };
+	for (size_t i = 0; i < rings->all.len; i++)
+		list_records(&drain, &rings->all.at[i], &entries);
+	for (size_t i = 0; i < entries.all.len; i++) {
+		drain.entry = entries.all.at[i];
+		if (drain.entry.header.type != PERF_RECORD_SWITCH)
+			continue;
+		const struct pfz_watched *thread =
+			pfz_threads_find(threads, (pid_t)trailer_of(&drain).tid);
+		if (thread && thread->turn == PFZ_TURN_BLOCKED &&
+		    thread->wait.lock.key == lock->key)
+			return true;
+	}
+	return false;
+}

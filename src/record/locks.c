@@ -1,5 +1,7 @@
 #include "record/locks.h"
 
+#include "record/drain.h"
+
 #define SECOND_LOOK (200 * PFZ_MS) // after which a circle of waits that still stands is a deadlock
 #define WAITERS_PER_SAMPLE 8	   // with more waiters, each sample stands for a longer time
 #define MAX_OWED 4 // samples' worth, so that one chance sample cannot take the blame for all
@@ -85,8 +87,9 @@ static void charge(struct pfz_threads *threads, struct pfz_watched *waiter,
 
 // A release wakes the oldest waiter. So the lock has not changed hands since that waiter went to
 // sleep and the last of the lock's users woke, unless one has been woken and is still in the run
-// queue. Gives that time, or PFZ_NEVER.
-static uint64_t held_since(struct pfz_threads *threads, struct pfz_watched **waiters, size_t count)
+// queue, or has run since the rings were drained. Gives that time, or PFZ_NEVER.
+static uint64_t held_since(struct pfz_threads *threads, const struct pfz_rings *rings,
+			   struct pfz_watched **waiters, size_t count)
 {
 	struct pfz_watched *oldest = waiters[0];
 	for (size_t i = 0; i < count; i++)
@@ -101,11 +104,14 @@ static uint64_t held_since(struct pfz_threads *threads, struct pfz_watched **wai
 		since = PFZ_MAX(since, user->woke_at);
 	}
 	struct pfz_call call;
-	return pfz_thread_call(threads, oldest, &call) && !call.running ? since : PFZ_NEVER;
+	bool is_asleep = pfz_thread_call(threads, oldest, &call) && !call.running;
+	return is_asleep && !pfz_rings_show_waking(rings, threads, &oldest->wait.lock) ? since
+										       : PFZ_NEVER;
 }
 
 static void look_at_lock(struct pfz_locks *locks, struct pfz_threads *threads,
-			 struct pfz_watched **waiters, size_t count, struct blame blame)
+			 const struct pfz_rings *rings, struct pfz_watched **waiters, size_t count,
+			 struct blame blame)
 {
 	const struct pfz_awaited *lock = &waiters[0]->wait.lock;
 	enum pfz_lock_sort sort = lock->sort;
@@ -129,7 +135,7 @@ static void look_at_lock(struct pfz_locks *locks, struct pfz_threads *threads,
 	     blame.holder->wait.lock.key == waiters[0]->wait.lock.key))
 		return;
 	if (!blame.holder->wait.ongoing)
-		blame.held_since = held_since(threads, waiters, count);
+		blame.held_since = held_since(threads, rings, waiters, count);
 	for (size_t i = 0; i < count; i++)
 		charge(threads, waiters[i], &blame);
 }
@@ -182,7 +188,8 @@ static void find_deadlocks(struct pfz_locks *locks, struct pfz_threads *threads,
 		"the program is in a deadlock, and the recording has what it needs: you may end it now");
 }
 
-void pfz_locks_look(struct pfz_locks *locks, struct pfz_threads *threads)
+void pfz_locks_look(struct pfz_locks *locks, struct pfz_threads *threads,
+		    const struct pfz_rings *rings)
 {
 	AUTO_VEC struct waiters waiters = { 0 };
 	for (size_t i = 0; i < threads->all.len; i++) {
@@ -202,7 +209,7 @@ void pfz_locks_look(struct pfz_locks *locks, struct pfz_threads *threads)
 		while (end < waiters.all.len &&
 		       all[end]->wait.lock.key == all[first]->wait.lock.key)
 			end++;
-		look_at_lock(locks, threads, all + first, end - first, blame);
+		look_at_lock(locks, threads, rings, all + first, end - first, blame);
 	}
 	pfz_suspects_end_round(&locks->suspects, threads);
 	find_deadlocks(locks, threads, &waiters);

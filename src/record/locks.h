@@ -7,6 +7,7 @@
 #ifndef PFZ_RECORD_LOCKS_H
 #define PFZ_RECORD_LOCKS_H
 
+#include "record/rings.h"
 #include "record/suspects.h"
 
 // Starts zeroed.
@@ -17,7 +18,8 @@ struct pfz_locks {
 };
 
 // For after each round of the threads.
-void pfz_locks_look(struct pfz_locks *locks, struct pfz_threads *threads);
+void pfz_locks_look(struct pfz_locks *locks, struct pfz_threads *threads,
+		    const struct pfz_rings *rings);
 // For the end of a thread or of the recording. Writes the thread's part in a deadlock, if it has
 // one.
 void pfz_locks_close(struct pfz_threads *threads, const struct pfz_watched *thread);

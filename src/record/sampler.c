@@ -262,7 +262,7 @@ static void go_round(struct pfz_sampler *sampler, uint64_t now)
 	sampler->threads.round_due = sampler->next_round;
 	pfz_waits_visit(&sampler->threads, false);
 	if (!pfz_stream_is_full(sampler->stream))
-		pfz_locks_look(&sampler->locks, &sampler->threads);
+		pfz_locks_look(&sampler->locks, &sampler->threads, &sampler->rings);
 	uint64_t cost = pfz_cpu_now() - before;
 	uint64_t period = plan->round_period;
 	sampler->next_round = now + PFZ_MAX(about(sampler, period), cost + REST_FACTOR * cost);

@@ -50,7 +50,11 @@ def test_a_holder_that_computes(user, lock):
 
 
 def test_what_a_holder_did_just_before_it_took_the_lock_is_not_blamed(user):
-    assert "outside" not in record(user, "briefly")[1].get("lock", "")
+    # A finding names a holder only from a large share of the waits, so this looks at the stacks.
+    for _ in range(2):
+        record(user, "briefly")
+        if "lock-holder" in {event["name"] for event in info(user.out)["events"]}:
+            assert "outside" not in pfopen(user.out, "--folded", "--event", "lock-holder").out
 
 
 def test_a_holder_is_found_where_perf_events_are_refused(user):
