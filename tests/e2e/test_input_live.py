@@ -10,7 +10,7 @@ from harness import (FIXTURES, folded, need, need_perf, parse_folded, pfopen, re
                      record_false_frames, run)
 from importing import imported, regroup, self_shares, totals
 
-pytestmark = pytest.mark.live
+pytestmark = [pytest.mark.live, pytest.mark.accuracy]
 OURS = ("leaf", "parse", "render", "worker", "main")
 SCRIPT_LAYOUTS = [
     "", "--header --ns", "-F comm,ip,sym", "-F ip,sym,dso", "-F comm,tid,period,event,ip,sym",

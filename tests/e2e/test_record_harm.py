@@ -11,7 +11,7 @@ import pytest
 from harness import folded, need
 from operator_account import need_attaching, new_operator, wait_until
 
-pytestmark = pytest.mark.live
+pytestmark = [pytest.mark.live, pytest.mark.accuracy]
 DEFAULT_MODES = pytest.mark.parametrize(
     "under, options", [([], []), ([], ["--wall"]), (["./refuse", "events"], ["--wall"])],
     ids=["cpu", "wall", "refused"])
