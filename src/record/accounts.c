@@ -1,6 +1,6 @@
 #include "record/accounts.h"
 
-#include "record/locks.h"
+#include "record/deadlocks.h"
 #include "record/spawns.h"
 
 #define LONG_WAIT PFZ_SECOND
@@ -293,7 +293,7 @@ void pfz_accounts_settle(struct pfz_threads *threads, bool last)
 			continue;
 		if (pfz_stream_is_full(threads->stream) && last)
 			pfz_stream_flush(threads->stream);
-		pfz_locks_close(threads, thread);
+		pfz_deadlocks_close(threads, thread);
 		close_account(threads, thread);
 		pfz_spawn_close(threads, thread);
 		if (thread->ended_at && thread->pid == thread->tid &&

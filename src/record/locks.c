@@ -1,9 +1,9 @@
 #include "record/locks.h"
 
+#include "record/deadlocks.h"
 #include "record/drain.h"
 
-#define SECOND_LOOK (200 * PFZ_MS) // after which a circle of waits that still stands is a deadlock
-#define WAITERS_PER_SAMPLE 8	   // with more waiters, each sample stands for a longer time
+#define WAITERS_PER_SAMPLE 8 // with more waiters, each sample stands for a longer time
 #define MAX_OWED 4 // samples' worth, so that one chance sample cannot take the blame for all
 
 struct waiters {
@@ -140,54 +140,6 @@ static void look_at_lock(struct pfz_locks *locks, struct pfz_threads *threads,
 		charge(threads, waiters[i], &blame);
 }
 
-// The thread that `thread` has waited for, with no time limit, since before the last look.
-static struct pfz_watched *lasting_blocker(const struct pfz_threads *threads,
-					   const struct pfz_watched *thread)
-{
-	const struct pfz_wait *wait = &thread->wait;
-	return wait->ongoing && !thread->ended_at && wait->blocker &&
-			       wait->seen_at > wait->blocker_since + SECOND_LOOK
-		       ? pfz_threads_find(threads, wait->blocker)
-		       : NULL;
-}
-
-// Follows the blockers from `start`. With more steps than there are waiters, it is going in a
-// circle.
-static enum pfz_activity role_in_deadlock(const struct pfz_threads *threads,
-					  const struct pfz_watched *start, size_t waiter_count)
-{
-	const struct pfz_watched *thread = start;
-	for (size_t step = 0; step <= waiter_count; step++) {
-		thread = lasting_blocker(threads, thread);
-		if (!thread)
-			return PFZ_ACTIVITY_RUNNING;
-		if (thread == start)
-			return PFZ_ACTIVITY_DEADLOCKED;
-		if (thread->wait.ongoing && thread->wait.deadlock == PFZ_ACTIVITY_BEHIND_DEADLOCK)
-			break;
-	}
-	return PFZ_ACTIVITY_BEHIND_DEADLOCK;
-}
-
-static void find_deadlocks(struct pfz_locks *locks, struct pfz_threads *threads,
-			   const struct waiters *waiters)
-{
-	size_t members = 0;
-	for (size_t i = 0; i < waiters->all.len; i++) {
-		struct pfz_watched *thread = waiters->all.at[i];
-		if (thread->wait.deadlock)
-			continue;
-		thread->wait.deadlock = role_in_deadlock(threads, thread, waiters->all.len);
-		members += thread->wait.deadlock == PFZ_ACTIVITY_DEADLOCKED;
-	}
-	if (!members || locks->has_told)
-		return;
-	locks->has_told = true;
-	pfz_threads_notice(
-		threads,
-		"the program is in a deadlock, and the recording has what it needs: you may end it now");
-}
-
 void pfz_locks_look(struct pfz_locks *locks, struct pfz_threads *threads,
 		    const struct pfz_rings *rings)
 {
@@ -212,17 +164,10 @@ void pfz_locks_look(struct pfz_locks *locks, struct pfz_threads *threads,
 		look_at_lock(locks, threads, rings, all + first, end - first, blame);
 	}
 	pfz_suspects_end_round(&locks->suspects, threads);
-	find_deadlocks(locks, threads, &waiters);
-}
-
-// A thread that has run on was in no deadlock: some programs release a mutex from another thread.
-void pfz_locks_close(struct pfz_threads *threads, const struct pfz_watched *thread)
-{
-	const struct pfz_wait *wait = &thread->wait;
-	uint64_t end = thread->ended_at ? thread->ended_at : pfz_now();
-	if (wait->deadlock && wait->stack && (wait->ongoing || end < wait->seen_at + SECOND_LOOK))
-		pfz_thread_write(threads, thread, wait->stack,
-				 (struct pfz_credit){ .event = PFZ_ID_DEADLOCK,
-						      .weight = 1,
-						      .activity = wait->deadlock });
+	if (!pfz_deadlocks_find(threads, all, waiters.all.len) || locks->has_told)
+		return;
+	locks->has_told = true;
+	pfz_threads_notice(
+		threads,
+		"the program is in a deadlock, and the recording has what it needs: you may end it now");
 }

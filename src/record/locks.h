@@ -1,4 +1,4 @@
-// Who holds the locks that threads wait for, and whether some wait for each other in a circle.
+// Who holds the locks that threads wait for.
 //
 // A blocked thread's system call gives the address of its lock. glibc's mutexes and write locks
 // keep their owner's thread id there, which is read without stopping anyone. For other locks,
@@ -20,8 +20,5 @@ struct pfz_locks {
 // For after each round of the threads.
 void pfz_locks_look(struct pfz_locks *locks, struct pfz_threads *threads,
 		    const struct pfz_rings *rings);
-// For the end of a thread or of the recording. Writes the thread's part in a deadlock, if it has
-// one.
-void pfz_locks_close(struct pfz_threads *threads, const struct pfz_watched *thread);
 
 #endif

@@ -12,7 +12,7 @@
 //   tracer        ptrace stops instead of perf events, if the user asks for them
 //   python/       the frames of CPython, which are read in the same rounds
 //   accounts      the weights, which add up to the time that the kernel counted
-//   locks, stalls, spawns, growth
+//   locks, deadlocks, stalls, spawns, growth
 //                 the further events that say who is to blame
 //   describe      the machine, names and code that were there before the kernel began to report
 //   stream        the queue in front of the pipe
