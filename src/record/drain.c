@@ -259,6 +259,13 @@ static void list_records(struct drain *drain, const struct pfz_ring *ring, struc
 	}
 }
 
+// The records that have not been taken yet, ring by ring.
+static void list_waiting(struct drain *drain, struct entries *entries)
+{
+	for (size_t i = 0; i < drain->rings->all.len; i++)
+		list_records(drain, &drain->rings->all.at[i], entries);
+}
+
 static int compare_entries(const void *left, const void *right)
 {
 	const struct entry *a = left, *b = right;
@@ -272,8 +279,7 @@ bool pfz_rings_drain(const struct pfz_rings *rings, struct pfz_threads *threads)
 	// A thread may move to a ring that has been listed already, so later records are left for
 	// now.
 	uint64_t until = pfz_now();
-	for (size_t i = 0; i < rings->all.len; i++)
-		list_records(&drain, &rings->all.at[i], &entries);
+	list_waiting(&drain, &entries);
 	VEC_SORT(&entries.all, compare_entries);
 	for (size_t i = 0; i < entries.all.len && entries.all.at[i].time <= until; i++) {
 		if (pfz_stream_is_full(threads->stream))
@@ -291,8 +297,7 @@ bool pfz_rings_show_waking(const struct pfz_rings *rings, struct pfz_threads *th
 {
 	struct drain drain = { .rings = rings, .threads = threads };
 	AUTO_VEC struct entries entries = { 0 };
-	for (size_t i = 0; i < rings->all.len; i++)
-		list_records(&drain, &rings->all.at[i], &entries);
+	list_waiting(&drain, &entries);
 	for (size_t i = 0; i < entries.all.len; i++) {
 		drain.entry = entries.all.at[i];
 		if (drain.entry.header.type != PERF_RECORD_SWITCH)

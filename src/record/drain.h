@@ -7,7 +7,8 @@
 // Takes records in the order of their times, until the stream is full. Returns whether the rings
 // are empty.
 bool pfz_rings_drain(const struct pfz_rings *rings, struct pfz_threads *threads);
-// Whether the records that have come since show that a waiter for the lock has run. It takes none.
+// Whether a thread that was asleep on the lock at the last drain has run since. The records that
+// show this stay in the rings.
 bool pfz_rings_show_waking(const struct pfz_rings *rings, struct pfz_threads *threads,
 			   const struct pfz_awaited *lock);
 

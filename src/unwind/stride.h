@@ -69,8 +69,8 @@ static inline struct pfz_stride_plan pfz_stride_plan(const struct pfz_stride *st
 	return (struct pfz_stride_plan){ .out_of_stack = is_near };
 }
 
-// Moves the stack pointer, and the first `kept` of the kept registers, to the caller's frame. No
-// step needs more than the first, which is the frame pointer.
+// Moves the stack pointer to the caller's frame, and with it the first `kept` of the kept
+// registers. A caller that only takes more strides needs just one, the frame pointer.
 static inline void pfz_stride_move(struct pfz_stride *stride, const struct pfz_unwind_rule *rule,
 				   uint64_t cfa, size_t kept)
 {

@@ -14,7 +14,7 @@ struct scout {
 	const struct perf_job *job;
 	struct perf_trail *trail;
 	struct pfz_stride stride;
-	const uint8_t *next_pc; // where it lies
+	const uint8_t *next_pc; // where the next frame's address lies in the sample
 	uint64_t time;
 };
 
